@@ -1,0 +1,59 @@
+"""What every benchmark uses: CPU clocks, and a figure that knows its target.
+
+A benchmark is a module `bench_<topic>.py` of this folder whose `run()` yields Figures.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+# A child starts with its parent's peak memory, so a small go-between does the measuring.
+_GO_BETWEEN = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+wall = time.perf_counter() - start
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(json.dumps([status, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024]))
+"""
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    unit: str
+    at_most: float | None = None
+    at_least: float | None = None
+    detail: str = ""
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def cpu_seconds(work, repeat=3) -> float:
+    """The least CPU time that `work()` takes in this process."""
+    times = []
+    for _ in range(repeat):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def process_cost(*command, ok=(0,), **options) -> Cost:
+    """CPU time, wall time and peak memory of a command and its children."""
+    arguments = [sys.executable, "-c", _GO_BETWEEN, *map(str, command)]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=True, **options)
+    status, *cost = json.loads(done.stdout)
+    if status not in ok:
+        raise RuntimeError(f"{command} exited with {status}:\n{done.stderr}")
+    return Cost(*cost)
+
+
+def opforge_cost(*arguments, **options) -> Cost:
+    return process_cost(sys.executable, "-m", "opforge", *arguments, **options)

@@ -1,0 +1,3 @@
+from opforge._cli.main import main
+
+main()

@@ -1,0 +1,18 @@
+"""Bounds on input, far above real use. docs/limits.md states them."""
+
+MIB = 1 << 20
+
+REGISTRY_BYTES = 256 * MIB
+YAML_BYTES = 32 * MIB
+# protobuf cannot hold a larger model, and its text is about three times the size.
+MODEL_BYTES = 2048 * MIB
+TEXT_BYTES = 3 * MODEL_BYTES
+
+# Of YAML, JSON and pbtxt documents, and of types.
+NESTING = 64
+# Nodes that aliases may add to one YAML document.
+YAML_ALIAS_NODES = 1_000_000
+# Each opset of a domain, gaps included, becomes a module.
+OPSETS_IN_DOMAIN = 1000
+
+PROBE_SECONDS = 300

@@ -1,0 +1,1 @@
+"""Each target turns a catalog into paths and contents."""

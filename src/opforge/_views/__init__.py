@@ -1,0 +1,1 @@
+"""What targets share: pages, call signatures, safe names and doc text."""

@@ -1,0 +1,95 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests import support
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is installed, so a skip hides a fault."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real registries and cases that lies beside the checkout."""
+    if not support.SHARED.is_dir():
+        pytest.skip("../shared, which holds the real registries and cases, is absent")
+    return support.SHARED
+
+
+@pytest.fixture(scope="session")
+def opforge_cli():
+    """Runs the real command in a child process."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "opforge", *map(str, arguments)]
+        options = {"capture_output": True, "encoding": "utf-8", "timeout": 900} | options
+        done = subprocess.run(command, **options)
+        assert "Traceback (most recent call last)" not in str(done.stderr), done.stderr
+        return done
+
+    return run
+
+
+def _interpreter(name):
+    python = support.environment_python(name)
+    if not python.exists():
+        pytest.skip(f"the {name} environment is absent; `make test` creates it")
+    return python
+
+
+@pytest.fixture(scope="session")
+def tensorflow_python():
+    return _interpreter("tensorflow")
+
+
+@pytest.fixture(scope="session")
+def paddle_python():
+    return _interpreter("paddle")
+
+
+@pytest.fixture(scope="session")
+def old_onnx_python():
+    """An interpreter with onnx 1.16 and no opforge."""
+    return _interpreter("onnx-1.16")
+
+
+@pytest.fixture(scope="session")
+def onnx_catalog():
+    import opforge
+
+    return opforge.load("onnx")
+
+
+@pytest.fixture(scope="session")
+def node_cases():
+    return support.node_cases()
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    return support.minilm()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with support.chromium() as running:
+        yield running

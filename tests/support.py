@@ -1,0 +1,48 @@
+"""Real inputs and programs that the tests and the benchmarks share."""
+
+import contextlib
+import functools
+import os
+import shutil
+import warnings
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+def environment_python(name):
+    return ROOT / ".envs" / name / "bin" / "python"
+
+
+@functools.cache
+def node_cases():
+    """ONNX's own node test cases, each with a model and data sets."""
+    import numpy as np
+    from onnx.backend.test.case.node import collect_testcases
+
+    np.random.seed(0)
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        return collect_testcases(None)
+
+
+def minilm():
+    """The path of a real 90 MB model, fetched once into the Hugging Face cache."""
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    assert program, "Chromium is not on PATH; install it or set CHROMIUM"
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        browser.close()
