@@ -1,0 +1,92 @@
+"""Runs a probe: a script that dumps a framework's registry from a process of its own.
+
+That keeps the framework's imports and crashes out of opforge, and lets it live in another
+interpreter. A probe imports nothing of opforge and runs on Python 3.8. It gets two arguments: the
+file to write its JSON to (frameworks chatter on standard output) and a JSON request. It writes
+{"missing": true} when its framework is not installed, or {"error": "..."} for a fault that it
+can explain.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from opforge import _limits
+from opforge._diagnostics import Diagnostic, OpforgeError
+
+# Running a script by path would let its neighbours, such as onnx/, shadow the real packages.
+_LAUNCHER = (
+    "import runpy, sys; del sys.argv[0]; sys.path[:] = [p for p in sys.path if p]; "
+    "runpy.run_path(sys.argv[0], run_name='__main__')"
+)
+
+
+def run_probe(
+    script: Path, request: Mapping[str, Any], *, python: str | None, framework: str, package: str
+) -> dict[str, Any]:
+    """The probe's answer. `package` is what pip installs to provide `framework`."""
+    interpreter = python or sys.executable
+    with tempfile.TemporaryDirectory(prefix="opforge-") as folder:
+        answer_file, log_file = Path(folder, "answer.json"), Path(folder, "log")
+        command = [interpreter, "-c", _LAUNCHER, str(script), str(answer_file), json.dumps(request)]
+        status = _run(command, log_file, framework)
+        answer = _read_answer(answer_file)
+        if answer is None:
+            raise _crash(framework, interpreter, status, log_file)
+    if answer.get("missing"):
+        where = f" for {python}" if python else ""
+        raise OpforgeError(
+            f"{framework} is not installed{where}: run `pip install {package}`, "
+            "or name an interpreter that has it with --python"
+        )
+    if "error" in answer:
+        raise OpforgeError(answer["error"])
+    return answer
+
+
+def _run(command: list[str], log_file: Path, framework: str) -> int:
+    seconds = _time_limit()
+    with log_file.open("wb") as log:
+        try:
+            return subprocess.run(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=seconds
+            ).returncode
+        except subprocess.TimeoutExpired:
+            message = (
+                f"reading {framework} hung: it gave no answer in {seconds:g} s and was stopped"
+            )
+            hint = "set OPFORGE_PROBE_SECONDS to wait longer"
+            raise OpforgeError(Diagnostic(message, hint=hint)) from None
+        except OSError as error:
+            raise OpforgeError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+def _time_limit() -> float:
+    try:
+        return float(os.environ.get("OPFORGE_PROBE_SECONDS", _limits.PROBE_SECONDS))
+    except ValueError:
+        raise OpforgeError("OPFORGE_PROBE_SECONDS must be a number") from None
+
+
+def _read_answer(file: Path) -> dict[str, Any] | None:
+    """A whole answer counts even when the framework then crashes as it unloads."""
+    try:
+        answer: dict[str, Any] = json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return answer
+
+
+def _crash(framework: str, interpreter: str, status: int, log_file: Path) -> OpforgeError:
+    how = f"exit status {status}"
+    if status < 0:
+        how = f"signal {-status} ({signal.strsignal(-status)})"
+    message = f"reading {framework} crashed: {interpreter} ended with {how} and no answer"
+    last_lines = log_file.read_text("utf-8", "replace").strip().splitlines()[-1:]
+    return OpforgeError(Diagnostic(message, excerpt="".join(f"  {x[:400]}" for x in last_lines)))

@@ -1,0 +1,31 @@
+"""What goes into a target and what comes out of it.
+
+A target is a function `render(catalog, options)` that yields Files and Skips. It writes nothing.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from opforge.model import Catalog
+
+
+class TargetOptions(NamedTuple):
+    package: str = "ops"
+    min_opset_version: int | None = None
+
+
+class File(NamedTuple):
+    """`path` is relative to the output folder, with forward slashes."""
+
+    path: str
+    content: str | bytes
+
+
+class Skip(NamedTuple):
+    """Something that the target leaves out. The summary groups these by `reason`."""
+
+    subject: str
+    reason: str
+
+
+Target = Callable[[Catalog, TargetOptions], Iterable[File | Skip]]

@@ -1,0 +1,181 @@
+"""An operator, its revisions and their parts.
+
+`extras` keep what a registry says and the model has no field for, as plain JSON values. Pages
+show them; nothing branches on them. `traits` are an open set of one-word facts, listed in
+docs/catalog.md.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from opforge.model._record import Record
+from opforge.model._types import Type, VariableType
+from opforge.model._values import Atom, Value
+
+
+class Many(Record, frozen=True, kw_only=True):
+    """The arity of a parameter or result that stands for several values.
+
+    The first of the `count_from` parameters that a call gives sets the count: an int by its value,
+    a list by its length, a subgraph by its results.
+    """
+
+    minimum: int = 0
+    maximum: int | None = None
+    homogeneous: bool = True
+    count_from: tuple[str, ...] = ()
+
+
+class Parameter(Record, frozen=True, kw_only=True):
+    """An operand, an attribute or a result.
+
+    A `derived` attribute follows from the operands, so callers do not give it. An attribute that
+    `binds` a type variable sets that variable's dtype: by naming it, or by holding values of it.
+    `choices` and `minimum` apply to the value; of a list, to its elements and to its length.
+    `api_name` and `api_default` are what a framework's own bindings use in place of the graph's.
+    """
+
+    name: str
+    role: Literal["operand", "attribute", "result"]
+    type: Type
+    many: Many | None = None
+    presence: Literal["required", "optional", "derived"] = "required"
+    default: Value | None = None
+    choices: tuple[Atom, ...] = ()
+    minimum: int | None = None
+    binds: str = ""
+    doc: str = ""
+    api_name: str = ""
+    api_default: Value | None = None
+    traits: tuple[str, ...] = ()
+    extras: Mapping[str, Any] = {}
+
+
+class TypeVariable(Record, frozen=True, kw_only=True):
+    """A type that parameters share; any tensor where `allowed` is empty.
+
+    When no operand or attribute of a call binds it, it has the dtype of the variable `like`, or
+    else `default_dtype`.
+    """
+
+    name: str
+    allowed: tuple[Type, ...] = ()
+    doc: str = ""
+    like: str = ""
+    default_dtype: str = ""
+
+
+class Body(Record, frozen=True, kw_only=True):
+    """A definition in terms of other operators, as an ONNX function in the textual syntax.
+
+    It serves from `opset` on. A body with a `context` holds only for the types and attributes
+    that the context states.
+    """
+
+    opset: int
+    text: str
+    context: str = ""
+
+
+class Example(Record, frozen=True, kw_only=True):
+    """Code that shows the operator in use."""
+
+    title: str = ""
+    code: str
+    language: str = "python"
+    doc: str = ""
+
+
+class MeaningChange(Record, frozen=True, kw_only=True):
+    """A difference from the previous revision that no field of the schema shows.
+
+    It spares a node that sets one of the attributes in `unless` to one of the listed values, or
+    to any value where none is listed.
+    """
+
+    text: str
+    unless: Mapping[str, tuple[Atom, ...]] = {}
+
+
+class Surface(Record, frozen=True, kw_only=True):
+    """How an operator appears in bindings, where that differs from how a graph spells it.
+
+    `endpoints` may be dotted. `argument_order` names operands.
+    """
+
+    visibility: Literal["visible", "hidden", "skipped", "internal"] = "visible"
+    endpoints: tuple[str, ...] = ()
+    argument_order: tuple[str, ...] = ()
+
+
+class Revision(Record, frozen=True, kw_only=True):
+    """An operator as it is from opset `since` until its next revision.
+
+    `since` is 1 in a domain without opsets. `parameters` holds operands and attributes in the
+    registry's order. A `deprecated` operator still works; a `removed` one is invalid. `notes` are
+    the registry's remarks on its history. `origin` is the source that it was read from.
+    """
+
+    since: int
+    parameters: tuple[Parameter, ...] = ()
+    results: tuple[Parameter, ...] = ()
+    type_variables: tuple[TypeVariable, ...] = ()
+    doc: str = ""
+    lifecycle: Literal["active", "deprecated", "removed"] = "active"
+    lifecycle_note: str = ""
+    bodies: tuple[Body, ...] = ()
+    examples: tuple[Example, ...] = ()
+    meaning_changes: tuple[MeaningChange, ...] = ()
+    notes: tuple[str, ...] = ()
+    surface: Surface = Surface()
+    origin: str = ""
+    traits: tuple[str, ...] = ()
+    extras: Mapping[str, Any] = {}
+
+    @property
+    def operands(self) -> tuple[Parameter, ...]:
+        return tuple(p for p in self.parameters if p.role == "operand")
+
+    @property
+    def attributes(self) -> tuple[Parameter, ...]:
+        return tuple(p for p in self.parameters if p.role == "attribute")
+
+    def type_variable(self, name: str) -> TypeVariable | None:
+        return next((v for v in self.type_variables if v.name == name), None)
+
+    def allowed_types(self, parameter: Parameter) -> tuple[Type, ...]:
+        """The types that a parameter may have; empty for a variable that takes any tensor."""
+        if not isinstance(parameter.type, VariableType):
+            return (parameter.type,)
+        variable = self.type_variable(parameter.type.name)
+        return variable.allowed if variable else ()
+
+
+class Operator(Record, frozen=True, kw_only=True):
+    """An operator with its revisions, oldest first. It can be removed and come back."""
+
+    name: str
+    revisions: tuple[Revision, ...]
+
+    @property
+    def latest(self) -> Revision:
+        return self.revisions[-1]
+
+    def at(self, opset: int) -> Revision | None:
+        """The revision in force in an opset, which may be a removal; None before the first."""
+        return next((r for r in reversed(self.revisions) if r.since <= opset), None)
+
+
+def slot_range(slots: tuple[Parameter, ...]) -> tuple[int, int | None]:
+    """The least and most positions that a node has for these operands or results.
+
+    An optional one that comes before a required one still takes a position.
+    """
+    least = 0
+    most: int | None = 0
+    for position, slot in enumerate(slots):
+        if slot.presence == "required":
+            least = position + (slot.many.minimum if slot.many else 1)
+        size = slot.many.maximum if slot.many else 1
+        most = None if most is None or size is None else most + size
+    return least, most
