@@ -1,6 +1,6 @@
 """Reads the registries of onnx and ONNX Runtime."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,10 +18,15 @@ _INTERNAL_DOMAINS = ("com.microsoft.nchwc", "com.ms.internal.nhwc")
 _OPEN_ENDED = 2**31 - 1
 
 
-def read_onnx(options: ReadOptions) -> m.Catalog:
+def read_onnx(
+    options: ReadOptions, only: Collection[str] | None = None, brief: bool = False
+) -> m.Catalog:
+    """`only` keeps these operators; `brief` leaves out examples and the text of bodies."""
     request = {
         "framework": "onnx",
         "modules": options.modules,
+        "only": None if only is None else sorted(only),
+        "brief": brief,
         "contexts": overlay.overlay().context,
     }
     # A user's modules register schemas globally, which must not happen in this process.
@@ -29,7 +34,7 @@ def read_onnx(options: ReadOptions) -> m.Catalog:
         _probe(request, options) if options.python or options.modules else probe.dump_onnx(request)
     )
     standard = {schema["name"] for schema in dump["schemas"] if not schema["custom"]}
-    examples = read_examples(Path(dump["examples"]), standard)
+    examples = {} if brief else read_examples(Path(dump["examples"]), standard)
     return m.Catalog(
         sources=(m.Source(name="onnx", version=dump["version"]),),
         domains=_domains(dump, "onnx", m.DEFAULT_DOMAIN, examples),

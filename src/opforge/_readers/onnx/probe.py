@@ -73,6 +73,10 @@ def _schema(schema: Any) -> dict[str, Any]:
     }
 
 
+def _bodies_in_brief(schema: Any) -> list[dict[str, Any]]:
+    return [{"opset": opset} for opset in schema.function_opset_versions]
+
+
 def _bodies(schema: Any, context: dict[str, Any]) -> list[dict[str, Any]]:
     bodies = [
         {"opset": opset, "function": _packed(schema.get_function_with_opset_version(opset))}
@@ -141,7 +145,10 @@ def dump_onnx(request: dict[str, Any]) -> dict[str, Any]:
         return {"error": problem}
     schemas = []
     for schema in onnx.defs.get_all_schemas_with_history():
-        bodies = _bodies(schema, request["contexts"].get(schema.name, {}))
+        if request["only"] is not None and schema.name not in request["only"]:
+            continue
+        context = request["contexts"].get(schema.name, {})
+        bodies = _bodies_in_brief(schema) if request["brief"] else _bodies(schema, context)
         schemas.append(
             {**_schema(schema), "bodies": bodies, "custom": _key(schema) not in standard}
         )

@@ -126,6 +126,8 @@ def _tensor(proto: onnx.TensorProto) -> m.TensorValue | None:
 
 
 def _body(body: Dump) -> m.Body:
+    if "function" not in body:
+        return m.Body(opset=body["opset"], text="")
     function = onnx.FunctionProto.FromString(base64.b64decode(body["function"]))
     # It repeats the operator's doc.
     function.ClearField("doc_string")

@@ -1,0 +1,217 @@
+"""Puts a build's files into the output folder, all or nothing.
+
+Changed files are first written aside, and moved into place only when every one of them exists, so
+a failure or an interrupt leaves the earlier output whole. A manifest for each target records what
+was written, so that a later build removes its own stale files and no one else's.
+"""
+
+import contextlib
+import errno
+import hashlib
+import json
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from opforge._build.atomic import cannot_write, replacing
+from opforge._diagnostics import Location, OpforgeError, error_at
+
+_STATE_FOLDER = ".opforge"
+
+
+@dataclass
+class Batch:
+    """One target's files. `digests` holds them all; the lists say what differs on disk."""
+
+    digests: dict[str, str] = field(default_factory=dict)
+    size: int = 0
+    new: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)
+    drafts: dict[str, Path] = field(default_factory=dict)
+
+
+class Writer:
+    """A context manager: `add` each file, then `finish`. With `dry_run` it only compares."""
+
+    def __init__(self, folder: Path, *, dry_run: bool = False) -> None:
+        self._folder = folder
+        self._root = folder.resolve()
+        self._dry_run = dry_run
+        self._batches: dict[str, Batch] = {}
+        self._folded_paths: set[str] = set()
+        self._sound_folders: set[Path] = set()
+        self._existed = folder.exists()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._dry_run:
+            return
+        for target in self._batches:
+            shutil.rmtree(self._drafts_of(target), ignore_errors=True)
+        with contextlib.suppress(OSError):
+            (self._folder / _STATE_FOLDER).rmdir()
+            if not self._existed:
+                self._folder.rmdir()
+
+    def begin(self, target: str) -> None:
+        self._require_inside(self._folder / _STATE_FOLDER)
+        self._batches[target] = Batch()
+        if not self._dry_run:
+            # A build that was killed outright leaves its drafts behind.
+            shutil.rmtree(self._drafts_of(target), ignore_errors=True)
+
+    def add(self, target: str, name: str, content: str | bytes) -> None:
+        if not _is_plain_relative(name):
+            raise OpforgeError(f"the {target} target would write {name!r}, outside its folder")
+        if name.casefold() in self._folded_paths:
+            raise OpforgeError(f"the {target} target would write {name} twice")
+        self._folded_paths.add(name.casefold())
+        data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+        batch, path = self._batches[target], self._folder / name
+        batch.digests[name] = _digest(data)
+        batch.size += len(data)
+        self._require_inside(path.parent)
+        try:
+            present = path.is_symlink() or path.exists()
+            if present and not path.is_symlink() and path.read_bytes() == data:
+                return
+            (batch.changed if present else batch.new).append(name)
+            if not self._dry_run:
+                batch.drafts[name] = self._draft(target, path, data)
+        except OSError as error:
+            raise cannot_write(path, error) from None
+        except UnicodeEncodeError:
+            cause = "this locale cannot spell its name"
+            raise error_at(Location(str(path)), cause, "set PYTHONUTF8=1") from None
+
+    def finish(self) -> dict[str, Batch]:
+        with _uninterrupted():
+            earlier = {target: self._read_manifest(target) for target in self._batches}
+            for target, batch in self._batches.items():
+                batch.stale = [n for n, d in earlier[target].items() if self._is_stale(n, d, batch)]
+            if not self._dry_run:
+                # Manifests go first: they can fill the disk, and nothing after them can.
+                for target, batch in self._batches.items():
+                    if batch.digests != earlier[target]:
+                        self._write_manifest(target, batch.digests)
+                for batch in self._batches.values():
+                    self._move_into_place(batch)
+        return self._batches
+
+    def _drafts_of(self, target: str) -> Path:
+        return self._folder / _STATE_FOLDER / f"{target}.drafts"
+
+    def _manifest_of(self, target: str) -> Path:
+        return self._folder / _STATE_FOLDER / f"{target}.json"
+
+    def _is_inside(self, folder: Path) -> bool:
+        return folder.resolve().is_relative_to(self._root)
+
+    def _require_inside(self, folder: Path) -> None:
+        if folder in self._sound_folders:
+            return
+        if not self._is_inside(folder):
+            raise error_at(
+                Location(str(folder)), "it is a link that leads out of the output folder"
+            )
+        self._sound_folders.add(folder)
+
+    def _draft(self, target: str, path: Path, data: bytes) -> Path:
+        # What would stop the move must show now, while nothing has changed.
+        nearest = next(folder for folder in path.absolute().parents if folder.exists())
+        if not nearest.is_dir():
+            raise OSError(errno.ENOTDIR, f"{nearest} is not a folder")
+        if not os.access(nearest, os.W_OK):
+            raise OSError(errno.EACCES, f"the folder {nearest} is not writable")
+        drafts = self._drafts_of(target)
+        count = len(self._batches[target].drafts)
+        if not count:
+            drafts.mkdir(parents=True)
+        draft = drafts / str(count)
+        draft.write_bytes(data)
+        return draft
+
+    def _is_stale(self, name: str, digest: str, batch: Batch) -> bool:
+        """A file that this target wrote, no longer writes, and nobody has edited since."""
+        path = self._folder / name
+        if (
+            name in batch.digests
+            or not _is_plain_relative(name)
+            or not self._is_inside(path.parent)
+        ):
+            return False
+        try:
+            if name.casefold() in self._folded_paths:
+                # Where case is ignored, the old spelling is the very file that we keep.
+                twin = self._folder / next(
+                    n for n in batch.digests if n.casefold() == name.casefold()
+                )
+                if twin.exists() and twin.samefile(path):
+                    return False
+            return not path.is_symlink() and _digest(path.read_bytes()) == digest
+        except (OSError, StopIteration):
+            return False
+
+    def _read_manifest(self, target: str) -> dict[str, str]:
+        try:
+            return dict(json.loads(self._manifest_of(target).read_bytes())["files"].items())
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return {}
+
+    def _write_manifest(self, target: str, digests: dict[str, str]) -> None:
+        manifest = self._manifest_of(target)
+        manifest.parent.mkdir(parents=True, exist_ok=True)
+        if manifest.is_symlink():
+            manifest.unlink()
+        with replacing(manifest) as stream:
+            stream.write(json.dumps({"files": digests}, indent=0, sort_keys=True).encode() + b"\n")
+
+    def _move_into_place(self, batch: Batch) -> None:
+        for name in batch.stale:
+            (self._folder / name).unlink()
+            with contextlib.suppress(OSError):
+                for emptied in Path(name).parents[:-1]:
+                    (self._folder / emptied).rmdir()
+        for name, draft in batch.drafts.items():
+            path = self._folder / name
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft.replace(path)
+            except OSError as error:
+                raise cannot_write(path, error) from None
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+def _is_plain_relative(name: str) -> bool:
+    return not set(name) & set("\\:\0") and not set(name.split("/")) & {"", ".", ".."}
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Holds Ctrl-C and termination back until the block has ended."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, frame: held.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])

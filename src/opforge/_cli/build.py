@@ -1,0 +1,99 @@
+"""`opforge build`."""
+
+import keyword
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opforge._cli.options import format_option, source_options
+from opforge._diagnostics import suggest
+
+
+def _targets(spellings: tuple[str, ...]) -> list[str]:
+    from opforge._build.pipeline import TARGETS
+
+    names = [name.strip() for spelling in spellings for name in spelling.split(",") if name.strip()]
+    for name in names or [""]:
+        if name not in TARGETS:
+            advice = suggest(name, TARGETS) or f"the targets are {', '.join(TARGETS)}"
+            raise click.BadParameter(f"no target `{name}`; {advice}", param_hint="--targets")
+    return names
+
+
+def _package(name: str) -> str:
+    if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name) or name == "opforge":
+        raise click.BadParameter(f"`{name}` cannot name a Python package", param_hint="--package")
+    return name
+
+
+class _WithSettings(click.Command):
+    """Takes its defaults from `[tool.opforge]`."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from opforge._build.settings import build_settings
+
+        for name, value in build_settings().items():
+            if ctx.get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
+                ctx.params[name] = value
+        return super().invoke(ctx)
+
+
+@click.command("build", cls=_WithSettings, short_help="Write a site, a catalog and bindings.")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...", type=click.Path())
+@click.option("-o", "--output", default="out", show_default=True, metavar="DIR", type=click.Path())
+@click.option(
+    "-t",
+    "--targets",
+    "--target",
+    multiple=True,
+    default=["site,json,python,typescript"],
+    show_default=True,
+    metavar="TARGET,...",
+    help="Also: paddle-json, onnxscript.",
+)
+@source_options
+@click.option("--package", default="ops", show_default=True, help="The generated package's name.")
+@click.option(
+    "--min-opset-version",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Generated Python refuses to import on an onnx older than this opset.",
+)
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the output is out of date.")
+@format_option()
+def command(
+    sources: tuple[str, ...],
+    output: str,
+    targets: tuple[str, ...],
+    package: str,
+    min_opset_version: int | None,
+    check: bool,
+    output_format: str,
+    **load_options: Any,
+) -> None:
+    """Read each SOURCE into one catalog, and write the targets from it.
+
+    A SOURCE is onnx (the default), onnxruntime, tensorflow, paddle or a path; SOURCE@N is that
+    source as of opset N. [tool.opforge] in pyproject.toml may hold the same settings.
+    """
+    from opforge._build import pipeline
+    from opforge._build.sources import load
+    from opforge._cli import build_summary, terminal
+    from opforge._targets.output import TargetOptions
+
+    names = _targets(targets)
+    options = TargetOptions(_package(package), min_opset_version)
+    with terminal.progress("reading") as relabel:
+        catalog = load(*sources, **load_options)
+        results = pipeline.build(
+            catalog, Path(output), names, options, dry_run=check, on_progress=relabel
+        )
+    if output_format == "json":
+        terminal.echo_json(build_summary.as_json(catalog, results))
+    elif check:
+        click.echo(terminal.inert(build_summary.staleness(results, Path(output))))
+    else:
+        click.echo(terminal.inert(build_summary.as_text(catalog, results)))
+    if check and any(r.files.new or r.files.changed or r.files.stale for r in results):
+        raise SystemExit(1)

@@ -1,0 +1,43 @@
+"""`opforge list`."""
+
+from typing import Any
+
+import click
+
+from opforge._cli.options import format_option, source_options
+
+
+@click.command("list", short_help="List operators, a row each.")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...", type=click.Path())
+@click.option("--all-versions", is_flag=True, help="A row for each revision.")
+@source_options
+@format_option()
+def command(
+    sources: tuple[str, ...], all_versions: bool, output_format: str, **load_options: Any
+) -> None:
+    """List the operators of each SOURCE (default: onnx), with the opset of their last change."""
+    from opforge._build.sources import load
+    from opforge._cli import terminal
+    from opforge._views.prose import summary
+
+    catalog = load(*sources, **load_options)
+    rows = [
+        {
+            "domain": domain.name,
+            "name": operator.name,
+            "since": revision.since,
+            "status": revision.lifecycle,
+            "summary": summary(revision.doc),
+        }
+        for domain, operator in catalog.operators()
+        for revision in (operator.revisions if all_versions else [operator.latest])
+    ]
+    if output_format == "json":
+        terminal.echo_json(rows)
+    elif rows:
+        keys = ("domain", "name", "since", "status")
+        table = [[key.upper() for key in keys], *([str(row[key]) for key in keys] for row in rows)]
+        click.echo(terminal.inert("\n".join(terminal.columns(table))))
+    if catalog.omitted:
+        left_out = terminal.counted(len(catalog.omitted), "hidden, internal or deprecated operator")
+        click.echo(f"{left_out} left out; --hidden lists them.", err=True)

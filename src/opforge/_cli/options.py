@@ -1,0 +1,63 @@
+"""Options that several commands take."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_SOURCE_OPTIONS = (
+    click.option(
+        "--python",
+        metavar="EXE",
+        help="Read the frameworks of this interpreter, which need not have opforge.",
+    ),
+    click.option(
+        "--api-def",
+        multiple=True,
+        type=click.Path(),
+        help="A TensorFlow ApiDef file or folder. Repeatable; later ones override.",
+    ),
+    click.option(
+        "--load-library",
+        multiple=True,
+        metavar="SO",
+        type=click.Path(),
+        help="A TensorFlow custom-op library. Its native code is run.",
+    ),
+    click.option(
+        "--import-module",
+        multiple=True,
+        metavar="MODULE",
+        help="A Python module or file that registers ONNX schemas. It is run.",
+    ),
+    click.option("--hidden", is_flag=True, help="Also hidden, internal and deprecated operators."),
+    click.option(
+        "-i",
+        "--include",
+        multiple=True,
+        metavar="OPSET",
+        help="Only these opsets, such as 19 or ai.onnx.ml/3. Repeatable.",
+    ),
+    click.option(
+        "-x", "--exclude", multiple=True, metavar="OPSET", help="Not these opsets. Repeatable."
+    ),
+)
+
+
+def source_options(command: _Command) -> _Command:
+    """Adds the keyword arguments of `opforge.load`."""
+    for option in reversed(_SOURCE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def format_option(*further_formats: str) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["text", "json", *further_formats]),
+        default="text",
+        show_default=True,
+    )
