@@ -1,0 +1,1 @@
+"""What changed between revisions and catalogs, and what that means for a model."""

@@ -1,0 +1,43 @@
+"""The small pieces that findings are worded from."""
+
+from collections.abc import Iterable
+
+from opforge import model as m
+
+_LONGEST = 120
+_NOUNS = {"operand": "input", "attribute": "attribute", "result": "output"}
+
+
+def code(text: str | bytes) -> str:
+    """A name or value in backticks: on one line, of bounded length, and with none of its own."""
+    # protobuf gives bytes for a string field that is not UTF-8.
+    text = text.decode(errors="backslashreplace") if isinstance(text, bytes) else text
+    short = text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
+    if not short.isprintable():
+        short = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in short)
+    return "`{}`".format(short.replace("`", "'") or '""')
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    *others, last = items
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def names(parameters: Iterable[m.Parameter]) -> str:
+    return listed(dict.fromkeys(code(parameter.name) for parameter in parameters))
+
+
+def noun(parameter: m.Parameter) -> str:
+    return _NOUNS[parameter.role]
+
+
+def counted(count: int, singular: str) -> str:
+    return f"{count:,} {singular}" if count == 1 else f"{count:,} {singular}s"
+
+
+def span(least: int, most: int | None, singular: str) -> str:
+    """`1 input`, `2 to 3 inputs`, `at least 1 input`."""
+    if most is None:
+        return f"at least {counted(least, singular)}"
+    return counted(most, singular) if least == most else f"{least} to {most} {singular}s"
