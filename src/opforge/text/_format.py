@@ -1,0 +1,79 @@
+"""The formatter: the printer's layout, with the file's own comments put back."""
+
+import bisect
+import re
+from typing import NamedTuple
+
+from opforge.text._document import Document
+from opforge.text._layout import Comments
+from opforge.text._printer import print_pieces
+from opforge.text._syntax import END, NOTE, STRING, Path
+
+_REMARK = re.compile(rf"{STRING}|#[^\n]*+|\n(?=[ \t\r]*+\n)")
+_IS_NOTE = re.compile(rf"{NOTE}[ \t]").match
+_ONLY_A_COMMA = re.compile(r"[ \t]*+,?[ \t]*+").fullmatch
+
+
+class _Slot(NamedTuple):
+    """A place that can hold comments: the start or the end of an item."""
+
+    offset: int
+    is_start: bool
+    # Where items start or end together, the outer one starts first and ends last.
+    order: int
+    path: Path
+
+
+def format_document(document: Document) -> str:
+    comments = _comments(document)
+    text = "".join(print_pieces(document.proto, comments))
+    # An item that is not printed, such as `metadata_props: []`, leaves its comments behind.
+    left = (*comments.before.values(), *comments.after.values())
+    return text + "".join(f"{line}\n" for lines in left for line in lines if line)
+
+
+def _comments(document: Document) -> Comments:
+    text, comments = document.source.text, Comments()
+    remarks = [
+        (match.start(), match[0].rstrip())
+        for match in _REMARK.finditer(text)
+        if text[match.start()] != '"' and not _IS_NOTE(match[0])
+    ]
+    slots = _slots(document) if remarks else []
+    for offset, remark in remarks:
+        index = bisect.bisect_right(slots, offset, key=lambda slot: slot.offset)
+        following = slots[index]
+        previous = slots[index - 1] if index else None
+        if not remark:
+            _keep_blank_line(comments, following)
+            continue
+        slot = following
+        if previous is not None:
+            inside = previous.is_start and previous.path == following.path
+            if inside or (not previous.is_start and _ONLY_A_COMMA(text, previous.offset, offset)):
+                slot = previous
+        side = comments.before if slot.is_start else comments.after
+        side.setdefault(slot.path, []).append(remark)
+    for path, lines in comments.before.items():
+        if path[-1:] == (END,) and not lines[-1]:
+            lines.pop()
+    return comments
+
+
+def _slots(document: Document) -> list[_Slot]:
+    slots = []
+    for path, (start, end) in document.positions.spans.items():
+        slots.append(_Slot(start, True, len(path), path))
+        if end > start:
+            slots.append(_Slot(end, False, -len(path), path))
+    return sorted(slots, key=lambda slot: slot[:3])
+
+
+def _keep_blank_line(comments: Comments, slot: _Slot) -> None:
+    """One blank line stays after a comment, between nodes, and before the file's last comments."""
+    if not slot.is_start:
+        return
+    lines = comments.before.get(slot.path)
+    between_nodes = slot.path[-2:-1] == ("node",) and slot.path[-1] not in (0, END)
+    if lines[-1] if lines else between_nodes or slot.path == (END,):
+        comments.before.setdefault(slot.path, []).append("")

@@ -1,0 +1,398 @@
+"""The productions that hold one another: graphs, nodes and attributes."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer as Repeated
+from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, ValueInfoProto
+
+from opforge._diagnostics import suggest
+from opforge.text import _numbers, _parse_tensors, _parse_types
+from opforge.text._numbers import BOOLEANS, FLOAT, INT64, NON_FINITE, Integers
+from opforge.text._parse_notes import Notes, apply_notes, take_notes
+from opforge.text._recovery import arrow_follows_brackets, each_item, resume_after_node
+from opforge.text._scanner import NUMBER, QUOTED, WORD, Mistake, Scanner, shown
+from opforge.text._syntax import (
+    DEPTH_HINT,
+    DTYPES,
+    GRAPH_LEVELS,
+    IDENTIFIER,
+    KINDS,
+    TOO_DEEP,
+    TRIVIA,
+    TYPE_CONSTRUCTORS,
+    AttributeKind,
+    Path,
+    too_deep,
+)
+
+_INT = Integers("an int attribute", INT64.low, INT64.high, booleans=True)
+_LIST_OF = {kind.item: kind for kind in KINDS.values() if kind.item}
+
+# The outline of a node on one line. It only finds the names: what stands between them, the call,
+# is read by `_call` like that of any other node.
+_NAME = rf'(?:{IDENTIFIER}|"[^"\\,]*+")'
+_NAMES = rf"{_NAME}(?:, {_NAME})*+"
+_CALL = r'[\w.:]++ ?+(?:<(?:[^"#()<>\n]++|"[^"\\]*+")*+(?<!=)> ?+)?+'
+_ONE_LINE_NODE = re.compile(
+    rf"{TRIVIA}((?:\[({_NAME})\] )?+({_NAMES}) = ({_CALL})\(({_NAMES})?+\))(?={TRIVIA}[^<])",
+    re.ASCII,
+).match
+_LONGEST_OUTLINE = 4096
+_MEMO_SIZE = 4096
+
+
+def graph(scanner: Scanner, proto: GraphProto, path: Path, notes: Notes = ()) -> None:
+    notes = notes or take_notes(scanner)
+    start = scanner.start
+    if too_deep(path, GRAPH_LEVELS):
+        raise scanner.stop(start, TOO_DEEP, DEPTH_HINT)
+    proto.name = "" if scanner.token in ("(", "=>") else scanner.name("the name of a graph")
+    initialized: set[str] = set()
+
+    def declare(field: str) -> None:
+        _declaration(scanner, proto, field, path, initialized)
+
+    signature(scanner, path, lambda: declare("input"), lambda: declare("output"))
+    if scanner.token == "<":
+        each_item(scanner, ">", (*path, "value_info"), lambda: declare("value_info"))
+    nodes(scanner, proto.node, (*path, "node"))
+    scanner.mark_span(path, start)
+    apply_notes(scanner, notes, proto, path)
+
+
+def signature(
+    scanner: Scanner, path: Path, read_input: Callable[[], None], read_output: Callable[[], None]
+) -> None:
+    """Before onnx 1.13, either list could be left out."""
+    if scanner.token == "(":
+        each_item(scanner, ")", (*path, "input"), read_input)
+    elif scanner.token != "=>":
+        raise scanner.unexpected("`(` before the inputs")
+    scanner.expect("=>", "between the inputs and the outputs")
+    if scanner.token == "(":
+        each_item(scanner, ")", (*path, "output"), read_output)
+    elif scanner.token != "{":
+        raise scanner.unexpected("`(` before the outputs")
+
+
+def _declaration(
+    scanner: Scanner, owner: GraphProto, field: str, path: Path, initialized: set[str]
+) -> None:
+    """A value, an initializer, or an input that is both."""
+    notes, start = take_notes(scanner), scanner.start
+    infos: Repeated[ValueInfoProto] = getattr(owner, field)
+    place: Path = (*path, field, len(infos))
+    info = infos.add()
+    _parse_types.value_info(scanner, info, place)
+    if field != "output" and scanner.accept("="):
+        if info.name in initialized:
+            scanner.report(start, f"the initializer {shown(info.name)} is given twice")
+        initialized.add(info.name)
+        held: Path = (*path, "initializer", len(owner.initializer))
+        tensor = owner.initializer.add(name=info.name)
+        if field == "value_info":
+            declared = infos.pop().type
+            _parse_tensors.initializer(scanner, tensor, start, declared, notes, held)
+            return scanner.mark_span(held, start)
+        scanner.mark(held)
+        _parse_tensors.initializer(scanner, tensor, start, info.type, (), held)
+    scanner.mark_span(place, start)
+    return apply_notes(scanner, notes, info, place)
+
+
+def nodes(scanner: Scanner, protos: Repeated[NodeProto], path: Path) -> None:
+    opened = scanner.start
+    scanner.expect("{", "before the nodes")
+    while True:
+        _one_line_nodes(scanner, protos, path)
+        if scanner.token == "}":
+            break
+        if not scanner.token:
+            raise scanner.unclosed(opened, "`}`")
+        start = scanner.start
+        try:
+            node(scanner, protos.add(), (*path, len(protos) - 1))
+        except Mistake as mistake:
+            scanner.record(mistake)
+            resume_after_node(scanner, start)
+    scanner.mark_end(path)
+    scanner.advance()
+
+
+def _one_line_nodes(scanner: Scanner, protos: Repeated[NodeProto], path: Path) -> None:
+    """Reads nodes for as long as they have the usual outline, parsing each distinct call once."""
+    text, memo, positions, add = scanner.text, scanner.memo, scanner.positions, protos.add
+    offset = first = scanner.previous_end
+    while match := _ONE_LINE_NODE(text, offset, offset + _LONGEST_OUTLINE):
+        _, name, outputs, call, inputs = match.groups()
+        proto = add()
+        if wire := memo.get(call):
+            proto.MergeFromString(wire)
+        elif not _new_call(scanner, proto, match):
+            del protos[-1]
+            return scanner.seek(offset)
+        proto.output.extend(outputs.replace('"', "").split(", "))
+        if inputs:
+            proto.input.extend(inputs.replace('"', "").split(", "))
+        if name:
+            proto.name = name.strip('"')
+        if positions is not None:
+            positions.spans[(*path, len(protos) - 1)] = match.span(1)
+        offset = match.end()
+    return scanner.seek(offset) if offset != first else None
+
+
+def _new_call(scanner: Scanner, proto: NodeProto, match: re.Match[str]) -> bool:
+    """False leaves the node to `node`, which says what is wrong with it."""
+    remarks, positions = scanner.remarks, scanner.positions
+    scanner.positions = None
+    scanner.seek(match.start(4))
+    try:
+        _call(scanner, proto, ())
+    except Mistake:
+        return False
+    finally:
+        scanner.positions = positions
+    if scanner.start != match.end(4):
+        return False
+    if scanner.remarks == remarks and len(scanner.memo) < _MEMO_SIZE:
+        scanner.memo[match[4]] = proto.SerializeToString()
+    return True
+
+
+def node(scanner: Scanner, proto: NodeProto, path: Path) -> None:
+    notes, start = take_notes(scanner), scanner.start
+    if notes and scanner.token == "}":
+        raise Mistake(notes[0].offset, "no node follows this structured comment")
+    if scanner.accept("["):
+        proto.name = "" if scanner.token == "]" else scanner.name("the name of the node")
+        scanner.expect("]")
+    proto.output.extend(_names(scanner, (*path, "output")))
+    if scanner.token == "(" and len(proto.output) == 1:
+        hint = f"write `result = {proto.output[0][:40]}(...)`"
+        raise Mistake(start, "a node starts with its outputs and `=`", hint)
+    if not scanner.accept("="):
+        raise scanner.unexpected("`,` or `=`" if proto.output else "a node, such as `y = Relu(x)`")
+    _call(scanner, proto, path)
+    opened = scanner.start
+    scanner.expect("(", "before the inputs")
+    proto.input.extend(_names(scanner, (*path, "input")))
+    if scanner.token != ")":
+        raise scanner.unclosed(opened, "`,` or `)`")
+    scanner.advance()
+    if scanner.token == "<" and not proto.attribute:
+        _attributes(scanner, proto, path)
+    scanner.mark_span(path, start)
+    apply_notes(scanner, notes, proto, path)
+
+
+def _names(scanner: Scanner, path: Path) -> list[str]:
+    """Nothing before a comma is an omitted value, and a last comma adds none."""
+    names: list[str] = []
+    while scanner.kind in (WORD, QUOTED) or scanner.token == ",":
+        scanner.mark((*path, len(names)))
+        names.append("" if scanner.token == "," else scanner.name("a name"))
+        if not scanner.accept(","):
+            break
+    return names
+
+
+def _call(scanner: Scanner, proto: NodeProto, path: Path) -> None:
+    """The operator, and any attributes that stand before the inputs."""
+    scanner.mark((*path, "op_type"))
+    domain: list[str] = []
+    op_type = scanner.name("the name of an operator")
+    while scanner.accept("."):
+        if domain or op_type:
+            domain.append(op_type)
+        op_type = scanner.name("the name of an operator after `.`")
+    proto.domain, proto.op_type = ".".join(domain), op_type
+    if scanner.accept(":"):
+        proto.overload = scanner.name("the name of an overload after `:`")
+    if scanner.token == "<":
+        _attributes(scanner, proto, path)
+
+
+def _attributes(scanner: Scanner, proto: NodeProto, path: Path) -> None:
+    seen: set[str] = set()
+    path = (*path, "attribute")
+    for index in scanner.items(">", path):
+        start, one = scanner.start, proto.attribute.add()
+        attribute(scanner, one, (*path, index))
+        check_unique_attribute(scanner, start, one.name, seen)
+
+
+def check_unique_attribute(scanner: Scanner, start: int, name: str, seen: set[str]) -> None:
+    if name in seen:
+        scanner.report(start, f"the attribute {shown(name)} is given twice")
+    seen.add(name)
+
+
+def attribute(scanner: Scanner, proto: AttributeProto, path: Path) -> None:
+    notes, start = take_notes(scanner), scanner.start
+    proto.name = scanner.name("the name of an attribute")
+    kind = _declared_kind(scanner) if scanner.token == ":" else None
+    scanner.expect("=", "after the attribute's name")
+    if scanner.token == "@":
+        scanner.advance()
+        proto.ref_attr_name = scanner.name("the name of the function's attribute after `@`")
+    elif scanner.token == "[":
+        kind = _list_value(scanner, proto, kind, path)
+    else:
+        kind = _single_value(scanner, proto, kind, path)
+    if kind:
+        proto.type = kind.code
+    scanner.mark_span(path, start)
+    if notes:
+        apply_notes(scanner, notes, proto, path)
+        if not proto.type:
+            proto.ClearField("type")
+
+
+def _declared_kind(scanner: Scanner) -> AttributeKind:
+    scanner.advance()
+    if scanner.token in KINDS:
+        return KINDS[scanner.advance()]
+    if scanner.kind != WORD:
+        mistake = scanner.unexpected("the attribute's type, such as `int`")
+        if isinstance(mistake, Mistake):
+            mistake.hint = "an attribute is written `name = value` or `name: type = value`"
+        raise mistake
+    message = f"unknown attribute type {shown(scanner.token)}"
+    raise Mistake(scanner.start, message, suggest(scanner.token, KINDS))
+
+
+def _value_kind(scanner: Scanner) -> str:
+    """The kind of the value that starts here. Any type counts as "tensor" until it is read."""
+    token = scanner.token
+    if scanner.kind == NUMBER:
+        return "int" if _numbers.is_integer(token) else "float"
+    if token in ("(", "=>"):
+        return "graph"
+    if token == "@":
+        raise Mistake(scanner.start, "a reference cannot be an item of a list")
+    if scanner.kind not in (WORD, QUOTED):
+        raise scanner.unexpected("a value")
+    following = scanner.peek()
+    if token in TYPE_CONSTRUCTORS and following == "(":
+        return "graph" if arrow_follows_brackets(scanner) else "type_proto"
+    if following in ("(", "=>") and (token != "tensor" or arrow_follows_brackets(scanner)):
+        return "graph"
+    if scanner.kind == QUOTED:
+        return "string"
+    if token in DTYPES:
+        return "tensor"
+    if token in BOOLEANS or NON_FINITE(token):
+        return "int" if token in BOOLEANS else "float"
+    if following in ("[", "{", "("):
+        raise _parse_types.unknown_type(scanner)
+    if following not in (",", ">", "]", ""):
+        scanner.advance()
+        raise scanner.unexpected("`(` after the name of a graph")
+    hint = f'strings need quotes: "{token[:40]}"; a function\'s attribute is `@{token[:40]}`'
+    raise Mistake(scanner.start, f"expected a value, found {shown(token)}", hint)
+
+
+def _mismatch(start: int, expected: str, found: str) -> Mistake:
+    return Mistake(start, f"expected a value of type `{expected}`, found one of type `{found}`")
+
+
+def _single_value(
+    scanner: Scanner, proto: AttributeProto, declared: AttributeKind | None, path: Path
+) -> AttributeKind:
+    notes, start = take_notes(scanner), scanner.start
+    found = _value_kind(scanner)
+    if notes and found in ("int", "float", "string"):
+        raise Mistake(notes[0].offset, "this structured comment belongs above the attribute")
+    if found == "float" or (found == "int" and declared is KINDS["float"]):
+        proto.f, found = _numbers.number(scanner, FLOAT), "float"
+    elif found == "int":
+        proto.i = _numbers.number(scanner, _INT)
+    elif found == "string":
+        proto.s = scanner.string().encode()
+    else:
+        found = _message_value(
+            scanner, found, notes, lambda kind: (getattr(proto, kind.field), (*path, kind.field))
+        )
+    if declared and declared.name != found:
+        raise _mismatch(start, declared.name, found)
+    return KINDS[found]
+
+
+def _message_value(
+    scanner: Scanner, found: str, notes: Notes, slot: Callable[[AttributeKind], tuple[Any, Path]]
+) -> str:
+    """Reads a graph, a tensor or a type into the message that `slot` gives for its kind."""
+    start = scanner.start
+    if found == "graph":
+        graph(scanner, *slot(KINDS[found]), notes)
+        return found
+    if found == "type_proto":
+        message, path = slot(KINDS[found])
+        _parse_types.type_(scanner, message, path)
+        apply_notes(scanner, notes, message, path)
+    else:
+        code, dims = _parse_types.dtype(scanner), _parse_types.shape(scanner)
+        if scanner.token not in ("{", "=", "[") and scanner.kind not in (WORD, QUOTED):
+            found = "type_proto"
+        message, path = slot(KINDS[found])
+        if isinstance(message, TensorProto):
+            message.data_type = code
+            _parse_tensors.name_and_data(scanner, message, start, dims, notes, path)
+        else:
+            _parse_types.fill_tensor_type(message.tensor_type, code, dims)
+            apply_notes(scanner, notes, message, path)
+    scanner.mark_span(path, start)
+    return found
+
+
+def _list_value(
+    scanner: Scanner, proto: AttributeProto, declared: AttributeKind | None, path: Path
+) -> AttributeKind:
+    opened = scanner.start
+    if declared and not declared.item:
+        message = f"the attribute is declared `{declared.name}`, but its value is a list"
+        raise Mistake(opened, message, f"declare it `{_LIST_OF[declared.name].name}`")
+    kind = declared or _numbers_kind(scanner)
+    if kind and kind.item in ("int", "float"):
+        values = _numbers.numbers(scanner, "]", _INT if kind.item == "int" else FLOAT)
+        _numbers.store(proto, kind.field, values)
+        return kind
+    return _other_list(scanner, proto, kind, path)
+
+
+def _numbers_kind(scanner: Scanner) -> AttributeKind | None:
+    first = scanner.peek()
+    if not first or not (first[0] in "+-.0123456789" or first in BOOLEANS or NON_FINITE(first)):
+        return None
+    return KINDS["ints" if _numbers.only_integers_follow(scanner) else "floats"]
+
+
+def _other_list(
+    scanner: Scanner, proto: AttributeProto, kind: AttributeKind | None, path: Path
+) -> AttributeKind:
+    """A list of anything but numbers. Its first item gives the kind, unless that is declared."""
+    opened = scanner.start
+
+    def slot(item: AttributeKind) -> tuple[Any, Path]:
+        field = _LIST_OF[item.name].field
+        return getattr(proto, field).add(), (*path, field, len(getattr(proto, field)) - 1)
+
+    for _ in scanner.items("]"):
+        notes, start = take_notes(scanner), scanner.start
+        found = _value_kind(scanner)
+        if found in ("graph", "tensor", "type_proto"):
+            found = _message_value(scanner, found, notes, slot)
+        elif notes:
+            raise Mistake(notes[0].offset, "this structured comment belongs above the attribute")
+        elif found == "string":
+            proto.strings.append(scanner.string().encode())
+        kind = kind or _LIST_OF[found]
+        if found != kind.item:
+            raise _mismatch(start, kind.item, found)
+    if kind is None:
+        hint = f"write `{proto.name[:40]}: ints = []`"
+        raise Mistake(opened, "an empty list needs a declared type", hint)
+    return kind

@@ -1,0 +1,219 @@
+"""Prints what holds no graph: numbers, strings, types and tensors."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import orjson
+from onnx import StringStringEntryProto, TensorProto, TypeProto
+
+from opforge._diagnostics import Diagnostic, OpforgeError
+from opforge.text._layout import STEP, WIDTH, Text, joined
+from opforge.text._storage import DATA_FIELDS, STORAGE, Array, listed_numbers
+from opforge.text._syntax import (
+    DEPTH_HINT,
+    DTYPE_NAMES,
+    TOO_DEEP,
+    TYPE_LEVELS,
+    Path,
+    quoted,
+    spelled,
+    spelled_with_dots,
+    too_deep,
+)
+
+# A list of values stays on its line up to this length.
+_SHORT = 72
+# Longer lists go without spaces, which would add half to the time that weights take.
+_SPACED = 256
+_LINES_AT_ONCE = 1024
+_NUMPY = orjson.OPT_SERIALIZE_NUMPY
+_ROW = WIDTH - 4
+
+
+def check_depth(path: Path, levels_below: int) -> None:
+    if too_deep(path, levels_below):
+        raise OpforgeError(Diagnostic(f"cannot print it: {TOO_DEEP}", hint=DEPTH_HINT))
+
+
+def float_text(value: float) -> str:
+    """The shortest decimal that reads back as this float32."""
+    if math.isfinite(value):
+        return orjson.dumps(np.float32(value), option=_NUMPY).decode()
+    return _non_finite(value)
+
+
+def _non_finite(value: float) -> str:
+    return ("-" if math.copysign(1, value) < 0 else "") + ("inf" if math.isinf(value) else "nan")
+
+
+def has_nan_payload(values: Array) -> bool:
+    """Whether `nan` and `-nan` would lose bits."""
+    if values.dtype.kind != "f" or not (nans := np.isnan(values)).any():
+        return False
+    plain = np.full(int(nans.sum()), np.nan, values.dtype)
+    return bool(np.abs(values[nans]).tobytes() != plain.tobytes())
+
+
+def _commas(values: Array) -> str:
+    text = orjson.dumps(values, option=_NUMPY).decode()[1:-1]
+    if "n" not in text:
+        return text
+    # JSON has only null for these.
+    odd = [_non_finite(value) for value in values[~np.isfinite(values)].tolist()]
+    return text.replace("null", "%s") % tuple(odd)
+
+
+def number_list(brackets: str, values: Array, indent: str, row: int = 0) -> Text:
+    """Wraps a long list, by the tensor's own rows where they fit."""
+    values = np.require(values, values.dtype.newbyteorder("="), ["C", "A"])
+    if values.size <= _SPACED:
+        return word_list(brackets, _commas(values).split(",") if values.size else [], indent, row)
+    if values.dtype.kind == "f":
+        per_line = 32 // values.dtype.itemsize
+    else:
+        per_line = _ROW // (1 + max(len(str(values.min())), len(str(values.max()))))
+    step = per_line * _LINES_AT_ONCE
+    newline = f"\n{indent}{STEP}"
+    text: list[Text] = [brackets[0]]
+    for start in range(0, values.size, step):
+        text += "," if start else "", _lines(values[start : start + step], per_line, newline)
+    return [text, f"\n{indent}{brackets[1]}"]
+
+
+def _lines(values: Array, per_line: int, newline: str) -> str:
+    whole = values.size - values.size % per_line
+    if whole and (values.dtype.kind != "f" or np.isfinite(values).all()):
+        # JSON's brackets around each row mark where the lines break.
+        rows = orjson.dumps(values[:whole].reshape(-1, per_line), option=_NUMPY)
+        text = rows[1:].replace(b"]", b"").replace(b"[", newline.encode()).decode()
+        return f"{text},{newline}{_commas(values[whole:])}" if whole < values.size else text
+    words = _commas(values).split(",")
+    lines = (words[start : start + per_line] for start in range(0, len(words), per_line))
+    return ",".join([newline + ",".join(line) for line in lines])
+
+
+def word_list(brackets: str, words: Sequence[str], indent: str, row: int = 0) -> Text:
+    opener, closer = brackets[0], brackets[1]
+    line = ", ".join(words)
+    if len(line) <= _SHORT or len(words) == 1:
+        return f"{opener}{line}{closer}"
+    fitting = max(1, _ROW // (2 + max(map(len, words))))
+    per_line = row if 1 < row <= fitting else fitting
+    newline = f"\n{indent}{STEP}"
+    lines = (words[start : start + per_line] for start in range(0, len(words), per_line))
+    return [opener, ",".join([newline + ", ".join(line) for line in lines]), f"\n{indent}{closer}"]
+
+
+def string_words(values: Sequence[bytes]) -> tuple[list[str], bool]:
+    """The quoted strings, and whether they are exact: text cannot show what is not UTF-8."""
+    try:
+        return [quoted(value.decode()) for value in values], True
+    except UnicodeDecodeError:
+        return [quoted(value.decode(errors="replace")) for value in values], False
+
+
+def entry_words(entries: Sequence[StringStringEntryProto]) -> list[str]:
+    return [f"{quoted(entry.key)}: {quoted(entry.value)}" for entry in entries]
+
+
+def type_text(proto: TypeProto, path: Path) -> tuple[str, bool]:
+    """The type, or "" where the grammar has no word for it; and whether that says it all."""
+    check_depth(path, TYPE_LEVELS)
+    match proto.WhichOneof("value"):
+        case "tensor_type":
+            text, exact = _tensor_type(proto.tensor_type)
+        case "sparse_tensor_type":
+            inner, exact = _tensor_type(proto.sparse_tensor_type)
+            text = f"sparse_tensor({inner})"
+        case "sequence_type":
+            inner, exact = _inner_type(proto.sequence_type, "elem_type", path)
+            text = f"seq({inner})"
+        case "optional_type":
+            inner, exact = _inner_type(proto.optional_type, "elem_type", path)
+            text = f"optional({inner})"
+        case "map_type":
+            inner, exact = _inner_type(proto.map_type, "value_type", path)
+            key = proto.map_type.key_type
+            text = f"map({DTYPE_NAMES.get(key, 'undefined')}, {inner}".rstrip() + ")"
+            exact = exact and key in DTYPE_NAMES
+        case "opaque_type":
+            text, exact = _opaque_type(proto.opaque_type), True
+        case _:
+            text, exact = "", False
+    return text, exact and not proto.denotation
+
+
+def _inner_type(
+    outer: TypeProto.Sequence | TypeProto.Optional | TypeProto.Map, field: str, path: Path
+) -> tuple[str, bool]:
+    if not outer.HasField(field):
+        return "", True
+    return type_text(getattr(outer, field), (*path, "value", field))
+
+
+def _tensor_type(proto: TypeProto.Tensor | TypeProto.SparseTensor) -> tuple[str, bool]:
+    name = DTYPE_NAMES.get(proto.elem_type)
+    exact = name is not None
+    if not proto.HasField("shape"):
+        return f"{name or 'undefined'}[]", exact
+    words = []
+    for dim in proto.shape.dim:
+        which = dim.WhichOneof("value")
+        if which == "dim_value":
+            words.append(str(dim.dim_value))
+        else:
+            words.append(spelled(dim.dim_param) if which else "?")
+        exact = exact and not dim.denotation
+    return _shaped(name or "undefined", words), exact
+
+
+def _shaped(dtype: str, dims: Sequence[str]) -> str:
+    return f"{dtype}[{', '.join(dims)}]" if dims else dtype
+
+
+def _opaque_type(proto: TypeProto.Opaque) -> str:
+    name = spelled_with_dots(proto.name) if proto.HasField("name") else ""
+    if proto.HasField("domain"):
+        return f"opaque({spelled_with_dots(proto.domain)}, {name}".rstrip() + ")"
+    return f"opaque({name})"
+
+
+def tensor_text(tensor: TensorProto, name: str, indent: str) -> tuple[Text, set[str]]:
+    """The tensor under an already spelled name, and the fields that this shows in full."""
+    dims = tensor.dims[:]
+    dtype = DTYPE_NAMES.get(tensor.data_type)
+    shown = {"dims", "data_type"} if dtype else {"dims"}
+    head = _shaped(dtype or "undefined", list(map(str, dims))) + (f" {name}" if name else "")
+    if tensor.data_location == TensorProto.EXTERNAL and tensor.external_data:
+        entries = ", ".join(entry_words(tensor.external_data))
+        return f"{head} = [{entries}]", shown | {"data_location", "external_data"}
+    values, exact = _tensor_values(tensor, dims, indent)
+    return joined(f"{head} = " if name else f"{head} ", values), (
+        shown | DATA_FIELDS if exact else shown
+    )
+
+
+def filled_field(tensor: TensorProto) -> str:
+    """The one field that holds the data, or "" where several do."""
+    # Listing the fields instead would copy raw_data.
+    filled = [field for field in DATA_FIELDS - {"raw_data"} if getattr(tensor, field)]
+    if not filled:
+        return "raw_data"
+    return filled[0] if len(filled) == 1 and not tensor.raw_data else ""
+
+
+def _tensor_values(tensor: TensorProto, dims: list[int], indent: str) -> tuple[Text, bool]:
+    """Empty braces stand in for data that no literal can hold."""
+    field, elements = filled_field(tensor), math.prod(dims)
+    row = dims[-1] if len(dims) > 1 else 0
+    if tensor.data_type == TensorProto.STRING:
+        if field == "string_data" and len(tensor.string_data) == elements:
+            words, exact = string_words(tensor.string_data)
+            return word_list("{}", words, indent, row), exact
+    elif tensor.data_type in STORAGE and elements > 0:
+        values = listed_numbers(tensor, field, elements)
+        if values is not None:
+            row = row if values.size == elements else 0
+            return number_list("{}", values, indent, row), not has_nan_payload(values)
+    return "{}", False

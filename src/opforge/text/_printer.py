@@ -1,0 +1,364 @@
+"""Prints models, functions, graphs, nodes and attributes in the one canonical layout."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from google.protobuf.message import Message
+from onnx import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    ModelProto,
+    NodeProto,
+    OperatorSetIdProto,
+    TensorProto,
+    TypeProto,
+    ValueInfoProto,
+)
+
+from opforge._diagnostics import OpforgeError
+from opforge.text import _print_values as values
+from opforge.text._layout import STEP, WIDTH, Comments, Item, Text, joined, pieces
+from opforge.text._notes import write_notes
+from opforge.text._syntax import (
+    END,
+    FUNCTION_HEADER,
+    GRAPH_LEVELS,
+    KINDS,
+    MODEL_HEADER,
+    TYPE_WORDS,
+    NotUnicodeError,
+    Path,
+    is_identifier,
+    quoted,
+    spelled,
+    spelled_with_dots,
+)
+
+Printable = (
+    ModelProto | GraphProto | FunctionProto | NodeProto | AttributeProto | TensorProto | TypeProto
+)
+
+# The fields that the grammar always has a place for. The rest go into structured comments.
+SHOWN: dict[type[Message], frozenset[str]] = {
+    ModelProto: frozenset({*MODEL_HEADER, "graph", "functions"}),
+    FunctionProto: frozenset(
+        {*FUNCTION_HEADER, "name", "attribute", "attribute_proto"}
+        | {"input", "output", "value_info", "node"}
+    ),
+    GraphProto: frozenset({"name", "input", "output", "initializer", "value_info", "node"}),
+    NodeProto: frozenset({"name", "output", "domain", "op_type", "overload", "attribute", "input"}),
+    ValueInfoProto: frozenset({"name", "type"}),
+}
+
+_KIND_OF = {kind.code: kind for kind in KINDS.values()}
+_INPUT, _OUTPUT, _NAME, _OP_TYPE, _DOMAIN, _OVERLOAD, _ATTRIBUTE = (
+    NodeProto.DESCRIPTOR.fields_by_name[name]
+    for name in ("input", "output", "name", "op_type", "domain", "overload", "attribute")
+)
+_READ_AS_NUMBER = re.compile(r"(?:inf|infinity|nan)(?:_|$)", re.IGNORECASE)
+
+
+def print_pieces(proto: Printable, comments: Comments | None = None) -> Iterator[str]:
+    """The text in pieces, so that a large model can be written without joining them."""
+    try:
+        text = Printer(comments or Comments()).root(proto)
+    except NotUnicodeError as error:
+        raise OpforgeError(f"cannot print {error.args[0][:60]!r}: it is not UTF-8") from None
+    return pieces(text)
+
+
+def appearance(message: Message) -> str:
+    """What the text of a message says apart from its structured comments."""
+    printer = Printer(Comments(), with_notes=False)
+    if isinstance(message, ModelProto):
+        text = printer.root(message)
+    elif isinstance(message, ValueInfoProto):
+        text = printer.value_info(message, ()).text
+    else:
+        text = printer.item(message, (), "").text
+    return "".join(pieces(text))
+
+
+class Printer:
+    def __init__(self, comments: Comments, *, with_notes: bool = True) -> None:
+        self.comments = comments
+        self.with_notes = with_notes
+        self._types: dict[bytes, tuple[str, bool]] = {}
+
+    def notes(self, message: Message, shown: Collection[str], always: str = "") -> list[str]:
+        return write_notes(message, shown, always) if self.with_notes else []
+
+    def root(self, proto: Printable) -> Text:
+        if isinstance(proto, ModelProto):
+            text = self.model(proto)
+        elif isinstance(proto, FunctionProto):
+            text = self.function(proto, ())
+        elif isinstance(proto, GraphProto):
+            text = self.comments.block([self.graph(proto, (), "", nested=False)], "")
+        else:
+            text = self.comments.block([self.item(proto, (), "")], "")
+        if isinstance(proto, ModelProto | FunctionProto | GraphProto):
+            text += self.comments.above((END,), ""), "\n"
+        # Every line begins with its line break, and the first needs none.
+        flat = [piece for piece in pieces(text) if piece]
+        return [flat[0][1:], *flat[1:]]
+
+    def item(self, message: Message, path: Path, indent: str) -> Item:
+        match message:
+            case TensorProto():
+                return self.tensor(message, path, indent)
+            case GraphProto():
+                return self.graph(message, path, indent, nested=True)
+            case TypeProto():
+                text, exact = values.type_text(message, path)
+                return Item(text, path, () if exact else self.notes(message, ()))
+            case AttributeProto():
+                return self.attribute(message, path, indent)
+            case NodeProto():
+                return self.node(message, path, indent)
+            case FunctionProto():
+                return Item(self.function(message, path), path)
+        raise TypeError(f"cannot print a {type(message).__name__} as ONNX text")
+
+    def model(self, model: ModelProto) -> list[Text]:
+        graph = self.graph(model.graph, ("graph",), "", nested=False)
+        text = self.headed(model, MODEL_HEADER, (), graph)
+        for index, function in enumerate(model.functions):
+            text += "\n", self.function(function, ("functions", index))
+        return text
+
+    def headed(
+        self, proto: ModelProto | FunctionProto, keys: Sequence[str], path: Path, body: Item
+    ) -> list[Text]:
+        """A header over a graph or a function."""
+        present = {field.name: value for field, value in proto.ListFields()}
+        shown = SHOWN[type(proto)]
+        if "opset_import" in present:
+            present["opset_import"] = _without_conflicts(proto.opset_import)
+            if len(present["opset_import"]) < len(proto.opset_import):
+                shown -= {"opset_import"}
+        notes = self.notes(proto, shown)
+        if isinstance(proto, ModelProto) and notes and not present.keys() & keys:
+            # Without a header, the model's notes would be the graph's.
+            present["ir_version"] = 0
+        entries = [
+            Item(joined(f"{key}: ", _header_value(key, present[key])), (*path, key))
+            for key in keys
+            if key in present
+        ]
+        text: list[Text] = [self.comments.above(path, "", notes)]
+        if entries:
+            text += "\n", self.comments.bracketed("<>", entries, (*path, "header"), "", WIDTH)
+        return text + self.comments.block([body], "")
+
+    def function(self, function: FunctionProto, path: Path) -> list[Text]:
+        attributes = [
+            Item(spelled(name), (*path, "attribute", index))
+            for index, name in enumerate(function.attribute)
+        ] + self.attribute_items(function.attribute_proto, (*path, "attribute_proto"), STEP)
+        head: Text = spelled(function.name)
+        if attributes:
+            room = WIDTH - len(head) - 1
+            listed = self.comments.bracketed("<>", attributes, (*path, "attribute"), "", room)
+            head = joined(f"{head} ", listed)
+        # Types go with the parameters for as long as that keeps value_info in its order.
+        typed = 0
+        parameters: dict[str, list[Item]] = {"input": [], "output": []}
+        for role, items in parameters.items():
+            for index, name in enumerate(getattr(function, role)):
+                place = (*path, role, index)
+                info = function.value_info[typed] if typed < len(function.value_info) else None
+                if info is not None and info.name == name and self.type(info.type, place)[0]:
+                    items.append(self.value_info(info, place))
+                    typed += 1
+                else:
+                    items.append(Item(_untyped(name), place))
+        declared = self.value_infos(function.value_info, (*path, "value_info"))[typed:]
+        signature = self.signature(head, parameters["input"], parameters["output"], path, "")
+        body = Item([signature, self.body(declared, function.node, path, "")], (*path, "name"))
+        return self.headed(function, FUNCTION_HEADER, path, body)
+
+    def graph(self, graph: GraphProto, path: Path, indent: str, *, nested: bool) -> Item:
+        values.check_depth(path, GRAPH_LEVELS)
+        name = _subgraph_name(spelled(graph.name)) if nested else spelled(graph.name)
+        renamed = nested and name != graph.name
+        inputs = self.value_infos(graph.input, (*path, "input"))
+        outputs = self.value_infos(graph.output, (*path, "output"))
+        notes = self.notes(graph, SHOWN[GraphProto], always="name" if renamed else "")
+        declared = [
+            self.initializer(tensor, (*path, "initializer", index), indent + STEP)
+            for index, tensor in enumerate(graph.initializer)
+        ] + self.value_infos(graph.value_info, (*path, "value_info"))
+        signature = self.signature(name, inputs, outputs, path, indent)
+        return Item([signature, self.body(declared, graph.node, path, indent)], path, notes)
+
+    def signature(
+        self, head: Text, inputs: list[Item], outputs: list[Item], path: Path, indent: str
+    ) -> Text:
+        room = WIDTH - len(indent) - len(" => {")
+        taken = len(head) + 1 if isinstance(head, str) else 2
+        after = self.comments.inline(outputs, (*path, "output"))
+        reserved = len(after) + 2 if after is not None and len(after) + 4 <= room else 1
+        left = self.comments.bracketed(
+            "()", inputs, (*path, "input"), indent, room - taken - reserved
+        )
+        room -= taken + len(left) if isinstance(left, str) else 2
+        right = self.comments.bracketed("()", outputs, (*path, "output"), indent, room)
+        return [head, " ", left, " => ", right]
+
+    def body(
+        self, declared: list[Item], nodes: Sequence[NodeProto], path: Path, indent: str
+    ) -> list[Text]:
+        text: list[Text] = []
+        if declared:
+            text += " ", self.comments.bracketed("<>", declared, (*path, "value_info"), indent, 0)
+        inner, path = indent + STEP, (*path, "node")
+        block = self.nodes(nodes, path, inner)
+        last = self.comments.above((*path, END), inner)
+        return [text, " {", block, last, f"\n{indent}}}" if nodes or last else "}"]
+
+    def type(self, proto: TypeProto, path: Path) -> tuple[str, bool]:
+        wire = proto.SerializeToString()
+        if wire not in self._types:
+            self._types[wire] = values.type_text(proto, (*path, "type"))
+        return self._types[wire]
+
+    def value_infos(self, infos: Sequence[ValueInfoProto], path: Path) -> list[Item]:
+        return [self.value_info(info, (*path, index)) for index, info in enumerate(infos)]
+
+    def value_info(self, info: ValueInfoProto, path: Path) -> Item:
+        type_text, exact = self.type(info.type, path)
+        text = f"{type_text} {spelled(info.name)}" if type_text else _untyped(info.name)
+        return Item(text, path, self.notes(info, SHOWN[ValueInfoProto] if exact else ("name",)))
+
+    def initializer(self, tensor: TensorProto, path: Path, indent: str) -> Item:
+        text, shown = values.tensor_text(tensor, spelled(tensor.name), indent)
+        return Item(text, path, self.notes(tensor, shown | {"name"}))
+
+    def tensor(self, tensor: TensorProto, path: Path, indent: str) -> Item:
+        # onnx cannot read a quoted name here.
+        name = tensor.name if is_identifier(tensor.name) else ""
+        text, shown = values.tensor_text(tensor, name, indent)
+        return Item(text, path, self.notes(tensor, shown | {"name"} if name else shown))
+
+    def nodes(self, nodes: Sequence[NodeProto], path: Path, indent: str) -> list[Text]:
+        items = [self.node(node, (*path, index), indent) for index, node in enumerate(nodes)]
+        return self.comments.block(items, indent)
+
+    def node(self, node: NodeProto, path: Path, indent: str) -> Item:
+        fields: dict[object, Any] = dict(node.ListFields())
+        take = fields.pop
+        head = ", ".join(map(spelled, take(_OUTPUT, ())[:]))
+        head = f"{head} = " if head else "= "
+        if (name := take(_NAME, None)) is not None:
+            head = f"[{spelled(name)}] {head}"
+        if domain := take(_DOMAIN, ""):
+            head += spelled_with_dots(domain) + "."
+        head += spelled(take(_OP_TYPE, ""))
+        if (overload := take(_OVERLOAD, None)) is not None:
+            head += ":" + spelled(overload)
+        inputs = ", ".join(map(spelled, take(_INPUT, ())[:]))
+        attributes = take(_ATTRIBUTE, None)
+        notes = self.notes(node, SHOWN[NodeProto]) if fields else ()
+        if attributes is None:
+            return Item(f"{head}({inputs})", path, notes)
+        place = (*path, "attribute")
+        items = self.attribute_items(attributes, place, indent + STEP)
+        listed = self.comments.bracketed("<>", items, place, indent, WIDTH - 20)
+        if isinstance(listed, str):
+            return Item(f"{head} {listed} ({inputs})", path, notes)
+        return Item([f"{head}({inputs}) ", listed], path, notes)
+
+    def attribute_items(
+        self, attributes: Sequence[AttributeProto], path: Path, indent: str
+    ) -> list[Item]:
+        return [self.attribute(one, (*path, index), indent) for index, one in enumerate(attributes)]
+
+    def attribute(self, attribute: AttributeProto, path: Path, indent: str) -> Item:
+        name, kind = spelled(attribute.name), _KIND_OF.get(attribute.type)
+        if attribute.HasField("ref_attr_name"):
+            declared = f": {kind.name}" if kind else ""
+            shown = ("name", "ref_attr_name", "type") if kind else ("name", "ref_attr_name")
+            text = f"{name}{declared} = @{spelled(attribute.ref_attr_name)}"
+            return Item(text, path, self.notes(attribute, shown))
+        if kind is None or not _has_literal(attribute, kind.field):
+            # onnx reads an empty list of any kind, so one stands in for the value.
+            notes = self.notes(attribute, ("name",), always="type")
+            return Item(f"{name}: sparse_tensors = []", path, notes)
+        value = getattr(attribute, kind.field)
+        needs_kind = kind.item and (not value or kind.item not in ("int", "float", "string"))
+        head = f"{name}: {kind.name} =" if needs_kind else f"{name} ="
+        literal, exact = self.attribute_value(kind.name, value, (*path, kind.field), indent)
+        notes = self.notes(attribute, ("name", "type", kind.field) if exact else ("name", "type"))
+        return Item(joined(head, literal), path, notes)
+
+    def attribute_value(self, kind: str, value: Any, path: Path, indent: str) -> tuple[Text, bool]:
+        """What follows `=`, and whether it is exact."""
+        match kind:
+            case "int":
+                return f" {value}", True
+            case "ints":
+                return joined(" ", values.word_list("[]", list(map(str, value[:])), indent)), True
+            case "float":
+                exact = not (math.isnan(value) and values.has_nan_payload(np.array([value], "f4")))
+                return " " + values.float_text(value), exact
+            case "floats":
+                array = np.array(value[:], "f4")
+                text = values.number_list("[]", array, indent)
+                return joined(" ", text), not values.has_nan_payload(array)
+            case "string":
+                words, exact = values.string_words([value])
+                return " " + words[0], exact
+            case "strings":
+                words, exact = values.string_words(value)
+                return joined(" ", values.word_list("[]", words, indent)), exact
+            case "tensor" | "graph" | "type_proto":
+                item = self.item(value, path, indent)
+                if item.notes or self.comments.touch(path):
+                    return self.comments.block([item], indent), True
+                return joined(" ", item.text), True
+        items = [self.item(one, (*path, index), indent + STEP) for index, one in enumerate(value)]
+        return joined(" ", self.comments.bracketed("[]", items, path, indent, WIDTH - 40)), True
+
+
+def _has_literal(attribute: AttributeProto, field: str) -> bool:
+    match field:
+        case "sparse_tensor" | "sparse_tensors":
+            return False
+        case "t" | "g":
+            return attribute.HasField(field)
+        case "tp" | "type_protos":
+            types = [attribute.tp] if field == "tp" else attribute.type_protos
+            return all(values.type_text(one, ())[0] for one in types)
+    return True
+
+
+def _untyped(name: str) -> str:
+    return quoted(name) if name in TYPE_WORDS else spelled(name)
+
+
+def _subgraph_name(name: str) -> str:
+    """onnx takes a quoted name for a string, and a few plain ones for a type or a number."""
+    name = re.sub(r"[^A-Za-z0-9_]", "_", name.strip('"'))
+    fits = is_identifier(name) and name not in TYPE_WORDS and not _READ_AS_NUMBER.match(name)
+    return name if fits else f"_{name}"
+
+
+def _without_conflicts(imports: Sequence[OperatorSetIdProto]) -> list[OperatorSetIdProto]:
+    """Where a domain is imported at two versions, onnx goes by the last."""
+    last = {entry.domain: entry.version for entry in imports}
+    return [entry for entry in imports if entry.version == last[entry.domain]]
+
+
+def _header_value(key: str, value: Any) -> Text:
+    match key:
+        case "opset_import":
+            words = [f"{quoted(entry.domain)} : {entry.version}" for entry in value]
+            return values.word_list("[]", words, STEP)
+        case "metadata_props":
+            return values.word_list("[]", values.entry_words(value), STEP)
+    return str(value) if isinstance(value, int) else quoted(value)
