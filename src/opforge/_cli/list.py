@@ -18,7 +18,7 @@ def command(
     """List the operators of each SOURCE (default: onnx), with the opset of their last change."""
     from opforge._build.sources import load
     from opforge._cli import terminal
-    from opforge._views.prose import summary
+    from opforge._views.summary import summary
 
     catalog = load(*sources, **load_options)
     rows = [

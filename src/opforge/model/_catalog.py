@@ -38,7 +38,10 @@ class Domain(Record, frozen=True, kw_only=True):
 
 
 class Kernel(Record, frozen=True, kw_only=True):
-    """A runtime's implementation of the revisions `first` to `last`, or on, for these types."""
+    """A runtime's implementation of the revisions `first` to `last`, for these types.
+
+    Without a `last` it implements the revision `first`, the newest that the runtime knows.
+    """
 
     domain: str
     operator: str
@@ -46,6 +49,9 @@ class Kernel(Record, frozen=True, kw_only=True):
     first: int
     last: int | None = None
     types: tuple[TypeVariable, ...] = ()
+
+    def implements(self, revision: Revision) -> bool:
+        return self.first <= revision.since <= (self.last or self.first)
 
 
 class Source(Record, frozen=True, kw_only=True):

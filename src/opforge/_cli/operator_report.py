@@ -1,0 +1,89 @@
+"""An operator's page, laid out for a terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator
+
+import click
+import msgspec
+
+from opforge._cli.terminal import inert
+from opforge._views.lookup import Found
+from opforge._views.page import Pages, RevisionView, Row
+from opforge.model import Catalog
+
+
+def as_json(found: Found) -> dict[str, object]:
+    """The revision as a saved catalog has it, with the operator's name and versions."""
+    return {
+        "domain": found.domain.name,
+        "name": found.operator.name,
+        "versions": [revision.since for revision in found.operator.revisions],
+        **msgspec.to_builtins(found.revision, order="deterministic"),
+    }
+
+
+def lines(catalog: Catalog, found: Found) -> Iterator[str]:
+    page = Pages(catalog).page(found.domain, found.operator)
+    view = next(view for view in page.revisions if view.revision is found.revision)
+    about = ", ".join(filter(None, [found.domain.name, view.span, view.status, *view.traits]))
+    yield f"{_bold(found.operator.name)}  {inert(about)}"
+    facts = {
+        "Versions": [str(other.since) for other in page.revisions] if view.span else [],
+        "In APIs": page.aliases,
+        "Also by this name": found.others,
+        "Note": [view.revision.lifecycle_note] if view.revision.lifecycle_note else [],
+    }
+    yield from (inert(f"{label}: {', '.join(values)}") for label, values in facts.items() if values)
+    yield f"\n  {inert(view.signature)}"
+    if view.revision.doc:
+        yield "\n" + _wrapped(view.revision.doc, 0)
+    for title, content in _sections(view):
+        if content:
+            yield f"\n{_bold(title)}"
+            yield from content
+
+
+def _sections(view: RevisionView) -> Iterator[tuple[str, list[str]]]:
+    for table in view.tables:
+        if table.folded:
+            yield table.title, [_wrapped(", ".join(row.name for row in table.rows), 2)]
+        else:
+            yield table.title, [line for row in table.rows for line in _row(row)]
+    yield "Type constraints", [_types(c.name, c.groups) for c in view.constraints]
+    yield f"Changed since version {view.previous}", [_wrapped(c.message, 2) for c in view.changes]
+    for support in view.support or []:
+        kernels = [_types(c.name, c.groups) for c in support.constraints]
+        yield f"Kernels of {support.provider}", kernels
+    for _, body in view.bodies[:1]:
+        title = f"Function body, for {body.context}" if body.context else "Function body"
+        yield title, [textwrap.indent(inert(body.text.rstrip()), "  ")]
+
+
+def _row(row: Row) -> Iterator[str]:
+    default = "" if row.default is None else f" = {row.default}"
+    flags = f"  ({', '.join(row.flags)})" if row.flags else ""
+    yield f"  {_bold(row.name)}: {inert(row.type + default + flags)}"
+    if row.choices:
+        yield _wrapped(f"One of {', '.join(row.choices)}.", 6)
+    if row.doc:
+        yield _wrapped(row.doc, 6)
+
+
+def _types(name: str, groups: list[tuple[str, list[str]]]) -> str:
+    listed = "; ".join(f"{container} {', '.join(dtypes)}".strip() for container, dtypes in groups)
+    return _wrapped(f"{name}: {listed}", 2)
+
+
+def _bold(text: str) -> str:
+    return click.style(inert(text), bold=True)
+
+
+def _wrapped(text: str, indent: int) -> str:
+    """Folds long lines and keeps short ones, because docs hold tables and code."""
+    width = min(shutil.get_terminal_size().columns, 110)
+    margin = " " * indent
+    return "\n".join(
+        textwrap.fill(line, width, initial_indent=margin, subsequent_indent=margin)
+        for line in inert(text).split("\n")
+    )

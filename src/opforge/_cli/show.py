@@ -1,0 +1,37 @@
+"""`opforge show`."""
+
+from typing import Any
+
+import click
+
+from opforge._cli.options import format_option, source_options
+
+
+@click.command("show", short_help="Show one operator.")
+@click.argument("name", metavar="OP")
+@click.option(
+    "--source",
+    "sources",
+    multiple=True,
+    metavar="SOURCE",
+    type=click.Path(),
+    help="Where to look; default onnx. Repeatable.",
+)
+@source_options
+@format_option()
+def command(name: str, sources: tuple[str, ...], output_format: str, **load_options: Any) -> None:
+    """Show the operator OP: its name in a graph or in an API, or DOMAIN.NAME.
+
+    OP@N shows the revision that opset N has.
+    """
+    from opforge._build.sources import load
+    from opforge._cli import operator_report, terminal
+    from opforge._views.lookup import find
+
+    # Whoever names an operator wants it, hidden or not.
+    catalog = load(*sources, **{**load_options, "hidden": True})
+    found = find(catalog, name)
+    if output_format == "json":
+        terminal.echo_json(operator_report.as_json(found))
+    else:
+        click.echo("\n".join(operator_report.lines(catalog, found)))

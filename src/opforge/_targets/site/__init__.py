@@ -1,0 +1,71 @@
+"""The `site` target: static pages that work offline, from file:// and under any path."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from opforge import model as m
+from opforge._targets.output import File, TargetOptions
+from opforge._targets.site import data
+from opforge._targets.site.addresses import Addresses
+from opforge._views import history, prose
+from opforge._views.highlight import highlight
+from opforge._views.page import Pages, operator_summary, status
+
+_HERE = Path(__file__).parent
+
+
+def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
+    addresses = Addresses(catalog)
+    template = _environment(catalog, addresses).get_template
+    pages = Pages(catalog, options.package)
+    yield File("site/index.html", template("index.html").render(root=""))
+    for domain in catalog.domains:
+        if domain.opsets:
+            changes = template("changes.html").render(
+                root="../", domain=domain, releases=history.releases(domain)
+            )
+            yield File(f"site/{addresses.changes(domain)}", changes)
+        for operator in domain.operators:
+            page = pages.page(domain, operator)
+            html = template("operator.html").render(root="../", domain=domain, page=page)
+            yield File(f"site/{addresses.operator(domain, operator)}", html)
+    yield File("site/assets/operators.js", data.operator_list(catalog, addresses))
+    yield File("site/assets/search-text.js", data.search_text(catalog))
+    for asset in sorted((_HERE / "assets").iterdir()):
+        yield File(f"site/assets/{asset.name}", asset.read_bytes())
+
+
+def _environment(catalog: m.Catalog, addresses: Addresses) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals.update(
+        catalog=catalog,
+        addresses=addresses,
+        site_title=_title(catalog),
+        status=status,
+        operator_summary=operator_summary,
+    )
+    environment.filters.update(
+        prose=lambda doc, domain: Markup(prose.to_html(doc, domain.doc_url)),
+        sentence=lambda text: Markup(prose.sentence_html(text)),
+        highlight=lambda *arguments: Markup(highlight(*arguments)),
+        passages=lambda page: Markup(data.passages_json(page)),
+    )
+    return environment
+
+
+def _title(catalog: m.Catalog) -> str:
+    if not catalog.domains:
+        return "Operators"
+    main = catalog.domains[0].name
+    known = {m.DEFAULT_DOMAIN: "ONNX", "tensorflow": "TensorFlow", "paddle": "Paddle"}
+    return f"{known.get(main, main)} operators"
