@@ -1,0 +1,99 @@
+"""Reads TensorFlow's ops: from an OpList, the installed wheel or a custom-op library."""
+
+import base64
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from opforge import _files
+from opforge import model as m
+from opforge._diagnostics import Location, error_at
+from opforge._readers.child import run_probe
+from opforge._readers.options import ReadOptions
+from opforge._readers.tensorflow import api_defs, docstrings, op_defs, probe, text_format
+from opforge._readers.tensorflow import messages as pb
+
+# An OpList does not say which graph version it belongs to, so files get that of TensorFlow 2.22.
+_GRAPH_VERSION = 2474
+
+
+class _Registry(NamedTuple):
+    source: m.Source
+    document: pb.Document
+    ops: list[pb.OpDef]
+
+
+def read_op_list(path: Path, data: bytes, options: ReadOptions, *, binary: bool) -> m.Catalog:
+    source = m.Source(name=path.name)
+    if binary:
+        registry = _decode(source, str(path), data)
+    else:
+        document = pb.Document(str(path), _files.decode(data, str(path)))
+        registry = _Registry(source, document, text_format.parse(document, pb.OpList).op)
+    return _catalog([registry], options, _GRAPH_VERSION, {})
+
+
+def read_installed(options: ReadOptions) -> m.Catalog:
+    dump = _probe([], options)
+    source = m.Source(name="tensorflow", version=dump["version"])
+    registry = _decode(source, "tensorflow", base64.b64decode(dump["op_lists"][0]))
+    return _catalog([registry], options, dump["graph_version"], dump["docstrings"])
+
+
+def read_libraries(options: ReadOptions) -> m.Catalog:
+    """Only the ops that the libraries themselves register."""
+    libraries = {path.resolve(): path for path in options.libraries}
+    for path in libraries.values():
+        if not path.is_file():
+            raise error_at(Location(str(path)), "no such library file")
+    dump = _probe(libraries, options)
+    registries = []
+    for path, op_list in zip(libraries.values(), dump["op_lists"], strict=True):
+        registry = _decode(m.Source(name=path.name), str(path), base64.b64decode(op_list))
+        if not registry.ops:
+            raise error_at(Location(str(path)), "this library registers no ops of its own")
+        registries.append(registry)
+    return _catalog(registries, options, dump["graph_version"], {})
+
+
+def _probe(libraries: Iterable[Path], options: ReadOptions) -> dict[str, Any]:
+    return run_probe(
+        Path(probe.__file__),
+        {"libraries": list(map(str, libraries))},
+        python=options.python,
+        framework="tensorflow",
+        package="tensorflow",
+    )
+
+
+def _decode(source: m.Source, file: str, data: bytes) -> _Registry:
+    # Text needs no protobuf, whose import is slow.
+    from opforge._readers.tensorflow.binary_format import decode_op_list
+
+    document = pb.Document(file)
+    return _Registry(source, document, decode_op_list(data, document).op)
+
+
+def _catalog(
+    registries: Sequence[_Registry],
+    options: ReadOptions,
+    graph_version: int,
+    docs: Mapping[str, str],
+) -> m.Catalog:
+    apis = {}
+    for registry in registries:
+        op_defs.check(registry.ops, registry.document)
+        apis.update({op.name: (op, api_defs.initial(op)) for op in registry.ops})
+    for name in docs.keys() & apis.keys():
+        docstrings.apply(docs[name], apis[name][1])
+    api_defs.apply_files(options.api_defs, apis.values())
+    revisions = {
+        op.name: op_defs.revision(*apis[op.name], document, source.name, graph_version)
+        for source, document, ops in registries
+        for op in ops
+    }
+    operators = (m.Operator(name=name, revisions=(revisions[name],)) for name in sorted(revisions))
+    return m.Catalog(
+        sources=tuple(registry.source for registry in registries),
+        domains=(m.Domain(name="tensorflow", backend="tensorflow", operators=tuple(operators)),),
+    )

@@ -1,0 +1,97 @@
+"""Layers ApiDef files over an OpList, by TensorFlow's own rules."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from opforge import _files
+from opforge._diagnostics import Location, error_at, suggest
+from opforge._readers.tensorflow import messages as pb
+from opforge._readers.tensorflow import text_format, values
+
+
+def initial(op: pb.OpDef) -> pb.ApiDef:
+    """What an op says of itself: an entry for each of its arguments and attributes, in order."""
+    return pb.ApiDef(
+        graph_op_name=op.name,
+        in_arg=[pb.ApiArg(name=a.name, description=a.description) for a in op.input_arg],
+        out_arg=[pb.ApiArg(name=a.name, description=a.description) for a in op.output_arg],
+        attr=[pb.ApiAttr(name=a.name, description=a.description) for a in op.attr],
+        summary=op.summary,
+        description=op.description,
+    )
+
+
+def apply_files(paths: Iterable[Path], apis: Iterable[tuple[pb.OpDef, pb.ApiDef]]) -> None:
+    """Changes `apis` in place. As in TensorFlow, entries for other ops are passed over."""
+    by_name = {op.name: (op, api) for op, api in apis}
+    for path in paths:
+        is_folder = path.is_dir()
+        for file in _files_in(path) if is_folder else [path]:
+            document = pb.Document(str(file), _files.read_text(file))
+            for layer in text_format.parse(document, pb.ApiDefs).op:
+                if not layer.graph_op_name:
+                    raise document.error(layer.at, "this ApiDef has no `graph_op_name`")
+                if layer.graph_op_name in by_name:
+                    op, api = by_name[layer.graph_op_name]
+                    _check(layer, op, document, other_release=is_folder)
+                    _merge(api, layer)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        files = [file for file in folder.iterdir() if file.suffix.lower() == ".pbtxt"]
+    except OSError as error:
+        raise error_at(Location(str(folder)), f"cannot read it: {error.strerror}") from None
+    if not files:
+        raise error_at(Location(str(folder)), "this folder has no ApiDef files (*.pbtxt)")
+    return sorted((file for file in files if file.name[0] != "."), key=lambda file: file.name)
+
+
+def _check(layer: pb.ApiDef, op: pb.OpDef, document: pb.Document, *, other_release: bool) -> None:
+    """Docs from an `other_release` may describe an attribute that this op does not have yet."""
+    types = {attr.name: attr.type for attr in op.attr}
+    inputs = [arg.name for arg in op.input_arg]
+    attrs = [a for a in layer.attr if a.rename_to or a.default_value or not other_release]
+    groups: list[tuple[str, Sequence[pb.ApiArg | pb.ApiAttr], set[str]]] = [
+        ("input", layer.in_arg, set(inputs)),
+        ("output", layer.out_arg, {arg.name for arg in op.output_arg}),
+        ("attribute", attrs, set(types)),
+    ]
+    for noun, entries, known in groups:
+        for entry in entries:
+            if entry.name not in known:
+                message = f"`{op.name}` has no {noun} `{entry.name}`"
+                raise document.error(entry.at, message, suggest(entry.name, sorted(known)))
+    for attr in attrs:
+        if attr.default_value:
+            try:
+                values.attribute_value(attr.default_value, types[attr.name])
+            except ValueError as error:
+                message = f"the default of `{attr.name}` is not valid: {error}"
+                raise document.error(attr.default_value.at, message) from None
+    if layer.arg_order and sorted(layer.arg_order) != sorted(inputs):
+        message = f"`arg_order` must name each input of `{op.name}` once: {', '.join(inputs)}"
+        raise document.error(layer.at, message)
+    for endpoint in layer.endpoint:
+        if not endpoint.name:
+            raise document.error(endpoint.at, "this endpoint has no name")
+
+
+def _merge(api: pb.ApiDef, layer: pb.ApiDef) -> None:
+    if layer.visibility != "DEFAULT_VISIBILITY":
+        api.visibility = layer.visibility
+    _override(api, layer, "endpoint", "arg_order", "summary", "description")
+    _override(api, layer, "deprecation_message", "deprecation_version")
+    parts = layer.description_prefix, api.description, layer.description_suffix
+    api.description = "\n".join(filter(None, parts))
+    for group in ("in_arg", "out_arg", "attr"):
+        entries = {entry.name: entry for entry in getattr(api, group)}
+        for change in getattr(layer, group):
+            if change.name in entries:
+                _override(entries[change.name], change, *pb.fields_of(type(change)))
+
+
+def _override(base: pb.Message, layer: pb.Message, *fields: str) -> None:
+    for field in fields:
+        if value := getattr(layer, field):
+            setattr(base, field, value)

@@ -1,0 +1,5 @@
+"""Makes Markdown of TensorFlow's docs."""
+
+
+def markdown(text: str) -> str:
+    return text.strip("\n")
