@@ -1,0 +1,16 @@
+"""`opforge schema`: the JSON Schemas of opforge's own file formats."""
+
+import click
+
+
+@click.command("schema")
+@click.argument("kind", type=click.Choice(["operators", "catalog"]), default="operators")
+def command(kind: str) -> None:
+    """Print the JSON Schema of operator YAML files, or of catalog.json.
+
+    With it, an editor completes keys and marks mistakes as you type.
+    """
+    from opforge._readers.own import layout
+    from opforge.model import _json
+
+    click.echo(layout.json_schema() if kind == "operators" else _json.schema().decode(), nl=False)

@@ -1,0 +1,115 @@
+"""Reads a team's own operators from YAML. docs/own-operators.md describes the format."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from opforge import _files, _limits
+from opforge import model as m
+from opforge._diagnostics import Location, OpforgeError, error_at
+from opforge._readers import yaml_file
+from opforge._readers.own import layout
+from opforge._readers.own.domains import Declaration, gather
+from opforge._readers.own.problems import Problems
+from opforge._readers.own.revisions import read_revision
+from opforge._readers.own.shapes import Entry
+
+_SUFFIXES = (".yaml", ".yml")
+
+
+def read_file(path: Path, data: bytes) -> m.Catalog:
+    reading = _Reading()
+    reading.add_file(path, data, _portable(path.name))
+    return reading.catalog(_portable(path.name))
+
+
+def read_folder(path: Path) -> m.Catalog:
+    """Every YAML file in the folder and below it, except hidden ones."""
+    reading = _Reading()
+    for file in _yaml_files(path):
+        reading.add_file(file, None, _portable(file.relative_to(path).as_posix()))
+    return reading.catalog(_portable(path.resolve().name))
+
+
+def locate(path: Path) -> dict[tuple[str, str, int], Location]:
+    """Where a sound file or folder names each version: by domain, operator and `since`."""
+    places = {}
+    for file in _yaml_files(path) if path.is_dir() else [path]:
+        for document in _documents(file, None, Problems()):
+            for entry in document.get("operators", ()):
+                key = _domain_name(document), entry.get("name"), entry.get("since", 1)
+                places[key] = entry.at("name").location
+    return places
+
+
+class _Reading:
+    def __init__(self) -> None:
+        self._problems = Problems()
+        self._declarations: list[Declaration] = []
+        self._docs: dict[str, str] = {}
+
+    def add_file(self, path: Path, data: bytes | None, origin: str) -> None:
+        for document in _documents(path, data, self._problems):
+            if doc := document.get("doc", "").strip():
+                self._docs.setdefault(_domain_name(document), doc)
+            for entry in document.get("operators", ()):
+                self._add_operator(document, entry, origin)
+
+    def _add_operator(self, document: Entry, entry: Entry, origin: str) -> None:
+        domain = None if "domain" in document.faulty else _domain_name(document)
+        revision = read_revision(entry, origin, self._problems)
+        if "body" in entry.values:
+            # Only a body needs onnx, which is slow to import.
+            from opforge._readers.own.bodies import check_body
+
+            check_body(entry, domain, revision, self._problems)
+            body = m.Body(opset=revision.since, text=entry.get("body"))
+            revision = replace(revision, bodies=(body,))
+        if not entry.faulty & {"name", "since"}:
+            self._declarations.append(Declaration(domain or "", entry.get("name"), revision, entry))
+
+    def catalog(self, name: str) -> m.Catalog:
+        domains = gather(self._declarations, self._docs, self._problems)
+        self._problems.raise_any()
+        return m.Catalog(sources=(m.Source(name=name),), domains=domains)
+
+
+def _documents(path: Path, data: bytes | None, problems: Problems) -> Iterable[Entry]:
+    try:
+        data = _files.read_bytes(path, _limits.YAML_BYTES) if data is None else data
+        roots, duplicates = yaml_file.load_all(path, data)
+    except OpforgeError as error:
+        problems.extend(*error.diagnostics)
+        return []
+    problems.extend(*duplicates)
+    return filter(None, [layout.FILE.read(root, "an operator file", problems) for root in roots])
+
+
+def _domain_name(document: Entry) -> str:
+    return document.get("domain") or m.DEFAULT_DOMAIN
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    files = sorted(_walk(folder), key=Path.as_posix)
+    if not files:
+        hint = "a folder is read as a team's own operators; name any other source by its file"
+        raise error_at(Location(str(folder)), "this folder holds no .yaml or .yml file", hint)
+    return files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise error_at(Location(str(error.filename)), f"cannot read it: {error.strerror}")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
+            if not name.startswith(".") and name.lower().endswith(_SUFFIXES):
+                yield Path(parent, name)
+
+
+def _portable(file_name: str) -> str:
+    """The same text in every locale, and one that JSON can hold."""
+    return os.fsencode(file_name).decode("utf-8", "replace")

@@ -1,0 +1,130 @@
+"""Reads an attribute, and holds its default to its own rules."""
+
+from collections.abc import Mapping
+
+from opforge import model as m
+from opforge._diagnostics import suggest
+from opforge._readers.own import spellings
+from opforge._readers.own.problems import Problems, quote
+from opforge._readers.own.shapes import Entry
+from opforge._readers.own.values import read_atom, read_value
+from opforge._readers.yaml_file import Sequence
+from opforge.model._types import element_dtype
+from opforge.model._wording import type_text, value_text
+
+_BOOL, _INT = m.ScalarType("bool"), m.ScalarType("int64")
+_MOST_CHOICES_SHOWN = 12
+
+
+def read_attribute(
+    entry: Entry, variables: Mapping[str, m.TypeVariable], problems: Problems
+) -> m.Parameter:
+    type_ = _type(entry, variables, problems)
+    default: m.Value | None = None
+    choices: tuple[m.Atom, ...] = ()
+    element = type_.element if isinstance(type_, m.ListType) else type_
+    if not isinstance(type_, m.UnknownType):
+        choices = _choices(entry, element, problems)
+        if "default" in entry.values:
+            default = read_value(entry.at("default"), type_, problems)
+    if element == _BOOL:
+        type_, choices = _INT if type_ == _BOOL else m.ListType(_INT), choices or (0, 1)
+    if "default" in entry.values and entry.get("optional") is False:
+        problems.add(entry.at("optional"), "an attribute with a default is always optional")
+    # `default: null` is how Python programmers say optional.
+    optional = entry.get("optional", "default" in entry.nodes)
+    attribute = m.Parameter(
+        name=entry.get("name", ""),
+        role="attribute",
+        type=type_,
+        presence="optional" if optional else "required",
+        default=default,
+        choices=choices,
+        minimum=entry.get("minimum"),
+        binds=entry.get("binds", ""),
+        doc=entry.get("doc", "").strip(),
+    )
+    _check_choices(attribute, entry, problems)
+    _check_minimum(attribute, entry, problems)
+    _check_binding(attribute, entry, variables, problems)
+    return attribute
+
+
+def _type(entry: Entry, variables: Mapping[str, m.TypeVariable], problems: Problems) -> m.Type:
+    written = entry.get("type")
+    try:
+        return spellings.attribute_type(written.text) if written else m.UnknownType()
+    except spellings.Misspelt as error:
+        binding = f"to set this type variable, write `type: dtype, binds: {written.text}`"
+        problems.add(written, error.message, binding if written.text in variables else error.hint)
+        return m.UnknownType()
+
+
+def _choices(entry: Entry, element: m.Type, problems: Problems) -> tuple[m.Atom, ...]:
+    choices: dict[m.Atom, None] = {}
+    before = problems.count
+    for node in entry.get("choices", ()):
+        choice = read_atom(node, element, problems)
+        if choice in choices:
+            problems.add(node, f"duplicate choice {quote(value_text(choice, element))}")
+        elif choice is not None:
+            choices[choice] = None
+    # Part of a list would make a good default look wrong.
+    return tuple(choices) if problems.count == before else ()
+
+
+def _check_choices(attribute: m.Parameter, entry: Entry, problems: Problems) -> None:
+    if attribute.default is None or not attribute.choices:
+        return
+    node = entry.at("default")
+    nodes = node.items if isinstance(node, Sequence) else [node]
+    items = attribute.default if isinstance(attribute.default, tuple) else (attribute.default,)
+    allowed = set(attribute.choices)
+    for item, place in zip(items, nodes, strict=True):
+        if item not in allowed:
+            words = [_word(choice) for choice in attribute.choices]
+            message = f"the default {quote(_word(item))} is not one of the choices"
+            listed = f"the choices are {', '.join(map(quote, words[:_MOST_CHOICES_SHOWN]))}"
+            problems.add(place, message, suggest(_word(item), words) or listed)
+
+
+def _word(value: m.Atom) -> str:
+    return value if isinstance(value, str) else value_text(value)
+
+
+def _check_minimum(attribute: m.Parameter, entry: Entry, problems: Problems) -> None:
+    least, default = attribute.minimum, attribute.default
+    if least is None or isinstance(attribute.type, m.UnknownType):
+        return
+    if attribute.type != _INT and not isinstance(attribute.type, m.ListType):
+        problems.add(entry.at("minimum"), "only an int or a list can have a `minimum`")
+    elif isinstance(default, tuple) and len(default) < least:
+        problems.add(
+            entry.at("default"), f"the default has fewer than the minimum of {least} items"
+        )
+    elif isinstance(default, int) and default < least:
+        problems.add(entry.at("default"), f"the default {default} is below the minimum of {least}")
+
+
+def _check_binding(
+    attribute: m.Parameter,
+    entry: Entry,
+    variables: Mapping[str, m.TypeVariable],
+    problems: Problems,
+) -> None:
+    if not attribute.binds or isinstance(attribute.type, m.UnknownType):
+        return
+    name = quote(attribute.binds)
+    if attribute.binds not in variables:
+        hint = suggest(attribute.binds, variables)
+        problems.add(entry.at("binds"), f"`types` has no type variable {name}", hint)
+    elif not isinstance(attribute.type, m.DTypeType | m.TensorType | m.SparseType | m.TypeType):
+        message = f"an attribute of type {type_text(attribute.type)} cannot set a type variable"
+        problems.add(entry.at("binds"), message, "give it `type: dtype`")
+    elif allowed := set(map(element_dtype, variables[attribute.binds].allowed)):
+        default = attribute.default
+        set_by_default = default.dtype if isinstance(default, m.TensorValue) else default
+        for key, dtypes in (("default", [set_by_default]), ("choices", attribute.choices)):
+            for dtype in dtypes:
+                if isinstance(dtype, str) and dtype not in allowed:
+                    problems.add(entry.at(key), f"the type variable {name} does not allow {dtype}")

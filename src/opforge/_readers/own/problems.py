@@ -1,0 +1,44 @@
+"""Collects the mistakes in operator files, so that one run reports them all."""
+
+from opforge._diagnostics import Diagnostic, Location, OpforgeError
+from opforge._readers.yaml_file import Mapping, Node, Scalar, is_null
+
+_MOST_REPORTED = 200
+_LONGEST_QUOTE = 60
+
+
+class Problems:
+    def __init__(self) -> None:
+        self.count = 0
+        # An alias repeats the mistakes of its anchor, which are worth reporting once.
+        self._distinct: dict[Diagnostic, None] = {}
+
+    def add(self, place: Node | Location, message: str, hint: str = "") -> None:
+        location = place if isinstance(place, Location) else place.location
+        self.extend(Diagnostic(message, location, hint=hint))
+
+    def extend(self, *diagnostics: Diagnostic) -> None:
+        for diagnostic in diagnostics:
+            if len(self._distinct) == _MOST_REPORTED:
+                raise OpforgeError(*self._in_order(), f"stopped after {_MOST_REPORTED} mistakes")
+            self.count += 1
+            self._distinct[diagnostic] = None
+
+    def raise_any(self) -> None:
+        if self._distinct:
+            raise OpforgeError(*self._in_order())
+
+    def _in_order(self) -> list[Diagnostic]:
+        return sorted(self._distinct, key=lambda problem: problem.location or Location(""))
+
+
+def quote(text: str) -> str:
+    """A user's text as part of a one-line message."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST_QUOTE])
+    return f"`{shown}...`" if len(text) > _LONGEST_QUOTE else f"`{shown}`"
+
+
+def describe(node: Node) -> str:
+    if isinstance(node, Scalar):
+        return "nothing" if is_null(node) else quote(node.text)
+    return "a mapping" if isinstance(node, Mapping) else "a list"
