@@ -88,7 +88,7 @@ def _merge(api: pb.ApiDef, layer: pb.ApiDef) -> None:
         entries = {entry.name: entry for entry in getattr(api, group)}
         for change in getattr(layer, group):
             if change.name in entries:
-                _override(entries[change.name], change, *pb.fields_of(type(change)))
+                _override(entries[change.name], change, *change.__struct_fields__)
 
 
 def _override(base: pb.Message, layer: pb.Message, *fields: str) -> None:

@@ -56,7 +56,7 @@ def _convert(native: Any, kind: type[Message] | Enum | str, document: Document, 
     if depth > NESTING:
         raise document.error(-1, f"it is nested more than {NESTING} levels deep")
     fields = fields_of(kind)
-    values = {}
+    values: dict[str, Any] = {}
     for descriptor, value in native.ListFields():
         name, _, inner, repeated = fields[descriptor.name]
         items = [_convert(v, inner, document, depth + 1) for v in (value if repeated else [value])]

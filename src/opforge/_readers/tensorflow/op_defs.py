@@ -113,8 +113,8 @@ def _attribute(
     attr: pb.AttrDef, api: pb.ApiAttr, derived: bool, binds: bool, document: pb.Document
 ) -> m.Parameter:
     try:
-        default = attr.default_value and values.attribute_value(attr.default_value, attr.type)
-        choices = attr.allowed_values and values.allowed_values(attr.allowed_values, attr.type)
+        default = values.attribute_value(attr.default_value, attr.type)
+        choices = values.allowed_values(attr.allowed_values, attr.type)
     except ValueError as error:
         message = f"the default or allowed values of `{attr.name}` are not valid: {error}"
         raise document.error(attr.at, message) from None
@@ -124,12 +124,12 @@ def _attribute(
         type=values.attribute_type(attr.type),
         presence="derived" if derived else "optional" if attr.default_value else "required",
         default=default,
-        choices=choices or (),
+        choices=choices,
         minimum=attr.minimum if attr.has_minimum else None,
         binds=attr.name if binds else "",
         doc=markdown(api.description),
         api_name=_rename(api),
-        api_default=api.default_value and values.attribute_value(api.default_value, attr.type),
+        api_default=values.attribute_value(api.default_value, attr.type),
     )
 
 
@@ -174,7 +174,7 @@ def _full_type(full: pb.FullTypeDef) -> str:
 
 
 def _lifecycle(op: pb.OpDef, api: pb.ApiDef, graph_version: int) -> tuple[_Lifecycle, str]:
-    explanations = op.deprecation and op.deprecation.explanation, api.deprecation_message
+    explanations = op.deprecation.explanation if op.deprecation else "", api.deprecation_message
     note = "\n\n".join(filter(None, explanations))
     if op.deprecation and op.deprecation.version <= graph_version:
         return "removed", note

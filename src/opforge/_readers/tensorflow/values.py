@@ -38,8 +38,10 @@ def attribute_type(spelling: str) -> m.Type:
     return _TYPES.get(spelling) or m.UnknownType(spelling)
 
 
-def attribute_value(value: pb.AttrValue, spelling: str) -> m.Value | None:
+def attribute_value(value: pb.AttrValue | None, spelling: str) -> m.Value | None:
     """The value of an attribute of the type `spelling`. Raises ValueError if it is of another."""
+    if value is None:
+        return None
     held = _held(value)
     if len(held) > 1:
         raise ValueError("it holds values of several types")
@@ -52,7 +54,7 @@ def attribute_value(value: pb.AttrValue, spelling: str) -> m.Value | None:
     return result
 
 
-def allowed_values(value: pb.AttrValue, spelling: str) -> tuple[m.Atom, ...]:
+def allowed_values(value: pb.AttrValue | None, spelling: str) -> tuple[m.Atom, ...]:
     listed = attribute_value(value, spelling if "(" in spelling else f"list({spelling})")
     return listed if isinstance(listed, tuple) else ()
 
