@@ -38,6 +38,9 @@ _NUMBER = re.compile(
     r"|(?P<special>[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))"
 )
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+# Text copied from a web page has these, in its indentation or after a colon.
+_ODD_SPACE = re.compile("(?m)(?:^ *-?|:)[\xa0\u2003\u3000]")
+_NEARBY = 200
 # What comes before a scalar's first character: an anchor, a tag, and a quote or a block's header.
 _OPENING = re.compile(r"""(?:[&!]\S*\s+)*+(?:[|>].*|["'])?""")
 _INK = re.compile(r"[^ \t\n]")
@@ -297,7 +300,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, document: Document) -> OpforgeErr
     if error.context and error.context_mark and error.context_mark.index != offset:
         start = document.location(error.context_mark.index)
         message += f" ({error.context} that starts on line {start.line})"
-    hint = _syntax_hint(error, document.text[offset : offset + 1])
+    if lookalike := _ODD_SPACE.search(document.text, max(offset - _NEARBY, 0), offset + 1):
+        place = document.location(lookalike.end() - 1)
+        hint = f"line {place.line} has U+{ord(lookalike[0][-1]):04X} where YAML needs a plain space"
+    else:
+        hint = _syntax_hint(error, document.text[offset : offset + 1])
     return error_at(document.location(offset), message, hint)
 
 

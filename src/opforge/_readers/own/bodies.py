@@ -66,7 +66,7 @@ class _BodyCheck:
             self._report(("overload",), "an operator's body cannot be an overload")
         self._check_slots("input", function.input, self._revision.operands)
         self._check_slots("output", function.output, self._revision.results)
-        self._check_listed_attributes()
+        self._check_defaults()
         scope: _Scope = ChainMap(dict.fromkeys(function.input))
         self._check_nodes((), function.node, scope)
         for index, output in enumerate(function.output):
@@ -88,11 +88,9 @@ class _BodyCheck:
             )
             self._report((noun, 0), message)
 
-    def _check_listed_attributes(self) -> None:
-        for index, name in enumerate(self._function.attribute):
-            self._declaration(("attribute", index), name)
+    def _check_defaults(self) -> None:
         for index, default in enumerate(self._function.attribute_proto):
-            declared = self._declaration(("attribute_proto", index), default.name)
+            declared = self._declared.get(default.name)
             if declared and _contradicts(default, declared):
                 message = f"the body's default for {quote(default.name)} is not the declared one"
                 self._report(("attribute_proto", index), message, "state it under `attributes`")
