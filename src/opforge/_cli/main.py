@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns every expected failure into an exit status."""
 
+import gc
 import importlib
 import io
 import os
@@ -83,4 +84,6 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Unwinding lets the writer remove its drafts.
     signal.signal(signal.SIGTERM, _unwind)
+    # Commands build many objects and few cycles; at its default pace the collector takes a fifth.
+    gc.set_threshold(200_000)
     cli(prog_name="opforge")

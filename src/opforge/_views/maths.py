@@ -7,7 +7,7 @@ _LONGEST = 4000
 
 
 def mathml(latex: str, *, display: bool) -> str:
-    """Unsanitised: `\\text` and `\\href` pass anything through. What does not convert stays text."""
+    """Unsanitised: `\\text` and `\\href` let anything through. What fails stays text."""
     from latex2mathml.converter import convert
 
     source = latex.strip()
@@ -21,4 +21,4 @@ def mathml(latex: str, *, display: bool) -> str:
     except Exception:  # The converter has a dozen exception types, and leaks built-in ones.
         pass
     code = f"<code>{html.escape(latex.strip())}</code>"
-    return f"<pre>{code}</pre>" if display else code
+    return f'<pre class="code">{code}</pre>' if display else code

@@ -12,6 +12,7 @@ from opforge._views.calls import Call, Calls
 from opforge._views.summary import summary
 from opforge.model._wording import group_types, type_text, value_text
 
+_PROPER_NAMES = {m.DEFAULT_DOMAIN: "ONNX", "tensorflow": "TensorFlow", "paddle": "Paddle"}
 _TRAIT_WORDS = {
     "nondeterministic": "non-deterministic",
     "nondifferentiable": "not differentiable",
@@ -127,6 +128,13 @@ class Pages:
             bodies=[Listing(_body_title(body, revision), body) for body in revision.bodies[::-1]],
             facts=_facts(revision.extras),
         )
+
+
+def catalog_title(catalog: m.Catalog) -> str:
+    if not catalog.domains:
+        return "Operators"
+    main = catalog.domains[0].name
+    return f"{_PROPER_NAMES.get(main, main)} operators"
 
 
 def structural_changes(old: m.Revision, new: m.Revision) -> list[Change]:

@@ -1,8 +1,14 @@
 """A revision as labelled pieces of text, for comparing word by word."""
 
+import difflib
+import re
+from collections.abc import Iterator
+from typing import Literal
+
 from opforge._views.page import RevisionView, Row
 
 OUTLINE = "Schema"
+_WORD = re.compile(r"\s*(?:\w+|\S)")
 _ROLES = {"Inputs": "Input", "Outputs": "Output"}
 
 
@@ -22,3 +28,16 @@ def _outline(role: str, row: Row) -> str:
     flags = f" ({', '.join(row.flags)})" if row.flags else ""
     choices = f" in {' '.join(row.choices)}" if row.choices else ""
     return f"{role.lower()} {row.name}: {row.type}{default}{flags}{choices}"
+
+
+def word_diff(old: str, new: str) -> Iterator[tuple[Literal["same", "del", "ins"], str]]:
+    """For pages without scripts. The site does this in the browser, for any pair on demand."""
+    before, after = _WORD.findall(old), _WORD.findall(new)
+    bare = [[word.strip() for word in words] for words in (before, after)]
+    for action, start, end, new_start, new_end in difflib.SequenceMatcher(
+        None, *bare
+    ).get_opcodes():
+        if action in ("delete", "replace"):
+            yield "del", "".join(before[start:end])
+        if action != "delete":
+            yield "same" if action == "equal" else "ins", "".join(after[new_start:new_end])

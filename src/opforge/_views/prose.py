@@ -3,6 +3,7 @@
 import functools
 import html
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urljoin
@@ -172,7 +173,7 @@ def _render_image(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) -
 
 
 def _render_code(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
-    language, code = tokens[at].info.strip().lower(), tokens[at].content.rstrip()
+    language, code = tokens[at].info.strip().lower(), textwrap.dedent(tokens[at].content).rstrip()
     if language == "math":
         return mathml(code, display=True)
     return f'<pre class="code"><code>{highlight(code, language)}</code></pre>\n'

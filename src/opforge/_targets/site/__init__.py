@@ -12,7 +12,7 @@ from opforge._targets.site import data
 from opforge._targets.site.addresses import Addresses
 from opforge._views import history, prose
 from opforge._views.highlight import highlight
-from opforge._views.page import Pages, operator_summary, status
+from opforge._views.page import Pages, catalog_title, operator_summary, status
 
 _HERE = Path(__file__).parent
 
@@ -50,7 +50,7 @@ def _environment(catalog: m.Catalog, addresses: Addresses) -> jinja2.Environment
     environment.globals.update(
         catalog=catalog,
         addresses=addresses,
-        site_title=_title(catalog),
+        site_title=catalog_title(catalog),
         status=status,
         operator_summary=operator_summary,
     )
@@ -61,11 +61,3 @@ def _environment(catalog: m.Catalog, addresses: Addresses) -> jinja2.Environment
         passages=lambda page: Markup(data.passages_json(page)),
     )
     return environment
-
-
-def _title(catalog: m.Catalog) -> str:
-    if not catalog.domains:
-        return "Operators"
-    main = catalog.domains[0].name
-    known = {m.DEFAULT_DOMAIN: "ONNX", "tensorflow": "TensorFlow", "paddle": "Paddle"}
-    return f"{known.get(main, main)} operators"

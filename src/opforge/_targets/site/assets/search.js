@@ -50,6 +50,7 @@
   function score(entry, query, words) {
     const whole = nameScore(entry, squeeze(query));
     if (whole) return whole;
+    if (entry.parameters.includes(words.join("_"))) return 150;
     const scores = words.map((word) => wordScore(entry, word));
     if (!scores.every(Boolean)) return 0;
     const phrase = words.length > 1 && entry.folded.includes(query) ? 30 : 0;
@@ -61,9 +62,12 @@
     const { operator } = entry;
     const word = words.find((each) => !nameScore(entry, squeeze(each)));
     if (!word || nameScore(entry, squeeze(query))) return [operator.summary];
-    const parameter = operator.parameters.find((name) => fold(name).includes(word));
-    const sought = entry.folded.includes(query) ? query : word;
-    if (parameter && sought === word) return [element("mark", {}, parameter), " ", operator.summary];
+    const phrase = words.length > 1 && entry.folded.includes(query);
+    const sought = phrase ? query : word;
+    const parameter =
+      operator.parameters.find((name) => fold(name) === words.join("_")) ??
+      operator.parameters.find((name) => fold(name).includes(sought));
+    if (parameter) return [element("mark", {}, parameter), " · ", operator.summary];
     const at = entry.folded.indexOf(sought);
     if (at < 0) return [operator.summary];
     const start = at > 30 ? entry.text.lastIndexOf(" ", at - 20) + 1 : 0;

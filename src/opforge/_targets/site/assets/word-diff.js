@@ -4,7 +4,7 @@
   const MOST_CELLS = 16e6;
   const CONTEXT_LINES = 2;
 
-  const tokens = (text) => text.match(/\s*(?:[\p{L}\p{N}_]+|\S)/gu) ?? [];
+  const tokens = (text) => text.match(/\s*(?:"\w+"|[\p{L}\p{N}_]+|\S)/gu) ?? [];
 
   // The longest common subsequence of two lists, as [kind, item] with kind "same", "del" or "ins".
   function align(before, after) {
@@ -42,8 +42,8 @@
     return steps.concat(after.slice(head + columns).map((item) => ["same", item]));
   }
 
-  // Joins words into runs. A stray match inside a rewrite is noise, so it joins the rewrite.
-  function runs(steps) {
+  // Joins words into runs. In prose a stray match inside a rewrite is noise: `absorb` joins it in.
+  function runs(steps, absorb) {
     const joined = [];
     let pending = { del: "", ins: "" };
     const flush = () => {
@@ -54,7 +54,7 @@
       const rewriteGoesOn = steps.slice(at + 1, at + 3).some(([next]) => next !== "same");
       if (kind !== "same") {
         pending[kind] += text;
-      } else if (pending.del && pending.ins && rewriteGoesOn) {
+      } else if (absorb && pending.del && pending.ins && rewriteGoesOn) {
         pending.del += text;
         pending.ins += text;
       } else {
@@ -97,10 +97,11 @@
 
   const block = (all) =>
     all.some((line) => line.changed) ? element("div", { class: "diff" }, folded(all)) : null;
-  const diffWords = (before, after) => lines(runs(align(tokens(before), tokens(after))));
+  const diffWords = (before, after, absorb) =>
+    lines(runs(align(tokens(before), tokens(after)), absorb));
 
   // Both give an element that shows the change, or null if there is none.
-  window.site.wordDiff = (before, after) => block(diffWords(before, after));
+  window.site.wordDiff = (before, after) => block(diffWords(before, after, true));
 
   // For lines that each start with their own key and a colon, such as "input X: T".
   window.site.keyedDiff = (before, after) => {
@@ -110,6 +111,6 @@
       kind === "ins" ? "" : old.get(key),
       kind === "del" ? "" : next.get(key),
     ]);
-    return block(pairs.flatMap(([a, b]) => lines(align(tokens(a), tokens(b)))));
+    return block(pairs.flatMap(([a, b]) => diffWords(a, b, false)));
   };
 }

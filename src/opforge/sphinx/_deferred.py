@@ -1,0 +1,72 @@
+"""Docs, code and diffs stay plain text in the doctree until the output format is known.
+
+HTML then comes from the renderers that the site uses, and other formats get ordinary nodes.
+"""
+
+import html
+from typing import Any
+
+from docutils import nodes
+from sphinx.transforms.post_transforms import SphinxPostTransform
+
+from opforge._views import prose
+from opforge._views.highlight import highlight
+from opforge._views.passages import word_diff
+from opforge.model import DEFAULT_DOMAIN
+from opforge.sphinx._reference import reference_of
+
+
+class Deferred(nodes.General, nodes.Element):
+    pass
+
+
+def doc(text: str, base_url: str) -> list[nodes.Node]:
+    return [Deferred(kind="doc", text=text, base_url=base_url)] if text.strip() else []
+
+
+def code(text: str, language: str) -> nodes.Node:
+    return Deferred(kind="code", text=text.rstrip(), language=language)
+
+
+def diff(old: str, new: str) -> nodes.Node:
+    return Deferred(kind="diff", old=old, text=new)
+
+
+class Resolve(SphinxPostTransform):
+    default_priority = 5
+
+    def run(self, **kwargs: Any) -> None:
+        reference = reference_of(self.env)
+        for node in list(self.document.findall(Deferred)):
+            if reference.builder.format == "html":
+                node.replace_self(nodes.raw("", self._html(node), format="html"))
+            else:
+                node.replace_self(_plain(node))
+
+    def _html(self, node: Deferred) -> str:
+        if node["kind"] == "doc":
+            rendered = prose.to_html(node["text"], node["base_url"])
+            # Themes style code by these classes.
+            rendered = rendered.replace('<pre class="code"><code>', '<div class="highlight"><pre>')
+            return f'<div class="opforge-doc">{rendered.replace("</code></pre>", "</pre></div>")}</div>'
+        if node["kind"] == "code":
+            link = self._link if node["language"] == "onnxtxt" else None
+            listing = highlight(node["text"], node["language"], link)
+            return f'<div class="highlight-default"><div class="highlight"><pre>{listing}</pre></div></div>'
+        pieces = [(kind, html.escape(text)) for kind, text in word_diff(node["old"], node["text"])]
+        marked = (text if kind == "same" else f"<{kind}>{text}</{kind}>" for kind, text in pieces)
+        return f'<div class="opforge-diff">{"".join(marked)}</div>'
+
+    def _link(self, called: str) -> str | None:
+        reference = reference_of(self.env)
+        domain, _, name = called.rpartition(".")
+        target = reference.docname(domain or DEFAULT_DOMAIN, name)
+        return target and reference.builder.get_relative_uri(self.env.docname, target)
+
+
+def _plain(node: Deferred) -> nodes.literal_block:
+    text = node["text"]
+    if node["kind"] == "diff":
+        marks = {"same": "{}", "del": "[-{}-]", "ins": "{{+{}+}}"}
+        text = "".join(marks[kind].format(part) for kind, part in word_diff(node["old"], text))
+    return nodes.literal_block(text, text, language="text")

@@ -1,0 +1,187 @@
+"""The `op` role, the `operator` directive, and the two directives that generated stubs hold."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations, pairwise
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+from sphinx.util.docutils import ReferenceRole, SphinxDirective
+
+from opforge import model as m
+from opforge._diagnostics import OpforgeError
+from opforge._views.lookup import Found, find
+from opforge._views.page import Page, catalog_title, operator_summary, status, structural_changes
+from opforge.sphinx import _deferred as deferred
+from opforge.sphinx import _nodes as make
+from opforge.sphinx._reference import reference_of
+from opforge.sphinx._revision import change_nodes, doc_change_nodes, revision_nodes
+
+_LOGGER = logging.getLogger(__name__)
+# A page of ONNX's own manual that its operator index has always listed.
+_EXAMPLE_HELPER_PAGE = "expect_onnxruntime"
+
+
+def _find(env: BuildEnvironment, name: str, location: str) -> Found | None:
+    reference = reference_of(env)
+    # The index's stub changes whenever any operator does.
+    env.note_dependency(str(env.doc2path(f"{reference.folder}/index")))
+    try:
+        return find(reference.catalog, name)
+    except OpforgeError as error:
+        problem = error.diagnostics[0]
+        message = "; ".join(filter(None, [problem.message, problem.hint]))
+        _LOGGER.warning("%s", message, location=location, type="opforge", subtype="operator")
+        return None
+
+
+def _link_to(env: BuildEnvironment, found: Found, name: str, text: str) -> nodes.Element:
+    sinces = [found.revision.since] if "@" in name and found.domain.opsets else []
+    label = reference_of(env).label(found.domain, found.operator, *sinces)
+    return make.link(label, text, env.docname)
+
+
+class OperatorRole(ReferenceRole):
+    """:op:`Conv`, :op:`Conv@11` or :op:`a title <ai.onnx.ml.ZipMap>`"""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        found = _find(self.env, self.target, self.get_location())
+        if found is None:
+            return [make.literal(self.title)], []
+        return [_link_to(self.env, found, self.target, self.title)], []
+
+
+class EmbeddedOperator(SphinxDirective):
+    """.. operator:: Conv@11"""
+
+    required_arguments = 1
+    final_argument_whitespace = True
+
+    def run(self) -> list[nodes.Node]:
+        name = self.arguments[0]
+        found = _find(self.env, name, self.get_location())
+        if found is None:
+            return []
+        page = reference_of(self.env).pages.page(found.domain, found.operator)
+        view = next(view for view in page.revisions if view.revision is found.revision)
+        heading = nodes.rubric("", "", _link_to(self.env, found, name, found.operator.name))
+        content = revision_nodes(view, found.domain.doc_url)
+        return [nodes.container("", heading, *content, classes=["opforge-operator"])]
+
+
+class _Stub(SphinxDirective):
+    """Its argument is a digest, there only to make the file change."""
+
+    required_arguments = 1
+
+    def labelled(self, node: nodes.Element, label: str, title: str) -> nodes.Element:
+        anchor = nodes.make_id(label)
+        if anchor not in node["ids"]:
+            node["ids"].append(anchor)
+        self.state.document.ids[anchor] = node
+        self.env.domains.standard_domain.note_hyperlink_target(
+            label, self.env.docname, anchor, title
+        )
+        return node
+
+    def section(self, title: str, content: Iterable[nodes.Node], label: str = "") -> nodes.Element:
+        heading = nodes.title("", title, support_smartquotes=False)
+        section = nodes.section("", heading, *content, names=[nodes.fully_normalize_name(title)])
+        self.state.document.note_implicit_target(section)
+        return self.labelled(section, label, title) if label else section
+
+
+class OperatorPage(_Stub):
+    def run(self) -> list[nodes.Node]:
+        reference = reference_of(self.env)
+        found = reference.operator_of(self.env.docname.rpartition("/")[2])
+        if found is None:
+            raise self.error("no source has this operator any more; delete this file")
+        domain, operator = found
+        page = reference.pages.page(domain, operator)
+        bare = domain.name == m.DEFAULT_DOMAIN or not domain.opsets
+        title = operator.name if bare else f"{domain.name} - {operator.name}"
+        content = [*self._revisions(page), *self._comparisons(page)]
+        if page.aliases:
+            content.insert(
+                0, make.paragraph("In APIs: ", *make.joined(map(make.literal, page.aliases)))
+            )
+        return [self.section(title, content, reference.label(domain, operator))]
+
+    def _revisions(self, page: Page) -> Iterator[nodes.Node]:
+        domain, operator = page.domain, page.operator
+        suffix = "" if domain.name == m.DEFAULT_DOMAIN else f" ({domain.name})"
+        for view in page.revisions:
+            content = revision_nodes(view, domain.doc_url)
+            if domain.opsets:
+                label = reference_of(self.env).label(domain, operator, view.since)
+                yield self.section(f"{operator.name} - {view.since}{suffix}", content, label)
+            else:
+                yield from content
+
+    def _comparisons(self, page: Page) -> list[nodes.Node]:
+        """A section for each step, with its doc diff, and an anchored entry for each longer jump."""
+        steps, jumps = [], []
+        for new, old in combinations(page.revisions, 2):
+            label = reference_of(self.env).label(page.domain, page.operator, old.since, new.since)
+            title = f"{page.operator.name} - {old.since} vs {new.since}"
+            if new.previous == old.since:
+                content = [change_nodes(new.changes), *doc_change_nodes(old, new)]
+                steps.append(self.section(title, content, label))
+            else:
+                changes = change_nodes(structural_changes(old.revision, new.revision))
+                jumps.append(make.definition([title], [changes]))
+                term = jumps[-1].children[0]
+                assert isinstance(term, nodes.Element)
+                self.labelled(term, label, title)
+        if jumps:
+            steps.append(self.section("Across several versions", [make.definitions(jumps)]))
+        return [self.section("Comparisons", steps)] if steps else []
+
+
+class OperatorIndex(_Stub):
+    def run(self) -> list[nodes.Node]:
+        reference = reference_of(self.env)
+        documents = [f"{reference.folder}/{stem}" for stem in reference.stems]
+        helper = "/".join([*reference.folder.split("/")[:-1], _EXAMPLE_HELPER_PAGE])
+        documents[:0] = [helper] if helper in self.env.found_docs else []
+        contents = addnodes.toctree(
+            parent=self.env.docname,
+            entries=[(None, document) for document in documents],
+            includefiles=documents,
+            maxdepth=1,
+            caption=None,
+            glob=False,
+            hidden=True,
+            includehidden=False,
+            numbered=0,
+            titlesonly=True,
+        )
+        domains = [self.section(d.name, self._domain(d)) for d in reference.catalog.domains]
+        content = [nodes.compound("", contents, classes=["toctree-wrapper"]), *domains]
+        return [self.section(catalog_title(reference.catalog), content, "l-onnx-operators")]
+
+    def _domain(self, domain: m.Domain) -> list[nodes.Node]:
+        header = (
+            ["Operator", "Versions", "Differences"] if domain.opsets else ["Operator", "Summary"]
+        )
+        rows = [self._row(domain, operator) for operator in domain.operators]
+        return [
+            *deferred.doc(domain.doc, domain.doc_url),
+            *([make.table(header, rows)] if rows else []),
+        ]
+
+    def _row(self, domain: m.Domain, operator: m.Operator) -> list[nodes.Node]:
+        def link(text: str, *sinces: int) -> nodes.Node:
+            label = reference_of(self.env).label(domain, operator, *sinces)
+            return make.link(label, text, self.env.docname)
+
+        standing = status(domain, operator.latest)
+        name = make.paragraph(link(operator.name), f" ({standing})" if standing else "")
+        if not domain.opsets:
+            return [name, make.paragraph(*make.sentence(operator_summary(operator)))]
+        sinces = [revision.since for revision in reversed(operator.revisions)]
+        versions = (link(str(since), since) for since in sinces)
+        steps = (link(f"{old}→{new}", old, new) for new, old in pairwise(sinces))
+        return [name, make.paragraph(*make.joined(versions)), make.paragraph(*make.joined(steps))]

@@ -1,0 +1,104 @@
+"""Fills the two configured folders: a stub for each page, and a repository's Markdown."""
+
+import contextlib
+import hashlib
+import inspect
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from sphinx.application import Sphinx
+from sphinx.errors import ConfigError
+
+from opforge import __version__, _files
+from opforge import model as m
+from opforge._build.selection import keep_opsets
+from opforge._build.sources import load
+from opforge._build.writer import Writer
+from opforge._diagnostics import OpforgeError
+from opforge.sphinx._reference import Reference, register
+
+# The files of ONNX's docs folder that are generated, or are not for readers.
+NOT_COPIED = [
+    *(
+        f"{name}{part}.md"
+        for name in ("Changelog", "Operators", "TestCoverage")
+        for part in ("", "-ml")
+    ),
+    *("CIPipelines.md", "CONTRIBUTING.md", "Relicensing.md"),
+]
+
+
+@contextlib.contextmanager
+def _as_config_errors() -> Iterator[None]:
+    try:
+        yield
+    except OpforgeError as error:
+        raise ConfigError(str(error)) from None
+
+
+def pages_folder(app: Sphinx) -> str:
+    """As a prefix of document names."""
+    sources = Path(app.srcdir).resolve()
+    folder = (sources / app.config.onnx_doc_folder).resolve()
+    if sources not in folder.parents:
+        raise ConfigError(f"onnx_doc_folder must be a folder inside {sources}, not {folder}")
+    return folder.relative_to(sources).as_posix()
+
+
+def write_pages(app: Sphinx) -> None:
+    with _as_config_errors():
+        reference = Reference(_catalog(app), pages_folder(app), app.builder)
+        register(app.env, reference)
+        _write(Path(app.srcdir, reference.folder), "sphinx", _stubs(reference))
+
+
+def _catalog(app: Sphinx) -> m.Catalog:
+    sources, options = app.config.opforge_sources, app.config.opforge_options
+    known = [name for name in inspect.signature(load).parameters if name != "sources"]
+    if unknown := sorted(set(options) - set(known)):
+        raise OpforgeError(f"opforge_options has no `{unknown[0]}`; it takes {', '.join(known)}")
+    with contextlib.chdir(app.confdir):
+        catalog = load(*([sources] if isinstance(sources, str) else sources), **options)
+    limits = {name or m.DEFAULT_DOMAIN: n for name, n in (app.config.max_opsets or {}).items()}
+    return keep_opsets(catalog, lambda domain, opset: opset <= (limits.get(domain.name) or opset))
+
+
+def _stubs(reference: Reference) -> Iterator[tuple[str, str]]:
+    """A stub holds a digest of its page's content, so Sphinx rereads just the pages that change."""
+    catalog = reference.catalog
+    everywhere = _digest(__version__, catalog.kernels, reference.stems)
+    digests = []
+    for stem, (domain, operator) in zip(reference.stems, reference.operators, strict=True):
+        digests.append(_digest(everywhere, operator, domain.opsets, domain.doc_url))
+        yield f"{stem}.rst", f".. opforge-page:: {digests[-1]}\n"
+    domains = [(domain.name, domain.doc) for domain in catalog.domains]
+    yield "index.rst", f".. opforge-index:: {_digest(digests, domains)}\n"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:20]
+
+
+def copy_markdown(app: Sphinx) -> None:
+    here, source = Path(app.confdir).resolve(), app.config.onnx_md_source
+    if source is None and here.parts[-2:] == ("docsgen", "source"):
+        # ONNX's own layout, which needs no setting.
+        source = "../.."
+    if source is None:
+        return
+    if not (here / source).is_dir():
+        raise ConfigError(f"onnx_md_source is not a folder: {here / source}")
+    files = sorted((here / source).glob("*.md"))
+    wanted = (f for f in files if not any(map(f.match, app.config.onnx_md_exclude)))
+    with _as_config_errors():
+        copies = [(file.name, _files.read_bytes(file)) for file in wanted]
+        _write(Path(app.srcdir, app.config.onnx_md_folder), "markdown", copies)
+
+
+def _write(folder: Path, name: str, files: Iterable[tuple[str, str | bytes]]) -> None:
+    with Writer(folder) as writer:
+        writer.begin(name)
+        for path, content in files:
+            writer.add(name, path, content)
+        writer.finish()

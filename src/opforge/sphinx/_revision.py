@@ -1,0 +1,110 @@
+"""Lays out one revision, and the comparison of two, as docutils nodes."""
+
+from collections.abc import Iterator, Sequence
+
+from docutils import nodes
+
+from opforge._compare.changes import Change
+from opforge._views.page import Constraint, RevisionView, Row
+from opforge._views.passages import OUTLINE, passages
+from opforge.sphinx import _deferred as deferred
+from opforge.sphinx._nodes import (
+    Inline,
+    bullets,
+    definition,
+    definitions,
+    joined,
+    literal,
+    paragraph,
+    sentence,
+    strong,
+)
+
+
+def revision_nodes(view: RevisionView, base_url: str) -> Iterator[nodes.Node]:
+    revision = view.revision
+    if about := ", ".join(filter(None, [view.span, *view.traits])):
+        yield paragraph(nodes.emphasis("", about[0].upper() + about[1:]))
+    if view.status:
+        note = sentence(f"This operator is {view.status}. {revision.lifecycle_note}")
+        yield nodes.warning("", paragraph(*note))
+    yield deferred.code(view.signature, "")
+    yield from deferred.doc(revision.doc, base_url)
+    for title, content in _parts(view, base_url):
+        if content:
+            # Rubrics, because as sections these would swamp a table of contents.
+            yield nodes.rubric("", title)
+            yield from content
+
+
+def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[nodes.Node]]]:
+    for table in view.tables:
+        if table.folded:
+            yield table.title, [paragraph(*joined(literal(row.name) for row in table.rows))]
+        else:
+            yield table.title, [definitions(_row(row, base_url) for row in table.rows)]
+    yield "Type constraints", _constraints(view.constraints, base_url)
+    for support in view.support or []:
+        kernels = _constraints(support.constraints, base_url) or [paragraph("Every allowed type.")]
+        yield f"Kernels of {support.provider}", kernels
+    yield "Calling it", [deferred.code(call.code, call.language) for call in view.calls]
+    for title, body in view.bodies:
+        stated = [paragraph("For ", literal(body.context))] if body.context else []
+        yield (
+            f"Function body {title.lower()}".strip(),
+            [*stated, deferred.code(body.text, "onnxtxt")],
+        )
+    for example in view.revision.examples:
+        listing = deferred.code(example.code, example.language)
+        title = f"Example: {example.title}" if example.title else "Example"
+        yield title, [*deferred.doc(example.doc, base_url), listing]
+    yield "Version notes", [n for note in view.revision.notes for n in deferred.doc(note, base_url)]
+
+
+def _row(row: Row, base_url: str) -> nodes.Node:
+    term: list[Inline] = [row.name, ": ", literal(row.type)]
+    if row.default is not None:
+        term += [" = ", literal(row.default)]
+    if marks := [*row.flags, *row.traits]:
+        term += [" ", nodes.inline("", f"({', '.join(marks)})", classes=["opforge-marks"])]
+    content = deferred.doc(row.doc, base_url)
+    if row.choices:
+        content.append(paragraph("One of ", *joined(map(literal, row.choices)), "."))
+    content += [paragraph(f"{key}: ", literal(value)) for key, value in row.facts]
+    return definition(term, content)
+
+
+def _constraints(constraints: list[Constraint], base_url: str) -> list[nodes.Node]:
+    items = [
+        definition(
+            [constraint.name],
+            [
+                *(
+                    paragraph(f"{head} {', '.join(dtypes)}".strip())
+                    for head, dtypes in constraint.groups
+                ),
+                *deferred.doc(constraint.doc, base_url),
+            ],
+        )
+        for constraint in constraints
+    ]
+    return [definitions(items)] if items else []
+
+
+def change_nodes(changes: list[Change]) -> nodes.Node:
+    def item(change: Change) -> nodes.Node:
+        warning: list[Inline] = (
+            [" ", strong("(can break models)")] if "models" in change.breaks else []
+        )
+        return paragraph(*sentence(change.message), *warning)
+
+    return bullets(map(item, changes)) if changes else paragraph("No change to the schema.")
+
+
+def doc_change_nodes(old: RevisionView, new: RevisionView) -> Iterator[nodes.Node]:
+    before, after = passages(old), passages(new)
+    for label in after | before:
+        texts = before.get(label, ""), after.get(label, "")
+        if label != OUTLINE and texts[0].split() != texts[1].split():
+            yield nodes.rubric("", label)
+            yield deferred.diff(*texts)
