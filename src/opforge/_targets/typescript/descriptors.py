@@ -1,0 +1,91 @@
+"""The constant that describes a revision to the runtime: an `Operator` of runtime/operator.ts."""
+
+from collections.abc import Sequence
+
+from opforge import model as m
+from opforge._targets.typescript.generics import attribute_kind, string_choices, value_kind
+from opforge._targets.typescript.syntax import Code, Group, enclose, lay_out, literal, string
+from opforge._views.signature import Option, typescript_signature
+
+
+def descriptor(
+    constant: str, domain: m.Domain, name: str, revision: m.Revision, opset: int | None, body: Code
+) -> str:
+    """`body` is empty for an operator that the runtime is trusted to know."""
+    signature = typescript_signature(revision)
+    arguments = [id(given.parameter) for given in signature.inputs]
+    positions = [arguments.index(id(operand)) for operand in revision.operands]
+    attributes = [_option(revision, option) for option in signature.options]
+    attributes += [_derived(revision, a) for a in revision.attributes if a.presence == "derived"]
+    fields = _record(
+        framework=string(domain.backend),
+        domain=string(domain.name),
+        name=string(name),
+        opset=opset is not None and str(opset),
+        inputs=Group("[", [_slot(revision, operand) for operand in revision.operands], "]"),
+        positions=positions != sorted(positions) and str(positions),
+        attributes=Group("[", attributes, "]"),
+        results=Group("[", [_slot(revision, result) for result in revision.results], "]"),
+        body=body,
+    )
+    return lay_out(enclose(f"const {constant}: Operator = ", fields, ";")) + "\n"
+
+
+def _record(**fields: Code | bool | None) -> Group:
+    """An object literal. What is false or empty is left out."""
+    given = {name: "true" if code is True else code for name, code in fields.items() if code}
+    return Group("{", [enclose(f"{name}: ", code) for name, code in given.items()], "}")
+
+
+def _strings(texts: Sequence[str]) -> Group | None:
+    return Group("[", list(map(string, texts)), "]", fill=True) if texts else None
+
+
+def _slot(revision: m.Revision, slot: m.Parameter) -> Group:
+    kind = "reference" if "ref" in slot.traits else value_kind(revision, slot)
+    many = slot.many or m.Many()
+    is_result = slot.role == "result"
+    return _record(
+        name=string(slot.name if is_result else slot.api_name or slot.name),
+        optional=slot.presence == "optional",
+        list=slot.many is not None,
+        minimum=not is_result and many.minimum > 0 and str(many.minimum),
+        countFrom=is_result and _strings(many.count_from),
+        kind=kind != "tensor" and string(kind),
+    )
+
+
+def _option(revision: m.Revision, option: Option) -> Group:
+    attribute = option.parameter
+    kind, is_list = attribute_kind(attribute.type)
+    private = attribute.type.private_results if isinstance(attribute.type, m.GraphType) else 0
+    fields = _record(
+        name=string(attribute.name),
+        key=option.name != attribute.name and string(option.name),
+        kind=string(kind),
+        list=is_list,
+        required=option.required,
+        choices=_strings(string_choices(attribute)),
+        privateResults=private > 0 and str(private),
+    )
+    # The framework fills in its own defaults, but too late to count results by.
+    counts = any(r.many and attribute.name in r.many.count_from for r in revision.results)
+    is_sent = counts or attribute.api_default is not None
+    default = literal(option.default) if is_sent and option.default is not None else None
+    if default is None:
+        return fields
+    # A getter, because making a tensor on import would keep it in every bundle.
+    entry = f"get default() {{ return {default}; }}" if kind == "tensor" else f"default: {default}"
+    return fields._replace(items=[*fields.items, entry])
+
+
+def _derived(revision: m.Revision, attribute: m.Parameter) -> Group:
+    kind, is_list = attribute_kind(attribute.type)
+    sources = [
+        position
+        for position, operand in enumerate(revision.operands)
+        if operand.type == m.VariableType(attribute.binds)
+        or (operand.many and attribute.name in operand.many.count_from)
+    ]
+    fields = _record(name=string(attribute.name), kind=string(kind), list=is_list)
+    return fields._replace(items=[*fields.items, f"from: {sources}"])

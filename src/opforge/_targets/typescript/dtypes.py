@@ -1,0 +1,83 @@
+"""Sets of dtypes as union types, and the files that tell the runtime about dtypes."""
+
+import functools
+from collections.abc import Iterable, Iterator
+
+from opforge import model as m
+from opforge._targets.typescript.syntax import (
+    HEADER,
+    Code,
+    Group,
+    comment,
+    key,
+    lay_out,
+    string,
+    union,
+)
+from opforge.model._onnx_names import DTYPE_CODES
+from opforge.model._types import element_dtype
+from opforge.model._wording import dtype_order
+
+FAMILIES = {
+    "Signed": ("int8", "int16", "int32", "int64"),
+    "Unsigned": ("uint8", "uint16", "uint32", "uint64"),
+    "Float": ("float16", "float32", "float64"),
+    "Float8": ("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz"),
+    "Complex": ("complex64", "complex128"),
+    "Quantized": ("qint8", "qint16", "qint32", "quint8", "quint16"),
+}
+# The keys of `DataTypes` in runtime/dtypes.ts.
+BUILT_IN = frozenset(
+    {"bool", "int2", "int4", "uint2", "uint4", "bfloat16", "string", "resource", "variant"}.union(
+        *(members for family, members in FAMILIES.items() if family != "Float8")
+    )
+)
+
+
+@functools.lru_cache(maxsize=1024)
+def dtype_union(dtypes: frozenset[str] | None) -> Code:
+    """None stands for any dtype."""
+    if dtypes is None:
+        return "DType"
+    families = [name for name, members in FAMILIES.items() if dtypes.issuperset(members)]
+    rest = dtypes.difference(*(FAMILIES[name] for name in families))
+    return union([*families, *map(string, _in_order(rest))])
+
+
+def _in_order(dtypes: Iterable[str]) -> list[str]:
+    return sorted(dtypes, key=lambda dtype: (dtype_order(dtype), dtype))
+
+
+def families_module(catalog: m.Catalog) -> str:
+    """Names the families, and adds the catalog's further dtypes to those of the runtime."""
+    aliases = (
+        comment(f"The dtypes of the {name.lower()} family.")
+        + lay_out(Group(f"export type {name} = ", list(map(string, members)), ";", " |"))
+        for name, members in FAMILIES.items()
+    )
+    further = {*FAMILIES["Float8"], *_dtypes_in(catalog)} - BUILT_IN
+    members = "".join(f"    {key(dtype)}: Uint8Array;\n" for dtype in _in_order(further))
+    augmentation = (
+        "// Further dtypes of these operators, held as raw bytes.\n"
+        f'declare module "./runtime/dtypes.js" {{\n  interface DataTypes {{\n{members}  }}\n}}\n'
+    )
+    return "\n\n".join([HEADER.rstrip(), *aliases, augmentation])
+
+
+def _dtypes_in(catalog: m.Catalog) -> Iterator[str]:
+    types: set[m.Type] = set()
+    for _, operator in catalog.operators():
+        for revision in operator.revisions:
+            for variable in revision.type_variables:
+                types.update(variable.allowed)
+            for parameter in (*revision.parameters, *revision.results):
+                types.add(parameter.type)
+                if parameter.type in (m.DTypeType(), m.ListType(m.DTypeType())):
+                    yield from map(str, parameter.choices)
+    yield from (dtype for dtype in map(element_dtype, types) if dtype is not None)
+
+
+def onnx_codes_module() -> str:
+    names = Group("export const ONNX_DTYPES = [", list(map(string, DTYPE_CODES)), "];", fill=True)
+    doc = comment("The dtypes, in the order of ONNX's integer codes.")
+    return f"{HEADER}\n{doc}{lay_out(names)}\n"

@@ -1,0 +1,147 @@
+"""One revision as TypeScript: the interface of its options, its overloads and their docs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from opforge import model as m
+from opforge._targets.typescript.generics import Generics
+from opforge._targets.typescript.syntax import (
+    Code,
+    Group,
+    comment,
+    continued,
+    enclose,
+    key,
+    lay_out,
+    literal,
+    union,
+)
+from opforge._views.signature import Input, Option, typescript_signature
+from opforge._views.summary import summary
+from opforge.model._wording import type_text, value_text
+
+
+class Function:
+    """`name` and `options_name` are safe identifiers. `title` stands in for a missing doc."""
+
+    def __init__(self, revision: m.Revision, name: str, options_name: str, title: str) -> None:
+        self._revision = revision
+        self._name = name
+        self._options_name = options_name
+        self._title = title
+        self._signature = typescript_signature(revision)
+        self._generics = Generics(revision, self._signature, [options_name])
+        self._chooses_results = len(self._signature.results) < len(revision.results)
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self._signature.options)
+
+    def declarations(self, descriptor: str) -> str:
+        """`descriptor` names the constant that describes the operator to the runtime."""
+        interface = self._interface() + "\n" if self.has_options else ""
+        head = f"export function {self._name}(...args: unknown[]): Promise<unknown> {{"
+        body = Group("return $call(", [descriptor, "args"], ");")
+        return f"{interface}{''.join(self._overloads())}{head}\n{lay_out(body, '  ')}\n}}\n"
+
+    def _interface(self) -> str:
+        parameters = [
+            enclose(f"{name} extends ", constraint, f" = {constraint}")
+            if len(str(constraint)) < 36
+            else f"{name} extends {_widest(constraint)} = {_widest(constraint)}"
+            for name, constraint in self._generics.option_parameters().items()
+        ]
+        parameters += self._count_parameter()
+        head = _with_parameters(f"export interface {self._options_name}", parameters)
+        members = "".join(map(self._member, self._signature.options))
+        doc = comment(f"The attributes of `{self._name}`.")
+        return f"{doc}{head} extends {self._outputs_type()} {{\n{members}}}\n"
+
+    def _member(self, option: Option) -> str:
+        attribute = option.parameter
+        doc = attribute.doc or f"The {type_text(attribute.type)} attribute `{attribute.name}`."
+        tags = []
+        if option.default is not None:
+            shown = value_text(option.default)
+            plain = isinstance(option.default, m.Binary | m.ShapeValue)
+            tags.append(("@defaultValue", f"`{literal(option.default) if plain else shown}`"))
+        opening = f"readonly {key(option.name)}{'' if option.required else '?'}: "
+        member = enclose(opening, self._generics.option(attribute), ";")
+        return f"{comment(doc, tags, '  ')}{lay_out(member, '  ')}\n"
+
+    def _outputs_type(self) -> str:
+        if self._chooses_results:
+            return f"Outputs<{self._generics.count_name}>"
+        results = self._revision.results
+        return f"Outputs<{'number' if any(result.many for result in results) else len(results)}>"
+
+    def _count_parameter(self) -> list[Code]:
+        if not self._chooses_results:
+            return []
+        usual = len(self._signature.results)
+        counts = union([str(count) for count in range(usual, len(self._revision.results) + 1)])
+        return [enclose(f"{self._generics.count_name} extends ", counts, f" = {usual}")]
+
+    def _overloads(self) -> Iterator[str]:
+        """One for each number of inputs, since the options follow whichever comes last."""
+        inputs = self._signature.inputs
+        least = sum(not given.omissible for given in inputs)
+        doc = self._doc(self._revision.doc, inputs, self._returns())
+        for count in range(least, len(inputs) + 1):
+            for option, fixed in [*self._generics.fixing_options().items(), ("", {})]:
+                yield doc or self._doc(summary(self._revision.doc), inputs[least:count][-1:], [])
+                yield self._overload(inputs[:count], option, fixed)
+                doc = ""
+
+    def _overload(self, inputs: Sequence[Input], option: str, fixed: Mapping[str, str]) -> str:
+        """Where `option` is not empty, the overload requires it and has the dtypes `fixed`."""
+        generics = self._generics
+        options = self._outputs_type()
+        if self.has_options:
+            arguments = generics.option_arguments() + [generics.count_name] * self._chooses_results
+            options = self._options_name + (f"<{', '.join(arguments)}>" if arguments else "")
+        if option:
+            options += f" & {{ {key(option)}: {{}} }}"
+        required = option or any(each.required for each in self._signature.options)
+        parameters = [enclose(f"{i.name}: ", generics.input(i.parameter)) for i in inputs]
+        parameters.append(f"options{'' if required else '?'}: {options}")
+        type_parameters = generics.parameters() + self._count_parameter()
+        head = _with_parameters(f"export function {self._name}", type_parameters)
+        result = enclose(": Promise<", self._result(fixed), ">;")
+        called = continued(head, Group("(", parameters, ")"), reserve=len(str(result)))
+        return continued(called, result) + "\n"
+
+    def _result(self, fixed: Mapping[str, str]) -> Code:
+        results = [self._generics.result(result, fixed) for result in self._revision.results]
+        if self._chooses_results:
+            return Group(f"First<{self._generics.count_name}, [", results, "]>")
+        if len(results) > 1:
+            return Group("[", results, "]")
+        return results[0] if results else "void"
+
+    def _doc(self, text: str, inputs: Sequence[Input], returns: list[tuple[str, str]]) -> str:
+        tags = [(f"@param {i.name} -", i.parameter.doc) for i in inputs if i.parameter.doc]
+        tags += returns
+        if self._revision.lifecycle != "active":
+            tags.append(("@deprecated", self._revision.lifecycle_note))
+        return comment(text.strip() or self._title, tags)
+
+    def _returns(self) -> list[tuple[str, str]]:
+        results, usual = self._revision.results, len(self._signature.results)
+        if len(results) == 1:
+            return [("@returns", results[0].doc)] if results[0].doc else []
+        rows = [
+            f"{position}. `{result.api_name or result.name}`"
+            + (f" (with `_outputs: {position}`)" if position > usual else "")
+            + (f": {result.doc}" if result.doc else "")
+            for position, result in enumerate(results, 1)
+        ]
+        return [("@returns", "\n".join(["These, in order:", *rows]))] if rows else []
+
+
+def _with_parameters(head: str, parameters: Sequence[Code]) -> str:
+    return lay_out(Group(f"{head}<", parameters, ">"), reserve=len(" extends Outputs<1> {")) if parameters else head
+
+
+def _widest(constraint: Code) -> str:
+    """The function states the constraint, so a long one need not be given twice more."""
+    return "readonly DType[]" if str(constraint).startswith("readonly") else "DType"

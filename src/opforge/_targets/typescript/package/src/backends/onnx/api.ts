@@ -1,0 +1,85 @@
+// The part of ONNX Runtime's JavaScript API that the backend uses, stated here so that the package
+// compiles without the runtime.
+
+import { BackendError } from "../../runtime/backend.js";
+import { bytesOf } from "../../runtime/dtypes.js";
+import type { Tensor } from "../../runtime/tensor.js";
+import { rawData } from "./dtypes.js";
+
+/** The module `onnxruntime-node`, `onnxruntime-web` or one of the latter's variants. */
+export interface OnnxRuntime {
+  /** Its session factory. */
+  readonly InferenceSession: { create(model: Uint8Array, options?: object): Promise<object> };
+  /** Its tensor class. */
+  readonly Tensor: new (type: never, data: never, dims: readonly number[]) => object;
+}
+
+/** ONNX Runtime's tensor. */
+export interface RuntimeTensor {
+  readonly type: string;
+  readonly dims: readonly number[];
+  readonly data: ArrayBufferView | readonly string[];
+}
+
+/** ONNX Runtime's session. */
+export interface Session {
+  run(feeds: Record<string, object>): Promise<Record<string, RuntimeTensor>>;
+  release(): Promise<void>;
+}
+
+const PASSABLE = /^(?:bool|string|float(?:16|32|64)|u?int(?:4|8|16|32|64))$/;
+
+/** Imports onnxruntime-node under Node, and onnxruntime-web elsewhere or in its absence. */
+export async function importRuntime(): Promise<OnnxRuntime> {
+  const failures: unknown[] = [];
+  const { process } = globalThis as { process?: { versions?: { node?: string } } };
+  if (process?.versions?.node) {
+    // A computed name keeps bundlers from following the import into native code.
+    const name = ["onnxruntime", "node"].join("-");
+    try {
+      return await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  try {
+    return await import("onnxruntime-web" as string);
+  } catch (error) {
+    const message = "cannot load ONNX Runtime; install onnxruntime-node or onnxruntime-web";
+    throw new AggregateError([...failures, error], message);
+  }
+}
+
+/** Refuses a dtype that ONNX Runtime's JavaScript tensors lack. */
+export function requirePassable(dtype: string): void {
+  if (!PASSABLE.test(dtype)) {
+    throw new BackendError("UNIMPLEMENTED", `ONNX Runtime for JavaScript has no ${dtype} tensors`);
+  }
+}
+
+const isNibbles = (dtype: string) => dtype === "int4" || dtype === "uint4";
+
+/** The runtime's tensor over the same data. */
+export function toRuntime(runtime: OnnxRuntime, tensor: Tensor): object {
+  const data = isNibbles(tensor.dtype) ? rawData(tensor) : tensor.data;
+  return new runtime.Tensor(tensor.dtype as never, data as never, tensor.shape);
+}
+
+/** Our tensor over the same data. */
+export function fromRuntime({ type, dims, data }: RuntimeTensor): Tensor {
+  let stored: unknown = data;
+  if (type === "float16") {
+    // The runtime gives a Float16Array where the engine has one.
+    const { buffer, byteOffset, byteLength } = data as ArrayBufferView;
+    stored = new Uint16Array(buffer, byteOffset, byteLength / 2);
+  } else if (isNibbles(type)) {
+    const packed = bytesOf(data as ArrayBufferView);
+    const length = dims.reduce((product, size) => product * size, 1);
+    const raised = (index: number) => packed[index >> 1]! << (index % 2 ? 24 : 28);
+    stored =
+      type === "int4"
+        ? new Int8Array(length).map((_, index) => raised(index) >> 28)
+        : new Uint8Array(length).map((_, index) => raised(index) >>> 28);
+  }
+  return { dtype: type, shape: dims, data: stored } as Tensor;
+}

@@ -1,0 +1,147 @@
+// Writes a call as an ONNX model of one node. The numbers are those of the fields in onnx.proto.
+
+import { BackendError, type Call } from "../../runtime/backend.js";
+import type { Attribute, AttributeKind } from "../../runtime/operator.js";
+import type { Tensor } from "../../runtime/tensor.js";
+import { bytesField, floatField, intField, message, messageField } from "../protobuf.js";
+import { dtypeCode, rawData } from "./dtypes.js";
+import { parseSubgraph } from "./subgraph.js";
+
+const IR_VERSION = 10;
+
+/** For one value and for a list: the AttributeType, and the field of AttributeProto. */
+type Storage = readonly [type: number, field: number, listType: number, listField: number];
+
+const STORAGE: Partial<Record<AttributeKind, Storage>> = {
+  float: [1, 2, 6, 7],
+  int: [2, 3, 7, 8],
+  bool: [2, 3, 7, 8],
+  dtype: [2, 3, 7, 8],
+  string: [3, 4, 8, 9],
+  tensor: [4, 5, 9, 10],
+  graph: [5, 6, 10, 11],
+  sparse: [11, 22, 12, 23],
+  type: [13, 14, 14, 15],
+};
+
+const inputNames: string[] = [];
+const outputNames: string[] = [];
+
+// Names are kept, since a fresh string is slow as a key. A subgraph must not reuse them.
+
+/** The name of the node's input at a position. */
+export const inputName = (index: number): string => (inputNames[index] ??= `opforge_in${index}`);
+
+/** The name of the node's output at a position. */
+export const outputName = (index: number): string => (outputNames[index] ??= `opforge_out${index}`);
+
+/** A model that runs the call on any inputs of the same dtypes and ranks. */
+export function singleNodeModel(
+  call: Call,
+  inputs: readonly (Tensor | undefined)[],
+  outputCount: number,
+): Uint8Array {
+  const { operator } = call;
+  const outputs = Array.from({ length: outputCount }, (_, index) => outputName(index));
+  const given = operator.attributes.filter(({ name }) => call.attributes.has(name));
+  const node = [
+    ...inputs.map((input, index) => bytesField(1, input ? inputName(index) : "")),
+    ...outputs.map((name) => bytesField(2, name)),
+    bytesField(3, operator.name),
+    bytesField(4, operator.name),
+    ...given.map((each) => messageField(5, attributeProto(each, call.attributes.get(each.name)))),
+    bytesField(7, protoDomain(operator.domain)),
+  ];
+  const graph = [
+    messageField(1, node),
+    bytesField(2, operator.name),
+    ...inputs.flatMap((input, index) => (input ? messageField(11, valueInfo(input, index)) : [])),
+    // The runtime infers the types of the outputs.
+    ...outputs.map((name) => messageField(12, [bytesField(1, name)])),
+  ];
+  return message([intField(1, IR_VERSION), messageField(7, graph), ...imports(call, given)]);
+}
+
+function protoDomain(domain: string): string {
+  return domain === "ai.onnx" ? "" : domain;
+}
+
+/** The opsets and functions of the model: the operator's own, and those of its subgraphs. */
+function imports({ operator, attributes }: Call, given: readonly Attribute[]): Uint8Array[] {
+  const subgraphs = given
+    .filter(({ kind }) => kind === "graph")
+    .flatMap(({ name }) => attributes.get(name) as Uint8Array | Uint8Array[])
+    .map(parseSubgraph);
+  const opsets = new Map<string, number>();
+  for (const source of [operator.body, ...subgraphs]) {
+    for (const [domain, opset] of source?.opsets ?? []) {
+      const known = opsets.get(protoDomain(domain)) ?? opset;
+      if (known !== opset) {
+        const clash = `opsets ${known} and ${opset} of ${domain || "ai.onnx"}`;
+        throw new BackendError("INVALID_ARGUMENT", `its subgraphs use both ${clash}`);
+      }
+      opsets.set(protoDomain(domain), opset);
+    }
+  }
+  const own = protoDomain(operator.domain);
+  opsets.set(own, opsets.get(own) ?? operator.opset ?? 1);
+  const functions = [
+    ...(operator.body?.functions.map(fromBase64) ?? []),
+    ...subgraphs.flatMap((subgraph) => subgraph.functions),
+  ];
+  // Two branches may bring the same function.
+  const distinct = new Map(functions.map((bytes) => [bytes.join(), bytes]));
+  return [
+    ...Array.from(opsets, ([name, opset]) => messageField(8, [bytesField(1, name), intField(2, opset)])),
+    ...Array.from(distinct.values(), (bytes) => bytesField(25, bytes)),
+  ];
+}
+
+function fromBase64(text: string): Uint8Array {
+  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+}
+
+function valueInfo({ dtype, shape }: Tensor, index: number): Uint8Array[] {
+  const unknownSizes = shape.map(() => messageField(1, []));
+  const tensorType = [intField(1, dtypeCode(dtype)), messageField(2, unknownSizes)];
+  return [bytesField(1, inputName(index)), messageField(2, [messageField(1, tensorType)])];
+}
+
+function attributeProto({ name, kind, list }: Attribute, value: unknown): Uint8Array[] {
+  const storage = STORAGE[kind];
+  if (!storage) {
+    throw new BackendError("UNIMPLEMENTED", `this package cannot encode the attribute ${name}`);
+  }
+  const [type, field, listType, listField] = storage;
+  const values = list
+    ? (value as unknown[]).map((item) => valueField(kind, listField, item))
+    : [valueField(kind, field, value)];
+  return [bytesField(1, name), intField(20, list ? listType : type), ...values];
+}
+
+function valueField(kind: AttributeKind, field: number, value: unknown): Uint8Array {
+  switch (kind) {
+    case "float":
+      return floatField(field, value as number);
+    case "int":
+    case "bool":
+      return intField(field, BigInt(value as number));
+    case "dtype":
+      return intField(field, dtypeCode(value as string));
+    case "tensor":
+      return messageField(field, tensorProto(value as Tensor));
+    case "graph":
+      return bytesField(field, parseSubgraph(value as Uint8Array).graph);
+    default:
+      return bytesField(field, value as string | Uint8Array);
+  }
+}
+
+function tensorProto(tensor: Tensor): Uint8Array[] {
+  const type = intField(2, dtypeCode(tensor.dtype));
+  const data =
+    tensor.dtype === "string"
+      ? (tensor.data as readonly string[]).map((text) => bytesField(6, text))
+      : [bytesField(9, rawData(tensor))];
+  return [...tensor.shape.map((size) => intField(1, size)), type, ...data];
+}

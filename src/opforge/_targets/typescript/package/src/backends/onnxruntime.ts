@@ -1,0 +1,115 @@
+// Runs each call as an ONNX model of one node, on onnxruntime-node or onnxruntime-web.
+
+import { BackendError, type Backend, type Call, type Value } from "../runtime/backend.js";
+import { dataLength } from "../runtime/dtypes.js";
+import { grouped, totalCount } from "../runtime/results.js";
+import { describe, isTensor, type Tensor } from "../runtime/tensor.js";
+import { fromRuntime, importRuntime, requirePassable, toRuntime } from "./onnx/api.js";
+import type { OnnxRuntime, Session } from "./onnx/api.js";
+import { inputName, outputName, singleNodeModel } from "./onnx/model.js";
+import { modelKey, SessionCache } from "./onnx/sessions.js";
+import { countedBySubgraph } from "./onnx/subgraph.js";
+
+/** How {@link onnxruntimeBackend} is set up. */
+export interface OnnxRuntimeOptions {
+  /** The imported runtime. By default onnxruntime-node under Node, and else onnxruntime-web. */
+  readonly runtime?: OnnxRuntime;
+  /** ONNX Runtime's session options, such as `executionProviders`. */
+  readonly sessionOptions?: object;
+  /** How many sessions to keep; 256 by default. */
+  readonly maxSessions?: number;
+}
+
+/** A backend for ONNX operators. */
+export interface OnnxRuntimeBackend extends Backend {
+  /** Releases the cached sessions. Later calls make new ones. */
+  dispose(): Promise<void>;
+}
+
+// Each session has a pool of threads to itself, which inputs below this size do not repay.
+const THREADED_ELEMENTS = 1 << 14;
+// Failures arrive as exceptions, so they need not be logged too.
+const FATAL_ONLY = 4;
+
+/** Loads ONNX Runtime, and makes a backend to hand to `setBackend`. */
+export async function onnxruntimeBackend(
+  options: OnnxRuntimeOptions = {},
+): Promise<OnnxRuntimeBackend> {
+  const runtime = options.runtime ?? (await importRuntime());
+  const sessions = new SessionCache(options.maxSessions ?? 256);
+
+  async function load(call: Call, inputs: Inputs, count: number, threaded: boolean) {
+    for (const input of inputs) if (input) requirePassable(input.dtype);
+    const session = await runtime.InferenceSession.create(singleNodeModel(call, inputs, count), {
+      logSeverityLevel: FATAL_ONLY,
+      ...(threaded ? {} : { intraOpNumThreads: 1 }),
+      ...options.sessionOptions,
+    });
+    return session as Session;
+  }
+
+  async function run(given: Call): Promise<Value[]> {
+    const call = countedBySubgraph(given);
+    const inputs = nodeInputs(call);
+    const count = totalCount(call);
+    const threaded = inputs.some((x) => x && dataLength(x.dtype, x.shape) >= THREADED_ELEMENTS);
+    const key = modelKey(call, inputs, count) + (threaded ? "|threaded" : "");
+    const lease = sessions.borrow(key, () => load(call, inputs, count, threaded));
+    try {
+      const session = (lease.session ??= await lease.loading);
+      const feeds: Record<string, object> = {};
+      inputs.forEach((input, index) => {
+        if (input) feeds[inputName(index)] = toRuntime(runtime, input);
+      });
+      const fetched = await session.run(feeds);
+      const tensors = [];
+      while (tensors.length < count) tensors.push(fromRuntime(fetched[outputName(tensors.length)]!));
+      return grouped(call, tensors);
+    } catch (error) {
+      throw explained(call, inputs, error);
+    } finally {
+      sessions.giveBack(lease);
+    }
+  }
+
+  return { framework: "onnx", run, dispose: () => sessions.clear() };
+}
+
+type Inputs = readonly (Tensor | undefined)[];
+
+/** The inputs in one flat list. Refuses a call that passes anything but tensors, in or out. */
+function nodeInputs({ operator, inputs, counts }: Call): Inputs {
+  const other =
+    operator.inputs.find((slot, index) => slot.kind && inputs[index]) ??
+    operator.results.find((slot, index) => slot.kind && index < counts.length);
+  if (other) {
+    const reason = `ONNX Runtime for JavaScript passes only tensors, and ${other.name} is of the kind "${other.kind}"`;
+    throw new BackendError("UNIMPLEMENTED", `${operator.name}: ${reason}`);
+  }
+  const flat: (Tensor | undefined)[] = [];
+  for (const input of inputs) {
+    if (!input || isTensor(input)) flat.push(input);
+    else for (const item of input) flat.push(item);
+  }
+  while (flat.length && !flat.at(-1)) flat.pop();
+  return flat;
+}
+
+// What ONNX Runtime says when it cannot do something, and what that means for the caller.
+const LIMITS: readonly (readonly [RegExp, string])[] = [
+  [/official released onnx opset/, "this ONNX Runtime does not load the opset; try an older one"],
+  [/Could not find an implementation/, "ONNX Runtime has no kernel for these dtypes"],
+  [/not a registered function|No Op registered/, "ONNX Runtime does not know it, and it has no body"],
+  [/[Uu]nsupported data type/, "ONNX Runtime for JavaScript has no tensors of the result's dtype"],
+  [/[Nn]on.tensor/, "ONNX Runtime for JavaScript passes only tensors"],
+];
+
+function explained({ operator }: Call, inputs: Inputs, cause: unknown): BackendError {
+  const said = cause instanceof Error ? cause.message : String(cause);
+  const shown = inputs.map((input) => (input ? describe(input) : "null")).join(", ");
+  const subject = `${operator.name}(${shown}) of ${operator.domain} ${operator.opset ?? 1}`;
+  const limit = LIMITS.find(([pattern]) => pattern.test(said))?.[1];
+  if (limit) return new BackendError("UNIMPLEMENTED", `${subject}: ${limit}\n${said}`, { cause });
+  const code = cause instanceof BackendError ? cause.code : "FAILED";
+  return new BackendError(code, `${subject}: ${said}`, { cause });
+}

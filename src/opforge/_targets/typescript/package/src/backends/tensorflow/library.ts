@@ -1,0 +1,98 @@
+// TensorFlow's C API, through koffi.
+
+import { createRequire } from "node:module";
+import { BackendError } from "../../runtime/backend.js";
+
+/** An address in native memory. */
+export type Pointer = bigint;
+
+interface Koffi {
+  config(settings: object): unknown;
+  load(path: string): { func<Signature>(prototype: string): Signature };
+  view(pointer: Pointer, length: number): ArrayBuffer;
+}
+
+// Kernels run on the calling stack, and expect one the size of a thread's.
+const STACK_BYTES = 8 << 20;
+
+const STATUS_NAMES = `OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND
+  ALREADY_EXISTS PERMISSION_DENIED RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE
+  UNIMPLEMENTED INTERNAL UNAVAILABLE DATA_LOSS UNAUTHENTICATED`.split(/\s+/);
+
+function requireKoffi(): Koffi {
+  let koffi: Koffi;
+  try {
+    koffi = createRequire(import.meta.url)<Koffi>("koffi");
+  } catch (cause) {
+    throw new Error("the TensorFlow backend needs the koffi package; install it", { cause });
+  }
+  try {
+    koffi.config({ sync_stack_size: STACK_BYTES });
+  } catch {
+    // The settings are fixed once koffi has loaded any library.
+  }
+  return koffi;
+}
+
+/** The functions of a loaded library. Those that take a `status` are followed by `check()`. */
+export type Library = ReturnType<typeof openLibrary>;
+
+/** Loads the library at a path. */
+export function openLibrary(path: string) {
+  const koffi = requireKoffi();
+  const native = koffi.load(path);
+  const bind = <Result = void>(prototype: string) =>
+    native.func<(...args: unknown[]) => Result>(prototype);
+  const status = bind<Pointer>("void *TF_NewStatus()")();
+  const getCode = bind<number>("int TF_GetCode(void *)");
+  const getMessage = bind<string>("const char *TF_Message(void *)");
+  const setStatus = bind("void TF_SetStatus(void *, int, const char *)");
+
+  return {
+    status,
+    /** Throws if the last function that took the status failed. */
+    check(): void {
+      const code = getCode(status);
+      if (code === 0) return;
+      const message = getMessage(status);
+      // Some functions set it only when they fail.
+      setStatus(status, 0, "");
+      throw new BackendError(STATUS_NAMES[code] ?? "UNKNOWN", message);
+    },
+    /** Native memory as bytes, without a copy. */
+    view: (pointer: Pointer, length: number) => new Uint8Array(koffi.view(pointer, length)),
+
+    version: bind<string>("const char *TF_Version()"),
+    loadLibrary: bind<Pointer>("void *TF_LoadLibrary(const char *, void *)"),
+    newContextOptions: bind<Pointer>("void *TFE_NewContextOptions()"),
+    deleteContextOptions: bind("void TFE_DeleteContextOptions(void *)"),
+    newContext: bind<Pointer>("void *TFE_NewContext(void *, void *)"),
+    deleteContext: bind("void TFE_DeleteContext(void *)"),
+    clearCaches: bind("void TFE_ContextClearCaches(void *)"),
+    addFunction: bind("void TFE_ContextAddFunctionDef(void *, void *, size_t, void *)"),
+
+    newOp: bind<Pointer>("void *TFE_NewOp(void *, const char *, void *)"),
+    deleteOp: bind("void TFE_DeleteOp(void *)"),
+    addInput: bind("void TFE_OpAddInput(void *, void *, void *)"),
+    addInputList: bind("void TFE_OpAddInputList(void *, void *, int, void *)"),
+    setAttribute: bind("void TFE_OpSetAttrValueProto(void *, const char *, void *, size_t, void *)"),
+    execute: bind("void TFE_Execute(void *, void *, void *, void *)"),
+
+    newHandle: bind<Pointer>("void *TFE_NewTensorHandle(void *, void *)"),
+    deleteHandle: bind("void TFE_DeleteTensorHandle(void *)"),
+    handleType: bind<number>("int TFE_TensorHandleDataType(void *)"),
+    resolveHandle: bind<Pointer>("void *TFE_TensorHandleResolve(void *, void *)"),
+    handleRank: bind<number>("int TFE_TensorHandleNumDims(void *, void *)"),
+    handleSize: bind<number>("int64_t TFE_TensorHandleDim(void *, int, void *)"),
+
+    allocateTensor: bind<Pointer | null>("void *TF_AllocateTensor(int, int64_t *, int, size_t)"),
+    deleteTensor: bind("void TF_DeleteTensor(void *)"),
+    tensorData: bind<Pointer>("void *TF_TensorData(void *)"),
+
+    initString: bind("void TF_StringInit(void *)"),
+    copyString: bind("void TF_StringCopy(void *, void *, size_t)"),
+    freeString: bind("void TF_StringDealloc(void *)"),
+    stringData: bind<Pointer>("void *TF_StringGetDataPointer(void *)"),
+    stringSize: bind<number>("size_t TF_StringGetSize(void *)"),
+  };
+}

@@ -1,0 +1,57 @@
+// The one function behind every generated function.
+
+import { attributesOf, type Options } from "./attributes.js";
+import { backendFor, type Value } from "./backend.js";
+import type { Operator, Slot } from "./operator.js";
+import { resultCounts } from "./results.js";
+import { describe, isTensor } from "./tensor.js";
+
+/** Checks the arguments of a generated function, and runs its operator on the backend. */
+export async function call(operator: Operator, args: unknown[]): Promise<unknown> {
+  const options = takeOptions(operator, args);
+  const inputs = operator.inputs.map((slot, index) =>
+    checkedInput(operator, slot, args[operator.positions?.[index] ?? index]),
+  );
+  const attributes = attributesOf(operator, inputs, options);
+  const counts = resultCounts(operator, inputs, attributes, options["_outputs"]);
+  const results = await backendFor(operator).run({ operator, inputs, attributes, counts });
+  return counts.length > 1 ? results : results[0];
+}
+
+/** Removes the options from the arguments. They may stand in place of any omitted inputs. */
+function takeOptions({ name, inputs }: Operator, args: unknown[]): Options {
+  while (args.length > inputs.length && args.at(-1) == null) args.pop();
+  const last = args.at(-1);
+  const isOptions =
+    typeof last === "object" &&
+    last !== null &&
+    // Promises, maps and typed arrays have a tag.
+    !(Symbol.toStringTag in last) &&
+    !Array.isArray(last) &&
+    !isTensor(last);
+  const options = isOptions ? (args.pop() as Options) : {};
+  if (args.length > inputs.length) {
+    const names = inputs.map((slot) => slot.name).join(", ");
+    throw new TypeError(`${name} takes the inputs (${names}) and options, not ${describe(args)}`);
+  }
+  return options;
+}
+
+function checkedInput({ name }: Operator, slot: Slot, value: unknown): Value | undefined {
+  if (value == null) {
+    if (slot.optional) return undefined;
+    throw new TypeError(`${name} needs the input ${slot.name}`);
+  }
+  // Only a backend knows what else it can take.
+  if (slot.kind) return value as Value;
+  if (!slot.list) {
+    if (isTensor(value)) return value;
+    throw new TypeError(`${name}: ${slot.name} must be a tensor, not ${describe(value)}`);
+  }
+  const minimum = slot.minimum ?? 0;
+  if (Array.isArray(value) && value.length >= minimum && Array.from(value).every(isTensor)) {
+    return value;
+  }
+  const wanted = minimum ? `${minimum} or more tensors` : "tensors";
+  throw new TypeError(`${name}: ${slot.name} must be an array of ${wanted}, not ${describe(value)}`);
+}

@@ -1,0 +1,83 @@
+/** What a generated function knows about its operator, and hands to a backend. */
+export interface Operator {
+  /** Whose backend runs it: `onnx`, `tensorflow` or `paddle`. */
+  readonly framework: string;
+  /** Its domain; ONNX's default one is `ai.onnx`. */
+  readonly domain: string;
+  /** Its name in a graph. */
+  readonly name: string;
+  /** An opset that has this revision; absent in a registry without opsets. */
+  readonly opset?: number;
+  /** The inputs, in a graph's order. */
+  readonly inputs: readonly Slot[];
+  /** For each input, its position among the arguments, where the two orders differ. */
+  readonly positions?: readonly number[];
+  /** Every attribute that a call can have. */
+  readonly attributes: readonly Attribute[];
+  /** Every result that a call can ask for. */
+  readonly results: readonly Slot[];
+  /** A definition in terms of other operators, for a runtime that has no kernel. */
+  readonly body?: Body;
+}
+
+/** An input or a result. */
+export interface Slot {
+  /** Its name in the schema. */
+  readonly name: string;
+  /** Whether it can be left out. */
+  readonly optional?: boolean;
+  /** Whether it is an array of values. */
+  readonly list?: boolean;
+  /** The fewest values that a list input takes. */
+  readonly minimum?: number;
+  /** The attributes or inputs whose value or length is the length of a list result. */
+  readonly countFrom?: readonly string[];
+  /** What it is, if not a plain tensor: `sequence`, `map`, `reference` and so on. */
+  readonly kind?: string;
+}
+
+/** How an attribute's value, or each element of a list, is given. */
+export type AttributeKind =
+  | "int"
+  | "float"
+  | "number"
+  | "bool"
+  | "string"
+  | "dtype"
+  | "shape"
+  | "tensor"
+  | "sparse"
+  | "type"
+  | "graph"
+  | "function"
+  | "unknown";
+
+/** An attribute. */
+export interface Attribute {
+  /** Its name in a graph. */
+  readonly name: string;
+  /** Its key in the options, if that is not its name. */
+  readonly key?: string;
+  /** The kind of its value, or of a list's elements. */
+  readonly kind: AttributeKind;
+  /** Whether its value is an array. */
+  readonly list?: boolean;
+  /** Whether a call must give it. */
+  readonly required?: boolean;
+  /** The only strings that it takes. */
+  readonly choices?: readonly string[];
+  /** Sent when a call gives none. It is absent where the framework's own default serves. */
+  readonly default?: unknown;
+  /** The inputs whose dtype or length is its value. Callers do not give such an attribute. */
+  readonly from?: readonly number[];
+  /** How many results of a subgraph are not results of the operator. */
+  readonly privateResults?: number;
+}
+
+/** ONNX functions that define an operator. */
+export interface Body {
+  /** The opset of each domain that the functions use. */
+  readonly opsets: readonly (readonly [domain: string, opset: number])[];
+  /** Serialized FunctionProtos in base64: the operator's own, and those that it calls. */
+  readonly functions: readonly string[];
+}
