@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto
 
 from opforge._diagnostics import Diagnostic, Location
+from opforge._files import encoding_of
 from opforge.text import _parse_graphs, _parser
 from opforge.text._parse_notes import take_notes
 from opforge.text._scanner import Positions, Scanner
@@ -20,6 +21,7 @@ from opforge.text._syntax import (
     Path,
 )
 
+_CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1f]").search
 _HEADER = re.compile(rf'<(?:[^>"#]++|{STRING}|#[^\n]*+)*+>')
 _HEADER_WORDS = re.compile(rf"{STRING}|#[^\n]*+|({IDENTIFIER})")
 
@@ -53,6 +55,11 @@ class Document:
 
     def excerpt(self, location: Location) -> str:
         return self.source.excerpt(location)
+
+
+def is_binary(data: bytes) -> bool:
+    """A binary model has field tags and lengths in its first bytes, which text has no use for."""
+    return encoding_of(data) == "utf-8" and bool(_CONTROL_BYTE(data, 0, 24))
 
 
 def parse_document(source: str | bytes, file: str) -> Document:

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from opforge.text._document import Document
-from opforge.text._layout import Comments
+from opforge.text._layout import Comments, Lines
 from opforge.text._printer import print_pieces
 from opforge.text._syntax import END, NOTE, STRING, Path
 
@@ -33,7 +33,9 @@ def format_document(document: Document) -> str:
 
 
 def _comments(document: Document) -> Comments:
-    text, comments = document.source.text, Comments()
+    text = document.source.text
+    before: Lines = {}
+    after: Lines = {}
     remarks = [
         (match.start(), match[0].rstrip())
         for match in _REMARK.finditer(text)
@@ -45,19 +47,18 @@ def _comments(document: Document) -> Comments:
         following = slots[index]
         previous = slots[index - 1] if index else None
         if not remark:
-            _keep_blank_line(comments, following)
+            _keep_blank_line(before, following)
             continue
         slot = following
         if previous is not None:
             inside = previous.is_start and previous.path == following.path
             if inside or (not previous.is_start and _ONLY_A_COMMA(text, previous.offset, offset)):
                 slot = previous
-        side = comments.before if slot.is_start else comments.after
-        side.setdefault(slot.path, []).append(remark)
-    for path, lines in comments.before.items():
+        (before if slot.is_start else after).setdefault(slot.path, []).append(remark)
+    for path, lines in before.items():
         if path[-1:] == (END,) and not lines[-1]:
             lines.pop()
-    return comments
+    return Comments(before, after)
 
 
 def _slots(document: Document) -> list[_Slot]:
@@ -69,11 +70,11 @@ def _slots(document: Document) -> list[_Slot]:
     return sorted(slots, key=lambda slot: slot[:3])
 
 
-def _keep_blank_line(comments: Comments, slot: _Slot) -> None:
+def _keep_blank_line(before: Lines, slot: _Slot) -> None:
     """One blank line stays after a comment, between nodes, and before the file's last comments."""
     if not slot.is_start:
         return
-    lines = comments.before.get(slot.path)
+    lines = before.get(slot.path)
     between_nodes = slot.path[-2:-1] == ("node",) and slot.path[-1] not in (0, END)
     if lines[-1] if lines else between_nodes or slot.path == (END,):
-        comments.before.setdefault(slot.path, []).append("")
+        before.setdefault(slot.path, []).append("")

@@ -1,7 +1,6 @@
 """Lays items out on one line where they fit, and one to a line with their comments otherwise."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from opforge.text._syntax import END, Path
@@ -11,6 +10,7 @@ STEP = "  "
 
 # A `str` is one line. Several lines are a list, so that a large tensor is never copied.
 Text: TypeAlias = "str | list[Text]"
+Lines = dict[Path, list[str]]
 
 
 class Item(NamedTuple):
@@ -19,32 +19,30 @@ class Item(NamedTuple):
     notes: Sequence[str] = ()
 
 
-@dataclass
 class Comments:
     """A file's comments, by the item that they stand before or after. "" is a blank line.
 
     Each is removed as it is written.
     """
 
-    before: dict[Path, list[str]] = field(default_factory=dict)
-    after: dict[Path, list[str]] = field(default_factory=dict)
-
-    def __bool__(self) -> bool:
-        return bool(self.before or self.after)
-
-    def touch(self, path: Path) -> bool:
-        return path in self.before or path in self.after
+    def __init__(self, before: Lines | None = None, after: Lines | None = None) -> None:
+        self.before, self.after = before or {}, after or {}
+        paths = (*self.before, *self.after)
+        # The items that have a comment, on themselves or anywhere inside.
+        self.touched = {path[:length] for path in paths for length in range(len(path) + 1)}
 
     def block(self, items: Sequence[Item], indent: str, separator: str = "") -> list[Text]:
         """Each item on a new line."""
-        text: list[Text] = []
-        for count, item in enumerate(items, 1):
-            text += self.above(item.path, indent, item.notes), "\n" + indent, item.text
-            if count < len(items):
-                text.append(separator)
-            if after := self.after.pop(item.path, None):
-                text.append("  " + f"\n{indent}".join(after))
-        return text
+        lines: list[Text] = []
+        newline = "\n" + indent
+        for count, (text, path, notes) in enumerate(items, 1):
+            head, tail = newline, separator if count < len(items) else ""
+            if notes or path in self.touched:
+                head = self.above(path, indent, notes) + head
+                if after := self.after.pop(path, None):
+                    tail += "  " + newline.join(after)
+            lines.append(joined(head, text, tail))
+        return lines
 
     def above(self, path: Path, indent: str, notes: Sequence[str] = ()) -> str:
         lines = (*self.before.pop(path, ()), *notes)
@@ -66,7 +64,8 @@ class Comments:
         texts = [text for text, _, notes in items if isinstance(text, str) and not notes]
         if len(texts) < len(items):
             return None
-        if self and (self.touch((*path, END)) or any(self.touch(item.path) for item in items)):
+        touched = self.touched
+        if touched and ((*path, END) in touched or any(item.path in touched for item in items)):
             return None
         return ", ".join(texts)
 
@@ -75,11 +74,11 @@ def joined(head: str, text: Text, tail: str = "") -> Text:
     return f"{head}{text}{tail}" if isinstance(text, str) else [head, text, tail]
 
 
-def pieces(text: Text) -> Iterator[str]:
-    pending = [text]
-    while pending:
-        piece = pending.pop()
-        if isinstance(piece, str):
-            yield piece
-        else:
-            pending += reversed(piece)
+def pieces(text: Text, flat: list[str] | None = None) -> list[str]:
+    flat = [] if flat is None else flat
+    for piece in [text] if isinstance(text, str) else text:
+        if not isinstance(piece, str):
+            pieces(piece, flat)
+        elif piece:
+            flat.append(piece)
+    return flat

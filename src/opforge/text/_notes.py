@@ -6,7 +6,7 @@ A note is protobuf's text format behind `#@proto`, on the lines before the messa
 import base64
 import contextlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence, Set
 from typing import TypeVar
 
 from google.protobuf import text_format
@@ -27,11 +27,9 @@ class NoteError(Exception):
     """Its arguments are the index of the faulty line, a message and a hint."""
 
 
-def write_notes(message: Message, shown: Collection[str], always: str = "") -> list[str]:
-    """The comment lines for all but the `shown` fields. An empty field needs none."""
-    hidden = {
-        field.name for field, value in message.ListFields() if field.name not in shown and value
-    }
+def write_notes(message: Message, hidden: Set[str], always: str = "") -> list[str]:
+    """The comment lines for these fields. An empty one needs none, unless it is `always`."""
+    hidden = {name for name in hidden if getattr(message, name)}
     if not hidden and not always:
         return []
     rest = type(message)()

@@ -14,6 +14,7 @@ from google.protobuf.message import Message
 
 from opforge.text._scanner import NUMBER, WORD, Scanner, shown
 from opforge.text._storage import Array
+from opforge.text._wire import field_prefix
 
 Numbers = list[Any] | Array
 
@@ -46,7 +47,7 @@ class NumberKind(Protocol):
 
 
 def is_integer(token: str) -> bool:
-    return token.isdigit() or bool(_INTEGER(token)) or token in BOOLEANS
+    return "." not in token and bool(_INTEGER(token))
 
 
 def only_integers_follow(scanner: Scanner) -> bool:
@@ -111,8 +112,9 @@ class Floats:
                 return float(token)
             raise _malformed(token, "a number")
         value = float(token)
-        if self.dtype.itemsize < 8 and value:
-            value = _off_the_midpoint(value, token)
+        # Rounding twice goes wrong only from a tie, and a tie has at most 25 significant bits.
+        if (math.frexp(value)[0] * (1 << 25)).is_integer() and value and self.dtype.itemsize < 8:
+            value = _nudged(value, token)
         if self.smallest_normal <= abs(value) <= self.largest:
             return value
         if abs(value) > 2 * self.largest or math.isinf(value):
@@ -138,9 +140,7 @@ class Floats:
             return doubles
         with np.errstate(over="ignore", under="ignore"):
             singles = doubles.astype(self.dtype)
-        if np.isinf(singles).any() or np.count_nonzero(singles != 0) != np.count_nonzero(
-            doubles != 0
-        ):
+        if np.isinf(singles).any() or doubles[singles == 0].any():
             return None
         short = (doubles.view("u8") & np.uint64((1 << 28) - 1)) == 0
         if short.any() and (midpoints := np.flatnonzero(short & (singles != doubles))).size:
@@ -163,13 +163,12 @@ def _doubles(chunk: str) -> Array | None:
     return doubles
 
 
-def _off_the_midpoint(value: float, token: str) -> float:
-    """Rounding twice goes wrong only from a tie, and a tie has at most 25 significant bits."""
-    if (math.frexp(value)[0] * (1 << 25)).is_integer():
-        exact, double = Decimal(token), Decimal.from_float(value)
-        if exact != double:
-            return math.nextafter(value, math.inf if exact > double else -math.inf)
-    return value
+def _nudged(value: float, token: str) -> float:
+    """The next double toward the decimal, unless this one is exact."""
+    exact, double = Decimal(token), Decimal.from_float(value)
+    if exact == double:
+        return value
+    return math.nextafter(value, math.inf if exact > double else -math.inf)
 
 
 class SmallFloats(Floats):
@@ -268,11 +267,6 @@ def store(message: Message, field: str, values: Numbers) -> None:
         getattr(message, field).extend(values)
         return
     # A packed field of floats is a tag, a length and the array, so protobuf only has to copy it.
-    prefix = bytearray([message.DESCRIPTOR.fields_by_name[field].number << 3 | 2])
-    size = values.nbytes
-    while size > 0x7F:
-        prefix.append(size & 0x7F | 0x80)
-        size >>= 7
-    prefix.append(size)
+    prefix = field_prefix(message.DESCRIPTOR.fields_by_name[field].number, values.nbytes)
     little_endian = values.astype(values.dtype.newbyteorder("<"), copy=False)
     message.MergeFromString(b"".join((prefix, little_endian.data)))

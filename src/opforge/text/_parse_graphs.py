@@ -26,6 +26,7 @@ from opforge.text._syntax import (
     Path,
     too_deep,
 )
+from opforge.text._wire import node_names
 
 _INT = Integers("an int attribute", INT64.low, INT64.high, booleans=True)
 _LIST_OF = {kind.item: kind for kind in KINDS.values() if kind.item}
@@ -40,7 +41,6 @@ _ONE_LINE_NODE = re.compile(
     re.ASCII,
 ).match
 _LONGEST_OUTLINE = 4096
-_MEMO_SIZE = 4096
 
 
 def graph(scanner: Scanner, proto: GraphProto, path: Path, notes: Notes = ()) -> None:
@@ -123,21 +123,15 @@ def nodes(scanner: Scanner, protos: Repeated[NodeProto], path: Path) -> None:
 
 def _one_line_nodes(scanner: Scanner, protos: Repeated[NodeProto], path: Path) -> None:
     """Reads nodes for as long as they have the usual outline, parsing each distinct call once."""
-    text, memo, positions, add = scanner.text, scanner.memo, scanner.positions, protos.add
+    text, memo, positions, add = scanner.text, scanner.calls, scanner.positions, protos.add
     offset = first = scanner.previous_end
     while match := _ONE_LINE_NODE(text, offset, offset + _LONGEST_OUTLINE):
         _, name, outputs, call, inputs = match.groups()
         proto = add()
-        if wire := memo.get(call):
-            proto.MergeFromString(wire)
-        elif not _new_call(scanner, proto, match):
+        if not (wire := memo.get(call, b"")) and not _new_call(scanner, proto, match):
             del protos[-1]
             return scanner.seek(offset)
-        proto.output.extend(outputs.replace('"', "").split(", "))
-        if inputs:
-            proto.input.extend(inputs.replace('"', "").split(", "))
-        if name:
-            proto.name = name.strip('"')
+        proto.MergeFromString(node_names(name, outputs, inputs) + wire)
         if positions is not None:
             positions.spans[(*path, len(protos) - 1)] = match.span(1)
         offset = match.end()
@@ -157,8 +151,8 @@ def _new_call(scanner: Scanner, proto: NodeProto, match: re.Match[str]) -> bool:
         scanner.positions = positions
     if scanner.start != match.end(4):
         return False
-    if scanner.remarks == remarks and len(scanner.memo) < _MEMO_SIZE:
-        scanner.memo[match[4]] = proto.SerializeToString()
+    if scanner.remarks == remarks:
+        scanner.calls.keep(match[4], proto.SerializePartialToString())
     return True
 
 
@@ -217,11 +211,10 @@ def _call(scanner: Scanner, proto: NodeProto, path: Path) -> None:
 
 def _attributes(scanner: Scanner, proto: NodeProto, path: Path) -> None:
     seen: set[str] = set()
-    path = (*path, "attribute")
+    path, add = (*path, "attribute"), proto.attribute.add
     for index in scanner.items(">", path):
-        start, one = scanner.start, proto.attribute.add()
-        attribute(scanner, one, (*path, index))
-        check_unique_attribute(scanner, start, one.name, seen)
+        start = scanner.start
+        check_unique_attribute(scanner, start, attribute(scanner, add(), (*path, index)), seen)
 
 
 def check_unique_attribute(scanner: Scanner, start: int, name: str, seen: set[str]) -> None:
@@ -230,9 +223,10 @@ def check_unique_attribute(scanner: Scanner, start: int, name: str, seen: set[st
     seen.add(name)
 
 
-def attribute(scanner: Scanner, proto: AttributeProto, path: Path) -> None:
+def attribute(scanner: Scanner, proto: AttributeProto, path: Path) -> str:
+    """Returns the attribute's name."""
     notes, start = take_notes(scanner), scanner.start
-    proto.name = scanner.name("the name of an attribute")
+    name = proto.name = scanner.name("the name of an attribute")
     kind = _declared_kind(scanner) if scanner.token == ":" else None
     scanner.expect("=", "after the attribute's name")
     if scanner.token == "@":
@@ -249,6 +243,7 @@ def attribute(scanner: Scanner, proto: AttributeProto, path: Path) -> None:
         apply_notes(scanner, notes, proto, path)
         if not proto.type:
             proto.ClearField("type")
+    return name
 
 
 def _declared_kind(scanner: Scanner) -> AttributeKind:

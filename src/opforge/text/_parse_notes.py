@@ -11,7 +11,7 @@ from opforge.text._notes import NoteError, read_notes
 from opforge.text._printer import SHOWN, appearance
 from opforge.text._scanner import NOTE_LINE, Mistake, Scanner
 from opforge.text._storage import DATA_FIELDS
-from opforge.text._syntax import DEPTH_HINT, NOTE, TOO_DEEP, NotUnicodeError, Path, too_deep
+from opforge.text._syntax import DEPTH_HINT, NOTE, TOO_DEEP, Path, too_deep
 
 _NEVER_SHOWN = frozenset({"doc_string", "metadata_props"})
 
@@ -63,7 +63,7 @@ def _apply(notes: Notes, message: Message, path: Path, *, verify: bool) -> Mista
 def _appearance(message: Message) -> str | None:
     try:
         return appearance(message)
-    except (NotUnicodeError, OpforgeError):
+    except (UnicodeDecodeError, OpforgeError):
         return None
 
 

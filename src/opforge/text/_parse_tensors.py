@@ -102,13 +102,13 @@ def _check_count(scanner: Scanner, opened: int, given: int, needed: int, hint: s
 def _literal(scanner: Scanner, tensor: TensorProto, elements: int) -> None:
     opened, code = scanner.start, tensor.data_type
     storage = STORAGE.get(code)
-    if storage is None:
+    if code == TensorProto.STRING:
+        tensor.string_data.extend([scanner.string().encode() for _ in scanner.items("}")])
+        _check_count(scanner, opened, len(tensor.string_data), elements)
+    elif storage is None:
         for _ in scanner.items("}"):
             raise Mistake(opened, f"a tensor of type {DTYPE_NAMES[code]} cannot list its values")
         _check_count(scanner, opened, 0, elements)
-    elif code == TensorProto.STRING:
-        tensor.string_data.extend([scanner.string().encode() for _ in scanner.items("}")])
-        _check_count(scanner, opened, len(tensor.string_data), elements)
     elif storage.small_float and not _numbers.only_integers_follow(scanner):
         decimals = _numbers.numbers(scanner, "}", _decimal_kind(code))
         if _check_count(scanner, opened, len(decimals), elements):

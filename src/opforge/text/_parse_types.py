@@ -1,5 +1,7 @@
 """The productions for types, and for a name with a type."""
 
+import re
+
 from onnx import TypeProto, ValueInfoProto
 
 from opforge._diagnostics import suggest
@@ -26,6 +28,7 @@ _OTHER_NAMES = {
     "boolean": "bool",
     "sequence": "seq",
 }
+_SHAPED = re.compile(r'\w++\[(?:[^]"#]++|"[^"\\]*+")*+\]').match
 _ENDS_A_NAME = (",", ")", ">", "=", "")
 
 
@@ -45,7 +48,7 @@ def type_(scanner: Scanner, proto: TypeProto, path: Path) -> None:
         raise scanner.stop(scanner.start, TOO_DEEP, DEPTH_HINT)
     word = scanner.token
     if word in DTYPES:
-        return _tensor_type(scanner, proto.tensor_type)
+        return _remembered_tensor_type(scanner, proto)
     if word not in TYPE_WORDS:
         raise unknown_type(scanner)
     scanner.advance()
@@ -91,6 +94,19 @@ def _dimension(scanner: Scanner) -> int | str | None:
     if scanner.kind == NUMBER:
         return int(number(scanner, INT64))
     return None if scanner.accept("?") else scanner.name("a size, a name or `?`")
+
+
+def _remembered_tensor_type(scanner: Scanner, proto: TypeProto) -> None:
+    """A model has few distinct types, so each is parsed once."""
+    outline = _SHAPED(scanner.text, scanner.start)
+    if outline and (wire := scanner.types.get(outline[0])):
+        proto.MergeFromString(wire)
+        return scanner.seek(outline.end())
+    remarks = scanner.remarks
+    _tensor_type(scanner, proto.tensor_type)
+    if outline and scanner.remarks == remarks:
+        scanner.types.keep(outline[0], proto.SerializePartialToString())
+    return None
 
 
 def _tensor_type(scanner: Scanner, proto: TypeProto.Tensor | TypeProto.SparseTensor) -> None:

@@ -17,7 +17,7 @@ from opforge.text._syntax import FUNCTION_HEADER, MODEL_HEADER, Path
 M = TypeVar("M", bound=Message)
 
 
-def parse(scanner: Scanner, production: Callable[[Scanner, M, Path], None], proto: M) -> M:
+def parse(scanner: Scanner, production: Callable[[Scanner, M, Path], object], proto: M) -> M:
     """Reads the whole text as one production, or raises a ParseError."""
     subject = type(proto).__name__.removesuffix("Proto").lower()
     try:
@@ -141,8 +141,7 @@ def _parameter(scanner: Scanner, proto: FunctionProto, path: Path, seen: set[str
     if scanner.kind == NOTE_LINE or scanner.peek() in (":", "="):
         default = proto.attribute_proto.add()
         place = (*path, "attribute_proto", len(proto.attribute_proto) - 1)
-        _parse_graphs.attribute(scanner, default, place)
-        name = default.name
+        name = _parse_graphs.attribute(scanner, default, place)
     else:
         name = scanner.name("the name of an attribute")
         scanner.mark_span((*path, "attribute", len(proto.attribute)), start)

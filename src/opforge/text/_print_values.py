@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import orjson
@@ -9,7 +10,7 @@ from onnx import StringStringEntryProto, TensorProto, TypeProto
 
 from opforge._diagnostics import Diagnostic, OpforgeError
 from opforge.text._layout import STEP, WIDTH, Text, joined
-from opforge.text._storage import DATA_FIELDS, STORAGE, Array, listed_numbers
+from opforge.text._storage import DATA_FIELDS, Array, filled_field, listed_numbers
 from opforge.text._syntax import (
     DEPTH_HINT,
     DTYPE_NAMES,
@@ -49,10 +50,9 @@ def _non_finite(value: float) -> str:
 
 def has_nan_payload(values: Array) -> bool:
     """Whether `nan` and `-nan` would lose bits."""
-    if values.dtype.kind != "f" or not (nans := np.isnan(values)).any():
+    if values.dtype.kind != "f" or not (nans := values[np.isnan(values)]).size:
         return False
-    plain = np.full(int(nans.sum()), np.nan, values.dtype)
-    return bool(np.abs(values[nans]).tobytes() != plain.tobytes())
+    return bool(np.abs(nans).tobytes() != np.full_like(nans, np.nan).tobytes())
 
 
 def _commas(values: Array) -> str:
@@ -66,7 +66,8 @@ def _commas(values: Array) -> str:
 
 def number_list(brackets: str, values: Array, indent: str, row: int = 0) -> Text:
     """Wraps a long list, by the tensor's own rows where they fit."""
-    values = np.require(values, values.dtype.newbyteorder("="), ["C", "A"])
+    if not (values.dtype.isnative and values.flags.aligned):
+        values = values.astype(values.dtype.newbyteorder("="))
     if values.size <= _SPACED:
         return word_list(brackets, _commas(values).split(",") if values.size else [], indent, row)
     if values.dtype.kind == "f":
@@ -108,7 +109,7 @@ def word_list(brackets: str, words: Sequence[str], indent: str, row: int = 0) ->
 def string_words(values: Sequence[bytes]) -> tuple[list[str], bool]:
     """The quoted strings, and whether they are exact: text cannot show what is not UTF-8."""
     try:
-        return [quoted(value.decode()) for value in values], True
+        return list(map(quoted, values)), True
     except UnicodeDecodeError:
         return [quoted(value.decode(errors="replace")) for value in values], False
 
@@ -180,40 +181,31 @@ def _opaque_type(proto: TypeProto.Opaque) -> str:
 
 
 def tensor_text(tensor: TensorProto, name: str, indent: str) -> tuple[Text, set[str]]:
-    """The tensor under an already spelled name, and the fields that this shows in full."""
+    """The tensor under an already spelled name, and the fields that this leaves out."""
+    fields = {field.name: value for field, value in tensor.ListFields()}
     dims = tensor.dims[:]
     dtype = DTYPE_NAMES.get(tensor.data_type)
-    shown = {"dims", "data_type"} if dtype else {"dims"}
+    hidden = fields.keys() - {"dims", "data_type" if dtype else "", "name" if name else ""}
     head = _shaped(dtype or "undefined", list(map(str, dims))) + (f" {name}" if name else "")
-    if tensor.data_location == TensorProto.EXTERNAL and tensor.external_data:
+    if fields.get("data_location") == TensorProto.EXTERNAL and "external_data" in fields:
         entries = ", ".join(entry_words(tensor.external_data))
-        return f"{head} = [{entries}]", shown | {"data_location", "external_data"}
-    values, exact = _tensor_values(tensor, dims, indent)
-    return joined(f"{head} = " if name else f"{head} ", values), (
-        shown | DATA_FIELDS if exact else shown
-    )
+        return f"{head} = [{entries}]", hidden - {"data_location", "external_data"}
+    values, exact = _tensor_values(tensor, fields, dims, indent)
+    text = joined(f"{head} = " if name else f"{head} ", values)
+    return text, hidden - DATA_FIELDS if exact else hidden
 
 
-def filled_field(tensor: TensorProto) -> str:
-    """The one field that holds the data, or "" where several do."""
-    # Listing the fields instead would copy raw_data.
-    filled = [field for field in DATA_FIELDS - {"raw_data"} if getattr(tensor, field)]
-    if not filled:
-        return "raw_data"
-    return filled[0] if len(filled) == 1 and not tensor.raw_data else ""
-
-
-def _tensor_values(tensor: TensorProto, dims: list[int], indent: str) -> tuple[Text, bool]:
+def _tensor_values(
+    tensor: TensorProto, fields: dict[str, Any], dims: list[int], indent: str
+) -> tuple[Text, bool]:
     """Empty braces stand in for data that no literal can hold."""
-    field, elements = filled_field(tensor), math.prod(dims)
+    elements = math.prod(dims)
     row = dims[-1] if len(dims) > 1 else 0
     if tensor.data_type == TensorProto.STRING:
-        if field == "string_data" and len(tensor.string_data) == elements:
+        if filled_field(fields) == "string_data" and len(tensor.string_data) == elements:
             words, exact = string_words(tensor.string_data)
             return word_list("{}", words, indent, row), exact
-    elif tensor.data_type in STORAGE and elements > 0:
-        values = listed_numbers(tensor, field, elements)
-        if values is not None:
-            row = row if values.size == elements else 0
-            return number_list("{}", values, indent, row), not has_nan_payload(values)
+    elif (values := listed_numbers(tensor, fields)) is not None:
+        row = row if values.size == elements else 0
+        return number_list("{}", values, indent, row), not has_nan_payload(values)
     return "{}", False

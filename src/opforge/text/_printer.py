@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
-from google.protobuf.message import Message
+from google.protobuf.message import EncodeError, Message
 from onnx import (
     AttributeProto,
     FunctionProto,
@@ -22,6 +22,7 @@ from onnx import (
 from opforge._diagnostics import OpforgeError
 from opforge.text import _print_values as values
 from opforge.text._layout import STEP, WIDTH, Comments, Item, Text, joined, pieces
+from opforge.text._memo import Memo
 from opforge.text._notes import write_notes
 from opforge.text._syntax import (
     END,
@@ -30,13 +31,13 @@ from opforge.text._syntax import (
     KINDS,
     MODEL_HEADER,
     TYPE_WORDS,
-    NotUnicodeError,
     Path,
     is_identifier,
     quoted,
     spelled,
     spelled_with_dots,
 )
+from opforge.text._wire import after_name, split_nodes
 
 Printable = (
     ModelProto | GraphProto | FunctionProto | NodeProto | AttributeProto | TensorProto | TypeProto
@@ -55,44 +56,45 @@ SHOWN: dict[type[Message], frozenset[str]] = {
 }
 
 _KIND_OF = {kind.code: kind for kind in KINDS.values()}
-_INPUT, _OUTPUT, _NAME, _OP_TYPE, _DOMAIN, _OVERLOAD, _ATTRIBUTE = (
-    NodeProto.DESCRIPTOR.fields_by_name[name]
-    for name in ("input", "output", "name", "op_type", "domain", "overload", "attribute")
-)
+_ATTRIBUTES_ON_A_LINE = 80
 _READ_AS_NUMBER = re.compile(r"(?:inf|infinity|nan)(?:_|$)", re.IGNORECASE)
 
 
-def print_pieces(proto: Printable, comments: Comments | None = None) -> Iterator[str]:
+def print_pieces(proto: Printable, comments: Comments | None = None) -> list[str]:
     """The text in pieces, so that a large model can be written without joining them."""
     try:
-        text = Printer(comments or Comments()).root(proto)
-    except NotUnicodeError as error:
-        raise OpforgeError(f"cannot print {error.args[0][:60]!r}: it is not UTF-8") from None
-    return pieces(text)
+        return Printer(comments or Comments()).root(proto)
+    except UnicodeDecodeError as error:
+        raise OpforgeError(f"cannot print {error.object[:60]!r}: it is not UTF-8") from None
+    except EncodeError:
+        raise OpforgeError(
+            "cannot print it: a node is too large or too deep for protobuf"
+        ) from None
 
 
 def appearance(message: Message) -> str:
     """What the text of a message says apart from its structured comments."""
     printer = Printer(Comments(), with_notes=False)
-    if isinstance(message, ModelProto):
-        text = printer.root(message)
-    elif isinstance(message, ValueInfoProto):
-        text = printer.value_info(message, ()).text
-    else:
-        text = printer.item(message, (), "").text
-    return "".join(pieces(text))
+    if isinstance(message, ModelProto | FunctionProto):
+        return "".join(printer.root(message))
+    return "".join(pieces(printer.item(message, (), "").text))
 
 
 class Printer:
     def __init__(self, comments: Comments, *, with_notes: bool = True) -> None:
         self.comments = comments
         self.with_notes = with_notes
-        self._types: dict[bytes, tuple[str, bool]] = {}
+        # Text by the wire form of a value or a node, less its names.
+        self._types: Memo[bytes, tuple[str, list[str]]] = Memo()
+        self._calls: Memo[bytes, str] = Memo()
 
-    def notes(self, message: Message, shown: Collection[str], always: str = "") -> list[str]:
-        return write_notes(message, shown, always) if self.with_notes else []
+    def notes(self, message: Message, shown: Set[str], always: str = "") -> list[str]:
+        hidden = {field.name for field, _ in message.ListFields()} - shown
+        return (
+            write_notes(message, hidden, always) if (hidden or always) and self.with_notes else []
+        )
 
-    def root(self, proto: Printable) -> Text:
+    def root(self, proto: Printable) -> list[str]:
         if isinstance(proto, ModelProto):
             text = self.model(proto)
         elif isinstance(proto, FunctionProto):
@@ -104,24 +106,27 @@ class Printer:
         if isinstance(proto, ModelProto | FunctionProto | GraphProto):
             text += self.comments.above((END,), ""), "\n"
         # Every line begins with its line break, and the first needs none.
-        flat = [piece for piece in pieces(text) if piece]
-        return [flat[0][1:], *flat[1:]]
+        flat = pieces(text)
+        flat[0] = flat[0][1:]
+        return flat
 
     def item(self, message: Message, path: Path, indent: str) -> Item:
         match message:
             case TensorProto():
-                return self.tensor(message, path, indent)
+                # onnx cannot read a quoted name here.
+                name = message.name if is_identifier(message.name) else ""
+                return self.tensor(message, name, path, indent)
             case GraphProto():
                 return self.graph(message, path, indent, nested=True)
             case TypeProto():
                 text, exact = values.type_text(message, path)
-                return Item(text, path, () if exact else self.notes(message, ()))
+                return Item(text, path, () if exact else self.notes(message, set()))
             case AttributeProto():
                 return self.attribute(message, path, indent)
             case NodeProto():
-                return self.node(message, path, indent)
-            case FunctionProto():
-                return Item(self.function(message, path), path)
+                return self.node(message, next(split_nodes([message])), path, indent)
+            case ValueInfoProto():
+                return self.value_info(message, path)
         raise TypeError(f"cannot print a {type(message).__name__} as ONNX text")
 
     def model(self, model: ModelProto) -> list[Text]:
@@ -172,7 +177,7 @@ class Printer:
             for index, name in enumerate(getattr(function, role)):
                 place = (*path, role, index)
                 info = function.value_info[typed] if typed < len(function.value_info) else None
-                if info is not None and info.name == name and self.type(info.type, place)[0]:
+                if info is not None and info.name == name and values.type_text(info.type, place)[0]:
                     items.append(self.value_info(info, place))
                     typed += 1
                 else:
@@ -190,7 +195,7 @@ class Printer:
         outputs = self.value_infos(graph.output, (*path, "output"))
         notes = self.notes(graph, SHOWN[GraphProto], always="name" if renamed else "")
         declared = [
-            self.initializer(tensor, (*path, "initializer", index), indent + STEP)
+            self.tensor(tensor, spelled(tensor.name), (*path, "initializer", index), indent + STEP)
             for index, tensor in enumerate(graph.initializer)
         ] + self.value_infos(graph.value_info, (*path, "value_info"))
         signature = self.signature(name, inputs, outputs, path, indent)
@@ -221,57 +226,58 @@ class Printer:
         last = self.comments.above((*path, END), inner)
         return [text, " {", block, last, f"\n{indent}}}" if nodes or last else "}"]
 
-    def type(self, proto: TypeProto, path: Path) -> tuple[str, bool]:
-        wire = proto.SerializeToString()
-        if wire not in self._types:
-            self._types[wire] = values.type_text(proto, (*path, "type"))
-        return self._types[wire]
-
     def value_infos(self, infos: Sequence[ValueInfoProto], path: Path) -> list[Item]:
         return [self.value_info(info, (*path, index)) for index, info in enumerate(infos)]
 
     def value_info(self, info: ValueInfoProto, path: Path) -> Item:
-        type_text, exact = self.type(info.type, path)
-        text = f"{type_text} {spelled(info.name)}" if type_text else _untyped(info.name)
-        return Item(text, path, self.notes(info, SHOWN[ValueInfoProto] if exact else ("name",)))
+        name = info.name
+        spelling, rest = spelled(name), after_name(info, name)
+        if (known := self._types.get(rest)) is None:
+            type_text, exact = values.type_text(info.type, (*path, "type"))
+            known = type_text, self.notes(info, SHOWN[ValueInfoProto] if exact else {"name"})
+            self._types.keep(rest, known)
+        type_text, notes = known
+        text = f"{type_text} {spelling}" if type_text else _untyped(name)
+        return Item(text, path, notes)
 
-    def initializer(self, tensor: TensorProto, path: Path, indent: str) -> Item:
-        text, shown = values.tensor_text(tensor, spelled(tensor.name), indent)
-        return Item(text, path, self.notes(tensor, shown | {"name"}))
-
-    def tensor(self, tensor: TensorProto, path: Path, indent: str) -> Item:
-        # onnx cannot read a quoted name here.
-        name = tensor.name if is_identifier(tensor.name) else ""
-        text, shown = values.tensor_text(tensor, name, indent)
-        return Item(text, path, self.notes(tensor, shown | {"name"} if name else shown))
+    def tensor(self, tensor: TensorProto, name: str, path: Path, indent: str) -> Item:
+        text, hidden = values.tensor_text(tensor, name, indent)
+        return Item(text, path, write_notes(tensor, hidden) if self.with_notes else ())
 
     def nodes(self, nodes: Sequence[NodeProto], path: Path, indent: str) -> list[Text]:
-        items = [self.node(node, (*path, index), indent) for index, node in enumerate(nodes)]
-        return self.comments.block(items, indent)
+        """A node without comments whose call has been printed before takes one look-up."""
+        lines: list[Text] = []
+        newline, calls, touched = "\n" + indent, self._calls, self.comments.touched
+        for index, (head, inputs, rest) in enumerate(split_nodes(nodes)):
+            call = calls.get(rest)
+            if call is None or (touched and (*path, index) in touched):
+                item = self.node(nodes[index], (head, inputs, rest), (*path, index), indent)
+                lines += self.comments.block([item], indent)
+            else:
+                lines.append(f"{newline}{head}{call}({inputs})")
+        return lines
 
-    def node(self, node: NodeProto, path: Path, indent: str) -> Item:
-        fields: dict[object, Any] = dict(node.ListFields())
-        take = fields.pop
-        head = ", ".join(map(spelled, take(_OUTPUT, ())[:]))
-        head = f"{head} = " if head else "= "
-        if (name := take(_NAME, None)) is not None:
-            head = f"[{spelled(name)}] {head}"
-        if domain := take(_DOMAIN, ""):
-            head += spelled_with_dots(domain) + "."
-        head += spelled(take(_OP_TYPE, ""))
-        if (overload := take(_OVERLOAD, None)) is not None:
-            head += ":" + spelled(overload)
-        inputs = ", ".join(map(spelled, take(_INPUT, ())[:]))
-        attributes = take(_ATTRIBUTE, None)
-        notes = self.notes(node, SHOWN[NodeProto]) if fields else ()
-        if attributes is None:
-            return Item(f"{head}({inputs})", path, notes)
-        place = (*path, "attribute")
-        items = self.attribute_items(attributes, place, indent + STEP)
-        listed = self.comments.bracketed("<>", items, place, indent, WIDTH - 20)
-        if isinstance(listed, str):
-            return Item(f"{head} {listed} ({inputs})", path, notes)
-        return Item([f"{head}({inputs}) ", listed], path, notes)
+    def node(self, node: NodeProto, parts: tuple[str, str, bytes], path: Path, indent: str) -> Item:
+        head, inputs, rest = parts
+        fields = {field.name: value for field, value in node.ListFields()}
+        notes = () if fields.keys() <= SHOWN[NodeProto] else self.notes(node, SHOWN[NodeProto])
+        if is_blank := fields.get("name") == "":
+            head = '[""] ' + head
+        call = spelled(fields.get("op_type", ""))
+        if domain := fields.get("domain"):
+            call = f"{spelled_with_dots(domain)}.{call}"
+        if "overload" in fields:
+            call += ":" + spelled(fields["overload"])
+        if "attribute" in fields:
+            place = (*path, "attribute")
+            items = self.attribute_items(fields["attribute"][:], place, indent + STEP)
+            listed = self.comments.bracketed("<>", items, place, indent, _ATTRIBUTES_ON_A_LINE)
+            if not isinstance(listed, str):
+                return Item([f"{head}{call}({inputs}) ", listed], path, notes)
+            call = f"{call} {listed} "
+        if not notes and not is_blank:
+            self._calls.keep(rest, call)
+        return Item(f"{head}{call}({inputs})", path, notes)
 
     def attribute_items(
         self, attributes: Sequence[AttributeProto], path: Path, indent: str
@@ -282,19 +288,19 @@ class Printer:
         name, kind = spelled(attribute.name), _KIND_OF.get(attribute.type)
         if attribute.HasField("ref_attr_name"):
             declared = f": {kind.name}" if kind else ""
-            shown = ("name", "ref_attr_name", "type") if kind else ("name", "ref_attr_name")
             text = f"{name}{declared} = @{spelled(attribute.ref_attr_name)}"
+            shown = {"name", "ref_attr_name", "type" if kind else ""}
             return Item(text, path, self.notes(attribute, shown))
         if kind is None or not _has_literal(attribute, kind.field):
             # onnx reads an empty list of any kind, so one stands in for the value.
-            notes = self.notes(attribute, ("name",), always="type")
+            notes = self.notes(attribute, {"name"}, always="type")
             return Item(f"{name}: sparse_tensors = []", path, notes)
         value = getattr(attribute, kind.field)
-        needs_kind = kind.item and (not value or kind.item not in ("int", "float", "string"))
-        head = f"{name}: {kind.name} =" if needs_kind else f"{name} ="
+        if kind.item and (not value or kind.item not in ("int", "float", "string")):
+            name += f": {kind.name}"
         literal, exact = self.attribute_value(kind.name, value, (*path, kind.field), indent)
-        notes = self.notes(attribute, ("name", "type", kind.field) if exact else ("name", "type"))
-        return Item(joined(head, literal), path, notes)
+        notes = self.notes(attribute, {"name", "type", kind.field if exact else ""})
+        return Item(joined(name + " =", literal), path, notes)
 
     def attribute_value(self, kind: str, value: Any, path: Path, indent: str) -> tuple[Text, bool]:
         """What follows `=`, and whether it is exact."""
@@ -318,7 +324,7 @@ class Printer:
                 return joined(" ", values.word_list("[]", words, indent)), exact
             case "tensor" | "graph" | "type_proto":
                 item = self.item(value, path, indent)
-                if item.notes or self.comments.touch(path):
+                if item.notes or path in self.comments.before:
                     return self.comments.block([item], indent), True
                 return joined(" ", item.text), True
         items = [self.item(one, (*path, index), indent + STEP) for index, one in enumerate(value)]

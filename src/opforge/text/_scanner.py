@@ -2,20 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
 from opforge._diagnostics import Diagnostic
+from opforge.text._memo import Memo
 from opforge.text._source import ParseError, Source, printable
 from opforge.text._syntax import END, IDENTIFIER, NOTE, STRING, TRIVIA, Path
 
 # A number takes any letters that follow it, so that `0x10` is refused as one word.
 _NUMBER = r"(?:[+-]?\.?[0-9]|[+-][A-Za-z])(?:[A-Za-z0-9_.]++|(?<=[eE])[+-])*+"
-_TOKEN = re.compile(
+_TOKENS = re.compile(
     rf"{TRIVIA}(?:({IDENTIFIER})|({_NUMBER})|({STRING})|(#[^\n]*+)|(=>|[\s\S]|\Z))"
-).match
+)
 WORD, NUMBER, QUOTED, NOTE_LINE, SIGN = range(1, 6)
+# It matches anywhere.
+_TOKEN = cast("Callable[[str, int], re.Match[str]]", _TOKENS.match)
 
 _ESCAPE = re.compile(r"\\([\s\S])")
 _NAME_LIKE = re.compile(r'[^\s,()<>\[\]{}="#]{0,80}')
@@ -50,36 +53,32 @@ class Scanner:
         # Counts warnings and mistakes, also those that are not kept.
         self.remarks = 0
         # Serialized messages, by the text that they were parsed from.
-        self.memo: dict[str, bytes] = {}
+        self.calls: Memo[str, bytes] = Memo()
+        self.types: Memo[str, bytes] = Memo()
         self._last_string = (0, 0)
         self.seek(0)
 
     def seek(self, offset: int) -> None:
-        match = self._match = cast("re.Match[str]", _TOKEN(self.text, offset))
+        match = _TOKEN(self.text, offset)
         kind = self.kind = match.lastindex or SIGN
+        self.previous_end = offset
+        self.start, self.end = match.span(kind)
         self.token: str = match[kind]
 
     def advance(self) -> str:
         """Moves on, and returns the token that was passed. This is `seek`, spelt out for speed."""
         token = self.token
-        match: re.Match[str] = _TOKEN(self.text, self._match.end())  # type: ignore[assignment]
-        self._match = match
+        offset = self.previous_end = self.end
+        match = _TOKEN(self.text, offset)
         kind = self.kind = match.lastindex or SIGN
+        self.start, self.end = match.span(kind)
         self.token = match[kind]
         return token
 
     def peek(self) -> str:
         """The token after this one."""
-        match = cast("re.Match[str]", _TOKEN(self.text, self._match.end()))
+        match = _TOKEN(self.text, self.end)
         return match[match.lastindex or SIGN]
-
-    @property
-    def start(self) -> int:
-        return self._match.start(self.kind)
-
-    @property
-    def previous_end(self) -> int:
-        return self._match.start()
 
     def accept(self, sign: str) -> bool:
         if self.token != sign:
@@ -100,7 +99,7 @@ class Scanner:
     def string(self, what: str = "a string in double quotes") -> str:
         if self.kind != QUOTED:
             raise self.unexpected(what)
-        start, _ = self._last_string = self._match.span(QUOTED)
+        start, _ = self._last_string = self.start, self.end
         body = self.advance()[1:-1]
         if "\\" not in body:
             return body
@@ -115,7 +114,7 @@ class Scanner:
 
     def items(self, closer: str, path: Path | None = None) -> Iterator[int]:
         """Passes an opening bracket, and stops before each item for the caller to read it."""
-        opened = self._match
+        opened = self.start
         self.advance()
         index = 0
         while self.token != closer:
@@ -124,7 +123,7 @@ class Scanner:
             if self.token == ",":
                 self.advance()
             elif self.token != closer:
-                raise self.unclosed(opened.start(SIGN), f"`,` or `{closer}`")
+                raise self.unclosed(opened, f"`,` or `{closer}`")
         if index and path is not None:
             self.mark_end(path)
         self.advance()

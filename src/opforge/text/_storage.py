@@ -1,5 +1,7 @@
 """How each dtype's elements are stored in a TensorProto, which is also how a literal lists them."""
 
+import math
+from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +46,6 @@ _BY_NAME = {
     "double": Storage("double_data", "<f8"),
     "complex64": Storage("float_data", "<f4", numbers_per_element=2),
     "complex128": Storage("double_data", "<f8", numbers_per_element=2),
-    "string": Storage("string_data", "O"),
     "bool": Storage("int32_data", "u1"),
     "int8": Storage("int32_data", "i1"),
     "int16": Storage("int32_data", "<i2"),
@@ -78,13 +79,25 @@ def pack(elements: Array, bits: int) -> Array:
     return np.packbits(columns, bitorder="little")
 
 
-def listed_numbers(tensor: TensorProto, field: str, elements: int) -> Array | None:
-    """The numbers in this data field, or None where they do not fit the dtype and the shape."""
-    storage = STORAGE[tensor.data_type]
+def filled_field(fields: Mapping[str, Any]) -> str:
+    """Which of a tensor's fields holds its data, or "" unless just one does."""
+    filled = [name for name in fields if name in DATA_FIELDS and fields[name]]
+    return filled[0] if len(filled) == 1 else ""
+
+
+def listed_numbers(tensor: TensorProto, fields: Mapping[str, Any]) -> Array | None:
+    """The tensor's numbers, or None where its data does not fit its dtype and shape.
+
+    `fields` are those that the tensor has, since each reading of raw_data would copy it.
+    """
+    storage, field = STORAGE.get(tensor.data_type), filled_field(fields)
+    elements = math.prod(tensor.dims[:])
+    if storage is None or elements <= 0 or field not in ("raw_data", storage.field):
+        return None
     if field == "raw_data":
-        numbers = _from_raw(tensor.raw_data, storage, elements)
+        numbers = _from_raw(fields[field], storage, elements)
     else:
-        numbers = _from_field(tensor, storage) if field == storage.field else None
+        numbers = _from_field(tensor, storage, fields.keys())
     if numbers is None or numbers.size != storage.count(elements):
         return None
     if tensor.data_type == TensorProto.BOOL and numbers.max(initial=0) > 1:
@@ -94,8 +107,15 @@ def listed_numbers(tensor: TensorProto, field: str, elements: int) -> Array | No
     return numbers
 
 
-def raw_bytes(numbers: Array, storage: Storage) -> bytes:
-    return (pack(numbers, 6) if storage.bits == 6 else numbers).tobytes()
+def raw_bytes(tensor: TensorProto) -> bytes | None:
+    """The tensor's data as raw_data holds it, or None where it has no such form."""
+    fields = {field.name: value for field, value in tensor.ListFields()}
+    if filled_field(fields) == "raw_data":
+        return bytes(fields["raw_data"])
+    numbers = listed_numbers(tensor, fields)
+    if numbers is None:
+        return None
+    return (pack(numbers, 6) if STORAGE[tensor.data_type].bits == 6 else numbers).tobytes()
 
 
 def _from_raw(raw: bytes, storage: Storage, elements: int) -> Array | None:
@@ -110,18 +130,17 @@ def _from_raw(raw: bytes, storage: Storage, elements: int) -> Array | None:
     return np.packbits(columns, axis=1, bitorder="little").ravel()
 
 
-def _from_field(tensor: TensorProto, storage: Storage) -> Array | None:
+def _from_field(tensor: TensorProto, storage: Storage, present: Set[str]) -> Array | None:
     values = getattr(tensor, storage.field)
     if storage.field in ("float_data", "double_data"):
         # The wire form is the array itself. It is quicker than Python floats, and keeps each NaN.
         alone = TensorProto()
         alone.CopyFrom(tensor)
         alone.DiscardUnknownFields()
-        for other in set(TensorProto.DESCRIPTOR.fields_by_name) - {storage.field}:
+        for other in present - {storage.field}:
             alone.ClearField(other)
-        wire = alone.SerializeToString()
-        start = len(wire) - len(values) * np.dtype(storage.unit).itemsize
-        return np.frombuffer(wire, storage.unit, offset=start)
+        wire = alone.SerializePartialToString()
+        return np.frombuffer(wire[-len(values) * np.dtype(storage.unit).itemsize :], storage.unit)
     wide = np.array(values[:], "u8" if storage.field == "uint64_data" else "i8")
     numbers = wide.astype(storage.unit)
     # Some writers store bit patterns sign-extended.

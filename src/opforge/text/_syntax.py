@@ -14,7 +14,7 @@ NOTE = "#@proto"
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
 STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+)*+"'
 SPACE = r"[ \t\n\r\f\v]"
-_PLAIN_COMMENT = rf"(?!{NOTE}[ \t])#[^\n]*+"
+_PLAIN_COMMENT = rf"#(?!{NOTE[1:]}[ \t])[^\n]*+"
 TRIVIA = rf"{SPACE}*+(?:{_PLAIN_COMMENT}{SPACE}*+)*+"
 
 DTYPES = {name.lower(): code for name, code in TensorProto.DataType.items()}
@@ -81,16 +81,10 @@ def too_deep(path: Path, levels_below: int) -> bool:
     return len(path) > room and sum(isinstance(step, str) for step in path) > room
 
 
-class NotUnicodeError(Exception):
-    """A string field holds bytes that are not UTF-8, which protobuf forbids but passes on."""
-
-
-def quoted(text: str) -> str:
-    try:
-        if '"' not in text and "\\" not in text:
-            return f'"{text}"'
-    except TypeError:
-        raise NotUnicodeError(text) from None
+def quoted(text: str | bytes) -> str:
+    if isinstance(text, bytes):
+        # protobuf gives bytes for a string field that is not UTF-8, and this says so.
+        text = text.decode()
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 

@@ -1,0 +1,134 @@
+"""Converts a model between ONNX text and the binary format."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from google.protobuf.message import DecodeError, EncodeError
+from onnx import FunctionProto, GraphProto, ModelProto
+
+from opforge import _files
+from opforge._build.atomic import replacing
+from opforge._build.convert_weights import Weights, draft, inside
+from opforge._diagnostics import Diagnostic, Location, OpforgeError, error_at
+from opforge._limits import MIB, MODEL_BYTES, TEXT_BYTES
+from opforge.text import ParseError
+from opforge.text._document import is_binary, parse_document
+from opforge.text._printer import print_pieces
+
+_FORMS = {".onnx": "binary", ".onnxtxt": "text", ".onnxtext": "text", ".txt": "text"}
+
+
+class _Input(NamedTuple):
+    model: ModelProto
+    is_text: bool
+    warnings: Sequence[Diagnostic] = ()
+
+
+def shown_name(file: str) -> str:
+    return "<stdin>" if file == "-" else file
+
+
+def read_input(file: str) -> bytes:
+    if file != "-":
+        return _files.read_bytes(Path(file), TEXT_BYTES)
+    data = bytearray()
+    while chunk := sys.stdin.buffer.read(MIB):
+        data += chunk
+        if len(data) > TEXT_BYTES:
+            message = f"it is larger than the limit of {TEXT_BYTES // MIB} MiB"
+            raise error_at(Location(shown_name(file)), message)
+    return bytes(data)
+
+
+def convert(
+    source: str, target: str, form: str | None, external_data: str | None, embed: bool
+) -> list[Diagnostic]:
+    """Returns warnings. An empty `external_data` asks for a data file named after the target."""
+    model, was_text, found = _read(source)
+    warnings, path = list(found), Path(target)
+    form = form or _FORMS.get(path.suffix.lower(), "binary" if was_text else "text")
+    if target == "-" and form == "binary" and sys.stdout.isatty():
+        raise OpforgeError(Diagnostic("a binary model cannot go to a terminal", hint="redirect it"))
+    if form == "text" and not was_text:
+        _refuse_unknown_fields(model, source)
+    weights = Weights(model, Path(source).parent, shown_name(source))
+    taken = {file.resolve() for file in weights.files.values()}
+    if target != "-" and path.resolve() in taken:
+        raise error_at(Location(target), "this is the model's own external data")
+    with ExitStack() as drafts:
+        # Entered first, so that the model appears only after the files that it refers to.
+        stream = sys.stdout.buffer if target == "-" else drafts.enter_context(replacing(path))
+        if embed:
+            weights.embed()
+        elif external_data is not None:
+            location = Path(external_data or f"{path.name}.data").as_posix()
+            data_file = inside(path.parent, location, target)
+            if data_file.resolve() in taken | {Path(source).resolve(), path.resolve()}:
+                message = "the weights would overwrite a file of the model"
+                raise error_at(Location(str(data_file)), message, "give --external-data a new name")
+            weights.move_to(draft(data_file, path.parent, drafts), location)
+        elif target != "-":
+            warnings += weights.copy_beside(path, drafts)
+        _write(stream, _as_text(model, source) if form == "text" else [_as_binary(model, source)])
+    return warnings
+
+
+def _write(stream: BinaryIO, pieces: Iterable[bytes]) -> None:
+    stream.writelines(pieces)
+    # A full disk must show before any draft takes its place.
+    stream.flush()
+
+
+def _read(source: str) -> _Input:
+    data, place = read_input(source), Location(shown_name(source))
+    if is_binary(data):
+        try:
+            model = ModelProto.FromString(data)
+        except DecodeError:
+            message = "this is not an ONNX model, or it is cut short, damaged or nested too deeply"
+            raise error_at(place, message) from None
+        if not model.HasField("graph"):
+            raise error_at(place, "this is not an ONNX model, or it is cut short: it has no graph")
+        return _Input(model, is_text=False)
+    try:
+        document = parse_document(data, place.file)
+    except ParseError:
+        if source.lower().endswith(".onnx") and b"=>" not in data.replace(b"\0", b""):
+            raise error_at(place, "this is not an ONNX model") from None
+        raise
+    proto = document.proto
+    if isinstance(proto, FunctionProto):
+        hint = "put it after the main graph of a model, whose header has an `ir_version`"
+        raise error_at(document.locate(()), "this is a function, not a model", hint)
+    model = ModelProto(graph=proto) if isinstance(proto, GraphProto) else proto
+    return _Input(model, is_text=True, warnings=document.warnings)
+
+
+def _refuse_unknown_fields(model: ModelProto, source: str) -> None:
+    size = model.ByteSize()
+    model.DiscardUnknownFields()
+    if model.ByteSize() != size:
+        message = "the model has fields that the installed onnx does not know, and text would lose"
+        raise error_at(Location(shown_name(source)), message, "upgrade onnx")
+
+
+def _as_text(model: ModelProto, source: str) -> Iterable[bytes]:
+    try:
+        return map(str.encode, print_pieces(model))
+    except OpforgeError as error:
+        problem = error.diagnostics[0]
+        raise error_at(Location(shown_name(source)), problem.message, problem.hint) from None
+
+
+def _as_binary(model: ModelProto, source: str) -> bytes:
+    try:
+        data = model.SerializeToString()
+    except (EncodeError, ValueError):
+        data = None
+    if data is None or len(data) >= MODEL_BYTES:
+        message = f"a binary model cannot be larger than {MODEL_BYTES // MIB} MiB"
+        raise error_at(Location(shown_name(source)), message, "use --external-data")
+    return data

@@ -1,0 +1,71 @@
+"""`opforge fmt`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from opforge._diagnostics import Location, OpforgeError, error_at
+
+
+@click.command("fmt", short_help="Format ONNX text, keeping comments.")
+@click.argument(
+    "files",
+    nargs=-1,
+    required=True,
+    metavar="FILE...",
+    type=click.Path(allow_dash=True, readable=False),
+)
+@click.option("--check", is_flag=True, help="Change nothing; exit 1 if a file would change.")
+def command(files: tuple[str, ...], check: bool) -> None:
+    """Rewrite ONNX text in one layout, and in spellings that onnx reads.
+
+    A folder stands for the .onnxtxt files under it, and `-` formats standard input to standard
+    output. A file that does not parse is left as it is.
+    """
+    status = 0
+    for file in _expanded(files):
+        try:
+            changed = _format(file, check)
+        except OpforgeError as error:
+            click.echo(error, err=True)
+            status = 2
+        else:
+            status = max(status, int(changed and check))
+    sys.exit(status)
+
+
+def _expanded(files: tuple[str, ...]) -> Iterator[str]:
+    for file in files:
+        if file != "-" and Path(file).is_dir():
+            yield from map(str, sorted(Path(file).rglob("*.onnxtxt")))
+        else:
+            yield file
+
+
+def _format(file: str, check: bool) -> bool:
+    """Whether the file was not yet formatted."""
+    from opforge._build.atomic import replacing
+    from opforge._build.convert import read_input, shown_name
+    from opforge.text._document import is_binary, parse_document
+    from opforge.text._format import format_document
+
+    name, original = shown_name(file), read_input(file)
+    if is_binary(original):
+        raise error_at(Location(name), "this is not text", "`opforge convert` reads binary models")
+    document = parse_document(original, name)
+    for warning in document.warnings:
+        click.echo(warning, err=True)
+    formatted = format_document(document).encode()
+    changed = formatted != original
+    if check:
+        if changed:
+            click.echo(f"{name}: not formatted")
+    elif file == "-":
+        sys.stdout.buffer.write(formatted)
+    elif changed:
+        with replacing(Path(file)) as stream:
+            stream.write(formatted)
+        click.echo(f"formatted {name}", err=True)
+    return changed
