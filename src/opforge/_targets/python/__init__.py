@@ -1,0 +1,119 @@
+"""The `python` target: a package of typed functions that call `opforge.runtime`.
+
+Each revision is defined once, in `_definitions`. An opset module imports those that it holds.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from opforge import model as m
+from opforge import text
+from opforge._targets.output import File, Skip, TargetOptions
+from opforge._targets.python import package
+from opforge._targets.python.bodies import Bodies
+from opforge._targets.python.definitions import Definitions
+from opforge._targets.python.docstrings import Links
+from opforge._targets.python.type_sets import TypeSets
+from opforge._views.names import module_names, python_functions
+
+
+class _Shared(NamedTuple):
+    modules: dict[tuple[str, int | None], str]
+    sets: TypeSets
+    links: Links
+    bodies: Bodies
+
+
+def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
+    folder = f"python/{options.package}"
+    shared = _Shared(module_names(catalog), TypeSets(), Links(catalog), Bodies(catalog))
+
+    def module(path: str, source: str) -> File:
+        return File(f"{folder}/{path}.py", package.NOTICE + source)
+
+    for domain in catalog.domains:
+        for item in _domain_modules(domain, shared):
+            yield item if isinstance(item, Skip) else module(*item)
+    uses_onnx = any(domain.backend == "onnx" for domain in catalog.domains)
+    min_opset = options.min_opset_version if uses_onnx else None
+    yield module("__init__", package.init(list(shared.modules.values()), min_opset))
+    yield module("_definitions/__init__", '"""Each revision, for the opsets that hold it."""\n')
+    yield module("_definitions/sets", shared.sets.source())
+    yield File(f"{folder}/py.typed", "")
+    yield File("python/pyproject.toml", package.NOTICE + package.pyproject(options.package))
+
+
+def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, str] | Skip]:
+    functions = python_functions(domain)
+    # By operator and revision: where it is defined and under which name, or why it is not.
+    defined: dict[tuple[str, int], tuple[str, str]] = {}
+    refused: dict[tuple[str, int], str] = {}
+    for opset in domain.opsets or (None,):
+        module = shared.modules[domain.name, opset]
+        home = "since" + module.removeprefix("opset") if opset else module
+        where = domain.name if opset is None else f"opset {opset} of {domain.name}"
+        valid = list(domain.valid_in(opset))
+        seen = defined.keys() | refused.keys()
+        new = [(o, r) for o, r in valid if (o.name, r.since) not in seen]
+        definitions = Definitions(
+            domain, (functions[o.name] for o, _ in new), shared.sets, shared.links
+        )
+        count = len(defined)
+        for operator, revision in new:
+            key, function = (operator.name, revision.since), functions[operator.name]
+            reason = _obstacle(domain, revision)
+            try:
+                bodies = shared.bodies.encoded(domain, operator.name, revision)
+            except text.ParseError:
+                reason, bodies = "its body is not valid ONNX text", []
+            if reason:
+                refused[key] = reason
+                yield Skip(operator.name, reason)
+            else:
+                definitions.add(function, operator, _as_called(revision), bodies)
+                defined[key] = home, definitions.names[function]
+        if len(defined) > count:
+            yield f"_definitions/{home}", definitions.source(f"Definitions from {where}.")
+        keys = {operator.name: (operator.name, revision.since) for operator, revision in valid}
+        sources = {functions[name]: defined[key] for name, key in keys.items() if key in defined}
+        absent = {
+            functions[o.name]: refused[keys[o.name]] if o.name in keys else _absence(o, opset)
+            for o in domain.operators
+            if functions[o.name] not in sources
+        }
+        title = f"The operators of {where}."
+        yield module, package.opset_module(title, domain.backend, opset, sources, absent)
+
+
+def _obstacle(domain: m.Domain, revision: m.Revision) -> str:
+    """Why no function could call this revision, if so."""
+    if any("ref" in slot.traits for slot in (*revision.operands, *revision.results)):
+        return "it works on reference tensors, which only TensorFlow 1 graphs have"
+    blocks = m.OpaqueType("Block"), m.ListType(m.OpaqueType("Block"))
+    if any(attribute.type in blocks for attribute in revision.attributes):
+        return "it runs a block of a static program"
+    if domain.backend == "onnx" and any(slot.many for slot in revision.operands[:-1]):
+        return "only the last input of an ONNX node can be variadic"
+    if domain.backend == "onnx" and any(slot.many for slot in revision.results[:-1]):
+        return "only the last output of an ONNX node can be variadic"
+    return ""
+
+
+def _as_called(revision: m.Revision) -> m.Revision:
+    """Paddle's positional functions keep their intermediate results to themselves."""
+    if "positional" not in revision.traits:
+        return revision
+    given = tuple(result for result in revision.results if "intermediate" not in result.traits)
+    return replace(revision, results=given)
+
+
+def _absence(operator: m.Operator, opset: int | None) -> str:
+    current = operator.latest if opset is None else operator.at(opset)
+    later = (r.since for r in operator.revisions if r.lifecycle != "removed")
+    returns = next((since for since in later if opset is not None and since > opset), None)
+    if current is None:
+        return f"it came in opset {returns}" if returns else "it was removed"
+    removal = f"it was removed in opset {current.since}" if opset else "it was removed"
+    return f"{removal}, and is back in {returns}" if returns else removal

@@ -1,0 +1,179 @@
+"""The source of one operator's function, with its overloads."""
+
+from collections.abc import Iterator
+
+from opforge import model as m
+from opforge._targets.python import layout
+from opforge._targets.python.description import kind_of, literal, takes_tensor
+from opforge._targets.python.hints import Hints, Override, Variant
+from opforge._targets.python.layout import INDENT, Code, Group, around
+from opforge._views.signature import Input, Option, Signature
+
+_ANNOTATIONS = {
+    "int": "int",
+    "float": "float",
+    "number": "complex",
+    "bool": "bool",
+    "string": "str",
+    "dtype": "rt.DTypeLike",
+    "tensor": "rt.TensorData",
+    "sparse": "rt.SparseTensorProto",
+    "type": "rt.TypeProto",
+    "graph": "rt.Body",
+    "shape": "rt.ShapeLike",
+    "function": "rt.Function",
+}
+# The kinds that each backend's part of the runtime has a name for.
+_OWN_KINDS = {
+    "onnx": ("dtype", "tensor", "sparse", "type", "graph"),
+    "tensorflow": ("dtype", "tensor", "shape", "function"),
+    "paddle": ("dtype",),
+}
+
+
+class FunctionWriter:
+    def __init__(
+        self,
+        name: str,
+        backend: str,
+        revision: m.Revision,
+        signature: Signature,
+        hints: Hints,
+        namespace: layout.Namespace,
+    ) -> None:
+        self._name = name
+        self._backend = backend
+        self._revision = revision
+        self._signature = signature
+        self._hints = hints
+        self._namespace = namespace
+        self._aliases: dict[str, str] = {}
+
+    def heads(self) -> list[str]:
+        """The overloads, if it needs any, and then the `def` line of the implementation."""
+        forms = list(self._forms())
+        if len(forms) == 1:
+            return [layout.function_head(self._name, *forms[0])]
+        overloads = (layout.function_head(self._name, *form, " ...") for form in forms)
+        general = self._parameters(Variant(), "int | None = None", loose=True)
+        return [
+            *map("@overload\n".__add__, overloads),
+            layout.function_head(self._name, general, "Any"),
+        ]
+
+    def body(self, description: str) -> str:
+        signature = self._signature
+        arguments = ["*" * given.spread + given.name for given in signature.inputs]
+        arguments += [
+            f"{name}={name}" for name in (*(o.name for o in signature.options), "_outputs")
+        ]
+        return layout.lines(Group(f"return {description}(", arguments, ")"), INDENT)
+
+    def _forms(self) -> Iterator[tuple[list[Code], Code]]:
+        results, least = self._revision.results, len(self._signature.results)
+        # ONNX's variadic result takes the remaining positions of one flat list.
+        if self._signature.returns == "variadic" or (
+            self._backend == "onnx" and results and results[-1].many
+        ):
+            for variant in self._hints.variants(results):
+                item = self._result(results[0], variant) if least == 1 else "Any"
+                yield self._parameters(variant, "int | None = None"), f"tuple[{item}, ...]"
+            return
+        for count in range(least, len(results) + 1):
+            outputs = f"Literal[{count}]" + " | None = None" * (count == least)
+            for variant in self._hints.variants(results[:count]):
+                items: list[Code] = []
+                for slot in results[:count]:
+                    item = self._result(slot, variant)
+                    items.append(f"tuple[{item}, ...]" if slot.many else item)
+                returns = (
+                    Group("tuple[", items, "]") if count > 1 else items[0] if items else "None"
+                )
+                yield self._parameters(variant, outputs), returns
+        if len(results) > least:
+            yield self._parameters(Variant(), "int"), "Any"
+
+    def _result(self, slot: m.Parameter, variant: Variant) -> str:
+        variable = slot.type.name if isinstance(slot.type, m.VariableType) else ""
+        return variant.results.get(variable) or self._hints.result(slot)
+
+    def _parameters(self, variant: Variant, outputs: str, *, loose: bool = False) -> list[Code]:
+        signature, usual = self._signature, Override()
+        parameters: list[Code] = [
+            self._input(given, variant.parameters.get(given.name, usual), loose)
+            for given in signature.inputs
+        ]
+        if not any(given.spread for given in signature.inputs):
+            parameters.append("*")
+        for option in signature.options:
+            override = variant.parameters.get(option.name, usual)
+            if not override.absent:
+                parameters.append(self._option(option, override))
+        return [*parameters, f"_outputs: {outputs}"]
+
+    def _input(self, given: Input, override: Override, loose: bool) -> str:
+        annotation = override.annotation or self._hints.operand(given.parameter, loose=loose)
+        if given.spread:
+            return f"*{given.name}: {annotation}"
+        if given.parameter.many:
+            annotation = f"Sequence[{annotation}]"
+        if given.parameter.presence == "optional" and not override.annotation:
+            annotation += " | None"
+        return f"{given.name}: {annotation}" + " = None" * (
+            given.omissible and not override.required
+        )
+
+    def _option(self, option: Option, override: Override) -> Code:
+        prefix = f"{option.name}: "
+        annotation = override.annotation or self._annotation(option.parameter)
+        if option.required or override.required:
+            return self._fitted(option, prefix, annotation, "")
+        kind, many = kind_of(option.parameter.type)
+        default = None if option.default is None else literal(option.default, kind)
+        if default is None or (many != isinstance(option.default, tuple) and kind != "any"):
+            union = "" if annotation in ("None", "Any") else " | None"
+            return self._fitted(option, prefix, annotation, f"{union} = None")
+        if isinstance(default, Group) and isinstance(annotation, str):
+            return around(f"{prefix}{annotation} = ", default)
+        return self._fitted(option, prefix, annotation, f" = {layout.flat(default)}")
+
+    def _fitted(self, option: Option, prefix: str, annotation: Code, suffix: str) -> Code:
+        """Choices that are too long for a line, and are part of a union, get a name."""
+        whole = around(prefix, annotation, suffix)
+        if isinstance(annotation, str) or len(f"{INDENT}{layout.flat(whole)},") <= layout.WIDTH:
+            return whole
+        if not suffix.startswith(" |"):
+            return whole
+        if option.name not in self._aliases:
+            name = self._namespace.fresh(f"Choices_{self._name}_{option.name}")
+            self._hints.declarations.append(
+                layout.lines(around(f"{name}: TypeAlias = ", annotation))
+            )
+            self._aliases[option.name] = name
+        return prefix + self._aliases[option.name] + suffix
+
+    def _annotation(self, attribute: m.Parameter) -> Code:
+        kind, many = kind_of(attribute.type)
+        annotation: Code = _ANNOTATIONS.get(kind, "Any")
+        if "rt." in annotation and kind not in _OWN_KINDS[self._backend]:
+            annotation = "Any"
+        elif attribute.type == m.GraphType(inputs=()):
+            annotation = "rt.Branch"
+        elif choices := _literal_choices(attribute, kind):
+            annotation = Group("Literal[", choices, "]")
+        if takes_tensor(attribute) and self._backend == "paddle":
+            item = f"{layout.flat(annotation)} | rt.Tensor"
+            return f"Sequence[{item}] | rt.Tensor" if many else item
+        return Group("Sequence[", [annotation], "]", is_index=True) if many else annotation
+
+
+def _literal_choices(attribute: m.Parameter, kind: str) -> list[Code]:
+    """With the default, which some registries leave out of the choices."""
+    if kind not in ("string", "int") or not attribute.choices:
+        return []
+    default = attribute.default
+    defaults = default if isinstance(default, tuple) else () if default is None else (default,)
+    values = dict.fromkeys((*attribute.choices, *defaults))
+    if not all(isinstance(value, str | int) for value in values):
+        return []
+    return list(filter(None, map(literal, values)))

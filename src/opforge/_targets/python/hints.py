@@ -1,0 +1,233 @@
+"""The annotations of a function's inputs and results, and the ways in which it can be called.
+
+A type variable of the schema becomes a TypeVar over dtypes. `Tensor` is invariant, so checkers
+refuse operands that disagree. Where an attribute decides a result's dtype, overloads say how.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from opforge import model as m
+from opforge._targets.python import layout
+from opforge._targets.python.description import allowed_names, kind_of
+from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
+from opforge._views.signature import Signature
+from opforge.runtime._type_names import counterpart, split
+
+_CLASSES = {
+    "": "rt.Tensor[{}]",
+    "seq(": "rt.TensorSequence[{}]",
+    "optional(": "rt.OptionalValue[rt.Tensor[{}]]",
+    "optional(seq(": "rt.OptionalValue[rt.TensorSequence[{}]]",
+}
+_NUMPY_SCALARS = {"bool": "bool_", "string": "str_"} | {
+    name: name for name in KNOWN_DTYPES if name.endswith(("8", "16", "32", "64")) and name[0] != "b"
+}
+_DTYPE_OF_KIND = {"int": "int64", "float": "float32", "string": "string"}
+
+
+class Override(NamedTuple):
+    """How a parameter differs in one overload. It keeps its annotation where this gives none."""
+
+    annotation: str = ""
+    required: bool = False
+    absent: bool = False
+
+
+class Variant(NamedTuple):
+    """One overload: its parameters by name, and the annotation of results by type variable."""
+
+    parameters: Mapping[str, Override] = {}
+    results: Mapping[str, str] = {}
+
+
+class Hints:
+    """For a framework whose tensor class does not show the dtype."""
+
+    def __init__(self) -> None:
+        self.declarations: list[str] = []
+
+    def operand(self, slot: m.Parameter, *, loose: bool = False) -> str:
+        """`loose` is for an implementation, which must accept what all its overloads do."""
+        return "rt.Operand"
+
+    def result(self, slot: m.Parameter) -> str:
+        return "rt.Tensor"
+
+    def variants(self, results: tuple[m.Parameter, ...]) -> list[Variant]:
+        return [Variant()]
+
+
+class OnnxHints(Hints):
+    def __init__(
+        self,
+        function: str,
+        revision: m.Revision,
+        signature: Signature,
+        namespace: layout.Namespace,
+        sets: TypeSets,
+    ) -> None:
+        super().__init__()
+        self._function = function
+        self._revision = revision
+        self._signature = signature
+        self._namespace = namespace
+        self._sets = sets
+        self._type_vars: dict[str, str] = {}
+
+    def operand(self, slot: m.Parameter, *, loose: bool = False) -> str:
+        allowed = self._allowed(slot)
+        containers = _containers(allowed)
+        if containers not in ([""], ["seq("]):
+            return "rt.AnyValue"
+        dtype = "Any" if loose else self._dtype(slot)
+        if containers == ["seq("]:
+            return f"rt.SequenceOperand[{dtype}]"
+        if not allowed or "string" in allowed:
+            return f"rt.AnyOperand[{dtype}]"
+        whole = all(name.startswith(("int", "uint", "bool")) for name in allowed)
+        return f"rt.{'IntOperand' if whole else 'Operand'}[{dtype}]"
+
+    def result(self, slot: m.Parameter) -> str:
+        variable = self._variable(slot)
+        if (
+            variable is None
+            or len(variable.allowed) == 1
+            or self._operands_of(self._root(variable))
+        ):
+            return self._wrap(slot, self._dtype(slot))
+        return self._wrap(slot, _known(variable.default_dtype))
+
+    def variants(self, results: tuple[m.Parameter, ...]) -> list[Variant]:
+        for slot in results:
+            if variable := self._variable(slot):
+                found = [*self._by_container(slot, variable)] or [*self._by_binder(slot, variable)]
+                if found:
+                    return found
+        return [Variant()]
+
+    def _by_container(self, slot: m.Parameter, variable: m.TypeVariable) -> Iterator[Variant]:
+        """For a result that follows an input which may be a tensor, a sequence or an optional."""
+        for given in self._signature.inputs[:1]:
+            source = self._variable(given.parameter)
+            if source is None or source.name not in (variable.name, variable.like) or given.spread:
+                return
+            offered, results = _containers(self._allowed(given.parameter)), self._allowed(slot)
+            if offered in ([""], ["seq("]):
+                return
+            for containers in filter(offered.__contains__, _CLASSES):
+                made = counterpart(containers, _containers(results))
+                if made in _CLASSES:
+                    dtype = self._type_var(source)
+                    yield Variant(
+                        {given.name: Override(_CLASSES[containers].format(dtype), required=True)},
+                        {variable.name: _CLASSES[made].format(dtype)},
+                    )
+            yield Variant(results={variable.name: "Any"})
+
+    def _by_binder(self, slot: m.Parameter, variable: m.TypeVariable) -> Iterator[Variant]:
+        """For a result whose dtype comes from an attribute, an optional input or a default."""
+        operands = self._operands_of(variable)
+        binders = [o for o in self._signature.options if o.parameter.binds == variable.name]
+        fallback = self._fallback(variable)
+        if (
+            len(variable.allowed) == 1
+            or any(operand.presence == "required" or operand.many for operand in operands)
+            or not (binders or (operands and fallback != "Any"))
+        ):
+            return
+
+        def variant(parameters: Mapping[str, Override], dtype: str) -> Variant:
+            others = {
+                binder.name: Override("None", absent=len(binders) > 1 or binder.default is not None)
+                for binder in binders
+                if not binder.required
+            }
+            return Variant(others | dict(parameters), {variable.name: self._wrap(slot, dtype)})
+
+        unbound = not any(binder.required for binder in binders)
+        kinds = [kind_of(binder.parameter.type) for binder in binders]
+        if unbound and (fallback != "Any" or not binders or ("dtype", False) in kinds):
+            inputs = self._signature.inputs
+            yield variant(
+                {i.name: Override("None") for i in inputs if i.parameter in operands}, fallback
+            )
+        for binder, (kind, many) in zip(binders, kinds, strict=True):
+            for annotation, dtype in self._binder_types(variable, kind, many):
+                yield variant({binder.name: Override(annotation, required=True)}, dtype)
+        if unbound and operands:
+            yield variant({}, self._type_var(variable))
+
+    def _binder_types(
+        self, variable: m.TypeVariable, kind: str, many: bool
+    ) -> Iterator[tuple[str, str]]:
+        """Annotations for an attribute, "" for its usual one, each with the dtype that it gives."""
+        if kind == "dtype" and not many:
+            yield f"type[{self._type_var(variable)}]", self._type_var(variable)
+            return
+        if kind == "tensor" and not many:
+            # Only an array of unknown dtype matches this, and it would match every other too.
+            yield "rt.Array[Never]", "Any"
+            for dtype in sorted(_NUMPY_SCALARS.keys() & allowed_names(variable.allowed)):
+                yield f"rt.Array[np.{_NUMPY_SCALARS[dtype]}]", f"dt.{dtype}"
+        yield "", _known(_DTYPE_OF_KIND.get(kind, ""))
+
+    def _fallback(self, variable: m.TypeVariable) -> str:
+        """The dtype of a variable that a call leaves alone."""
+        for option in self._signature.options:
+            if option.parameter.binds == variable.name and option.default in KNOWN_DTYPES:
+                return f"dt.{option.default}"
+        like = self._revision.type_variable(variable.like)
+        followed = self._operands_of(like) if like else []
+        return self._dtype(followed[0]) if followed else _known(variable.default_dtype)
+
+    def _wrap(self, slot: m.Parameter, dtype: str) -> str:
+        containers = _containers(self._allowed(slot))
+        known = len(containers) == 1 and containers[0] in _CLASSES
+        return _CLASSES[containers[0]].format(dtype) if known else "Any"
+
+    def _dtype(self, slot: m.Parameter) -> str:
+        allowed, variable = self._allowed(slot), self._variable(slot)
+        if len(allowed) == 1:
+            return _known(split(allowed[0])[1])
+        return self._type_var(self._root(variable)) if variable else "Any"
+
+    def _root(self, variable: m.TypeVariable) -> m.TypeVariable:
+        """The variable whose dtype this one always has."""
+        like = self._revision.type_variable(variable.like)
+        if like is None or any(a.binds == variable.name for a in self._revision.attributes):
+            return variable
+        # A tensor that goes into a sequence has no choice.
+        is_sequence = _containers(allowed_names(like.allowed)) == ["seq("]
+        return like if is_sequence or not self._operands_of(variable) else variable
+
+    def _operands_of(self, variable: m.TypeVariable) -> list[m.Parameter]:
+        """Those whose annotation has the variable's dtype."""
+        if _containers(allowed_names(variable.allowed)) not in ([""], ["seq("]):
+            return []
+        return [slot for slot in self._revision.operands if self._variable(slot) is variable]
+
+    def _variable(self, slot: m.Parameter) -> m.TypeVariable | None:
+        if not isinstance(slot.type, m.VariableType) or (slot.many and not slot.many.homogeneous):
+            return None
+        return self._revision.type_variable(slot.type.name)
+
+    def _allowed(self, slot: m.Parameter) -> tuple[str, ...]:
+        return allowed_names(self._revision.allowed_types(slot))
+
+    def _type_var(self, variable: m.TypeVariable) -> str:
+        if variable.name not in self._type_vars:
+            name = self._namespace.fresh(f"{variable.name}_{self._function}")
+            bound = self._sets.bound(allowed_names(variable.allowed))
+            declaration = layout.call("TypeVar", layout.string(name), bound=bound, default="Any")
+            self.declarations.append(layout.lines(layout.around(f"{name} = ", declaration)))
+            self._type_vars[variable.name] = name
+        return self._type_vars[variable.name]
+
+
+def _containers(allowed: tuple[str, ...]) -> list[str]:
+    return sorted({split(name)[0] for name in allowed}) or [""]
+
+
+def _known(dtype: str) -> str:
+    return f"dt.{dtype}" if dtype in KNOWN_DTYPES else "Any"

@@ -1,0 +1,133 @@
+"""Turns Python numbers, strings, lists and arrays into arrays of a wanted dtype."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+import onnx_ir as ir
+from numpy.typing import NDArray
+
+from opforge.runtime._attributes import dtype_name, shown
+from opforge.runtime._onnx import types
+from opforge.runtime._onnx.values import is_value
+
+# Each family of numbers holds the ones before it.
+_FAMILIES = ("bool", "int", "float", "complex", "string")
+_USUAL = {
+    "bool": ("bool",),
+    "int": ("int64", "int32"),
+    "float": ("float32", "float64", "float16", "bfloat16"),
+    "complex": ("complex64",),
+    "string": ("string",),
+}
+
+
+class Unsuitable(Exception):
+    """Data that cannot become a tensor. The text follows the name of what held it."""
+
+
+class Literal(NamedTuple):
+    """`firmness` is 2 for an array, 1 for a numpy scalar, and 0 for Python's own values."""
+
+    array: NDArray[Any]
+    dtype: str
+    firmness: int
+
+
+def family(dtype: str) -> str:
+    return next((name for name in _FAMILIES if name in dtype), "")
+
+
+def read(given: object) -> Literal:
+    if isinstance(given, onnx.TensorProto):
+        given = ir.serde.deserialize_tensor(given).numpy()
+    firmness = 2 if isinstance(given, np.ndarray) else int(isinstance(given, np.generic))
+    items = list(_leaves(given))
+    if any(map(is_value, items)):
+        raise Unsuitable("is a list that holds tensors; give them one by one, or Concat them")
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        raise Unsuitable("has rows of different lengths") from None
+    dtype = dtype_name(array.dtype) or ""
+    if dtype == "string":
+        texts = array.ravel().tolist() if firmness else items
+        if all(isinstance(text, str | bytes | np.ndarray) for text in texts):
+            return Literal(_strings(given), dtype, firmness)
+    elif types.is_known(dtype):
+        return Literal(array, dtype, firmness)
+    raise Unsuitable(
+        f"must be a tensor, an array, a number, a string or a list, not {shown(given)}"
+    )
+
+
+def _leaves(given: object) -> Iterable[object]:
+    if isinstance(given, list | tuple):
+        for item in given:
+            yield from _leaves(item)
+    else:
+        yield given
+
+
+def _strings(given: object) -> NDArray[Any]:
+    array = np.array(given, dtype=object)
+    try:
+        texts = [text.decode() if isinstance(text, bytes) else str(text) for text in array.flat]
+    except UnicodeDecodeError:
+        raise Unsuitable("holds bytes that are not UTF-8, which ONNX strings must be") from None
+    return np.array(texts, dtype=object).reshape(array.shape)
+
+
+def choose_dtype(
+    literals: Sequence[Literal], allowed: Sequence[str], preferred: Sequence[str] = ()
+) -> str:
+    """The dtype for literals that share a type which nothing else sets. It may not be allowed."""
+    if len(allowed) == 1:
+        return allowed[0]
+    firmest = max(literals, key=lambda literal: literal.firmness)
+    if firmest.firmness:
+        return firmest.dtype
+    # An empty list suits any dtype.
+    ranks = [_FAMILIES.index(family(lit.dtype)) if lit.array.size else 1 for lit in literals]
+    widest = _FAMILIES[max(ranks)]
+    for name in (widest, "float") if widest == "int" else (widest,):
+        for dtype in (*preferred, *_USUAL[name], *allowed):
+            if (
+                family(dtype) == name
+                and types.is_known(dtype)
+                and (not allowed or dtype in allowed)
+            ):
+                return dtype
+    return _USUAL[widest][0]
+
+
+def convert(literal: Literal, dtype: str) -> NDArray[Any]:
+    """Floats may round. Nothing may overflow, lose a fraction or change what it is."""
+    array = literal.array
+    target = object if dtype == "string" else types.data_type(dtype).numpy()
+    if literal.dtype == dtype or not array.size:
+        return array.astype(target, copy=False)
+    source, wanted = family(literal.dtype), family(dtype)
+    whole_floats = (source, wanted) == ("float", "int") and not literal.firmness
+    if wanted == "string" or (
+        _FAMILIES.index(source) > _FAMILIES.index(wanted) and not whole_floats
+    ):
+        found = literal.dtype if literal.firmness else shown(array.tolist())
+        raise Unsuitable(f"cannot be {found}; allowed: {dtype}")
+    with np.errstate(all="ignore"):
+        converted = array.astype(target)
+        if wanted == "int":
+            kept = converted.astype(np.int64 if dtype.startswith("int") else np.uint64) == array
+        else:
+            kept = np.isfinite(converted) == np.isfinite(array)
+    if not kept.all():
+        raise Unsuitable(f"holds {array[~kept].flat[0]}, which {dtype} cannot represent")
+    return converted
+
+
+def to_tensor(array: NDArray[Any]) -> Any:
+    """An onnx-ir tensor that shares the array's memory, where it can."""
+    if array.dtype != object:
+        return ir.Tensor(array)
+    return ir.StringTensor([text.encode() for text in array.flat], shape=ir.Shape(array.shape))

@@ -1,0 +1,93 @@
+"""Element types, under the names that numpy and ml_dtypes give them.
+
+Each is a class, so that one spelling serves as a value, `Cast(x, to=int64)`, and as a type,
+`Tensor[int64]`.
+"""
+
+
+class DType:
+    """The base of every dtype."""
+
+
+class bool(DType): ...
+
+
+class int2(DType): ...
+
+
+class int4(DType): ...
+
+
+class int8(DType): ...
+
+
+class int16(DType): ...
+
+
+class int32(DType): ...
+
+
+class int64(DType): ...
+
+
+class uint2(DType): ...
+
+
+class uint4(DType): ...
+
+
+class uint8(DType): ...
+
+
+class uint16(DType): ...
+
+
+class uint32(DType): ...
+
+
+class uint64(DType): ...
+
+
+class float4_e2m1fn(DType): ...
+
+
+class float6_e2m3fn(DType): ...
+
+
+class float6_e3m2fn(DType): ...
+
+
+class float8_e4m3fn(DType): ...
+
+
+class float8_e4m3fnuz(DType): ...
+
+
+class float8_e5m2(DType): ...
+
+
+class float8_e5m2fnuz(DType): ...
+
+
+class float8_e8m0fnu(DType): ...
+
+
+class bfloat16(DType): ...
+
+
+class float16(DType): ...
+
+
+class float32(DType): ...
+
+
+class float64(DType): ...
+
+
+class complex64(DType): ...
+
+
+class complex128(DType): ...
+
+
+class string(DType): ...
