@@ -34,10 +34,14 @@ def match_parameters(old: m.Revision, new: m.Revision, *, positional: bool) -> M
     converted: list[Pair] = []
     for key, before in list(removed.items()):
         kept += take(before, added.get(key))
+    # TopK's attribute `k` became the input `K`.
+    folded: dict[tuple[str, str], m.Parameter] = {
+        (role, name.casefold()): after for (role, name), after in added.items()
+    }
     for (role, name), before in list(removed.items()):
         if role != "result":
             other = "attribute" if role == "operand" else "operand"
-            converted += take(before, added.get((other, name)))
+            converted += take(before, folded.get((other, name.casefold())))
     if positional:
         for slots in ((old.operands, new.operands), (old.results, new.results)):
             for before, after in zip(*slots, strict=False):

@@ -15,6 +15,7 @@ _Found = Iterator[tuple[str, str]]
 def parameter_changes(matching: Matching) -> Iterator[Change]:
     for before, after in matching.converted:
         message = f"{code(before.name)} moved from {noun(before)} to {noun(after)}"
+        message += "" if before.name == after.name else f", as {code(after.name)}"
         yield change(f"{noun(before)}-to-{noun(after)}", message, [before], [after])
     for before in matching.removed:
         message = f"The {noun(before)} {code(before.name)} was removed"

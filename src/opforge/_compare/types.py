@@ -1,11 +1,13 @@
 """Changes to the types that inputs and outputs allow, whatever their variables are called."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import chain
 
 from opforge import model as m
 from opforge._compare.changes import Change, change
 from opforge._compare.matching import Matching, Pair
+from opforge._graphs.parameters import shared_variable
 from opforge._graphs.phrases import code, listed, names
 from opforge.model._wording import types_text
 
@@ -60,14 +62,15 @@ def _allowed_changes(old: m.Revision, new: m.Revision, pairs: list[Pair]) -> Ite
             members += group
     for (rule, predicate), (subjects, members) in found.items():
         subject = listed(dict.fromkeys(map(code, subjects)))
-        yield change(rule, f"{subject} {predicate}", *zip(*members, strict=True))
+        befores, afters = zip(*members, strict=True)
+        yield change(rule, f"{subject} {predicate}", befores, afters)
 
 
 def _deltas(was: _Types, now: _Types) -> Iterator[tuple[str, str]]:
     if was == now:
         return
     lost, gained = _beyond(was, now), _beyond(now, was)
-    if lost and len(was) == len(now) == 1 and gained:
+    if lost and gained and lost == was and gained == now:
         yield "types-narrowed", f"changed from {types_text(was)} to {types_text(now)}"
         return
     if _ANY_TENSOR in lost:
@@ -80,11 +83,6 @@ def _deltas(was: _Types, now: _Types) -> Iterator[tuple[str, str]]:
         yield "types-widened", f"gained {types_text(gained)}"
 
 
-def shared_variable(parameter: m.Parameter) -> str:
-    """The variable that ties this parameter's type to others', or "" where it is free."""
-    return "" if parameter.many and not parameter.many.homogeneous else variable_of(parameter)
-
-
 def _tie(revision: m.Revision, parameter: m.Parameter) -> object:
     """Equal for parameters that always have the same type."""
     allowed = _allowed(revision, parameter)
@@ -94,35 +92,35 @@ def _tie(revision: m.Revision, parameter: m.Parameter) -> object:
 
 
 def _sharing_changes(old: m.Revision, new: m.Revision, slots: list[Pair]) -> Iterator[Change]:
-    for group in _newly_shared(old, new, slots):
-        befores, afters = zip(*group, strict=True)
-        yield change("types-tied", f"{names(afters)} must now have the same type", befores, afters)
-    for group in _newly_shared(new, old, [(after, before) for before, after in slots]):
-        afters, befores = zip(*group, strict=True)
-        message = f"{names(afters)} no longer need the same type"
+    for parts in _merged(old, new, slots):
+        befores, afters = zip(*chain(*parts), strict=True)
+        newcomers = names(after for _, after in chain(*parts[1:]))
+        message = f"{newcomers} must now have the type of {code(afters[0].name)}"
+        yield change("types-tied", message, befores, afters)
+    for parts in _merged(new, old, [(after, before) for before, after in slots]):
+        afters, befores = zip(*chain(*parts), strict=True)
+        leavers = names(after for after, _ in chain(*parts[1:]))
+        message = f"{leavers} can now differ in type from {code(afters[0].name)}"
         yield change("types-untied", message, befores, afters)
     for before, after in slots:
         if before.many and after.many and before.many.homogeneous != after.many.homogeneous:
-            rule, verb = (
-                ("types-tied", "must now have")
-                if after.many.homogeneous
-                else ("types-untied", "no longer need")
-            )
-            message = f"The values of {code(after.name)} {verb} the same type"
-            yield change(rule, message, [before], [after])
+            subject = f"The values of {code(after.name)}"
+            if after.many.homogeneous:
+                yield change("types-tied", f"{subject} must now have one type", [before], [after])
+            else:
+                yield change("types-untied", f"{subject} can now differ in type", [before], [after])
 
 
-def _newly_shared(
-    first: m.Revision, second: m.Revision, slots: Sequence[Pair]
-) -> Iterator[list[Pair]]:
-    """Groups that share a variable in the second revision and could differ in the first."""
+def _merged(first: m.Revision, second: m.Revision, slots: list[Pair]) -> Iterator[list[list[Pair]]]:
+    """Sets of parameters that could differ in the first revision and share a type in the second."""
     groups: defaultdict[str, list[Pair]] = defaultdict(list)
     for pair in slots:
         groups[shared_variable(pair[1])].append(pair)
     groups.pop("", None)
     for group in groups.values():
-        if len({shared_variable(a) or id(a) for a, _ in group}) == 1:
-            continue
-        fixed = isinstance(_tie(second, group[0][1]), frozenset)
-        if not fixed and len({_tie(first, a) for a, _ in group}) > 1:
-            yield group
+        if len(group) > 1 and not isinstance(_tie(second, group[0][1]), frozenset):
+            parts: defaultdict[object, list[Pair]] = defaultdict(list)
+            for pair in group:
+                parts[_tie(first, pair[0])].append(pair)
+            if len(parts) > 1:
+                yield list(parts.values())

@@ -8,11 +8,11 @@ _LONGEST = 120
 _NOUNS = {"operand": "input", "attribute": "attribute", "result": "output"}
 
 
-def code(text: str | bytes) -> str:
-    """A name or value in backticks: on one line, of bounded length, and with none of its own."""
+def code(text: str | bytes, *, whole: bool = False) -> str:
+    """A name or value in backticks: on one line, with none of its own, and short unless `whole`."""
     # protobuf gives bytes for a string field that is not UTF-8.
     text = text.decode(errors="backslashreplace") if isinstance(text, bytes) else text
-    short = text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
+    short = text if whole or len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
     if not short.isprintable():
         short = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in short)
     return "`{}`".format(short.replace("`", "'") or '""')
@@ -39,5 +39,5 @@ def counted(count: int, singular: str) -> str:
 def span(least: int, most: int | None, singular: str) -> str:
     """`1 input`, `2 to 3 inputs`, `at least 1 input`."""
     if most is None:
-        return f"at least {counted(least, singular)}"
+        return f"at least {counted(least, singular)}" if least else f"any number of {singular}s"
     return counted(most, singular) if least == most else f"{least} to {most} {singular}s"

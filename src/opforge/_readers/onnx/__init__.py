@@ -35,10 +35,22 @@ def read_onnx(
     )
     standard = {schema["name"] for schema in dump["schemas"] if not schema["custom"]}
     examples = {} if brief else read_examples(Path(dump["examples"]), standard)
+    domains = _domains(dump, "onnx", m.DEFAULT_DOMAIN, examples)
     return m.Catalog(
         sources=(m.Source(name="onnx", version=dump["version"]),),
-        domains=_domains(dump, "onnx", m.DEFAULT_DOMAIN, examples),
+        domains=domains if only is None else _with_every_opset(domains, dump),
     )
+
+
+def _with_every_opset(domains: tuple[m.Domain, ...], dump: Dump) -> tuple[m.Domain, ...]:
+    """A few operators do not show which domains and opsets the registry has."""
+    by_name = {domain.name: domain for domain in domains}
+    for spelling, (first, last) in dump["opsets"].items():
+        name = spelling or m.DEFAULT_DOMAIN
+        domain = by_name.get(name) or m.Domain(name=name, backend="onnx")
+        opsets = {*range(first, last + 1), *domain.opsets}
+        by_name[name] = replace(domain, opsets=tuple(sorted(opsets)))
+    return tuple(sorted(by_name.values(), key=lambda d: (d.name != m.DEFAULT_DOMAIN, d.name)))
 
 
 def read_onnxruntime(options: ReadOptions) -> m.Catalog:

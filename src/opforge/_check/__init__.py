@@ -1,0 +1,1 @@
+"""Checks ONNX graphs against a catalog."""

@@ -1,0 +1,130 @@
+"""A node's attributes against its operator's. A path ends in an attribute's name, not index."""
+
+from collections.abc import Iterator
+
+import onnx
+
+from opforge import model as m
+from opforge._check.problems import Problem
+from opforge._diagnostics import suggest
+from opforge._graphs.calls import Call
+from opforge._graphs.parameters import below_minimum, outside_choices
+from opforge._graphs.phrases import code, listed
+from opforge._graphs.structure import attribute_names
+from opforge._graphs.value_types import admits, dtype_name, held_type, nearest
+from opforge.model._onnx_names import attribute_kind
+from opforge.model._wording import type_text, types_text, value_text
+
+_KINDS = {code: name for name, code in onnx.AttributeProto.AttributeType.items()}
+
+
+def attribute_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
+    parameters = {parameter.name: parameter for parameter in revision.attributes}
+    for name, attribute in call.attributes.items():
+        if name in parameters:
+            yield from _value_problems(call, revision, attribute, parameters[name])
+        # ONNX leaves names with two leading underscores to tools.
+        elif not name.startswith("__"):
+            hint = _whereabouts(call, revision, name) or suggest(name, parameters)
+            yield _unknown(call, name, hint or _offer(list(parameters)))
+    for name, parameter in parameters.items():
+        if parameter.presence == "required" and (name not in call.attributes or name in call.unset):
+            message = f"{code(call.name)} needs the attribute {code(name)}"
+            hint = "a call of this function gives it no value" if name in call.unset else ""
+            yield Problem(("op_type",), "missing-attribute", message, hint)
+
+
+def function_attribute_problems(call: Call, function: onnx.FunctionProto) -> Iterator[Problem]:
+    known = sorted(attribute_names(function))
+    for name in call.attributes:
+        if name not in known and not name.startswith("__"):
+            # Runtimes ignore it.
+            problem = _unknown(call, name, suggest(name, known) or _offer(known))
+            yield problem._replace(severity="warning")
+
+
+def _unknown(call: Call, name: str, hint: str) -> Problem:
+    message = f"{code(call.name)} has no attribute {code(name)}"
+    return Problem(("attribute", name), "unknown-attribute", message, hint)
+
+
+def _offer(names: list[str]) -> str:
+    return f"it has {listed(map(code, names))}" if 0 < len(names) <= 8 else ""
+
+
+def _whereabouts(call: Call, revision: m.Revision, name: str) -> str:
+    if any(operand.name == name for operand in revision.operands):
+        return f"in opset {call.opset}, {code(name)} is an input"
+    history = call.operator.revisions if call.operator else ()
+    having = [r.since for r in history if any(a.name == name for a in r.attributes)]
+    if later := [since for since in having if since > revision.since]:
+        return f"it arrives in opset {later[0]}"
+    if having:
+        return f"it was removed in opset {next(r.since for r in history if r.since > having[-1])}"
+    return ""
+
+
+def _value_problems(
+    call: Call, revision: m.Revision, attribute: onnx.AttributeProto, parameter: m.Parameter
+) -> Iterator[Problem]:
+    here = ("attribute", parameter.name)
+    subject = f"{code(parameter.name)} of {code(call.name)}"
+    wanted, given = attribute_kind(parameter.type), _KINDS.get(attribute.type, "UNDEFINED")
+    if wanted and given != wanted and (attribute.type or not attribute.ref_attr_name):
+        message = f"{subject} must be {_kind_text(wanted)}, not {_kind_text(given)}"
+        yield Problem(here, "attribute-type", message, _respelling(attribute, wanted))
+        return
+    if attribute.ref_attr_name:
+        return
+    items = call.items(parameter)
+    if wrong := outside_choices(items, parameter):
+        choices = [value_text(choice, parameter.type) for choice in parameter.choices]
+        value = value_text(wrong[0], parameter.type)
+        message = f"{subject} cannot be {code(value)}"
+        hint = f"it is one of {listed(map(code, choices), 'or')}"
+        yield Problem(here, "attribute-value", message, hint)
+    elif below_minimum(items, parameter):
+        unit = " values" if isinstance(parameter.type, m.ListType) else ""
+        yield Problem(here, "attribute-value", f"{subject} is at least {parameter.minimum}{unit}")
+    elif reason := _wrong_dtype(revision, attribute, parameter):
+        yield Problem(here, "attribute-value", f"{subject} {reason[0]}", reason[1])
+
+
+def _wrong_dtype(
+    revision: m.Revision, attribute: onnx.AttributeProto, parameter: m.Parameter
+) -> tuple[str, str] | None:
+    names_dtype = isinstance(parameter.type, m.DTypeType)
+    if names_dtype and not dtype_name(attribute.i):
+        # 0 is how an optional one says "the usual".
+        if attribute.i or (parameter.presence == "required" and parameter.default is None):
+            return f"is {attribute.i}, which is the code of no dtype", ""
+        return None
+    variable = revision.type_variable(parameter.binds)
+    if variable is None or not (names_dtype or attribute.type == attribute.TENSOR):
+        return None
+    held = held_type(attribute, parameter)
+    if held is None or admits(variable.allowed, held) or nearest(held, variable.allowed):
+        return None
+    return f"cannot be {type_text(held)}", f"it allows {types_text(variable.allowed)}"
+
+
+def _kind_text(kind: str) -> str:
+    words = kind.lower().replace("_proto", "").replace("_", " ")
+    if kind == "UNDEFINED":
+        return "untyped"
+    if kind.endswith("S"):
+        return f"a list of {words}"
+    return f"an {words}" if kind == "INT" else f"a {words}"
+
+
+def _respelling(attribute: onnx.AttributeProto, wanted: str) -> str:
+    match _KINDS.get(attribute.type), wanted:
+        case _ if attribute.ref_attr_name:
+            return ""
+        case "INT", "FLOAT":
+            return f"write `{attribute.i}.0`"
+        case "INTS", "FLOATS":
+            return "write the numbers with a decimal point"
+        case given, _ if f"{given}S" == wanted:
+            return "put it in square brackets"
+    return ""

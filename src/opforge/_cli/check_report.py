@@ -1,0 +1,69 @@
+"""What `check` found, in each format."""
+
+from collections.abc import Sequence
+
+import click
+
+from opforge._cli import markup, terminal
+from opforge._diagnostics import Diagnostic, Location
+from opforge._graphs.phrases import code
+
+
+def show(
+    found: Sequence[Diagnostic], unusable: Sequence[Diagnostic], files: int, output_format: str
+) -> None:
+    """`unusable` files have been reported on standard error, which a program may not look at."""
+    everything = [*(problem._replace(rule="unreadable") for problem in unusable), *found]
+    errors = sum(problem.severity == "error" for problem in everything)
+    warnings = len(everything) - errors
+    tally = f"{terminal.counted(errors, 'error')} and {terminal.counted(warnings, 'warning')}"
+    summary = f"{tally if everything else 'No problems'} in {terminal.counted(files, 'file')}."
+    if output_format == "json":
+        problems = list(map(_json, everything))
+        terminal.echo_json({"problems": problems, "errors": errors, "warnings": warnings})
+    elif output_format == "markdown":
+        click.echo("\n".join([summary, *([""] if everything else []), *map(_item, everything)]))
+    else:
+        lines = map(_annotation, everything) if output_format == "github" else map(_text, found)
+        for line in lines:
+            click.echo(line)
+        click.echo(summary, err=True)
+
+
+def _text(problem: Diagnostic) -> str:
+    label = f" {problem.severity}:"
+    colour = "red" if problem.severity == "error" else "yellow"
+    return terminal.inert(str(problem)).replace(label, click.style(label, colour, bold=True), 1)
+
+
+def _path(problem: Diagnostic) -> str:
+    """In a binary model, which has no lines, the excerpt says where the problem is."""
+    return "" if problem.location and problem.location.line else problem.excerpt.strip()
+
+
+def _json(problem: Diagnostic) -> dict[str, object]:
+    file, line, column = problem.location or Location("")
+    return {
+        "file": file,
+        "line": line or None,
+        "column": column or None,
+        "where": _path(problem) or None,
+        "severity": problem.severity,
+        "rule": problem.rule,
+        "message": problem.message,
+        "hint": problem.hint or None,
+    }
+
+
+def _details(problem: Diagnostic) -> list[str]:
+    return list(filter(None, (problem.message, _path(problem), problem.hint)))
+
+
+def _item(problem: Diagnostic) -> str:
+    text = markup.markdown("; ".join(_details(problem)))
+    return f"- {code(str(problem.location), whole=True)} **{problem.severity}**: {text}"
+
+
+def _annotation(problem: Diagnostic) -> str:
+    message = "\n".join(_details(problem))
+    return markup.annotation(problem.severity, problem.rule, message, problem.location)

@@ -1,0 +1,61 @@
+"""`opforge diff`."""
+
+import sys
+from typing import Any
+
+import click
+
+from opforge._cli.options import format_option, source_options
+
+
+@click.command("diff", short_help="Say what changed between two sources, and whom it breaks.")
+@click.argument("old", type=click.Path())
+@click.argument("new", type=click.Path())
+@click.option("--docs", is_flag=True, help="Also changes to descriptions alone.")
+@click.option("--ignore-rule", multiple=True, metavar="RULE", help="Repeatable.")
+@click.option(
+    "--ignore-operator",
+    multiple=True,
+    metavar="NAME",
+    help="Name or domain/Name, with * and ? as wildcards. Repeatable.",
+)
+@click.option("--old-python", metavar="EXE", help="As --python, for OLD alone.")
+@source_options
+@format_option("markdown", "github")
+def command(
+    old: str,
+    new: str,
+    docs: bool,
+    ignore_rule: tuple[str, ...],
+    ignore_operator: tuple[str, ...],
+    old_python: str | None,
+    hidden: bool,
+    output_format: str,
+    **load_options: Any,
+) -> None:
+    """Compare the sources OLD and NEW, such as onnx@13 and onnx@21, or two files.
+
+    Exits with 1 when a change breaks models or the code that calls the bindings.
+    """
+    from opforge._build.ignores import read_ignores
+    from opforge._build.sources import load, split_opset
+    from opforge._cli import diff_report
+    from opforge._compare.catalogs import compare_catalogs
+
+    ignores = read_ignores(ignore_rule, ignore_operator)
+    # With everything loaded, an operator that became hidden is not taken for one that is gone.
+    old_options = load_options | ({"python": old_python} if old_python else {})
+    before, after = load(old, hidden=True, **old_options), load(new, hidden=True, **load_options)
+    as_of_opset = any(split_opset(source)[1] is not None for source in (old, new))
+    findings = compare_catalogs(before, after, history=not as_of_opset, internal=hidden)
+    kept = [finding for finding in findings if not ignores.cover(finding)]
+    shown = [finding for finding in kept if docs or not finding.change.docs_only]
+    report = diff_report.Report(
+        old=diff_report.Side(old, before),
+        new=diff_report.Side(new, after),
+        findings=shown,
+        ignored=len(findings) - len(kept),
+        hidden_docs=len(kept) - len(shown),
+    )
+    diff_report.show(report, output_format)
+    sys.exit(1 if any(finding.change.breaking for finding in shown) else 0)

@@ -1,0 +1,57 @@
+"""`opforge impact`."""
+
+import sys
+from typing import Any
+
+import click
+
+from opforge._cli.options import format_option, source_options
+
+
+@click.command("impact", short_help="Say what moving a model to another opset means.")
+@click.argument("model", type=click.Path())
+@click.option(
+    "--to",
+    "opsets",
+    required=True,
+    multiple=True,
+    metavar="OPSET",
+    help="The opset to move to, such as 21 or ai.onnx.ml/3. Repeatable, once for each domain.",
+)
+@click.option(
+    "--runtime",
+    type=click.Choice(["onnxruntime"]),
+    help="Also whether this runtime takes the opset and has a kernel for each node.",
+)
+@click.option("--runtime-python", metavar="EXE", help="As --python, for the runtime alone.")
+@click.option(
+    "--source",
+    "sources",
+    multiple=True,
+    metavar="SOURCE",
+    type=click.Path(),
+    help="Further operators, such as your own YAML. Repeatable.",
+)
+@source_options
+@format_option("markdown", "github")
+def command(
+    model: str,
+    opsets: tuple[str, ...],
+    runtime: str | None,
+    runtime_python: str | None,
+    sources: tuple[str, ...],
+    output_format: str,
+    **load_options: Any,
+) -> None:
+    """Say what changes for the operators that MODEL uses, and whether its nodes need action.
+
+    MODEL is a binary model or ONNX text. Exits with 1 when something needs action.
+    """
+    from opforge._build.assessment import Runtime, assess_file
+    from opforge._cli import impact_report
+
+    asked = runtime or runtime_python
+    installed = Runtime(runtime_python or load_options["python"]) if asked else None
+    assessment = assess_file(model, opsets, sources, installed, load_options)
+    impact_report.show(assessment, output_format)
+    sys.exit(1 if assessment.action_needed else 0)
