@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opforge import _files
+from opforge._build.sources import FRAMEWORKS, split_opset
 from opforge._diagnostics import Location, OpforgeError, error_at, suggest
 
 # A setting is named after its option. The value is the option's own name and the kind it takes.
@@ -99,16 +100,17 @@ def _checked(project: Project, key: str, value: Any) -> tuple[str, Any]:
 
 
 def _anchored(option: str, value: Any, folder: Path) -> Any:
-    from opforge._build.sources import FRAMEWORKS, split_opset
-
     if isinstance(value, list):
         return [_anchored(option, item, folder) for item in value]
-    is_path = {
-        "sources": lambda: split_opset(value)[0] not in FRAMEWORKS,
-        "output": lambda: True,
-        "api_def": lambda: True,
-        "load_library": lambda: True,
-        "python": lambda: Path(value).name != value,
-        "import_module": lambda: value.endswith(".py"),
-    }.get(option, lambda: False)()
-    return str(folder / value) if is_path and folder != Path() else value
+    return str(folder / value) if folder != Path() and _is_path(option, value) else value
+
+
+def _is_path(option: str, value: Any) -> bool:
+    match option:
+        case "sources":
+            return split_opset(value)[0] not in FRAMEWORKS
+        case "python":
+            return bool(Path(value).name != value)
+        case "import_module":
+            return bool(value.endswith(".py"))
+    return option in ("output", "api_def", "load_library")

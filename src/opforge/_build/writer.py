@@ -126,7 +126,7 @@ class Writer:
 
     def _draft(self, target: str, path: Path, data: bytes) -> Path:
         # What would stop the move must show now, while nothing has changed.
-        nearest = next(folder for folder in path.absolute().parents if folder.exists())
+        nearest = next(folder for folder in path.parents if folder.exists())
         if not nearest.is_dir():
             raise OSError(errno.ENOTDIR, f"{nearest} is not a folder")
         if not os.access(nearest, os.W_OK):

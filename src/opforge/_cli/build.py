@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from opforge._cli.options import format_option, source_options
+from opforge._cli.options import complete_source, format_option, source_options
 from opforge._diagnostics import suggest
 
 
@@ -19,6 +19,13 @@ def _targets(spellings: tuple[str, ...]) -> list[str]:
             advice = suggest(name, TARGETS) or f"the targets are {', '.join(TARGETS)}"
             raise click.BadParameter(f"no target `{name}`; {advice}", param_hint="--targets")
     return names
+
+
+def _complete_targets(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:
+    from opforge._build.pipeline import TARGETS
+
+    earlier, comma, last = begun.rpartition(",")
+    return [earlier + comma + name for name in TARGETS if name.startswith(last)]
 
 
 def _package(name: str) -> str:
@@ -40,7 +47,7 @@ class _WithSettings(click.Command):
 
 
 @click.command("build", cls=_WithSettings, short_help="Write a site, a catalog and bindings.")
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...", type=click.Path())
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...", shell_complete=complete_source)
 @click.option("-o", "--output", default="out", show_default=True, metavar="DIR", type=click.Path())
 @click.option(
     "-t",
@@ -50,6 +57,7 @@ class _WithSettings(click.Command):
     default=["site,json,python,typescript"],
     show_default=True,
     metavar="TARGET,...",
+    shell_complete=_complete_targets,
     help="Also: paddle-json, onnxscript.",
 )
 @source_options

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from opforge._cli.options import format_option, source_options
+from opforge._cli.options import complete_source, format_option, source_options
 
 
 @click.command("list", short_help="List operators, a row each.")
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...", type=click.Path())
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...", shell_complete=complete_source)
 @click.option("--all-versions", is_flag=True, help="A row for each revision.")
 @source_options
 @format_option()

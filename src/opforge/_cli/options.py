@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -44,6 +45,14 @@ _SOURCE_OPTIONS = (
         "-x", "--exclude", multiple=True, metavar="OPSET", help="Not these opsets. Repeatable."
     ),
 )
+
+
+def complete_source(ctx: click.Context, param: click.Parameter, begun: str) -> list[CompletionItem]:
+    from opforge._build.sources import FRAMEWORKS
+
+    # A shell offers either words or files, so frameworks come first and files otherwise.
+    frameworks = [CompletionItem(name) for name in FRAMEWORKS if begun and name.startswith(begun)]
+    return frameworks or [CompletionItem(begun, type="file")]
 
 
 def source_options(command: _Command) -> _Command:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from opforge._cli.options import format_option, source_options
+from opforge._cli.options import complete_source, format_option, source_options
 
 
 @click.command("show", short_help="Show one operator.")
@@ -14,7 +14,7 @@ from opforge._cli.options import format_option, source_options
     "sources",
     multiple=True,
     metavar="SOURCE",
-    type=click.Path(),
+    shell_complete=complete_source,
     help="Where to look; default onnx. Repeatable.",
 )
 @source_options

@@ -12,7 +12,16 @@ from itertools import groupby
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
+from pygments.token import (
+    Comment,
+    Keyword,
+    Name,
+    Number,
+    Operator,
+    String,
+    _TokenType,
+    is_token_subtype,
+)
 from pygments.util import ClassNotFound
 
 from opforge._views.lexer import OnnxTextLexer
@@ -74,7 +83,7 @@ def _span(css_class: str, escaped: str) -> str:
 
 @functools.cache
 def _class_of(kind: _TokenType) -> str:
-    return next((name for family, name in _CLASSES if kind in family), "")
+    return next((name for family, name in _CLASSES if is_token_subtype(kind, family)), "")
 
 
 @functools.lru_cache(maxsize=64)

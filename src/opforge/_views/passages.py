@@ -33,10 +33,8 @@ def _outline(role: str, row: Row) -> str:
 def word_diff(old: str, new: str) -> Iterator[tuple[Literal["same", "del", "ins"], str]]:
     """For pages without scripts. The site does this in the browser, for any pair on demand."""
     before, after = _WORD.findall(old), _WORD.findall(new)
-    bare = [[word.strip() for word in words] for words in (before, after)]
-    for action, start, end, new_start, new_end in difflib.SequenceMatcher(
-        None, *bare
-    ).get_opcodes():
+    matcher = difflib.SequenceMatcher(None, [w.strip() for w in before], [w.strip() for w in after])
+    for action, start, end, new_start, new_end in matcher.get_opcodes():
         if action in ("delete", "replace"):
             yield "del", "".join(before[start:end])
         if action != "delete":

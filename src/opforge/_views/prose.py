@@ -80,7 +80,8 @@ class _Markdown(MarkdownIt):
 
 @functools.cache
 def _markdown(base_url: str) -> MarkdownIt:
-    parser = _Markdown("commonmark").enable("table").disable(["html_block", "reference", "entity"])
+    parser = _Markdown("commonmark")
+    parser.enable("table").disable(["html_block", "reference", "entity"])
     parser.base_url = base_url if _WEB_LINK.match(base_url) else ""
     parser.inline.ruler.before("escape", "formula", _formula)
     parser.inline.ruler.before("escape", "literal", _literal)

@@ -14,7 +14,7 @@ __all__ = ["setup"]
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    # None of these needs a full rebuild: a page's stub changes when its content does.
+    # Few of these need a full rebuild: a page's stub changes when its content does.
     app.add_config_value("onnx_doc_folder", "operators", "env", types=(str, Path, type(Path())))
     app.add_config_value("onnx_md_folder", "repo-docs", "")
     app.add_config_value("onnx_md_source", None, "")

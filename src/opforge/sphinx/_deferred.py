@@ -15,6 +15,10 @@ from opforge._views.passages import word_diff
 from opforge.model import DEFAULT_DOMAIN
 from opforge.sphinx._reference import reference_of
 
+# Themes style code by these classes.
+_CODE_START = '<div class="highlight-default notranslate"><div class="highlight"><pre>'
+_CODE_END = "</pre></div></div>"
+
 
 class Deferred(nodes.General, nodes.Element):
     pass
@@ -46,13 +50,12 @@ class Resolve(SphinxPostTransform):
     def _html(self, node: Deferred) -> str:
         if node["kind"] == "doc":
             rendered = prose.to_html(node["text"], node["base_url"])
-            # Themes style code by these classes.
-            rendered = rendered.replace('<pre class="code"><code>', '<div class="highlight"><pre>')
-            return f'<div class="opforge-doc">{rendered.replace("</code></pre>", "</pre></div>")}</div>'
+            rendered = rendered.replace('<pre class="code"><code>', _CODE_START)
+            rendered = rendered.replace("</code></pre>", _CODE_END)
+            return f'<div class="opforge-doc">{rendered}</div>'
         if node["kind"] == "code":
             link = self._link if node["language"] == "onnxtxt" else None
-            listing = highlight(node["text"], node["language"], link)
-            return f'<div class="highlight-default"><div class="highlight"><pre>{listing}</pre></div></div>'
+            return _CODE_START + highlight(node["text"], node["language"], link) + _CODE_END
         pieces = [(kind, html.escape(text)) for kind, text in word_diff(node["old"], node["text"])]
         marked = (text if kind == "same" else f"<{kind}>{text}</{kind}>" for kind, text in pieces)
         return f'<div class="opforge-diff">{"".join(marked)}</div>'

@@ -121,7 +121,7 @@ class OperatorPage(_Stub):
                 yield from content
 
     def _comparisons(self, page: Page) -> list[nodes.Node]:
-        """A section for each step, with its doc diff, and an anchored entry for each longer jump."""
+        """A section for each step, with its doc diff, and an anchor for each longer jump."""
         steps, jumps = [], []
         for new, old in combinations(page.revisions, 2):
             label = reference_of(self.env).label(page.domain, page.operator, old.since, new.since)

@@ -40,7 +40,7 @@ def _as_config_errors() -> Iterator[None]:
 def pages_folder(app: Sphinx) -> str:
     """As a prefix of document names."""
     sources = Path(app.srcdir).resolve()
-    folder = (sources / app.config.onnx_doc_folder).resolve()
+    folder = Path(sources, app.config.onnx_doc_folder).resolve()
     if sources not in folder.parents:
         raise ConfigError(f"onnx_doc_folder must be a folder inside {sources}, not {folder}")
     return folder.relative_to(sources).as_posix()

@@ -17,10 +17,12 @@ def read_examples(folder: Path, operators: Collection[str]) -> dict[str, tuple[m
         lines = source.split("\n")
         for owner, method in _exports(source):
             code = _code(method, lines)
-            # A class is nearly always named after its operator; else the nodes that it makes tell.
+            # A class is nearly always named after its operator; else the last node made tells.
             made = re.findall(r"""make_node\(\s*["'](\w+)""", code)
-            names = [by_folded_name.get(name.casefold()) for name in (owner, *made[-1:])]
-            if operator := next(filter(None, names), None):
+            operator = by_folded_name.get(owner.casefold())
+            if made and operator not in made:
+                operator = made[-1]
+            if operator is not None and operator in operators:
                 title = method.name.removeprefix("export").strip("_") or "default"
                 found.setdefault(operator, []).append(m.Example(title=title, code=code))
     return {operator: tuple(examples) for operator, examples in found.items()}

@@ -164,6 +164,12 @@ def _key(schema: Any) -> tuple[str, str, int]:
     return schema.domain, schema.name, schema.since_version
 
 
+def _is_standard(schema: Any) -> bool:
+    """The runtime carries a copy of the standard, compiled from onnx's own sources."""
+    standard_domain = not schema.domain or schema.domain.startswith("ai.onnx")
+    return standard_domain and "onnx/defs/" in schema.file.replace("\\", "/")
+
+
 def dump_onnxruntime() -> dict[str, Any]:
     import onnxruntime
     from onnxruntime.capi import _pybind_state as native
@@ -176,8 +182,7 @@ def dump_onnxruntime() -> dict[str, Any]:
         opsets.setdefault(schema.domain, []).append(schema.since_version)
     return {
         "version": onnxruntime.__version__,
-        # The runtime also carries a copy of the standard, compiled from onnx's own sources.
-        "schemas": [_schema(s) for s in schemas if "onnx/defs/" not in s.file.replace("\\", "/")],
+        "schemas": [_schema(schema) for schema in schemas if not _is_standard(schema)],
         "opsets": {domain: (min(known), max(known)) for domain, known in opsets.items()},
         "kernels": [
             {

@@ -56,8 +56,6 @@
       const [older, newer] = pair.map(Number).sort((a, b) => a - b);
       const same = [element("p", { class: "quiet" }, "Choose two different versions.")];
       byId("differences").replaceChildren(...(older === newer ? same : differences(older, newer)));
-    } else if (target === shown) {
-      scrollTo(0, 0);
     } else {
       target?.scrollIntoView();
     }
@@ -74,6 +72,7 @@
     const newer = Math.min(articles.indexOf(shown), articles.length - 2);
     compare(`${sinceOf(articles[newer + 1])}-${sinceOf(articles[newer])}`);
   });
+  document.documentElement.classList.add("routed");
   addEventListener("hashchange", route);
   route();
 }

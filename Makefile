@@ -1,0 +1,51 @@
+# Each target sets up what it needs, under .venv, .envs and requirements/node.
+PYTHON ?= python3
+BIN := .venv/bin
+OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle onnx-1.16 onnx-oldest,.envs/$(name)/.ready)
+EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+
+# Without cached bytecode every start-up compiles opforge again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test quick lint bench chromium
+
+run: .venv/.ready
+	$(BIN)/opforge build
+
+test: lint $(EVERYTHING)
+	$(BIN)/pytest -n 2 --dist loadfile
+
+quick: .venv/.dev
+	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(EVERYTHING)
+	$(BIN)/python -m benchmarks $(TOPICS)
+
+.venv/.ready: pyproject.toml requirements/dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements/dev.txt --editable ".[onnxruntime]"
+	touch $@
+
+.venv/.dev: .venv/.ready
+	$(BIN)/pip install --quiet --requirement requirements/dev.txt
+	touch $@
+
+.envs/%/.ready: requirements/%.txt | .venv/.dev
+	$(PYTHON) -m venv --clear --without-pip .envs/$*
+	$(INSTALL) --python .envs/$* --requirement $<
+	touch $@
+
+# onnxruntime-node's install script would download CUDA libraries.
+requirements/node/node_modules/.ready: requirements/node/package.json
+	npm install --ignore-scripts --no-package-lock --no-audit --no-fund --prefix requirements/node
+	touch $@
+
+chromium:
+	@scripts/ensure-chromium

@@ -1,0 +1,81 @@
+import json
+import math
+import struct
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import opforge
+from opforge import model as m
+from opforge.model import _json
+from opforge.model._values import float32_value
+from tests.hostile import catalogs
+
+SMALL = m.Catalog(
+    domains=(
+        m.Domain(
+            name="d",
+            backend="onnx",
+            opsets=(1,),
+            operators=tuple(m.Operator(name=n, revisions=(m.Revision(since=1),)) for n in "AÉ"),
+        ),
+    )
+)
+
+
+@given(catalogs())
+def test_any_catalog_survives_json(catalog):
+    saved = _json.encode(catalog)
+    assert _json.decode(saved.decode(), "c.json") == catalog
+    assert _json.encode(_json.decode(saved.decode(), "c.json")) == saved
+
+
+@given(st.floats(width=32))
+def test_a_float32_is_short_and_exact(number):
+    short = float(float32_value(number))
+    assert math.isnan(number) or struct.pack("f", short) == struct.pack("f", number)
+    assert len(repr(short)) <= len(repr(number))
+
+
+def test_the_json_follows_its_schema():
+    schema = json.loads(_json.schema())
+    document = json.loads(_json.encode(opforge.load("onnx", include=[9, "ai.onnx.ml/1"])))
+    assert document["format_version"] == m.FORMAT_VERSION
+    jsonschema.validate(document, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"format_version": 1, "domains": [{"name": "x"}]}, schema)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_catalog_opens_however_it_was_saved(tmp_path, encoding):
+    file = tmp_path / "my catalog.json"
+    file.write_bytes(("\n" + _json.encode(SMALL).decode()).replace("\n", "\r\n").encode(encoding))
+    assert opforge.load(file) == SMALL
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ('"format_version": 1', '"format_version": 2', 2, "a newer opforge wrote it"),
+        ('"backend": "onnx"', '"backend": "torch"', 6, "Invalid enum value 'torch'"),
+        ('"name": "É"', '"name": "A"', 19, "`A` is empty or used twice"),
+        ('"name": "É"', '"name": 3', 20, "Expected `str`, got `int`"),
+        ('"name": "É",', '"name": "É"', 21, "malformed"),
+        ('"since": 1', '"since": 0', 11, "needs revisions, oldest first"),
+    ],
+)
+def test_a_faulty_catalog_gets_a_located_error(tmp_path, old, new, line, cause):
+    file = tmp_path / "c.json"
+    file.write_text(_json.encode(SMALL).decode().replace(old, new), "utf-8")
+    with pytest.raises(opforge.OpforgeError) as raised:
+        opforge.load(file)
+    assert str(raised.value).startswith(f"{file}:{line}:")
+    assert cause in str(raised.value)
+
+
+@given(st.integers(0, len(_json.encode(SMALL)) - 3))
+def test_a_truncated_catalog_is_refused(length):
+    with pytest.raises(opforge.OpforgeError, match=r"^c\.json:\d+:\d+: error"):
+        _json.decode(_json.encode(SMALL).decode()[:length], "c.json")

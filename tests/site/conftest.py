@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, opforge_cli):
+    out = tmp_path_factory.mktemp("a folder")
+    assert opforge_cli("build", "onnx", "onnxruntime", "-t", "site", "-o", out).returncode == 0
+    return out / "site"

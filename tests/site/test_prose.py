@@ -1,0 +1,89 @@
+import pytest
+from hypothesis import given, settings
+
+from opforge._views.highlight import highlight
+from opforge._views.prose import to_html
+from opforge._views.summary import summary
+from tests.hostile import texts
+from tests.site.pages import Document
+
+
+@pytest.mark.parametrize(
+    "doc",
+    [
+        "Takes (Tensor<T>) and <axis>.",
+        "{{ x }} and {% y %}",
+        "${a} or ${b}, $5 and $6",
+        "alpha*x + beta*y, f(Xt*(W) + H*(R))",
+        r"C:\new\table and \\server\share",
+        "x[i](y) and [go](javascript:alert(1)) and Loop[body](%a)",
+        "<script>alert(1)</script> &lt; </div> x",
+        "[label]: not a link definition",
+    ],
+)
+def test_what_is_not_markup_stays_text(doc):
+    assert Document(to_html(doc)).text == doc
+
+
+@pytest.mark.parametrize(
+    ("doc", "tag"),
+    [
+        ("$x^2$", "msup"),
+        ("$$\n\\frac{a}{b}\n\n- c\n$$", "mfrac"),
+        ("so \\\\(y = x^2\\\\).", "msup"),
+        (":math:`x_i`", "msub"),
+        ("Where\n.. math::\n\n    \\sqrt{x}\n\nholds.", "msqrt"),
+        ("$$a = b \\\\ c = d$$", "mtable"),
+        ("|a|b|\n|-|-|\n|1|2|", "td"),
+        ("For example\n  .. code-block:: python\n\n    x = 1\n", "pre"),
+        ("* loop:\n        for (;;) {\n        }", "pre"),
+        ("one<br>two", "br"),
+        ("x = 1\ny = 2", "br"),
+        ("a <b>bold</b> word", "b"),
+        ("# Title", "h4"),
+        ("See https://example.org/a_b.", "a"),
+    ],
+)
+def test_markup_renders(doc, tag):
+    assert tag in [name for name, _ in Document(to_html(doc)).tags]
+
+
+def test_a_formula_that_does_not_convert_stays_readable():
+    assert Document(to_html("$x^^$ and $\\left($")).text == "x^^ and \\left("
+
+
+def test_a_picture_becomes_a_link():
+    doc = '<div style="a">\n<img src="https://example.org/a.png" alt>\n</div>\n\n![b](https://example.org/b)'
+    page = Document(to_html(doc))
+    assert (page.text, page.addresses) == (
+        "Figure b",
+        [f"https://example.org/{n}" for n in ("a.png", "b")],
+    )
+
+
+@settings(max_examples=300)
+@given(texts)
+def test_no_doc_can_run_or_load_anything(doc):
+    for tag, attributes in Document(to_html(doc, "javascript:alert(1)//")).tags:
+        assert tag not in ("script", "img", "iframe", "style", "svg", "object")
+        assert not [name for name in attributes if name.startswith("on") or name == "style"]
+        assert attributes.get("href", "http").lower().startswith(("http", "mailto:"))
+
+
+@given(texts)
+@pytest.mark.parametrize("language", ["python", "typescript", "onnxtxt", "cpp", "no such language"])
+def test_highlighting_keeps_the_text(language, code):
+    assert Document(highlight(code, language)).text == " ".join(code.split())
+
+
+@pytest.mark.parametrize(
+    ("doc", "expected"),
+    [
+        ("Adds, e.g. numbers.\nMore.", "Adds, e.g. numbers."),
+        ("Scale Operator.\n\nApplies a scale. More.", "Applies a scale."),
+        ("See [the doc](IR.md) for **all** of `x.y`", "See the doc for all of `x.y`"),
+        ("", ""),
+    ],
+)
+def test_summary(doc, expected):
+    assert summary(doc) == expected
