@@ -25,17 +25,18 @@ def apply(path: Path, revisions: dict[str, m.Revision]) -> dict[str, m.Revision]
     if path.name.startswith(_UNACCOMPANIED):
         return revisions
     revisions = dict(revisions)
-    legacy_names = {}
-    for entry in _beside(path, "op_compat.yaml"):
-        name, legacy_name = _names(entry)
-        legacy_names[name] = legacy_name
+    compat = [(*_names(entry), entry) for entry in _beside(path, "op_compat.yaml")]
+    current = {*revisions, *(name for name, _, _ in compat)}
+    # An old name still stands for its operator, unless it is now another one's.
+    renamed = {old: name for name, old, _ in compat if old not in current}
+    for name, old, entry in compat:
         if name in revisions:
-            revisions[name] = _with_compat(revisions[name], entry, name, legacy_name)
-    # Notes may be filed under an old name, unless that is now another operator's.
-    renamed = {old: new for new, old in legacy_names.items() if old not in legacy_names}
+            revisions[name] = _with_compat(revisions[name], entry, "" if old == name else old)
+            if old in renamed:
+                revisions[name] = replace(revisions[name], surface=m.Surface(endpoints=(name, old)))
     for entry in _beside(path, "op_version.yaml"):
         name, _ = _names(entry)
-        name = name if name in revisions else renamed.get(name, name)
+        name = renamed.get(name, name)
         if name in revisions:
             revision = revisions[name]
             revisions[name] = replace(revision, notes=(*revision.notes, *_notes(entry)))
@@ -55,15 +56,14 @@ def _names(entry: Mapping) -> tuple[str, str]:
     return names[1], names[2] or names[1]
 
 
-def _with_compat(revision: m.Revision, entry: Mapping, name: str, legacy_name: str) -> m.Revision:
+def _with_compat(revision: m.Revision, entry: Mapping, legacy_name: str) -> m.Revision:
     extras = {
         f"legacy_{key}": entries.plain(node)
         for key, node in entry.values.items()
         if key not in _MODELLED_KEYS
     }
-    if legacy_name != name:
+    if legacy_name:
         extras["legacy_name"] = legacy_name
-        revision = replace(revision, surface=m.Surface(endpoints=(name, legacy_name)))
     return replace(
         revision,
         parameters=tuple(_parameter_with_compat(p, entry) for p in revision.parameters),

@@ -1,7 +1,7 @@
 """Reads TensorFlow's ops: from an OpList, the installed wheel or a custom-op library."""
 
 import base64
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ _GRAPH_VERSION = 2474
 class _Registry(NamedTuple):
     source: m.Source
     document: pb.Document
-    ops: list[pb.OpDef]
+    ops: list[tuple[pb.OpDef, pb.ApiDef]]
 
 
 def read_op_list(path: Path, data: bytes, options: ReadOptions, *, binary: bool) -> m.Catalog:
@@ -29,15 +29,20 @@ def read_op_list(path: Path, data: bytes, options: ReadOptions, *, binary: bool)
         registry = _decode(source, str(path), data)
     else:
         document = pb.Document(str(path), _files.decode(data, str(path)))
-        registry = _Registry(source, document, text_format.parse(document, pb.OpList).op)
-    return _catalog([registry], options, _GRAPH_VERSION, {})
+        registry = _registry(source, document, text_format.parse(document, pb.OpList))
+    return _catalog([registry], options, _GRAPH_VERSION)
 
 
 def read_installed(options: ReadOptions) -> m.Catalog:
     dump = _probe([], options)
     source = m.Source(name="tensorflow", version=dump["version"])
     registry = _decode(source, "tensorflow", base64.b64decode(dump["op_lists"][0]))
-    return _catalog([registry], options, dump["graph_version"], dump["docstrings"])
+    test_ops = {name.removesuffix("_") for name in dump["test_ops"]}
+    for op, api in registry.ops:
+        docstrings.apply(dump["docstrings"].get(op.name, ""), op, api)
+        if op.name.replace(">", "_") in test_ops:
+            api.visibility = "HIDDEN"
+    return _catalog([registry], options, dump["graph_version"])
 
 
 def read_libraries(options: ReadOptions) -> m.Catalog:
@@ -53,7 +58,7 @@ def read_libraries(options: ReadOptions) -> m.Catalog:
         if not registry.ops:
             raise error_at(Location(str(path)), "this library registers no ops of its own")
         registries.append(registry)
-    return _catalog(registries, options, dump["graph_version"], {})
+    return _catalog(registries, options, dump["graph_version"])
 
 
 def _probe(libraries: Iterable[Path], options: ReadOptions) -> dict[str, Any]:
@@ -71,26 +76,20 @@ def _decode(source: m.Source, file: str, data: bytes) -> _Registry:
     from opforge._readers.tensorflow.binary_format import decode_op_list
 
     document = pb.Document(file)
-    return _Registry(source, document, decode_op_list(data, document).op)
+    return _registry(source, document, decode_op_list(data, document))
 
 
-def _catalog(
-    registries: Sequence[_Registry],
-    options: ReadOptions,
-    graph_version: int,
-    docs: Mapping[str, str],
-) -> m.Catalog:
-    apis = {}
-    for registry in registries:
-        op_defs.check(registry.ops, registry.document)
-        apis.update({op.name: (op, api_defs.initial(op)) for op in registry.ops})
-    for name in docs.keys() & apis.keys():
-        docstrings.apply(docs[name], apis[name][1])
-    api_defs.apply_files(options.api_defs, apis.values())
+def _registry(source: m.Source, document: pb.Document, op_list: pb.OpList) -> _Registry:
+    op_defs.check(op_list.op, document)
+    return _Registry(source, document, [(op, api_defs.initial(op)) for op in op_list.op])
+
+
+def _catalog(registries: list[_Registry], options: ReadOptions, graph_version: int) -> m.Catalog:
+    api_defs.apply_files(options.api_defs, (pair for r in registries for pair in r.ops))
     revisions = {
-        op.name: op_defs.revision(*apis[op.name], document, source.name, graph_version)
+        op.name: op_defs.revision(op, api, document, source.name, graph_version)
         for source, document, ops in registries
-        for op in ops
+        for op, api in ops
     }
     operators = (m.Operator(name=name, revisions=(revisions[name],)) for name in sorted(revisions))
     return m.Catalog(

@@ -25,15 +25,14 @@ def apply_files(paths: Iterable[Path], apis: Iterable[tuple[pb.OpDef, pb.ApiDef]
     """Changes `apis` in place. As in TensorFlow, entries for other ops are passed over."""
     by_name = {op.name: (op, api) for op, api in apis}
     for path in paths:
-        is_folder = path.is_dir()
-        for file in _files_in(path) if is_folder else [path]:
+        for file in _files_in(path) if path.is_dir() else [path]:
             document = pb.Document(str(file), _files.read_text(file))
             for layer in text_format.parse(document, pb.ApiDefs).op:
                 if not layer.graph_op_name:
                     raise document.error(layer.at, "this ApiDef has no `graph_op_name`")
                 if layer.graph_op_name in by_name:
                     op, api = by_name[layer.graph_op_name]
-                    _check(layer, op, document, other_release=is_folder)
+                    _check(layer, op, document)
                     _merge(api, layer)
 
 
@@ -47,22 +46,20 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted((file for file in files if file.name[0] != "."), key=lambda file: file.name)
 
 
-def _check(layer: pb.ApiDef, op: pb.OpDef, document: pb.Document, *, other_release: bool) -> None:
-    """Docs from an `other_release` may describe an attribute that this op does not have yet."""
+def _check(layer: pb.ApiDef, op: pb.OpDef, document: pb.Document) -> None:
     types = {attr.name: attr.type for attr in op.attr}
     inputs = [arg.name for arg in op.input_arg]
-    attrs = [a for a in layer.attr if a.rename_to or a.default_value or not other_release]
     groups: list[tuple[str, Sequence[pb.ApiArg | pb.ApiAttr], set[str]]] = [
         ("input", layer.in_arg, set(inputs)),
         ("output", layer.out_arg, {arg.name for arg in op.output_arg}),
-        ("attribute", attrs, set(types)),
+        ("attribute", layer.attr, set(types)),
     ]
     for noun, entries, known in groups:
         for entry in entries:
             if entry.name not in known:
                 message = f"`{op.name}` has no {noun} `{entry.name}`"
                 raise document.error(entry.at, message, suggest(entry.name, sorted(known)))
-    for attr in attrs:
+    for attr in layer.attr:
         if attr.default_value:
             try:
                 values.attribute_value(attr.default_value, types[attr.name])
@@ -87,8 +84,7 @@ def _merge(api: pb.ApiDef, layer: pb.ApiDef) -> None:
     for group in ("in_arg", "out_arg", "attr"):
         entries = {entry.name: entry for entry in getattr(api, group)}
         for change in getattr(layer, group):
-            if change.name in entries:
-                _override(entries[change.name], change, *change.__struct_fields__)
+            _override(entries[change.name], change, *change.__struct_fields__)
 
 
 def _override(base: pb.Message, layer: pb.Message, *fields: str) -> None:

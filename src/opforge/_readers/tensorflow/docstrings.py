@@ -1,6 +1,5 @@
 """Recovers an op's docs from its docstring in `tf.raw_ops`, which is all that the wheel has."""
 
-import inspect
 import re
 import textwrap
 
@@ -11,15 +10,19 @@ _ARGUMENT = re.compile(r"^  (\w+): (.*(?:\n(?:   .*)?$)*)", re.MULTILINE)
 # What TensorFlow's generator says of an argument's type and default, ahead of its description.
 _SENTENCE = r"(?:`[^`]*+`|[^`.]|\.(?=\S))*+\."
 _GENERATED = re.compile(
-    rf"\s*An? {_SENTENCE}"
+    rf"\s*An? (?:(?:mutable )?`Tensor`(?: of type {_SENTENCE}|\.)"
+    rf"|(?=optional |list |function |`(?!Tensor`)){_SENTENCE})"
     rf"(?:\s+(?:Must be one of the following types:|Must have the same type as) {_SENTENCE})?"
     rf"(?:\s+Defaults to `.*?`\.(?!\S))?"
 )
 
 
-def apply(docstring: str, api: pb.ApiDef) -> None:
+def apply(docstring: str, op: pb.OpDef, api: pb.ApiDef) -> None:
     """Fills in the docs that `api` lacks."""
-    prose, _, sections = inspect.cleandoc(docstring).rpartition("\nArgs:\n")
+    # The lines of a long summary are not indented, so the common margin would be the wrong one.
+    if "\n  Args:\n" in docstring:
+        docstring = docstring.replace("\n  ", "\n")
+    prose, _, sections = docstring.rpartition("\nArgs:\n")
     summary, _, description = prose.partition("\n\n")
     if summary.strip() != _PLACEHOLDER:
         api.summary = api.summary or summary.strip()
@@ -28,11 +31,15 @@ def apply(docstring: str, api: pb.ApiDef) -> None:
     documented = dict(_ARGUMENT.findall(sections.partition("\nReturns:\n")[0])[:-1])
     entries: list[pb.ApiArg | pb.ApiAttr] = [*api.in_arg, *api.attr]
     by_name = {entry.name: entry for entry in entries}
+    # Python renames a few. Inputs come first, so they are known by their place.
+    accounted_for = {*documented, *(name.removesuffix("_") for name in documented), *op.derived}
+    renamed = [attr for attr in api.attr if attr.name not in accounted_for]
     for position, (name, text) in enumerate(documented.items()):
         entry = by_name.get(name) or by_name.get(name.removesuffix("_"))
-        # Inputs come first, so one that Python renames is still known by its place.
         if entry is None and position < len(api.in_arg):
             entry = api.in_arg[position]
+        elif entry is None and len(renamed) == 1:
+            entry = renamed[0]
         if entry is not None and not entry.description:
             entry.description = _description(text)
 

@@ -187,6 +187,11 @@ class OpDef(Message):
     control_output: Annotated[list[str], 20] = []
     is_distributed_communication: Annotated[bool, 21] = False
 
+    @property
+    def derived(self) -> set[str]:
+        """The attributes that an input fixes."""
+        return {n for a in self.input_arg for n in (a.type_attr, a.type_list_attr, a.number_attr)}
+
 
 class OpList(Message):
     op: Annotated[list[OpDef], 1] = []

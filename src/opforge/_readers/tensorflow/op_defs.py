@@ -20,9 +20,8 @@ _TRAITS = {
 _Lifecycle = Literal["active", "deprecated", "removed"]
 
 
-def check(ops: Iterable[pb.OpDef], document: pb.Document) -> None:
+def check(ops: list[pb.OpDef], document: pb.Document) -> None:
     """Refuses what TensorFlow would refuse to register, as far as the catalog relies on it."""
-    ops = list(ops)
     _check_names(ops, "op", document)
     for op in ops:
         _check_names([*op.input_arg, *op.attr], f"input or attribute of `{op.name}`", document)
@@ -66,7 +65,7 @@ def revision(
 ) -> m.Revision:
     """`op` has been checked, and `api` lists its arguments and attributes in the same order."""
     variables = {arg.type_attr or arg.type_list_attr for arg in (*op.input_arg, *op.output_arg)}
-    derived = {n for a in op.input_arg for n in (a.type_attr, a.type_list_attr, a.number_attr)}
+    derived = op.derived
     attributes = {
         attr.name: _attribute(attr, entry, attr.name in derived, attr.name in variables, document)
         for attr, entry in zip(op.attr, api.attr, strict=True)
@@ -149,7 +148,8 @@ def _argument(
         role=role,
         type=m.VariableType(variable) if variable else m.TensorType(values.dtype_name(arg.type)),
         many=many,
-        doc=markdown(api.description),
+        # A leading `=` tells TensorFlow's generator not to describe the type itself.
+        doc=markdown(api.description.removeprefix("= ")),
         api_name=_rename(api),
         traits=("ref",) if arg.is_ref else (),
         extras=_present(

@@ -34,11 +34,23 @@ def dump(libraries: list[str]) -> dict[str, Any]:
         "graph_version": tf.version.GRAPH_DEF_VERSION,
         "op_lists": [base64.b64encode(op_list).decode() for op_list in op_lists],
         "docstrings": docstrings,
+        "test_ops": _test_ops(),
     }
 
 
+def _test_ops() -> list[str]:
+    """The Python names of the ops of TensorFlow's unit tests, which the wheel registers too."""
+    try:
+        module = importlib.import_module("tensorflow.python.framework.test_ops")
+    except ImportError:
+        return []
+    return [name for name, value in vars(module).items() if hasattr(value, "_tf_api_names")]
+
+
 if __name__ == "__main__":
-    if importlib.util.find_spec("tensorflow") is None:
+    spec = importlib.util.find_spec("tensorflow")
+    # A bare folder named `tensorflow` on the path has no origin.
+    if spec is None or spec.origin is None:
         answer: dict[str, Any] = {"missing": True}
     else:
         answer = dump(json.loads(sys.argv[2])["libraries"])
