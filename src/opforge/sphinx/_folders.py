@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 from sphinx.application import Sphinx
-from sphinx.errors import ConfigError
+from sphinx.util import logging
 
 from opforge import __version__, _files
 from opforge import model as m
@@ -30,27 +30,30 @@ NOT_COPIED = [
 
 
 @contextlib.contextmanager
-def _as_config_errors() -> Iterator[None]:
+def _stopping_on_mistakes() -> Iterator[None]:
+    """Sphinx answers any exception with a traceback and a request to report a bug."""
     try:
         yield
     except OpforgeError as error:
-        raise ConfigError(str(error)) from None
+        logging.getLogger(__name__).error("opforge: %s", error)
+        raise SystemExit(2) from None
 
 
+@_stopping_on_mistakes()
 def pages_folder(app: Sphinx) -> str:
     """As a prefix of document names."""
     sources = Path(app.srcdir).resolve()
     folder = Path(sources, app.config.onnx_doc_folder).resolve()
     if sources not in folder.parents:
-        raise ConfigError(f"onnx_doc_folder must be a folder inside {sources}, not {folder}")
+        raise OpforgeError(f"onnx_doc_folder must be a folder inside {sources}, not {folder}")
     return folder.relative_to(sources).as_posix()
 
 
+@_stopping_on_mistakes()
 def write_pages(app: Sphinx) -> None:
-    with _as_config_errors():
-        reference = Reference(_catalog(app), pages_folder(app), app.builder)
-        register(app.env, reference)
-        _write(Path(app.srcdir, reference.folder), "sphinx", _stubs(reference))
+    reference = Reference(_catalog(app), pages_folder(app), app.builder)
+    register(app.env, reference)
+    _write(Path(app.srcdir, reference.folder), "sphinx", _stubs(reference))
 
 
 def _catalog(app: Sphinx) -> m.Catalog:
@@ -80,6 +83,7 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:20]
 
 
+@_stopping_on_mistakes()
 def copy_markdown(app: Sphinx) -> None:
     here, source = Path(app.confdir).resolve(), app.config.onnx_md_source
     if source is None and here.parts[-2:] == ("docsgen", "source"):
@@ -88,12 +92,11 @@ def copy_markdown(app: Sphinx) -> None:
     if source is None:
         return
     if not (here / source).is_dir():
-        raise ConfigError(f"onnx_md_source is not a folder: {here / source}")
+        raise OpforgeError(f"onnx_md_source is not a folder: {here / source}")
     files = sorted((here / source).glob("*.md"))
     wanted = (f for f in files if not any(map(f.match, app.config.onnx_md_exclude)))
-    with _as_config_errors():
-        copies = [(file.name, _files.read_bytes(file)) for file in wanted]
-        _write(Path(app.srcdir, app.config.onnx_md_folder), "markdown", copies)
+    copies = [(file.name, _files.read_bytes(file)) for file in wanted]
+    _write(Path(app.srcdir, app.config.onnx_md_folder), "markdown", copies)
 
 
 def _write(folder: Path, name: str, files: Iterable[tuple[str, str | bytes]]) -> None:

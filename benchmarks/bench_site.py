@@ -1,0 +1,72 @@
+"""The site and the Sphinx extension, against ONNX's own Sphinx extension."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import Figure, opforge_cost, process_cost
+from tests.support import SHARED
+
+ONNX_EXTENSION = SHARED / "seeds" / "000_a83408748a3f4902.txt"
+TENSORFLOW = SHARED / "data" / "tensorflow"
+
+
+def best(measure, repeat=3):
+    """The cheapest of a few runs, each in a new folder."""
+    costs = []
+    for _ in range(repeat):
+        with tempfile.TemporaryDirectory() as folder:
+            costs.append(measure(Path(folder)))
+    return min(costs)
+
+
+def site(*sources):
+    return best(lambda out: opforge_cost("build", *sources, "-t", "site", "-o", out))
+
+
+def their_markdown(folder):
+    shutil.copy(ONNX_EXTENSION, folder / "onnx_sphinx.py")
+    script = "import onnx_sphinx; onnx_sphinx.onnx_documentation_folder('operators')"
+    return process_cost(sys.executable, "-c", script, cwd=folder)
+
+
+def sphinx_build(folder, extensions):
+    # ONNX's extension finds its folders relative to its own file.
+    source = folder / "docs" / "docsgen" / "source"
+    source.mkdir(parents=True)
+    shutil.copy(ONNX_EXTENSION, source / "onnx_sphinx.py")
+    (source / "conf.py").write_text(f"extensions = {extensions!r}\nhtml_theme = 'basic'\n")
+    (source / "index.rst").write_text("ONNX\n====\n\n.. toctree::\n\n   operators/index\n")
+    return process_cost(sys.executable, "-m", "sphinx", "-q", ".", folder / "html", cwd=source)
+
+
+def ratio(name, ours, theirs, at_most):
+    detail = f"{ours.cpu:.1f} s against {theirs.cpu:.1f} s"
+    return Figure(name, ours.cpu / theirs.cpu, "×", at_most, detail=detail)
+
+
+def run():
+    wall = min(opforge_cost("--help").wall for _ in range(10))
+    yield Figure("`opforge --help`, wall time", wall, "s", 0.2)
+    onnx = site("onnx")
+    yield Figure("ONNX site, peak memory", onnx.megabytes, "MB", 300)
+    whole = best(lambda out: opforge_cost("build", "-o", out), repeat=1)
+    yield Figure(
+        "Default build of ONNX, peak memory",
+        whole.megabytes,
+        "MB",
+        300,
+        detail=f"{whole.cpu:.1f} s",
+    )
+    if not ONNX_EXTENSION.exists():
+        print(f"{SHARED} is absent, so the comparisons are left out.", file=sys.stderr)
+        return
+    yield ratio("ONNX site ÷ the Markdown step of ONNX's extension", onnx, best(their_markdown), 1)
+    tensorflow = site(TENSORFLOW / "ops-2.21.pbtxt", "--api-def", TENSORFLOW / "base_api")
+    yield ratio("TensorFlow 2.21 site ÷ ONNX site", tensorflow, onnx, 2)
+    ours = best(lambda out: sphinx_build(out, ["opforge.sphinx"]), repeat=1)
+    theirs = best(
+        lambda out: sphinx_build(out, ["myst_parser", "sphinx_tabs.tabs", "onnx_sphinx"]), repeat=1
+    )
+    yield ratio("Sphinx build ÷ the same with ONNX's extension", ours, theirs, 0.667)
