@@ -77,8 +77,8 @@ def joined(head: str, text: Text, tail: str = "") -> Text:
 def pieces(text: Text, flat: list[str] | None = None) -> list[str]:
     flat = [] if flat is None else flat
     for piece in [text] if isinstance(text, str) else text:
-        if not isinstance(piece, str):
-            pieces(piece, flat)
-        elif piece:
+        if isinstance(piece, str):
             flat.append(piece)
+        else:
+            pieces(piece, flat)
     return flat

@@ -6,12 +6,12 @@ K = TypeVar("K", str, bytes)
 V = TypeVar("V")
 
 _MOST_ENTRIES = 16_384
-_LONGEST_KEY = 4096
+LONGEST_KEY = 4096
 
 
 class Memo(dict[K, V]):
     def keep(self, key: K, value: V) -> None:
         if len(self) >= _MOST_ENTRIES:
             self.clear()
-        if len(key) <= _LONGEST_KEY:
+        if 0 < len(key) <= LONGEST_KEY:
             self[key] = value

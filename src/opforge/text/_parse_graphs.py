@@ -173,10 +173,15 @@ def node(scanner: Scanner, proto: NodeProto, path: Path) -> None:
     opened = scanner.start
     scanner.expect("(", "before the inputs")
     proto.input.extend(_names(scanner, (*path, "input")))
+    if scanner.token == "=" and scanner.text.find("\n", opened, scanner.start) < 0:
+        hint = "attributes go in `< >`, as in `Softmax <axis = 1> (x)`"
+        raise Mistake(scanner.start, "expected `,` or `)`, found `=`", hint)
     if scanner.token != ")":
         raise scanner.unclosed(opened, "`,` or `)`")
     scanner.advance()
-    if scanner.token == "<" and not proto.attribute:
+    if scanner.token == "<":
+        if proto.attribute:
+            raise Mistake(scanner.start, "a node's attributes go all in one list")
         _attributes(scanner, proto, path)
     scanner.mark_span(path, start)
     apply_notes(scanner, notes, proto, path)

@@ -50,6 +50,8 @@ def data(
     opened = scanner.start
     if scanner.token == "[":
         _external_data(scanner, tensor)
+    elif scanner.token in (",", ">", ")"):
+        raise Mistake(opened, "the tensor's values are missing", "list them in braces: `{1, 2}`")
     elif scanner.token != "{":
         raise scanner.unexpected("the tensor's values in `{ }`")
     elif notes and scanner.peek() == "}":

@@ -37,7 +37,7 @@ from opforge.text._syntax import (
     spelled,
     spelled_with_dots,
 )
-from opforge.text._wire import after_name, split_nodes
+from opforge.text._wire import NodeParts, after_name, split_nodes
 
 Printable = (
     ModelProto | GraphProto | FunctionProto | NodeProto | AttributeProto | TensorProto | TypeProto
@@ -107,7 +107,8 @@ class Printer:
             text += self.comments.above((END,), ""), "\n"
         # Every line begins with its line break, and the first needs none.
         flat = pieces(text)
-        flat[0] = flat[0][1:]
+        first = next(index for index, piece in enumerate(flat) if piece)
+        flat[first] = flat[first][1:]
         return flat
 
     def item(self, message: Message, path: Path, indent: str) -> Item:
@@ -257,12 +258,10 @@ class Printer:
                 lines.append(f"{newline}{head}{call}({inputs})")
         return lines
 
-    def node(self, node: NodeProto, parts: tuple[str, str, bytes], path: Path, indent: str) -> Item:
+    def node(self, node: NodeProto, parts: NodeParts, path: Path, indent: str) -> Item:
         head, inputs, rest = parts
         fields = {field.name: value for field, value in node.ListFields()}
         notes = () if fields.keys() <= SHOWN[NodeProto] else self.notes(node, SHOWN[NodeProto])
-        if is_blank := fields.get("name") == "":
-            head = '[""] ' + head
         call = spelled(fields.get("op_type", ""))
         if domain := fields.get("domain"):
             call = f"{spelled_with_dots(domain)}.{call}"
@@ -275,7 +274,7 @@ class Printer:
             if not isinstance(listed, str):
                 return Item([f"{head}{call}({inputs}) ", listed], path, notes)
             call = f"{call} {listed} "
-        if not notes and not is_blank:
+        if not notes:
             self._calls.keep(rest, call)
         return Item(f"{head}{call}({inputs})", path, notes)
 

@@ -1,21 +1,25 @@
 """The little of protobuf's wire format that speed needs.
 
-Reaching a field from Python costs as much as onnx spends on a whole node. But a node's names come
-first in its wire form, and what follows them repeats from node to node and can be looked up.
+Reaching one field from Python costs as much as onnx spends on a whole node. But apart from its
+names, a node's wire form repeats from node to node, and so can be looked up.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from operator import add, attrgetter, itemgetter
+from typing import Any
 
+from google.protobuf import descriptor_pool, message_factory
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 from onnx import NodeProto, ValueInfoProto
 
+from opforge.text._memo import LONGEST_KEY
 from opforge.text._syntax import spelled
 
+_NUMBERS = {field.name: field.number for field in NodeProto.DESCRIPTOR.fields}
+_NAME_FIELDS = ("input", "output", "name")
 _LENGTH_DELIMITED = 2
-_BATCH = 256
-# A slice reads a repeated field several times faster than its iterator does.
-_ALL = itemgetter(slice(None))
+_BATCH = 512
 
 
 def field_prefix(number: int, size: int) -> bytes:
@@ -30,13 +34,13 @@ def field_prefix(number: int, size: int) -> bytes:
 
 class _Prefixes(dict[int, bytes]):
     def __init__(self, field: str) -> None:
-        self.number = NodeProto.DESCRIPTOR.fields_by_name[field].number
+        self.number = _NUMBERS[field]
 
     def __missing__(self, size: int) -> bytes:
         return self.setdefault(size, field_prefix(self.number, size))
 
 
-_INPUT_PREFIX, _OUTPUT_PREFIX, _NAME_PREFIX = map(_Prefixes, ("input", "output", "name"))
+_INPUT_PREFIX, _OUTPUT_PREFIX, _NAME_PREFIX = map(_Prefixes, _NAME_FIELDS)
 
 
 def node_names(name: str | None, outputs: str, inputs: str | None) -> bytes:
@@ -53,53 +57,66 @@ def node_names(name: str | None, outputs: str, inputs: str | None) -> bytes:
     return wire
 
 
-def split_nodes(nodes: Sequence[NodeProto]) -> Iterator[tuple[str, str, bytes]]:
-    """Each node's `[name] outputs = ` and its inputs, spelled, and the rest of its wire form."""
+def _names_only() -> Any:
+    """A message that collects the names of any number of nodes, and keeps the rest as unknown."""
+    file = FileDescriptorProto(name="names.proto")
+    fields = file.message_type.add(name="Names").field
+    for name in _NAME_FIELDS:
+        label, kind = FieldDescriptorProto.LABEL_REPEATED, FieldDescriptorProto.TYPE_STRING
+        fields.add(name=name, number=_NUMBERS[name], label=label, type=kind)
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Names"))
+
+
+_Names = _names_only()
+# A node that follows each real one, to show where that ends in each field.
+_MARK = f"_{os.urandom(12).hex()}"
+_DIVIDER = NodeProto(input=[_MARK], output=[_MARK], name=_MARK, op_type=_MARK).SerializeToString()
+_REST_DIVIDER = NodeProto(op_type=_MARK).SerializeToString()
+
+# `[name] outputs = `, the inputs, and the rest of the wire form, left empty where it is large.
+NodeParts = tuple[str, str, bytes]
+
+
+def split_nodes(nodes: Sequence[NodeProto]) -> Iterator[NodeParts]:
     batches = (nodes[start : start + _BATCH] for start in range(0, len(nodes), _BATCH))
     return chain.from_iterable(map(_split_batch, batches))
 
 
-def _split_batch(nodes: Sequence[NodeProto]) -> Iterator[tuple[str, str, bytes]]:
+def _split_batch(nodes: Sequence[NodeProto]) -> Iterator[NodeParts]:
     """Works a field at a time, so that the loops run in C."""
-    inputs, sizes = _spelled_lists([*map(_ALL, map(attrgetter("input"), nodes))])
-    outputs, more = _spelled_lists([*map(_ALL, map(attrgetter("output"), nodes))])
-    heads = [f"{names} = " if names else "= " for names in outputs]
-    offsets = map(add, sizes, more)
-    if any(names := [*map(attrgetter("name"), nodes)]):
-        labels, more = _spelled_lists([[name] if name else [] for name in names])
-        heads = [
-            f"[{one}] {head}" if one else head for one, head in zip(labels, heads, strict=True)
-        ]
-        offsets = map(add, offsets, more)
-    wires = map(NodeProto.SerializePartialToString, nodes)
-    rests = (wire[offset:] for wire, offset in zip(wires, offsets, strict=True))
-    return zip(heads, inputs, rests, strict=True)
+    wires = [
+        wire if len(wire := node.SerializePartialToString()) <= LONGEST_KEY else _bare(node)
+        for node in nodes
+    ]
+    merged = _Names.FromString(_DIVIDER.join(wires))
+    inputs, outputs, names = (_column(getattr(merged, field)[:]) for field in _NAME_FIELDS)
+    for field in _NAME_FIELDS:
+        merged.ClearField(field)
+    heads = [f"{text[2:]} = " if text else "= " for text in outputs]
+    if any(names):
+        heads = [f"[{n[2:]}] {head}" if n else head for n, head in zip(names, heads, strict=True)]
+    rests = merged.SerializeToString().split(_REST_DIVIDER)
+    return zip(heads, [text[2:] for text in inputs], rests, strict=True)
 
 
-def _spelled_lists(lists: list[list[str]]) -> tuple[list[str], list[int]]:
-    """Each list of names as text, and its size on the wire."""
-    names = [*chain.from_iterable(lists)]
-    if (
-        bytes in map(type, names)
-        or not "".join(names).isascii()
-        or max(map(len, ["", *names])) > 0x7F
-    ):
-        return _spelled(lists), [sum(map(_size, one)) for one in lists]
-    texts = [*map(", ".join, lists)]
-    # A tag and a short length take two bytes, as a comma and a space do.
-    sizes = [len(text) + 2 if one else 0 for text, one in zip(texts, lists, strict=True)]
-    return texts if all(map(str.isidentifier, names)) else _spelled(lists), sizes
+def _bare(node: NodeProto) -> bytes:
+    name = node.name if node.HasField("name") else None
+    return NodeProto(input=node.input, output=node.output, name=name).SerializeToString()
 
 
-def _spelled(lists: list[list[str]]) -> list[str]:
-    return [", ".join(map(spelled, names)) for names in lists]
-
-
-def _size(name: str) -> int:
-    size = len(name.encode())
-    return size + 1 + max(1, -(-size.bit_length() // 7))
+def _column(names: list[str]) -> list[str]:
+    """The spelled names of each node, with ", " before every name."""
+    try:
+        text = ", ".join(["", *names])
+        is_plain = text.isascii() and all(map(str.isidentifier, names))
+    except TypeError:
+        is_plain = False
+    return (text if is_plain else ", ".join(["", *map(spelled, names)])).split(", " + _MARK)
 
 
 def after_name(info: ValueInfoProto, name: str) -> bytes:
-    """The wire form of a value without its name."""
-    return info.SerializePartialToString()[_size(name) if name else 0 :]
+    """The wire form of a value without its name, which comes first."""
+    size = len(name.encode())
+    return info.SerializePartialToString()[len(field_prefix(1, size)) + size if size else 0 :]

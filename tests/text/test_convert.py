@@ -1,0 +1,200 @@
+import os
+import resource
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+from click.testing import CliRunner
+from onnx import helper, numpy_helper
+
+from opforge import text
+from opforge._cli.main import cli
+from tests.text.helpers import HEADER, assert_same, in_graph
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder, with room beside it."""
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return tmp_path / "work"
+
+
+@pytest.fixture
+def model(folder):
+    """Saved as model.onnx, with large tensors in each place and form."""
+    big = np.arange(600, dtype=np.float32)
+    constant = helper.make_node("Constant", [], ["c"], value=numpy_helper.from_array(big + 1))
+    branch = helper.make_graph([], "b", [], [], [numpy_helper.from_array(big + 2, "inner")])
+    model = text.parse_model(in_graph("y = Relu(x)"))
+    model.graph.node.extend([constant, helper.make_node("If", ["x"], ["z"], then_branch=branch)])
+    model.graph.initializer.extend(
+        [
+            numpy_helper.from_array(big, "raw"),
+            helper.make_tensor("typed", onnx.TensorProto.INT16, [600], range(-300, 300)),
+            helper.make_tensor("small", onnx.TensorProto.INT64, [2], [1, 2]),
+            helper.make_tensor("words", onnx.TensorProto.STRING, [600], [b"word"] * 600),
+        ]
+    )
+    onnx.save(model, "model.onnx")
+    return model
+
+
+def convert(*arguments):
+    result = CliRunner().invoke(cli, ["convert", *arguments], catch_exceptions=False)
+    return result.exit_code, result.stderr
+
+
+def with_external(folder, entries):
+    source = f"{HEADER} g () => () <float[2] w = [{entries}]> {{}}"
+    (folder / "m.onnxtxt").write_text(source)
+
+
+def files_in(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+
+
+def test_there_and_back(model, folder):
+    assert convert("model.onnx", "my 模型.onnxtxt") == (0, "")
+    assert (folder / "my 模型.onnxtxt").read_text(encoding="utf-8") == text.to_text(model)
+    assert convert("my 模型.onnxtxt", "back.onnx") == (0, "")
+    assert_same(onnx.load("back.onnx"), model)
+
+
+def test_pipes(model, opforge_cli):
+    printed = opforge_cli(
+        "convert", "-", "-", input=model.SerializeToString(), encoding=None
+    ).stdout
+    assert printed.decode() == text.to_text(model)
+    binary = opforge_cli("convert", "-", "-", input=printed, encoding=None).stdout
+    assert_same(onnx.ModelProto.FromString(binary), model)
+    assert (
+        opforge_cli("convert", "-", "-", "--to=text", input=printed, encoding=None).stdout
+        == printed
+    )
+
+
+@pytest.mark.parametrize("name", [None, "weights/all.bin"])
+def test_weights_leave_and_return(model, folder, name):
+    assert convert("model.onnx", "m.onnxtxt", "--external-data", *filter(None, [name])) == (0, "")
+    printed = (folder / "m.onnxtxt").read_text()
+    assert printed.count(f'"location": "{name or "m.onnxtxt.data"}"') == 4
+    assert "int64[2] small = {1, 2}" in printed
+
+    (folder / "elsewhere").mkdir()
+    assert convert("m.onnxtxt", "beside.onnx") == (0, "")
+    assert convert("m.onnxtxt", "elsewhere/copied.onnx") == (0, "")
+    assert convert("m.onnxtxt", "elsewhere/copied.onnx") == (0, "")
+    assert convert("m.onnxtxt", "elsewhere/moved.onnx", "--external-data") == (0, "")
+    assert convert("m.onnxtxt", "whole.onnx", "--embed") == (0, "")
+    for path in ("beside.onnx", "elsewhere/copied.onnx", "elsewhere/moved.onnx"):
+        assert_same(onnx.load(path), model)
+    assert_same(onnx.load("whole.onnx", load_external_data=False), model)
+
+
+def test_reads_the_external_data_that_onnx_writes(model, folder):
+    onnx.save(onnx.load("model.onnx"), "split.onnx", save_as_external_data=True, size_threshold=0)
+    assert convert("split.onnx", "whole.onnxtxt", "--embed") == (0, "")
+    assert_same(text.parse_model((folder / "whole.onnxtxt").read_bytes()), model)
+
+
+@pytest.mark.parametrize("option", [[], ["--embed"], ["--external-data"]])
+@pytest.mark.parametrize(
+    "location", ["../outside.bin", "a/../../outside.bin", "..\\\\outside.bin", "C:/w", "link", None]
+)
+def test_a_reference_never_leaves_the_folder(folder, location, option):
+    outside = folder.parent / "outside.bin"
+    outside.write_bytes(b"12345678")
+    (folder / "link").symlink_to(outside)
+    with_external(folder, f'"location": "{location or outside}"')
+    status, message = convert("m.onnxtxt", "m.onnx", *option)
+    assert status == 2 and "outside the model's folder" in message
+    assert files_in(folder) == ["link", "m.onnxtxt"]
+
+
+@pytest.mark.parametrize("name", ["../w.bin", "model.onnx", "m.onnxtxt"])
+def test_weights_never_leave_the_folder_or_replace_a_model(model, folder, name):
+    assert convert("model.onnx", "m.onnxtxt", "--external-data", name)[0] == 2
+    assert files_in(folder.parent) == ["work", "work/model.onnx"]
+    assert onnx.load("model.onnx") == model
+
+
+def test_existing_data_files_are_not_overwritten(folder):
+    with_external(folder, '"location": "w.bin"')
+    (folder / "out").mkdir()
+    (folder / "w.bin").write_bytes(b"12345678")
+    (folder / "out/w.bin").write_bytes(b"another model's")
+    assert convert("m.onnxtxt", "out/m.onnx")[0] == 2
+    assert convert("m.onnxtxt", "m.onnx", "--external-data", "w.bin")[0] == 2
+    assert convert("m.onnxtxt", "w.bin")[0] == 2
+    assert (folder / "w.bin").read_bytes() == b"12345678"
+    assert (folder / "out/w.bin").read_bytes() == b"another model's"
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ('"location": "absent.bin"', "missing"),
+        ('"location": "w.bin", "offset": "4", "length": "8"', "which has 8 bytes"),
+        ('"location": "w.bin", "offset": "-1"', "which has 8 bytes"),
+        ('"location": "w.bin", "length": "many"', "no number"),
+        ('"offset": "0"', "names no `location`"),
+    ],
+)
+def test_unusable_external_data(folder, entries, cause):
+    with_external(folder, entries)
+    (folder / "w.bin").write_bytes(b"12345678")
+    status, message = convert("m.onnxtxt", "m.onnx", "--embed")
+    assert status == 2 and cause in message
+
+
+def test_a_missing_data_file_is_a_warning_where_it_is_not_needed(folder):
+    with_external(folder, '"location": "w.bin"')
+    status, message = convert("m.onnxtxt", "m.onnx")
+    assert status == 0 and "warning: its external data file 'w.bin' is missing" in message
+    assert onnx.load("m.onnx", load_external_data=False).graph.initializer[0].data_location == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("in.onnxtxt", lambda wire: in_graph("y = (x)").encode(), "in.onnxtxt:3:5: error:"),
+        ("in.onnxtxt", lambda wire: b"F <a> (x) => (y) {}", "a function, not a model"),
+        ("in.onnx", lambda wire: wire[:-900], "cut short"),
+        ("in.onnx", lambda wire: wire[:2], "no graph"),
+        ("in.onnx", lambda wire: b"", "not an ONNX model"),
+        ("in.onnx", lambda wire: b"\x89PNG\r\n\x1a\n", "not an ONNX model"),
+        ("in.onnx", lambda wire: wire + b"\xf8\x07\x01", "upgrade onnx"),
+    ],
+)
+def test_bad_input_leaves_earlier_output_alone(model, folder, name, content, cause):
+    (folder / name).write_bytes(content(model.SerializeToString()))
+    (folder / "out").write_text("earlier")
+    status, message = convert(name, "out")
+    assert status == 2 and message.startswith(name) and cause in message
+    assert (folder / "out").read_text() == "earlier"
+    assert files_in(folder) == [name, "model.onnx", "out"]
+
+
+def test_a_full_disk_leaves_earlier_output_alone(model, folder, opforge_cli):
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
+
+    for name in ("m.onnxtxt", "m.onnxtxt.data"):
+        (folder / name).write_text("earlier")
+    for option in ([], ["--external-data"]):
+        done = opforge_cli("convert", "model.onnx", "m.onnxtxt", *option, preexec_fn=fill_the_disk)
+        assert done.returncode == 2 and "cannot write it" in done.stderr
+        assert [path.read_text() for path in folder.glob("m.*")] == ["earlier"] * 2
+        assert len(files_in(folder)) == 3
+
+
+def test_a_closed_pipe_is_quiet(model):
+    read, write = os.pipe()
+    os.close(read)
+    command = [sys.executable, "-m", "opforge", "convert", "model.onnx", "-"]
+    done = subprocess.run(command, stdout=write, stderr=subprocess.PIPE, timeout=300)
+    os.close(write)
+    assert (done.returncode, done.stderr) == (141, b"")
