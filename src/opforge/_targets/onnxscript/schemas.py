@@ -1,0 +1,75 @@
+"""What the generated package knows of each revision at run time: the rows of schemas.json.
+
+support/_schemas.py reads them.
+"""
+
+import base64
+from typing import Any
+
+import onnx
+from google.protobuf.message import Message
+
+from opforge import model as m
+from opforge._views.names import unique
+from opforge._views.onnx_functions import default_proto
+from opforge._views.signature import Signature
+from opforge.model._onnx_names import DTYPE_CODES, attribute_kind, dtype_to_onnx, type_to_onnx
+
+_ANY_TENSOR = [f"tensor({dtype_to_onnx(dtype)})" for dtype in DTYPE_CODES if dtype != "undefined"]
+
+
+def row(
+    revision: m.Revision, signature: Signature, body: onnx.FunctionProto | None
+) -> dict[str, Any]:
+    # Inputs go by their Python names, which `@script` then accepts as keywords.
+    taken = [option.parameter.name for option in signature.options]
+    names = unique((given.name for given in signature.inputs), str, taken=taken)
+    slots = (*revision.operands, *revision.results)
+    return {
+        "since": revision.since,
+        "inputs": [_slot(*named) for named in zip(names, revision.operands, strict=True)],
+        "outputs": [_slot(result.name, result) for result in revision.results],
+        "types": {_type_name(slot): _type_strings(revision, slot) for slot in slots},
+        "attributes": {
+            option.name: [
+                option.parameter.name,
+                attribute_kind(option.parameter.type),
+                option.required,
+                _packed(default_proto(option.parameter)),
+            ]
+            for option in signature.options
+        },
+        "body": _packed(body),
+    }
+
+
+def _slot(name: str, slot: m.Parameter) -> list[object]:
+    if slot.many:
+        return [name, _type_name(slot), "Variadic", slot.many.homogeneous, slot.many.minimum]
+    return [
+        name,
+        _type_name(slot),
+        "Optional" if slot.presence == "optional" else "Single",
+        True,
+        1,
+    ]
+
+
+def _type_name(slot: m.Parameter) -> str:
+    """A fixed type gets a variable too, so that one place can make up for unknown types."""
+    return (
+        slot.type.name
+        if isinstance(slot.type, m.VariableType)
+        else f"type of {slot.role} {slot.name}"
+    )
+
+
+def _type_strings(revision: m.Revision, slot: m.Parameter) -> list[str]:
+    try:
+        return list(map(type_to_onnx, revision.allowed_types(slot))) or _ANY_TENSOR
+    except ValueError:
+        return _ANY_TENSOR
+
+
+def _packed(proto: Message | None) -> str:
+    return base64.b64encode(proto.SerializeToString(deterministic=True)).decode() if proto else ""

@@ -1,0 +1,80 @@
+"""A revision's defaults and body as ONNX stores them, for bindings that put them in models."""
+
+from typing import Any
+
+import onnx
+
+from opforge import model as m
+from opforge import text
+from opforge.model._onnx_names import DTYPE_CODES, attribute_kind
+from opforge.runtime._nested import all_nodes
+
+# Runtimes know these sources' operators, and have kernels that beat a body.
+_STOCK = ("onnx", "onnxruntime")
+
+
+def graph_domain(name: str) -> str:
+    return "" if name == m.DEFAULT_DOMAIN else name
+
+
+def plain_default(attribute: m.Parameter) -> Any:
+    """The default as `onnx.helper` takes it, or None where there is none that ONNX can store."""
+    default = attribute.default
+    names_dtypes = attribute.type in (m.DTypeType(), m.ListType(m.DTypeType()))
+    if not isinstance(default, tuple):
+        return _plain(default, names_dtypes)
+    items = tuple(_plain(item, names_dtypes) for item in default)
+    return None if None in items else items
+
+
+def _plain(value: m.Atom | None, names_dtype: bool) -> Any:
+    match value:
+        case str() if names_dtype:
+            return DTYPE_CODES.get(value)
+        case m.NonFinite():
+            return float(value)
+        case m.Binary(data):
+            return data
+        case m.TensorValue(dtype, shape, elements) if dtype in DTYPE_CODES:
+            items = [_plain(element, False) for element in elements]
+            try:
+                return onnx.helper.make_tensor("", DTYPE_CODES[dtype], shape, items)
+            except (KeyError, OverflowError, TypeError, ValueError):
+                # The installed onnx lacks the dtype, or a saved catalog has been edited.
+                return None
+    return value if isinstance(value, int | float | str) else None
+
+
+def default_proto(attribute: m.Parameter) -> onnx.AttributeProto | None:
+    value, kind = plain_default(attribute), attribute_kind(attribute.type)
+    if value is None or kind is None:
+        return None
+    try:
+        code = getattr(onnx.AttributeProto, kind)
+        return onnx.helper.make_attribute(attribute.name, value, attr_type=code)
+    except (TypeError, ValueError):
+        # A saved catalog can hold a default that is not of its attribute's type.
+        return None
+
+
+def local_function(revision: m.Revision) -> onnx.FunctionProto | None:
+    """The body that a stock runtime needs, if any. Raises text.ParseError for a spoilt one.
+
+    It takes every declared attribute and has their defaults, so a node may set or omit any.
+    """
+    general = [body for body in revision.bodies if not body.context]
+    if not general or revision.origin in _STOCK:
+        return None
+    function = text.parse_function(general[-1].text)
+    function.domain = graph_domain(function.domain)
+    for opset in function.opset_import:
+        opset.domain = graph_domain(opset.domain)
+    for node in all_nodes(function.node):
+        node.domain = graph_domain(node.domain)
+    del function.attribute[:], function.attribute_proto[:]
+    for attribute in revision.attributes:
+        if default := default_proto(attribute):
+            function.attribute_proto.append(default)
+        else:
+            function.attribute.append(attribute.name)
+    return function
