@@ -15,6 +15,7 @@ from opforge._targets.python import package
 from opforge._targets.python.bodies import Bodies
 from opforge._targets.python.definitions import Definitions
 from opforge._targets.python.docstrings import Links
+from opforge._targets.python.obstacles import obstacle
 from opforge._targets.python.type_sets import TypeSets
 from opforge._views.names import module_names, python_functions
 
@@ -63,7 +64,7 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
         count = len(defined)
         for operator, revision in new:
             key, function = (operator.name, revision.since), functions[operator.name]
-            reason = _obstacle(domain, revision)
+            reason = obstacle(domain, operator.name, revision)
             try:
                 bodies = shared.bodies.encoded(domain, operator.name, revision)
             except text.ParseError:
@@ -85,20 +86,6 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
         }
         title = f"The operators of {where}."
         yield module, package.opset_module(title, domain.backend, opset, sources, absent)
-
-
-def _obstacle(domain: m.Domain, revision: m.Revision) -> str:
-    """Why no function could call this revision, if so."""
-    if any("ref" in slot.traits for slot in (*revision.operands, *revision.results)):
-        return "it works on reference tensors, which only TensorFlow 1 graphs have"
-    blocks = m.OpaqueType("Block"), m.ListType(m.OpaqueType("Block"))
-    if any(attribute.type in blocks for attribute in revision.attributes):
-        return "it runs a block of a static program"
-    if domain.backend == "onnx" and any(slot.many for slot in revision.operands[:-1]):
-        return "only the last input of an ONNX node can be variadic"
-    if domain.backend == "onnx" and any(slot.many for slot in revision.results[:-1]):
-        return "only the last output of an ONNX node can be variadic"
-    return ""
 
 
 def _as_called(revision: m.Revision) -> m.Revision:

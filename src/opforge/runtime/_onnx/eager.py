@@ -1,6 +1,9 @@
 """Runs one operator at once: on ONNX Runtime, or else on onnx's reference evaluator."""
 
+import contextlib
+import functools
 import hashlib
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -17,9 +20,11 @@ from opforge.runtime._onnx.operands import slots_for
 from opforge.runtime._onnx.opsets import USUAL_OPSET, Opsets
 from opforge.runtime._onnx.scope import Scope, foreign
 from opforge.runtime._onnx.values import Value, eager_value, is_eager, is_value
-from opforge.runtime._schema import Operator
+from opforge.runtime._schema import CallError, Operator
 from opforge.runtime._type_names import split
 
+# How a kernel says that it lacks a feature, rather than that the input is wrong.
+_LACKING = re.compile("not[ _]implemented|not supported|unsupported|not defined for", re.IGNORECASE)
 _MOST_LOADED = 256
 _loaded: OrderedDict[Hashable, "_Program"] = OrderedDict()
 _lock = threading.Lock()
@@ -42,7 +47,14 @@ def run(request: Request) -> list[Value]:
             except literals.Unsuitable as problem:
                 slot = slots_for(operator, len(request.operands))[index]
                 raise operator.error(f"input `{slot.name}` {problem}") from None
-    return _program(request).run(feeds)
+    key = attrs.cache_key(request.attributes)
+    if key is not None:
+        # Some operators need shapes, and with them a mistake gets a better message.
+        with contextlib.suppress(CallError):
+            return _for_any_shape(request, key).run(feeds)
+    model = _build(request, shaped=True)
+    digest = hashlib.sha256(model.SerializeToString()).digest()
+    return _program(request, digest, lambda: model).run(feeds)
 
 
 def _data(value: Any) -> Any:
@@ -54,20 +66,19 @@ def _data(value: Any) -> Any:
     return list(map(_data, data)) if isinstance(data, list) else data
 
 
-def _program(request: Request) -> "_Program":
-    key: Hashable = attrs.cache_key(request.attributes)
-    built = None
-    if key is None:
-        built = _build(request, shaped=True)
-        key = hashlib.sha256(built.SerializeToString()).digest()
-    else:
-        request, slots = nodes.with_results(request)
-        request = request._replace(outputs=len(slots))
-        names = tuple(None if v is None else types.name_from_ir(v.type) for v in request.operands)
-        key = request.operator, request.opset, key, names, len(slots)
+def _for_any_shape(request: Request, attribute_key: Hashable) -> "_Program":
+    counted, slots = nodes.with_results(request)
+    names = tuple(None if v is None else types.name_from_ir(v.type) for v in request.operands)
+    key = request.operator, request.opset, attribute_key, names, len(slots)
+    return _program(
+        request, key, lambda: _build(counted._replace(outputs=len(slots)), shaped=False)
+    )
+
+
+def _program(request: Request, key: Hashable, model: Callable[[], onnx.ModelProto]) -> "_Program":
     with _lock:
         program = _loaded.pop(key, None)
-    program = program or _Program(request.operator, built or _build(request, shaped=False))
+    program = program or _Program(request.operator, model())
     # A loaded generator would go on from its last number, rather than start from the seed.
     if "seed" not in request.attributes:
         with _lock:
@@ -99,42 +110,43 @@ class _Program:
         self._operator = operator
         self._model = model
         self._types = [types.from_proto(output.type).type for output in model.graph.output]
-        self._run: Callable[[None, dict[str, Any]], Any]
+        self._session = None
         self._refusal = ""
         try:
             _check_exchangeable(model)
-            self._run = sessions.load(model).run
+            self._session = sessions.load(model)
         except sessions.Unavailable as reason:
-            self._fall_back(str(reason))
+            self._refusal = str(reason)
 
     def run(self, feeds: dict[str, Any]) -> list[Value]:
-        try:
-            results = self._run(None, feeds)
-        except Exception as error:  # Neither runtime has a base class for its own.
-            if not self._refusal and type(error).__name__ == "NotImplemented":
-                self._fall_back(str(error))
-                return self.run(feeds)
-            cause = error.__cause__ or error
-            raise self._operator.error(f"it failed to run: {cause}") from error
+        if self._session is None:
+            results = self._on_reference(feeds, self._refusal)
+        else:
+            try:
+                results = self._session.run(None, feeds)
+            except Exception as error:  # Its exceptions have no base of their own.
+                if not _LACKING.search(str(error)):
+                    raise self._operator.error(f"it failed on ONNX Runtime: {error}") from None
+                results = self._on_reference(feeds, str(error))
         return [_result(type_, data) for type_, data in zip(self._types, results, strict=False)]
 
-    def _fall_back(self, refusal: str) -> None:
+    @functools.cached_property
+    def _evaluator(self) -> Any:
         from onnx.reference import ReferenceEvaluator  # Slow to import, and seldom needed.
 
-        try:
-            evaluator = ReferenceEvaluator(self._model)
-        except Exception as error:
-            raise self._operator.error(
-                f"nothing here can run it.\n  ONNX Runtime: {refusal}\n"
-                f"  onnx's reference evaluator: {str(error).partition(chr(10))[0][:200]}"
-            ) from None
+        return ReferenceEvaluator(self._model)
 
-        def run(names: None, feeds: dict[str, Any]) -> Any:
+    def _on_reference(self, feeds: dict[str, Any], refusal: str) -> Any:
+        try:
             # ONNX Runtime is silent about NaNs and overflow too.
             with np.errstate(all="ignore"):
-                return evaluator.run(names, feeds)
-
-        self._run, self._refusal = run, refusal
+                return self._evaluator.run(None, feeds)
+        except Exception as error:
+            cause = str(error.__cause__ or error).partition("\n")[0][:200]
+            raise self._operator.error(
+                f"it failed to run.\n  ONNX Runtime: {refusal}\n"
+                f"  onnx's reference evaluator: {cause}"
+            ) from None
 
 
 def _check_exchangeable(model: onnx.ModelProto) -> None:
