@@ -10,7 +10,8 @@ from collections.abc import Iterator
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _DIRECTIVE = re.compile(r"\s*\.\.\s+(code-block|code|math)::\s*(.*)")
 _BULLET = re.compile(r"\s*(?:[*+-]|\d{1,3}[.)])\s+")
-_FIGURE_WRAPPER = re.compile(r"\s*(?:<div\b[^<>]*>|</div>)\s*")
+_COMPATIBILITY = re.compile(r"\s*@compatibility\((\w+)\)\s*")
+_WRAPPER = re.compile(r"\s*(?:<div\b[^<>]*>|</div>|@end_compatibility)\s*")
 _LONGEST_FORMULA = 60
 
 
@@ -36,7 +37,9 @@ def _blocks(lines: list[str]) -> Iterator[str]:
         elif closing := _end_of_formula(lines, at):
             end = closing
             yield from _fenced("math", "\n".join(lines[at:end]).strip()[2:-2].split("\n"))
-        elif not _FIGURE_WRAPPER.fullmatch(line):
+        elif note := _COMPATIBILITY.fullmatch(line):
+            yield from ("", f"**Compatibility with {note[1]}**", "")
+        elif not _WRAPPER.fullmatch(line):
             yield line
             if _introduces_code(lines, at):
                 yield ""

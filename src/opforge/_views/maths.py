@@ -10,7 +10,7 @@ def mathml(latex: str, *, display: bool) -> str:
     """Unsanitised: `\\text` and `\\href` let anything through. What fails stays text."""
     from latex2mathml.converter import convert
 
-    source = latex.strip()
+    source = latex.strip().replace("||", "\\Vert ")
     if display and re.search(r"\\\\|&", source) and "\\begin" not in source:
         # Browsers break lines only inside a table.
         rows = source.removesuffix("\\\\")

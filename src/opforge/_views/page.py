@@ -1,8 +1,8 @@
 """What an operator's page says. The site, the Sphinx extension and `show` only lay it out."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from opforge import model as m
 from opforge._compare.changes import Change
@@ -12,6 +12,7 @@ from opforge._views.calls import Call, Calls
 from opforge._views.summary import summary
 from opforge.model._wording import group_types, type_text, value_text
 
+_SIGNATURE_WIDTH = 88
 _PROPER_NAMES = {m.DEFAULT_DOMAIN: "ONNX", "tensorflow": "TensorFlow", "paddle": "Paddle"}
 _TRAIT_WORDS = {
     "nondeterministic": "non-deterministic",
@@ -126,7 +127,7 @@ class Pages:
             calls=list(self._calls[domain.name].of(operator, revision)),
             support=_support(kernels, revision) if has_kernels else None,
             bodies=[Listing(_body_title(body, revision), body) for body in revision.bodies[::-1]],
-            facts=_facts(revision.extras),
+            facts=_extras(revision),
         )
 
 
@@ -172,12 +173,15 @@ def signature_text(name: str, revision: m.Revision) -> str:
     results = ", ".join(map(_slot_text, revision.results))
     if len(revision.results) != 1:
         results = f"({results})"
-    return f"{name}({', '.join(map(_slot_text, revision.operands))}) → {results}"
+    call = f"{name}({', '.join(map(_slot_text, revision.operands))})"
+    gap = "\n  " if len(call) + len(results) > _SIGNATURE_WIDTH else " "
+    return f"{call}{gap}→ {results}"
 
 
 def _slot_text(slot: m.Parameter) -> str:
     optional = "?" if slot.presence == "optional" else ""
-    return f"{'…' if slot.many else ''}{slot.name}{optional}: {type_text(slot.type)}"
+    type_ = "" if slot.type == m.TensorType() else f": {type_text(slot.type)}"
+    return f"{'…' if slot.many else ''}{slot.name}{optional}{type_}"
 
 
 def _traits(traits: tuple[str, ...]) -> list[str]:
@@ -206,7 +210,7 @@ def _row(parameter: m.Parameter) -> Row:
         traits=_traits(tuple(trait for trait in parameter.traits if trait != "bookkeeping")),
         default=default,
         choices=[value_text(choice, type_) for choice in parameter.choices],
-        facts=[*_parameter_facts(parameter), *_facts(parameter.extras)],
+        facts=list(_parameter_facts(parameter)),
         doc=parameter.doc,
     )
 
@@ -239,9 +243,15 @@ def _parameter_facts(parameter: m.Parameter) -> Iterator[tuple[str, str]]:
         yield "default in APIs", value_text(parameter.api_default, parameter.type)
 
 
-def _facts(extras: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """Sorted, as a saved catalog has them."""
-    return [(key.replace("_", " "), _fact_text(value)) for key, value in sorted(extras.items())]
+def _extras(revision: m.Revision) -> list[tuple[str, str]]:
+    owners = [("", revision.extras)]
+    owners += [(f"{p.name}: ", p.extras) for p in (*revision.parameters, *revision.results)]
+    # Sorted, as a saved catalog has them.
+    return [
+        (owner + key.replace("_", " "), _fact_text(value))
+        for owner, extras in owners
+        for key, value in sorted(extras.items())
+    ]
 
 
 def _fact_text(value: object) -> str:

@@ -122,10 +122,14 @@ def _layout(state: StateCore) -> None:
         elif token.type == "inline" and "\n" in token.content:
             lines = [line.strip() for line in token.content.split("\n")]
             for at, following in enumerate(lines[1:]):
-                short = len(lines[at]) + len(following.partition(" ")[0]) < _SHORT_LINE
-                if short or lines[at].endswith("\\"):
-                    lines[at] += "  "
+                lines[at] += "  " if _breaks_on_purpose(lines[at], following) else ""
             token.content = "\n".join(lines)
+
+
+def _breaks_on_purpose(line: str, following: str) -> bool:
+    short = len(line) + len(following.partition(" ")[0]) < _SHORT_LINE
+    mid_sentence = line[-1:].islower() and not following[:1].isupper() and "=" not in line
+    return line.endswith("\\") or (short and not mid_sentence)
 
 
 def _tags_and_urls(state: StateCore) -> None:

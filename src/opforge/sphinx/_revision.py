@@ -62,7 +62,7 @@ def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[no
 
 
 def _row(row: Row, base_url: str) -> nodes.Node:
-    term: list[Inline] = [row.name, ": ", literal(row.type)]
+    term: list[Inline] = [strong(row.name), ": ", literal(row.type)]
     if row.default is not None:
         term += [" = ", literal(row.default)]
     if marks := [*row.flags, *row.traits]:
@@ -77,7 +77,7 @@ def _row(row: Row, base_url: str) -> nodes.Node:
 def _constraints(constraints: list[Constraint], base_url: str) -> list[nodes.Node]:
     items = [
         definition(
-            [constraint.name],
+            [strong(constraint.name)],
             [
                 *(
                     paragraph(f"{head} {', '.join(dtypes)}".strip())

@@ -1,5 +1,6 @@
 """The `site` target: static pages that work offline, from file:// and under any path."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from opforge._views.highlight import highlight
 from opforge._views.page import Pages, catalog_title, operator_summary, status
 
 _HERE = Path(__file__).parent
+_NARROWEST_COLUMN = 22
 
 
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
@@ -57,7 +59,14 @@ def _environment(catalog: m.Catalog, addresses: Addresses) -> jinja2.Environment
     environment.filters.update(
         prose=lambda doc, domain: Markup(prose.to_html(doc, domain.doc_url)),
         sentence=lambda text: Markup(prose.sentence_html(text)),
+        breakable=_breakable,
         highlight=lambda *arguments: Markup(highlight(*arguments)),
         passages=lambda page: Markup(data.passages_json(page)),
     )
     return environment
+
+
+def _breakable(name: str) -> Markup:
+    """Lets a long name wrap between its words."""
+    long = len(name) > _NARROWEST_COLUMN
+    return Markup("<wbr>").join(re.split(r"(?<=[a-z])(?=[A-Z])|(?<=_)", name) if long else [name])
