@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import importlib.util
+import inspect
 import json
 import os
 import sys
@@ -44,7 +45,7 @@ def _test_ops() -> list[str]:
         module = importlib.import_module("tensorflow.python.framework.test_ops")
     except ImportError:
         return []
-    return [name for name, value in vars(module).items() if hasattr(value, "_tf_api_names")]
+    return [name for name, value in vars(module).items() if inspect.isfunction(value)]
 
 
 if __name__ == "__main__":
