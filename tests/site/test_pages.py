@@ -65,6 +65,15 @@ def test_the_history_says_what_each_opset_did(site):
     assert "ReduceSum from 11 axes moved from attribute to input" in history
 
 
+def test_extras_are_shown_unless_private():
+    revision = m.Revision(since=1, extras={"kernel_name": "abs_cpu", "_comment": "TODO"})
+    operator = m.Operator(name="A", revisions=(revision,))
+    catalog = m.Catalog(domains=(m.Domain(name="d", backend="paddle", operators=(operator,)),))
+    page = dict(site_target.render(catalog, TargetOptions()))["site/d/A.html"]
+    assert "abs_cpu" in page
+    assert "TODO" not in page
+
+
 def test_output_grows_with_the_revisions_and_not_their_square(onnx_catalog):
     def size(count):
         first = onnx_catalog.operator("Conv").latest

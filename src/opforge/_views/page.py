@@ -251,6 +251,7 @@ def _extras(revision: m.Revision) -> list[tuple[str, str]]:
         (owner + key.replace("_", " "), _fact_text(value))
         for owner, extras in owners
         for key, value in sorted(extras.items())
+        if not key.startswith("_")
     ]
 
 

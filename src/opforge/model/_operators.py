@@ -1,7 +1,7 @@
 """An operator, its revisions and their parts.
 
 `extras` keep what a registry says and the model has no field for, as plain JSON values. Pages
-show them; nothing branches on them. `traits` are an open set of one-word facts, listed in
+show those whose key has no leading underscore; nothing branches on them. `traits` are an open set of one-word facts, listed in
 docs/catalog.md.
 """
 
