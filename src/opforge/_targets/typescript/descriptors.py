@@ -75,7 +75,8 @@ def _option(revision: m.Revision, option: Option) -> Group:
     if default is None:
         return fields
     # A getter, because making a tensor on import would keep it in every bundle.
-    entry = f"get default() {{ return {default}; }}" if kind == "tensor" else f"default: {default}"
+    is_made = "$tensor(" in default
+    entry = f"get default() {{ return {default}; }}" if is_made else f"default: {default}"
     return fields._replace(items=[*fields.items, entry])
 
 

@@ -1,9 +1,9 @@
 """One revision as TypeScript: the interface of its options, its overloads and their docs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from opforge import model as m
-from opforge._targets.typescript.generics import Generics
+from opforge._targets.typescript.generics import Fixing, Generics
 from opforge._targets.typescript.syntax import (
     Code,
     Group,
@@ -44,13 +44,7 @@ class Function:
         return f"{interface}{''.join(self._overloads())}{head}\n{lay_out(body, '  ')}\n}}\n"
 
     def _interface(self) -> str:
-        parameters = [
-            enclose(f"{name} extends ", constraint, f" = {constraint}")
-            if len(str(constraint)) < 36
-            else f"{name} extends {_widest(constraint)} = {_widest(constraint)}"
-            for name, constraint in self._generics.option_parameters().items()
-        ]
-        parameters += self._count_parameter()
+        parameters = [*self._generics.option_parameters(), *self._count_parameter()]
         head = _with_parameters(f"export interface {self._options_name}", parameters)
         members = "".join(map(self._member, self._signature.options))
         doc = comment(f"The attributes of `{self._name}`.")
@@ -87,31 +81,33 @@ class Function:
         least = sum(not given.omissible for given in inputs)
         doc = self._doc(self._revision.doc, inputs, self._returns())
         for count in range(least, len(inputs) + 1):
-            for option, fixed in [*self._generics.fixing_options().items(), ("", {})]:
+            for fixing in [*self._generics.fixings, None]:
                 yield doc or self._doc(summary(self._revision.doc), inputs[least:count][-1:], [])
-                yield self._overload(inputs[:count], option, fixed)
+                yield self._overload(inputs[:count], fixing)
                 doc = ""
 
-    def _overload(self, inputs: Sequence[Input], option: str, fixed: Mapping[str, str]) -> str:
-        """Where `option` is not empty, the overload requires it and has the dtypes `fixed`."""
+    def _overload(self, inputs: Sequence[Input], fixing: Fixing | None) -> str:
         generics = self._generics
         options = self._outputs_type()
         if self.has_options:
-            arguments = generics.option_arguments() + [generics.count_name] * self._chooses_results
+            arguments = (
+                generics.option_arguments(fixing) + [generics.count_name] * self._chooses_results
+            )
             options = self._options_name + (f"<{', '.join(arguments)}>" if arguments else "")
-        if option:
-            options += f" & {{ {key(option)}: {{}} }}"
-        required = option or any(each.required for each in self._signature.options)
+        if fixing:
+            either = " | ".join(f"{{ {key(name)}: {{}} }}" for name in fixing.keys)
+            options += f" & ({either})" if fixing.keys[1:] else f" & {either}"
+        required = fixing or any(each.required for each in self._signature.options)
         parameters = [enclose(f"{i.name}: ", generics.input(i.parameter)) for i in inputs]
         parameters.append(f"options{'' if required else '?'}: {options}")
-        type_parameters = generics.parameters() + self._count_parameter()
+        type_parameters = generics.parameters(fixing) + self._count_parameter()
         head = _with_parameters(f"export function {self._name}", type_parameters)
-        result = enclose(": Promise<", self._result(fixed), ">;")
+        result = enclose(": Promise<", self._result(fixing), ">;")
         called = continued(head, Group("(", parameters, ")"), reserve=len(str(result)))
         return continued(called, result) + "\n"
 
-    def _result(self, fixed: Mapping[str, str]) -> Code:
-        results = [self._generics.result(result, fixed) for result in self._revision.results]
+    def _result(self, fixing: Fixing | None) -> Code:
+        results = [self._generics.result(result, fixing) for result in self._revision.results]
         if self._chooses_results:
             return Group(f"First<{self._generics.count_name}, [", results, "]>")
         if len(results) > 1:
@@ -139,9 +135,8 @@ class Function:
 
 
 def _with_parameters(head: str, parameters: Sequence[Code]) -> str:
-    return lay_out(Group(f"{head}<", parameters, ">"), reserve=len(" extends Outputs<1> {")) if parameters else head
-
-
-def _widest(constraint: Code) -> str:
-    """The function states the constraint, so a long one need not be given twice more."""
-    return "readonly DType[]" if str(constraint).startswith("readonly") else "DType"
+    return (
+        lay_out(Group(f"{head}<", parameters, ">"), reserve=len(" extends Outputs<1> {"))
+        if parameters
+        else head
+    )

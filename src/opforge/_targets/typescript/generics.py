@@ -5,7 +5,8 @@ infers it and the others are `NoInfer`, so that operands must agree instead of w
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from opforge import model as m
 from opforge._targets.typescript.dtypes import BUILT_IN, FAMILIES, dtype_union
@@ -35,7 +36,7 @@ _TAKEN = frozenset(_BUILT_IN_TYPES.split()).union(*IMPORTED_TYPES.values())
 _OPTION_TYPES = {
     "int": "Int",
     "float": "number",
-    "number": "Int | boolean",
+    "number": "number | bigint | boolean",
     "bool": "boolean",
     "string": "Bytes",
     "shape": "Shape",
@@ -48,6 +49,14 @@ _OPTION_TYPES = {
 _DTYPE_LIST = m.ListType(m.DTypeType())
 
 DTypes = frozenset[str] | None
+
+
+class Fixing(NamedTuple):
+    """Options that set a variable's dtype just by being given, as `value_ints` does."""
+
+    variable: str
+    dtype: str
+    keys: tuple[str, ...]
 
 
 def attribute_kind(type_: m.Type) -> tuple[str, bool]:
@@ -74,8 +83,10 @@ def string_choices(attribute: m.Parameter) -> list[str]:
 
 def value_kind(revision: m.Revision, slot: m.Parameter) -> str:
     """What an input or a result is: `tensor` if it can be one, and else `sequence`, `map`..."""
-    kinds = [str(_present(t).__struct_config__.tag) for t in revision.allowed_types(slot)]
-    return "tensor" if not kinds or "tensor" in kinds else kinds[0]
+    types = revision.allowed_types(slot)
+    if not types or any(isinstance(_present(type_), m.TensorType) for type_ in types):
+        return "tensor"
+    return str(_present(types[0]).__struct_config__.tag)
 
 
 def _present(type_: m.Type) -> m.Type:
@@ -111,125 +122,138 @@ class Generics:
 
     def __init__(self, revision: m.Revision, signature: Signature, taken: Iterable[str]) -> None:
         self._revision = revision
-        self._signature = signature
+        self._options = signature.options
         self._variables = {variable.name: variable for variable in revision.type_variables}
         self._dtypes = {name: _dtypes(v.allowed) for name, v in self._variables.items()}
         # Those that stand for a list of dtypes, as in TensorFlow.
         self._lists = {a.binds for a in revision.attributes if a.type == _DTYPE_LIST}
         arguments = [(i.parameter, i.parameter.presence == "required") for i in signature.inputs]
         arguments += [(option.parameter, option.required) for option in signature.options]
+        self._setting = {id(parameter) for parameter, _ in arguments if self._can_set(parameter)}
         self._setters: dict[str, m.Parameter] = {}
         self._always_set: set[str] = set()
         for parameter, required in sorted(arguments, key=lambda argument: not argument[1]):
-            if self._can_set(parameter):
+            if id(parameter) in self._setting:
                 self._setters.setdefault(_variable(parameter), parameter)
                 self._always_set.update([_variable(parameter)] if required else [])
-        # A default may refer only to earlier type parameters, and those with one must come last.
-        order = sorted(self._setters, key=lambda name: name not in self._always_set)
-        safe = unique([*order, "N"], typescript_identifier, taken=_TAKEN.union(taken))
-        self._names = dict(zip(order, safe, strict=False))
+        self.fixings = self._fixings()
+        safe = unique([*self._setters, "N"], typescript_identifier, taken=_TAKEN.union(taken))
+        self._names = dict(zip(self._setters, safe, strict=False))
         self.count_name = safe[-1]
 
     def _can_set(self, parameter: m.Parameter) -> bool:
         name = _variable(parameter)
-        dtypes = self._dtypes.get(name, frozenset())
-        if _is_mixed(parameter) != (name in self._lists) or name not in self._variables:
+        if name not in self._variables or _is_mixed(parameter) != (name in self._lists):
             return False
+        dtypes = self._dtypes[name]
         if dtypes is not None and len(dtypes) == 1 and name not in self._lists:
             return False
         if parameter.role == "operand":
             return value_kind(self._revision, parameter) in ("tensor", "sequence")
         return parameter.type in (m.DTypeType(), _DTYPE_LIST, m.TensorType())
 
-    def parameters(self) -> list[Code]:
-        """The type parameters of the function."""
+    def _fixings(self) -> list[Fixing]:
+        open_ones = self._variables.keys() - self._lists - self._always_set
+        open_ones -= set(map(_variable, self._revision.operands))
+        found: dict[tuple[str, str], list[str]] = {}
+        for option in self._options:
+            dtype = element_dtype(option.parameter.type)
+            if option.parameter.binds in open_ones and dtype is not None:
+                found.setdefault((option.parameter.binds, dtype), []).append(option.name)
+        return [Fixing(name, dtype, tuple(keys)) for (name, dtype), keys in found.items()]
+
+    def parameters(self, fixing: Fixing | None) -> list[Code]:
+        """The type parameters of an overload. Those with a default come last."""
+        fallbacks = {
+            name: "" if name in self._always_set else self._fallback(name)
+            for name in self._names
+            if not (fixing and fixing.variable == name)
+        }
         return [
             enclose(
-                f"{'const ' if name in self._lists else ''}{safe} extends ",
+                f"{'const ' if name in self._lists else ''}{self._names[name]} extends ",
                 self._constraint(name),
-                f" = {default}" if (default := self._default(name)) else "",
+                fallback and f" = {fallback}",
             )
-            for name, safe in self._names.items()
+            for name, fallback in sorted(fallbacks.items(), key=lambda item: bool(item[1]))
         ]
 
-    def option_parameters(self) -> dict[str, Code]:
-        """The name and the constraint of each type parameter that the options use."""
-        used = {_variable(o.parameter) for o in self._signature.options if self._can_set(o.parameter)}
-        return {safe: self._constraint(name) for name, safe in self._names.items() if name in used}
+    def option_parameters(self) -> list[str]:
+        """The type parameters of the options. Their constraints are the function's to state."""
+        widest = {
+            n: "readonly DType[]" if n in self._lists else "DType" for n in self._in_options()
+        }
+        return [f"{self._names[name]} extends {any_} = {any_}" for name, any_ in widest.items()]
 
-    def option_arguments(self) -> list[str]:
-        """How the function passes those on. Where an input sets one, the options only agree."""
-        by_input = {self._names[n] for n in self._always_set if self._setters[n].role == "operand"}
-        return [f"NoInfer<{n}>" if n in by_input else n for n in self.option_parameters()]
+    def option_arguments(self, fixing: Fixing | None) -> list[str]:
+        """How an overload passes those on. Where an input sets one, the options only agree."""
+
+        def argument(name: str) -> str:
+            if fixing and fixing.variable == name:
+                return "never"
+            by_input = name in self._always_set and self._setters[name].role == "operand"
+            return f"NoInfer<{self._names[name]}>" if by_input else self._names[name]
+
+        return list(map(argument, self._in_options()))
+
+    def _in_options(self) -> list[str]:
+        used = {o.parameter.binds for o in self._options if id(o.parameter) in self._setting}
+        return [name for name in self._names if name in used]
 
     def _constraint(self, name: str) -> Code:
         dtypes = dtype_union(self._dtypes[name])
         return _array_of(dtypes) if name in self._lists else dtypes
 
-    def _default(self, name: str) -> str:
-        """The type of a variable that a call leaves unset."""
-        if name in self._always_set:
-            return ""
-        return self._fallback(name) or str(self._constraint(name))
-
     def _fallback(self, name: str) -> str:
+        """The dtype of a variable that a call leaves unset, if that is known."""
         variable, dtypes = self._variables[name], self._dtypes[name]
-        binders = [o for o in self._signature.options if o.parameter.binds == name]
-        if name in self._lists or any(o.name in self.fixing_options() for o in binders):
+        if name in self._lists or any(fixing.variable == name for fixing in self.fixings):
             return ""
-        stated = [o.default.dtype if isinstance(o.default, m.TensorValue) else o.default for o in binders]
-        known = [d for d in stated if isinstance(d, str) and d in (dtypes or BUILT_IN)]
-        if known:
-            return string(known[0])
+        for option in self._options:
+            default = option.default
+            dtype = default.dtype if isinstance(default, m.TensorValue) else default
+            if option.parameter.binds == name and dtype in (dtypes or BUILT_IN):
+                return string(str(dtype))
         like = variable.like
         if like in self._always_set and like not in self._lists:
-            source = self._dtypes[like]
+            source, safe = self._dtypes[like], self._names[like]
             fits = dtypes is None or (source is not None and source <= dtypes)
-            return self._names[like] if fits else f"Extract<{self._names[like]}, {dtype_union(dtypes)}>"
+            return safe if fits else f"Extract<{safe}, {dtype_union(dtypes)}>"
         if not like and variable.default_dtype in (dtypes or BUILT_IN):
             return string(variable.default_dtype)
         return ""
 
-    def fixing_options(self) -> dict[str, Mapping[str, str]]:
-        """Options that set a variable by being given, such as `value_ints`, with its dtype."""
-        fixing: dict[str, Mapping[str, str]] = {}
-        for option in self._signature.options:
-            name, dtype = option.parameter.binds, element_dtype(option.parameter.type)
-            if name in self._variables and name not in self._lists and dtype is not None:
-                fixing[option.name] = {name: string(dtype)}
-        return fixing
-
     def input(self, operand: m.Parameter) -> Code:
         name = _variable(operand)
-        dtype = self._own_dtypes(operand)
-        if self._can_set(operand):
-            infers = self._setters[name] is operand
-            dtype = self._names[name] if infers else f"NoInfer<{self._names[name]}>"
         kind = value_kind(self._revision, operand)
-        shares_one = self._can_set(operand) and name not in self._lists
-        list_of = ("TensorList<", ">") if shares_one else ("readonly Tensor<", ">[]")
-        if kind == "tensor" and name in self._lists and self._can_set(operand):
-            code = enclose("ReadonlyTensorsOf<", dtype, ">")
-        elif kind == "tensor" and not operand.many:
-            code = enclose("Tensor<", dtype, ">")
-        elif kind == "tensor" or (kind == "sequence" and not operand.many):
-            code = enclose(list_of[0], dtype, list_of[1])
-        else:
+        if kind != "tensor" and (kind != "sequence" or operand.many):
             return "unknown"
+        is_array = kind == "sequence" or operand.many is not None
+        if id(operand) not in self._setting:
+            brackets = ("readonly Tensor<", ">[]") if is_array else ("Tensor<", ">")
+            code = enclose(brackets[0], self._own_dtypes(operand), brackets[1])
+        else:
+            safe = self._names[name]
+            dtype = safe if self._setters[name] is operand else f"NoInfer<{safe}>"
+            if name in self._lists:
+                code = f"ReadonlyTensorsOf<{dtype}>"
+            else:
+                code = f"{'TensorList' if is_array else 'Tensor'}<{dtype}>"
         return enclose("Omissible<", code, ">") if operand.presence == "optional" else code
 
-    def result(self, result: m.Parameter, fixed: Mapping[str, str]) -> Code:
-        """`fixed` holds the dtypes of the variables that the overload fixes."""
+    def result(self, result: m.Parameter, fixing: Fixing | None) -> Code:
         name = _variable(result)
         kind = value_kind(self._revision, result)
         if kind not in ("tensor", "sequence"):
             return "unknown"
         dtype = self._own_dtypes(result)
-        if name in fixed:
-            dtype = fixed[name]
+        if fixing and fixing.variable == name:
+            dtype = string(fixing.dtype)
         elif name in self._names and _is_mixed(result) == (name in self._lists):
             # Otherwise the type that the caller expects would stand in for an omitted option.
-            dtype = self._names[name] if name in self._always_set else f"NoInfer<{self._names[name]}>"
+            dtype = (
+                self._names[name] if name in self._always_set else f"NoInfer<{self._names[name]}>"
+            )
             if name in self._lists:
                 return f"TensorsOf<{dtype}>"
         elif name in self._variables and name not in self._names and not _is_mixed(result):
@@ -238,14 +262,16 @@ class Generics:
 
     def option(self, attribute: m.Parameter) -> Code:
         kind, is_list = attribute_kind(attribute.type)
-        if self._can_set(attribute):
+        if id(attribute) in self._setting:
             name = self._names[attribute.binds]
             return f"Tensor<{name}>" if kind == "tensor" else name
         code: Code
         if kind == "tensor":
             code = enclose("Tensor<", dtype_union(_dtypes([attribute.type])), ">")
         elif kind == "dtype":
-            code = dtype_union(frozenset(map(str, attribute.choices)) or self._dtypes.get(attribute.binds))
+            code = dtype_union(
+                frozenset(map(str, attribute.choices)) or self._dtypes.get(attribute.binds)
+            )
         elif choices := string_choices(attribute):
             code = union(list(map(string, choices)))
         else:
@@ -253,4 +279,6 @@ class Generics:
         return _array_of(code) if is_list else code
 
     def _own_dtypes(self, slot: m.Parameter) -> Code:
-        return dtype_union(_dtypes(self._revision.allowed_types(slot)))
+        if isinstance(slot.type, m.VariableType):
+            return dtype_union(self._dtypes.get(slot.type.name))
+        return dtype_union(_dtypes([slot.type]))

@@ -10,15 +10,13 @@ from dataclasses import dataclass, field
 
 from opforge import model as m
 from opforge._targets.output import File, Skip
-from opforge._targets.typescript.bodies import Bodies, UnusableBody
+from opforge._targets.typescript.bodies import OLDEST_SOUND_OPSET, Bodies, UnusableBody
 from opforge._targets.typescript.descriptors import descriptor
 from opforge._targets.typescript.functions import Function
 from opforge._targets.typescript.generics import IMPORTED_TYPES
 from opforge._targets.typescript.syntax import HEADER, Code, Group, comment, lay_out, string
 from opforge._views import names
 
-# ONNX Runtime runs older opsets of the default domain only in part.
-_OLDEST_SOUND_OPSET = 7
 _COMMENT_LINE = re.compile(r"^ *(?:/\*\*|\*).*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w\"])[$A-Z]\w+")
 
@@ -112,7 +110,12 @@ class _DomainBuilder:
         return iter(modules.values())
 
     def _export(
-        self, module: _Module, path: str, operator: m.Operator, revision: m.Revision, opset: int | None
+        self,
+        module: _Module,
+        path: str,
+        operator: m.Operator,
+        revision: m.Revision,
+        opset: int | None,
     ) -> None:
         name, options = path.rpartition(".")[2], self._option_names[path]
         runs_in = opset and self._running_opset(operator, revision, opset)
@@ -139,9 +142,9 @@ class _DomainBuilder:
             # The nodes of a subgraph are written for the caller's own opset.
             return opset
         is_default = self._domain.name == m.DEFAULT_DOMAIN
-        if is_default and operator.at(_OLDEST_SOUND_OPSET) is revision:
+        if is_default and operator.at(OLDEST_SOUND_OPSET) is revision:
             # The catalog may lack a revision that lies outside its opsets.
-            return max(revision.since, min(_OLDEST_SOUND_OPSET, self._domain.opsets[-1]))
+            return max(revision.since, min(OLDEST_SOUND_OPSET, self._domain.opsets[-1]))
         return revision.since
 
     def _body(self, operator: m.Operator, revision: m.Revision) -> Code:

@@ -15,7 +15,7 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffd-\uffff]"
 )
 # What a compiler or a bundler would take for a tag, a directive or an annotation.
-_MARKER = re.compile(r"(?<![\w`])@(?=[A-Za-z])|(?<=[@#])(?=__[A-Z])")
+_MARKER = re.compile(r"@(?<![\w`]@)(?=[A-Za-z])|_(?<=[@#]_)(?=_[A-Z])")
 _PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _NON_FINITE = {"inf": "1 / 0", "-inf": "-1 / 0", "nan": "0 / 0"}
 
@@ -54,7 +54,9 @@ def literal(value: m.Value) -> str | None:
         case m.ShapeValue(sizes):
             return "null" if sizes is None else literal(sizes)
         case m.TensorValue(dtype, shape, elements):
-            return f"$tensor({string(dtype)} as never, {literal(shape)}, {literal(elements)} as never)"
+            return (
+                f"$tensor({string(dtype)} as never, {literal(shape)}, {literal(elements)} as never)"
+            )
     return None
 
 

@@ -63,7 +63,8 @@ export async function onnxruntimeBackend(
       });
       const fetched = await session.run(feeds);
       const tensors = [];
-      while (tensors.length < count) tensors.push(fromRuntime(fetched[outputName(tensors.length)]!));
+      while (tensors.length < count)
+        tensors.push(fromRuntime(fetched[outputName(tensors.length)]!));
       return grouped(call, tensors);
     } catch (error) {
       throw explained(call, inputs, error);
@@ -98,9 +99,18 @@ function nodeInputs({ operator, inputs, counts }: Call): Inputs {
 // What ONNX Runtime says when it cannot do something, and what that means for the caller.
 const LIMITS: readonly (readonly [RegExp, string])[] = [
   [/official released onnx opset/, "this ONNX Runtime does not load the opset; try an older one"],
-  [/Could not find an implementation/, "ONNX Runtime has no kernel for these dtypes"],
-  [/not a registered function|No Op registered/, "ONNX Runtime does not know it, and it has no body"],
-  [/[Uu]nsupported data type/, "ONNX Runtime for JavaScript has no tensors of the result's dtype"],
+  [
+    /Could not find an implementation|Failed to find kernel/,
+    "ONNX Runtime has no kernel for this revision and these dtypes",
+  ],
+  [
+    /not a registered function|No Op registered/,
+    "ONNX Runtime does not know it, and it has no body",
+  ],
+  [
+    /[Uu]nsupported (?:data )?type|type is not supported/,
+    "this ONNX Runtime has no tensors of the dtype",
+  ],
   [/[Nn]on.tensor/, "ONNX Runtime for JavaScript passes only tensors"],
 ];
 

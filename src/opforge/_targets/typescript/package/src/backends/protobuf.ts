@@ -43,7 +43,10 @@ export function floatField(number: number, value: number): Uint8Array {
 /** A field that holds a string, bytes or a serialized message. */
 export function bytesField(number: number, value: string | Uint8Array): Uint8Array {
   const bytes = typeof value === "string" ? stringToBytes(value) : value;
-  return message([new Uint8Array([...varint(number * 8 + DELIMITED), ...varint(bytes.length)]), bytes]);
+  return message([
+    new Uint8Array([...varint(number * 8 + DELIMITED), ...varint(bytes.length)]),
+    bytes,
+  ]);
 }
 
 /** A field that holds a message with these fields. */

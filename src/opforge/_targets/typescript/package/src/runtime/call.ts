@@ -53,5 +53,7 @@ function checkedInput({ name }: Operator, slot: Slot, value: unknown): Value | u
     return value;
   }
   const wanted = minimum ? `${minimum} or more tensors` : "tensors";
-  throw new TypeError(`${name}: ${slot.name} must be an array of ${wanted}, not ${describe(value)}`);
+  throw new TypeError(
+    `${name}: ${slot.name} must be an array of ${wanted}, not ${describe(value)}`,
+  );
 }

@@ -4,6 +4,9 @@ import type { Call, Value } from "./backend.js";
 import type { Operator, Slot } from "./operator.js";
 import { describe, isTensor, type Tensor } from "./tensor.js";
 
+// Far above any real call. Room for the results is set aside before the runtime checks anything.
+const MOST_RESULTS = 1 << 20;
+
 /** The results up to the last required one; the first, where all are optional. */
 function usualResults({ results }: Operator): number {
   let count = results.length;
@@ -25,7 +28,12 @@ export function resultCounts(
       .slice(0, wanted)
       .map((result) => (result.list ? listLength(operator, result, inputs, attributes) : 1));
   if (outputs == null) return countsOf(usual);
-  if (typeof outputs !== "number" || !Number.isSafeInteger(outputs) || outputs < 0) {
+  if (
+    typeof outputs !== "number" ||
+    !Number.isInteger(outputs) ||
+    outputs < 0 ||
+    outputs > MOST_RESULTS
+  ) {
     throw new TypeError(`${name}: _outputs must be a count, not ${describe(outputs)}`);
   }
   if (usual < results.length || !results.some((result) => result.list)) {
@@ -61,7 +69,8 @@ function listLength(
     if (Array.isArray(value)) return value.length;
     if (isTensor(value)) return value.shape[0];
     if (typeof value === "number" || typeof value === "bigint") {
-      if (value < 0) throw new RangeError(`${operator.name}: ${source} cannot be ${value}`);
+      if (value < 0 || value > MOST_RESULTS)
+        throw new RangeError(`${operator.name}: ${source} cannot be ${value}`);
       return Number(value);
     }
   }

@@ -22,8 +22,7 @@ export type ElementOf<D extends DType> = D extends "string"
 
 /** What {@link tensor} takes as data. */
 export type TensorData<D extends DType> =
-  | DataTypes[D]
-  | readonly (ElementOf<D> | (D extends "string" ? never : number))[];
+  DataTypes[D] | readonly (ElementOf<D> | (D extends "string" ? never : number))[];
 
 /**
  * Makes a tensor.
@@ -73,7 +72,8 @@ function store(dtype: string, values: ArrayLike<unknown>): ArrayLike<unknown> {
 function converter(dtype: string): (value: unknown) => unknown {
   if (dtype === "string") return (value) => (typeof value === "string" ? value : undefined);
   if (dtype === "bool") {
-    return (value) => (typeof value === "boolean" || value === 0 || value === 1 ? +value : undefined);
+    return (value) =>
+      typeof value === "boolean" || value === 0 || value === 1 ? +value : undefined;
   }
   const integer = /(u?)int(\d+)/.exec(dtype);
   if (integer) {
@@ -81,7 +81,8 @@ function converter(dtype: string): (value: unknown) => unknown {
     const least = integer[1] ? 0 : -(2 ** (bits - 1));
     const end = least + 2 ** bits;
     const widen = bits === 64 ? BigInt : Number;
-    return (value) => (isInteger(value) && value >= least && value < end ? widen(value) : undefined);
+    return (value) =>
+      isInteger(value) && value >= least && value < end ? widen(value) : undefined;
   }
   const fraction = fractionBits(dtype);
   return (value) => {

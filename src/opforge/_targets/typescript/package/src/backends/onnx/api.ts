@@ -2,7 +2,6 @@
 // compiles without the runtime.
 
 import { BackendError } from "../../runtime/backend.js";
-import { bytesOf } from "../../runtime/dtypes.js";
 import type { Tensor } from "../../runtime/tensor.js";
 import { rawData } from "./dtypes.js";
 
@@ -67,19 +66,9 @@ export function toRuntime(runtime: OnnxRuntime, tensor: Tensor): object {
 
 /** Our tensor over the same data. */
 export function fromRuntime({ type, dims, data }: RuntimeTensor): Tensor {
-  let stored: unknown = data;
-  if (type === "float16") {
-    // The runtime gives a Float16Array where the engine has one.
-    const { buffer, byteOffset, byteLength } = data as ArrayBufferView;
-    stored = new Uint16Array(buffer, byteOffset, byteLength / 2);
-  } else if (isNibbles(type)) {
-    const packed = bytesOf(data as ArrayBufferView);
-    const length = dims.reduce((product, size) => product * size, 1);
-    const raised = (index: number) => packed[index >> 1]! << (index % 2 ? 24 : 28);
-    stored =
-      type === "int4"
-        ? new Int8Array(length).map((_, index) => raised(index) >> 28)
-        : new Uint8Array(length).map((_, index) => raised(index) >>> 28);
-  }
-  return { dtype: type, shape: dims, data: stored } as Tensor;
+  if (isNibbles(type)) throw new BackendError("UNIMPLEMENTED", `cannot read a result of ${type}`);
+  if (type !== "float16") return { dtype: type, shape: dims, data } as Tensor;
+  // The runtime gives a Float16Array where the engine has one.
+  const { buffer, byteOffset, byteLength } = data as ArrayBufferView;
+  return { dtype: type, shape: dims, data: new Uint16Array(buffer, byteOffset, byteLength / 2) };
 }

@@ -35,14 +35,19 @@ export const inputName = (index: number): string => (inputNames[index] ??= `opfo
 /** The name of the node's output at a position. */
 export const outputName = (index: number): string => (outputNames[index] ??= `opforge_out${index}`);
 
-/** A model that runs the call on any inputs of the same dtypes and ranks. */
+/** A model that runs the call on any inputs of the same dtypes. */
 export function singleNodeModel(
   call: Call,
   inputs: readonly (Tensor | undefined)[],
   outputCount: number,
 ): Uint8Array {
   const { operator } = call;
-  const outputs = Array.from({ length: outputCount }, (_, index) => outputName(index));
+  // ONNX Runtime wants every output of a function on its node, even the optional ones.
+  const length = Math.max(
+    outputCount,
+    operator.body ? operator.results.filter((r) => !r.list).length : 0,
+  );
+  const outputs = Array.from({ length }, (_, index) => outputName(index));
   const given = operator.attributes.filter(({ name }) => call.attributes.has(name));
   const node = [
     ...inputs.map((input, index) => bytesField(1, input ? inputName(index) : "")),
@@ -57,7 +62,7 @@ export function singleNodeModel(
     bytesField(2, operator.name),
     ...inputs.flatMap((input, index) => (input ? messageField(11, valueInfo(input, index)) : [])),
     // The runtime infers the types of the outputs.
-    ...outputs.map((name) => messageField(12, [bytesField(1, name)])),
+    ...outputs.slice(0, outputCount).map((name) => messageField(12, [bytesField(1, name)])),
   ];
   return message([intField(1, IR_VERSION), messageField(7, graph), ...imports(call, given)]);
 }
@@ -92,7 +97,9 @@ function imports({ operator, attributes }: Call, given: readonly Attribute[]): U
   // Two branches may bring the same function.
   const distinct = new Map(functions.map((bytes) => [bytes.join(), bytes]));
   return [
-    ...Array.from(opsets, ([name, opset]) => messageField(8, [bytesField(1, name), intField(2, opset)])),
+    ...Array.from(opsets, ([name, opset]) =>
+      messageField(8, [bytesField(1, name), intField(2, opset)]),
+    ),
     ...Array.from(distinct.values(), (bytes) => bytesField(25, bytes)),
   ];
 }
@@ -101,10 +108,10 @@ function fromBase64(text: string): Uint8Array {
   return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 }
 
-function valueInfo({ dtype, shape }: Tensor, index: number): Uint8Array[] {
-  const unknownSizes = shape.map(() => messageField(1, []));
-  const tensorType = [intField(1, dtypeCode(dtype)), messageField(2, unknownSizes)];
-  return [bytesField(1, inputName(index)), messageField(2, [messageField(1, tensorType)])];
+// No shape: one session then serves all sizes and ranks, and inference has nothing to misread.
+function valueInfo({ dtype }: Tensor, index: number): Uint8Array[] {
+  const tensorType = messageField(1, [intField(1, dtypeCode(dtype))]);
+  return [bytesField(1, inputName(index)), messageField(2, [tensorType])];
 }
 
 function attributeProto({ name, kind, list }: Attribute, value: unknown): Uint8Array[] {

@@ -14,7 +14,7 @@ export function modelKey(
 ): string {
   if (!operatorIds.has(operator)) operatorIds.set(operator, nextOperatorId++);
   let key = `${operatorIds.get(operator)}>${outputCount}`;
-  for (const input of inputs) key += input ? `,${input.dtype}:${input.shape.length}` : ",";
+  for (const input of inputs) key += `,${input?.dtype ?? ""}`;
   for (const [name, value] of attributes) key += `;${name}=${valueKey(value)}`;
   return key;
 }

@@ -15,7 +15,10 @@ const latest = new WeakMap<Attribute, { value: unknown; encoded: Uint8Array }>()
 /** The serialized AttrValue. */
 export function attrValue(attribute: Attribute, value: unknown): Uint8Array {
   if (attribute.list) {
-    return messageField(1, (value as unknown[]).map((item) => valueField(attribute, item)));
+    return messageField(
+      1,
+      (value as unknown[]).map((item) => valueField(attribute, item)),
+    );
   }
   if (typeof value === "object") return valueField(attribute, value);
   let known = latest.get(attribute);
@@ -53,7 +56,8 @@ function shapeProto(shape: Shape): Uint8Array[] {
   return shape.map((size) => messageField(2, [intField(1, size ?? -1)]));
 }
 
-function tensorProto({ dtype, shape, data }: Tensor): Uint8Array[] {
+/** The fields of a TensorProto. */
+export function tensorProto({ dtype, shape, data }: Tensor): Uint8Array[] {
   const head = [intField(1, dtypeCode(dtype)), messageField(2, shapeProto(shape))];
   if (ArrayBuffer.isView(data)) return [...head, bytesField(4, bytesOf(data))];
   if (Array.isArray(data)) return [...head, ...data.map((text) => bytesField(8, text))];

@@ -14,9 +14,7 @@ export class Context {
   // A handle's key is in `#live` for as long as the native handle exists.
   readonly #live = new Set<Key>();
   readonly #keys = new WeakMap<Handle, Key>();
-  readonly #collected = new FinalizationRegistry<Key>((key) =>
-    this.#free(key),
-  );
+  readonly #collected = new FinalizationRegistry<Key>((key) => this.#free(key));
 
   constructor(library: Library) {
     this.library = library;

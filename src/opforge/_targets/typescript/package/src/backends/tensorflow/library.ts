@@ -14,6 +14,7 @@ interface Koffi {
 
 // Kernels run on the calling stack, and expect one the size of a thread's.
 const STACK_BYTES = 8 << 20;
+const RTLD_LAZY = 1;
 
 const STATUS_NAMES = `OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND
   ALREADY_EXISTS PERMISSION_DENIED RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE
@@ -43,6 +44,9 @@ export function openLibrary(path: string) {
   const native = koffi.load(path);
   const bind = <Result = void>(prototype: string) =>
     native.func<(...args: unknown[]) => Result>(prototype);
+  // koffi unloads a library that it no longer needs, and TensorFlow's threads and exit handlers
+  // would then crash the process. A reference that is never closed keeps it loaded.
+  if (!/\.dll$/i.test(path)) bind("void *dlopen(const char *, int)")(path, RTLD_LAZY);
   const status = bind<Pointer>("void *TF_NewStatus()")();
   const getCode = bind<number>("int TF_GetCode(void *)");
   const getMessage = bind<string>("const char *TF_Message(void *)");
@@ -75,7 +79,9 @@ export function openLibrary(path: string) {
     deleteOp: bind("void TFE_DeleteOp(void *)"),
     addInput: bind("void TFE_OpAddInput(void *, void *, void *)"),
     addInputList: bind("void TFE_OpAddInputList(void *, void *, int, void *)"),
-    setAttribute: bind("void TFE_OpSetAttrValueProto(void *, const char *, void *, size_t, void *)"),
+    setAttribute: bind(
+      "void TFE_OpSetAttrValueProto(void *, const char *, void *, size_t, void *)",
+    ),
     execute: bind("void TFE_Execute(void *, void *, void *, void *)"),
 
     newHandle: bind<Pointer>("void *TFE_NewTensorHandle(void *, void *)"),
@@ -87,11 +93,11 @@ export function openLibrary(path: string) {
 
     allocateTensor: bind<Pointer | null>("void *TF_AllocateTensor(int, int64_t *, int, size_t)"),
     deleteTensor: bind("void TF_DeleteTensor(void *)"),
+    fillTensor: bind("void TF_TensorFromProto(void *, void *, void *)"),
+    newBuffer: bind<Pointer>("void *TF_NewBufferFromString(void *, size_t)"),
+    deleteBuffer: bind("void TF_DeleteBuffer(void *)"),
     tensorData: bind<Pointer>("void *TF_TensorData(void *)"),
 
-    initString: bind("void TF_StringInit(void *)"),
-    copyString: bind("void TF_StringCopy(void *, void *, size_t)"),
-    freeString: bind("void TF_StringDealloc(void *)"),
     stringData: bind<Pointer>("void *TF_StringGetDataPointer(void *)"),
     stringSize: bind<number>("size_t TF_StringGetSize(void *)"),
   };

@@ -7,7 +7,9 @@ const { existsSync, statSync } = require<{
   existsSync(path: string): boolean;
   statSync(path: string): { isDirectory(): boolean };
 }>("node:fs");
-const { join, resolve } = require<Record<"join" | "resolve", (...parts: string[]) => string>>("node:path");
+const { join, resolve } = require<
+  Record<"join" | "resolve", (...parts: string[]) => string>
+>("node:path");
 const { env } = require<{ env: Record<string, string | undefined> }>("node:process");
 const { spawnSync } = require<{
   spawnSync(program: string, args: string[], options: object): { stdout: string | null };
@@ -41,8 +43,14 @@ export function locateLibrary(path: string | undefined): string {
     throw new Error(`there is no TensorFlow library at ${named}${source}`);
   }
   const environment = env["VIRTUAL_ENV"];
-  for (const python of [...(environment ? [join(environment, "bin", "python")] : []), "python3", "python"]) {
-    const folder = spawnSync(python, ["-X", "utf8", "-c", PRINT_WHEEL_FOLDER], { encoding: "utf8" }).stdout?.trim();
+  for (const python of [
+    ...(environment ? [join(environment, "bin", "python")] : []),
+    "python3",
+    "python",
+  ]) {
+    const folder = spawnSync(python, ["-X", "utf8", "-c", PRINT_WHEEL_FOLDER], {
+      encoding: "utf8",
+    }).stdout?.trim();
     const found = folder && libraryIn(folder);
     if (found) return found;
   }
@@ -53,5 +61,7 @@ export function locateLibrary(path: string | undefined): string {
 }
 
 function libraryIn(folder: string): string | undefined {
-  return FILE_NAMES.flatMap((name) => [join(folder, name), join(folder, "lib", name)]).find(existsSync);
+  return FILE_NAMES.flatMap((name) => [join(folder, name), join(folder, "lib", name)]).find(
+    existsSync,
+  );
 }

@@ -1,0 +1,31 @@
+// Measures calls for benchmarks/bench_typescript.py.
+
+import { setImmediate } from "node:timers/promises";
+
+async function microseconds(call, count) {
+  const start = process.cpuUsage();
+  for (let done = 0; done < count; done++) await call();
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / count;
+}
+
+/** The median CPU time of each of two calls, over rounds that take turns. */
+export async function compare(direct, generated) {
+  const rounds = [];
+  while (rounds.length < 21) {
+    rounds.push([await microseconds(direct, 3000), await microseconds(generated, 3000)]);
+  }
+  const median = (side) => rounds.map((round) => round[side]).sort((a, b) => a - b)[10];
+  return [median(0), median(1)];
+}
+
+/** Resident megabytes after a warm-up, and after 100,000 more calls that never yield. */
+export async function memory(call) {
+  const after = async (count) => {
+    await microseconds(call, count);
+    const resident = process.memoryUsage().rss / 2 ** 20;
+    await setImmediate();
+    return resident;
+  };
+  return [await after(30_000), await after(100_000)];
+}
