@@ -6,11 +6,9 @@ A type is a string: `float32`, `seq(float32)`, `optional(seq(float32))`, `map(in
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
-from typing_extensions import TypeVar
-
-_Result = TypeVar("_Result", default=Any)
+_Result = TypeVar("_Result")
 
 
 class CallError(TypeError, ValueError):

@@ -70,6 +70,9 @@ class Definitions:
     def source(self, title: str) -> str:
         sections = ["\n".join(filter(None, section)) for section in self._imports()]
         head = "\n\n".join([layout.docstring(title), *filter(None, sections)])
+        if "np" in self._used:
+            # To mypy a narrow numpy dtype is also a wide one. The narrowest overload comes first.
+            head = f"# mypy: disable-error-code=overload-overlap\n{head}"
         return f"{head}\n\n" + "\n\n\n".join(self._blocks) + "\n"
 
     def _imports(self) -> Iterator[list[str]]:

@@ -12,6 +12,7 @@ from opforge._targets.python import layout
 from opforge._targets.python.description import allowed_names, kind_of
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
 from opforge._views.signature import Signature
+from opforge.model._wording import dtype_order
 from opforge.runtime._type_names import counterpart, split
 
 _CLASSES = {
@@ -168,7 +169,9 @@ class OnnxHints(Hints):
         if kind == "tensor" and not many:
             # Only an array of unknown dtype matches this, and it would match every other too.
             yield "rt.Array[Never]", "Any"
-            for dtype in sorted(_NUMPY_SCALARS.keys() & allowed_names(variable.allowed)):
+            for dtype in sorted(
+                _NUMPY_SCALARS.keys() & allowed_names(variable.allowed), key=dtype_order
+            ):
                 yield f"rt.Array[np.{_NUMPY_SCALARS[dtype]}]", f"dt.{dtype}"
         yield "", _known(_DTYPE_OF_KIND.get(kind, ""))
 

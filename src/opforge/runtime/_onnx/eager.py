@@ -1,6 +1,7 @@
 """Runs one operator at once: on ONNX Runtime, or else on onnx's reference evaluator."""
 
 import contextlib
+import copy
 import functools
 import hashlib
 import re
@@ -140,7 +141,9 @@ class _Program:
         try:
             # ONNX Runtime is silent about NaNs and overflow too.
             with np.errstate(all="ignore"):
-                return self._evaluator.run(None, feeds)
+                results = self._evaluator.run(None, feeds)
+            # It may give its input, or a view of it.
+            return copy.deepcopy(results)
         except Exception as error:
             cause = str(error.__cause__ or error).partition("\n")[0][:200]
             raise self._operator.error(

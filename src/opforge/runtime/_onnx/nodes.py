@@ -42,6 +42,8 @@ def add_node(scope: Scope, request: Request) -> list[Value]:
     request, slots = with_results(request)
     attributes = [attrs.to_ir(*pair) for pair in request.attributes.values()]
     stated = tuple(map(request.binding.result_type, slots))
+    if operator.functions:  # onnx cannot infer types for a call that leaves out outputs.
+        stated += ("",) * (len(opsets.functions_of(operator)[0].output) - len(slots))
     sketch = inference.Sketch(operator, request.opset, inputs, attributes, stated)
     inferred = inference.infer(sketch, attrs.cache_key(request.attributes))
     if request.implicit:
@@ -64,7 +66,7 @@ def add_node(scope: Scope, request: Request) -> list[Value]:
         name=name,
         graph=scope.graph,
     )
-    return results
+    return results[: len(slots)]
 
 
 def is_constant(operator: Operator) -> bool:

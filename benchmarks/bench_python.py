@@ -1,0 +1,97 @@
+"""Generated Python against onnxscript and spox: building a large graph, and eager calls."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx_ir as ir
+import onnxscript
+import spox
+import spox.opset.ai.onnx.v21 as spox_op
+
+import opforge
+from benchmarks.measure import Figure, cpu_seconds
+from opforge._targets.output import TargetOptions
+from opforge._targets.python import render
+from opforge.runtime import Graph, dtypes
+from opforge.runtime._onnx import inference
+from tests.python import packages
+
+NODES = 10_000
+EAGER_CALLS = 400
+
+
+def network(op, x, w, *, alike):
+    """Unless the layers are `alike`, no cache helps with their LeakyRelu or their Elu."""
+    for layer in range(NODES // 4):
+        alpha = 0.1 if alike else 0.1 + layer / NODES
+        x = op.Add(op.Elu(op.LeakyRelu(op.MatMul(x, w), alpha=alpha), alpha=alpha), x)
+    return x
+
+
+def with_opforge(op, alike):
+    inference._cache.clear()
+    with Graph("network") as graph:
+        x, w = graph.input("x", dtypes.float32, ["N", 8]), graph.input("w", dtypes.float32, [8, 8])
+        y = network(op, x, w, alike=alike)
+    return graph.to_model(y=y)
+
+
+def with_onnxscript(_, alike):
+    x, w = ir.val("x", ir.DataType.FLOAT, ["N", 8]), ir.val("w", ir.DataType.FLOAT, [8, 8])
+    graph = ir.Graph([x, w], [], nodes=[], opset_imports={"": 21}, name="network")
+    graph.outputs.append(network(onnxscript.GraphBuilder(graph).op, x, w, alike=alike))
+    return ir.to_proto(ir.Model(graph, ir_version=10))
+
+
+def with_spox(_, alike):
+    class Names:
+        MatMul, LeakyRelu, Elu, Add = spox_op.matmul, spox_op.leaky_relu, spox_op.elu, spox_op.add
+
+    x, w = (spox.argument(spox.Tensor(np.float32, shape)) for shape in (("N", 8), (8, 8)))
+    return spox.build({"x": x, "w": w}, {"y": network(Names, x, w, alike=alike)})
+
+
+def build_seconds(build, op, alike):
+    models = []
+    seconds = cpu_seconds(lambda: models.append(build(op, alike)), repeat=2)
+    assert len(models[0].graph.node) >= NODES
+    onnx.checker.check_model(models[0], full_check=True)
+    return seconds
+
+
+def call_seconds(op):
+    x = np.ones((8, 8), np.float32)
+
+    def calls():
+        for _ in range(EAGER_CALLS // 2):
+            op.Softmax(op.Add(x, x), axis=-1)
+
+    return cpu_seconds(calls) / EAGER_CALLS
+
+
+def run():
+    catalog = opforge.load("onnx")
+    seconds = cpu_seconds(lambda: list(render(catalog, TargetOptions())))
+    yield Figure("Rendering the Python package for onnx", seconds, "s")
+    with tempfile.TemporaryDirectory() as folder:
+        op = packages.load(catalog, Path(folder), "bench_ops").opset21
+    for alike, name in ((True, "repeated layers"), (False, "half of them unlike any other")):
+        builders = with_opforge, with_onnxscript, with_spox
+        own, script, spox_ = (build_seconds(build, op, alike) * 1e6 / NODES for build in builders)
+        yield Figure(
+            f"{NODES:,} nodes to a ModelProto, {name}, against the faster peer",
+            min(script, spox_) / own,
+            "× faster",
+            at_least=3,
+            detail=f"{own:.0f} µs a node; onnxscript {script:.0f}, spox {spox_:.0f}",
+        )
+    own, script = call_seconds(op), call_seconds(onnxscript.opset21)
+    yield Figure(
+        "An eager call, against onnxscript",
+        script / own,
+        "× faster",
+        at_least=5,
+        detail=f"{own * 1e6:.0f} µs; onnxscript {script * 1e6:.0f}",
+    )

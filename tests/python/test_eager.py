@@ -1,0 +1,162 @@
+"""Calls outside a graph, Python's values as operands, and Python's operators."""
+
+import operator
+import sys
+from collections import OrderedDict
+
+import ml_dtypes
+import numpy as np
+import onnx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from opforge.model._onnx_names import DTYPE_CODES
+from opforge.runtime import CallError, Graph, tensor
+from opforge.runtime import dtypes as dt
+from opforge.runtime._onnx import eager, sessions
+from tests.python.running import X, run
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    """The models that are loaded on ONNX Runtime, starting with none cached."""
+    models, load = [], sessions.load
+    monkeypatch.setattr(eager, "_loaded", OrderedDict())
+    monkeypatch.setattr(sessions, "load", lambda model: models.append(model) or load(model))
+    return models
+
+
+def test_a_session_serves_every_shape_but_only_its_own_attributes(op, loads):
+    for size in (1, 2, 3):
+        assert op.LeakyRelu([-1.0] * size, alpha=2).numpy().tolist() == [-2] * size
+    assert len(loads) == 1
+    assert op.LeakyRelu(-1.0, alpha=3).numpy() == -3
+
+
+def test_without_onnx_runtime_the_reference_evaluator_runs(op, acme, loads, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert op.Add(X, 1).numpy().tolist() == (X + 1).tolist()
+    assert acme.opset_com_acme1.ScaledRelu([-1.0, 2.0], alpha=2).numpy().tolist() == [0, 4]
+
+
+def test_what_onnx_runtime_lacks_still_runs(family, op):
+    newest = getattr(family, f"opset{onnx.defs.onnx_opset_version()}")
+    assert newest.Identity(newest.Relu(X)).numpy().tolist() == np.maximum(X, 0).tolist()
+    assert family.opset1.Neg(X).numpy().tolist() == (-X).tolist()
+    half = op.Cast(X, to=dt.bfloat16) * 2
+    assert (half.numpy().dtype, half.numpy().tolist()) == (ml_dtypes.bfloat16, (X * 2).tolist())
+
+
+def test_failures_name_the_operator(op):
+    with pytest.raises(CallError, match=r"MatMul: Incompatible.*float32\[2,3\]"):
+        op.MatMul(X, X)
+    with pytest.raises(CallError, match=r"Gather: .*out of data bounds"):
+        op.Gather(X, 5)
+
+
+def test_a_seed_gives_the_same_numbers_and_no_seed_new_ones(op):
+    def draw(**seed):
+        return op.RandomUniform(shape=[4], **seed).numpy().tolist()
+
+    assert draw(seed=1) == draw(seed=1)
+    assert draw() != draw()
+
+
+@pytest.mark.parametrize(
+    ("call", "dtype", "expected"),
+    [
+        (lambda op: op.Add(1, 2), "int64", 3),
+        (lambda op: op.Add(1, 2.5), "float32", 3.5),
+        (lambda op: op.Sqrt(4), "float32", 2),
+        (lambda op: op.Add(np.array([1], np.int8), 2), "int8", [3]),
+        (lambda op: op.Mul(np.ones(1, np.float32), np.sqrt(4.0)), "float32", [2]),
+        (lambda op: op.Add(tensor([1.0]), np.array([2])), "float32", [3]),
+        (lambda op: op.Pow(np.array(2.0), 0.1), "float64", pytest.approx(2**0.1, rel=1e-14)),
+        (lambda op: op.Reshape([1, 2], np.array([2, 1], np.int32)), "int64", [[1], [2]]),
+        (lambda op: op.Reshape([1.0], []), "float32", 1),
+        (lambda op: op.Where([True, False], 1.0, 0), "float32", [1, 0]),
+        (lambda op: op.QuantizeLinear([1.0], 0.5, 3), "uint8", [5]),
+        (lambda op: op.StringConcat(["é", b"b"], "!"), "object", ["é!", "b!"]),
+        (lambda op: op.Cast(X[0], to=onnx.TensorProto.INT32), "int32", [-1, 0, 2]),
+        (lambda op: op.Constant(value_strings=["a"]), "object", ["a"]),
+        (lambda op: op.Constant(value=onnx.numpy_helper.from_array(X[0])), "float32", [-1, 0, 2]),
+        (lambda op: op.Neg(X.T[::-1][0]), "float32", [-2, -5]),
+        (lambda op: op.Neg(np.array([1], ">f4")), "float32", [-1]),
+        (lambda op: op.SequenceAt([X[0], X[1]], 1), "float32", [3, -4, 5]),
+        (lambda op: op.SequenceLength([]), "int64", 0),
+    ],
+)
+def test_data_takes_the_dtype_that_the_schema_implies(op, call, dtype, expected):
+    array = call(op).numpy()
+    assert (array.dtype.name, array.tolist()) == (dtype, expected)
+
+
+def test_arrays_that_no_tensor_decides_between_must_suit_the_schema(op):
+    with pytest.raises(CallError, match="`B` is int64, but `A` is float32"):
+        op.Add(X, np.ones(3, np.int64))
+    with pytest.raises(CallError, match="`X` cannot be int64"):
+        op.Sqrt(np.ones(3, np.int64))
+    with pytest.raises(CallError, match="`B` cannot be float32; allowed: int64"):
+        op.Add(tensor([1]), X)
+
+
+def test_sequences_optionals_and_maps_come_back_as_python_values(family, op):
+    assert [row.tolist() for row in op.SplitToSequence(X, keepdims=0).numpy()] == X.tolist()
+    assert op.OptionalGetElement(op.Optional(X)).numpy().tolist() == X.tolist()
+    ml = family.opset_ai_onnx_ml3
+    assert ml.ZipMap([[1, 2]], classlabels_strings=["a", "b"]).numpy() == [{"a": 1, "b": 2}]
+    assert ml.DictVectorizer({"b": 2.0}, string_vocabulary=["a", "b"]).numpy().tolist() == [[0, 2]]
+
+
+def test_a_result_does_not_change_with_the_array_that_it_came_from(op):
+    source = np.ones(2, np.float32)
+    results = (
+        op.Identity(source),
+        op.Reshape(source.astype(ml_dtypes.bfloat16), [2]),
+        tensor(source),
+    )
+    view = source.view(ml_dtypes.bfloat16)
+    results += (op.Slice(view, [1], [4], [0], [2]),)
+    source[:] = 0
+    assert [np.asarray(result).tolist() for result in results] == [[1, 1]] * 4
+
+
+ARITHMETIC = "add sub mul floordiv mod lt le gt ge eq ne"
+OPERATORS = {
+    "float32": f"{ARITHMETIC} truediv matmul",
+    "int32": f"{ARITHMETIC} matmul and_ or_ xor",
+    "bool": "and_ or_ xor eq ne",
+}
+
+
+@given(st.data())
+def test_operators_give_what_numpy_gives(data):
+    dtype = data.draw(st.sampled_from(list(OPERATORS)))
+    function = getattr(operator, data.draw(st.sampled_from(OPERATORS[dtype].split())))
+    numbers = st.integers(-40, 40).filter(bool)
+    elements = {"float32": numbers.map(lambda n: n / 4), "int32": numbers, "bool": st.booleans()}
+    a, b = (data.draw(arrays(dtype, (2, 2), elements=elements[dtype])) for _ in "ab")
+    with Graph() as g:
+        reflected = function(a, g.input("x", a.dtype, [2, 2]))
+    for found in (function(tensor(a), b).numpy(), run(g.to_model(y=reflected), x=b)[0]):
+        np.testing.assert_array_equal(found, function(a, b), strict=True)
+
+
+def test_unary_operators_and_powers():
+    x = tensor([1.0, -2.0])
+    results = -x, +x, abs(x), x**2, 2**x, ~(x > 0), ~tensor([0, 1]), tensor([2, 3]) ** 2
+    expected = [[-1, 2], [1, -2], [1, 2], [1, 4], [2, 0.25], [False, True], [-1, -2], [4, 9]]
+    assert [result.numpy().tolist() for result in results] == expected
+
+
+def test_graph_values_still_work_in_lists_and_sets():
+    with Graph() as g:
+        a, b = g.input("a", dt.float32, [1]), g.input("b", dt.float32, [1])
+        assert ([a, b].index(b), a in {a}, a in [b, None]) == (1, True, False)
+    assert (a == a, a == b, a != b) == (True, False, True)
+
+
+def test_there_is_a_class_for_each_dtype_of_onnx():
+    assert {d.__name__ for d in dt.DType.__subclasses__()} == DTYPE_CODES.keys() - {"undefined"}

@@ -1,0 +1,131 @@
+"""If, Loop, Scan and SequenceMap, each in a graph and at once."""
+
+import numpy as np
+import pytest
+
+from opforge import text
+from opforge.runtime import CallError, Graph, tensor
+from opforge.runtime import dtypes as dt
+from tests.python.running import X, run, shape_of
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+@pytest.fixture(params=["graph", "eager"])
+def compute(request):
+    """The results of a function of X, as lists."""
+
+    def results(function):
+        if request.param == "eager":
+            return [value.numpy() for value in function(tensor(X))]
+        with Graph() as g:
+            values = function(g.input("x", dt.float32, [2, 3]))
+        return run(g.to_model(**{f"y{i}": value for i, value in enumerate(values)}))
+
+    return lambda function: [np.asarray(result).tolist() for result in results(function)]
+
+
+def test_if_captures_outer_values_and_may_return_them(op, compute):
+    def choose(x):
+        doubled = x * 2
+        return op.If(
+            op.ReduceSum(x, keepdims=0) > 0,
+            then_branch=lambda: [doubled + 1, x, x, 7],
+            else_branch=lambda: (x, doubled, -x, 8),
+        )
+
+    assert compute(choose) == [(X * 2 + 1).tolist(), X.tolist(), X.tolist(), 7]
+
+
+def test_loop_carries_values_and_gathers_others(op, compute):
+    def count(x):
+        def body(i, go, total):
+            return i < 1, total + x, i * 10
+
+        return op.Loop(5, True, np.zeros((2, 3), np.float32), body=body)
+
+    assert compute(count) == [(X * 2).tolist(), [0, 10]]
+
+
+def test_a_carried_value_may_grow(op, compute):
+    def grow(x):
+        def body(i, go, rows):
+            return go, op.Concat(rows, x, axis=0), op.Size(rows)
+
+        return op.Loop(2, None, x, body=body)
+
+    assert compute(grow) == [np.tile(X, (3, 1)).tolist(), [6, 12]]
+
+
+def test_a_carried_value_keeps_a_shape_that_does_not_change(op):
+    with Graph() as g:
+        (y,) = op.Loop(2, None, g.input("x", dt.float32, ["N", 3]), body=lambda i, go, v: [go, -v])
+    assert shape_of(g.to_model(y=y)) == ["N", 3]
+
+
+def test_a_loop_fills_a_sequence_with_an_if_inside(op, compute):
+    def fill(x):
+        def body(i, go, rows):
+            (row,) = op.If(
+                i == 0, then_branch=lambda: [x], else_branch=lambda: [x * op.CastLike(i, x)]
+            )
+            return go, op.SequenceInsert(rows, row)
+
+        return op.Loop(3, True, op.SequenceEmpty(), body=body)
+
+    assert compute(fill) == [[X.tolist(), X.tolist(), (X * 2).tolist()]]
+
+
+def test_scan_slices_along_the_given_axis(op, compute):
+    def sums(x):
+        def body(total, column):
+            assert list(column.shape) == [2]
+            return total + column, total + column
+
+        return op.Scan([0.0, 0.0], x, body=body, num_scan_inputs=1, scan_input_axes=[-1])
+
+    assert compute(sums) == [X.sum(1).tolist(), X.cumsum(1).T.tolist()]
+
+
+def test_sequence_map_takes_sequences_and_tensors(op, compute):
+    def scale(x):
+        rows = op.SplitToSequence(x, keepdims=0)
+        return op.SequenceMap(rows, 2.0, rows, body=lambda a, k, b: [a * k + b, op.Shape(a)])
+
+    assert compute(scale) == [(X * 3).tolist(), [[3], [3]]]
+
+
+def test_a_graph_proto_may_use_the_names_of_outer_values(op):
+    branch = "branch () => (float[2,3] y) {{ y = {}({}) }}"
+    then, otherwise = (text.parse_graph(branch.format(name, "x")) for name in ("Neg", "Abs"))
+    with Graph() as g:
+        g.input("x", dt.float32, [2, 3])
+        (y,) = op.If(True, then_branch=then, else_branch=otherwise)
+        with pytest.raises(CallError, match="`else_branch` uses `z`, which names no value"):
+            op.If(True, then_branch=then, else_branch=text.parse_graph(branch.format("Abs", "z")))
+    assert (run(g.to_model(y=y))[0] == -X).all()
+
+
+def test_mistakes_in_subgraphs(op):
+    with Graph() as g:
+        x = g.input("x", dt.float32, [2, 3])
+        escaped = []
+
+        def leak():
+            escaped.append(-x)
+            return escaped
+
+        op.If(True, then_branch=leak, else_branch=lambda: [x])
+        with pytest.raises(CallError, match="another graph"):
+            op.Relu(escaped[0])
+        with pytest.raises(CallError, match=r"If: .*different number of outputs"):
+            op.If(True, then_branch=lambda: [x], else_branch=lambda: [x, x])
+        with pytest.raises(CallError, match=r"If: .*type"):
+            op.If(True, then_branch=lambda: [x], else_branch=lambda: [x > 0])
+        with pytest.raises(CallError, match=r"`body` must take 3 values \(int64, bool, float32\)"):
+            op.Loop(1, None, x, body=lambda v: [v])
+        with pytest.raises(CallError, match="must return a list"):
+            op.Loop(1, None, x, body=lambda i, go, v: None)
+        with pytest.raises(ZeroDivisionError):
+            op.If(True, then_branch=lambda: [1 / 0], else_branch=lambda: [x])
+        assert op.Relu(x).graph is g.ir_graph
