@@ -1,4 +1,4 @@
-"""The text parser and printer against onnx's C++ ones, and their growth with the size of a graph."""
+"""The text parser and printer against onnx's C++ ones, and their growth with a graph's size."""
 
 import functools
 import sys

@@ -32,9 +32,8 @@ def _normalize(message):
         if field.message_type:
             for child in [value] if isinstance(value, Message) else value:
                 _normalize(child)
-        elif value in ("", b"") or (isinstance(value, int) and value == 0):
-            if not field.containing_oneof:
-                message.ClearField(field.name)
+        elif value in ("", b"", 0) and not field.containing_oneof:
+            message.ClearField(field.name)
 
 
 def _store_raw(tensor):

@@ -150,6 +150,13 @@ def test_unusable_external_data(folder, entries, cause):
     assert status == 2 and cause in message
 
 
+def test_a_loop_of_links_is_a_missing_file(folder):
+    with_external(folder, '"location": "loop"')
+    (folder / "loop").symlink_to("loop")
+    status, message = convert("m.onnxtxt", "m.onnx", "--embed")
+    assert status == 2 and "missing" in message
+
+
 def test_a_missing_data_file_is_a_warning_where_it_is_not_needed(folder):
     with_external(folder, '"location": "w.bin"')
     status, message = convert("m.onnxtxt", "m.onnx")

@@ -54,9 +54,9 @@ def test_the_message_stays_short_on_a_line_of_100_mb():
     assert excerpt[caret.index("^") :].startswith("1..2")
 
 
-@pytest.mark.parametrize("filler", ["x", '"x', "9", "\x1b[2J", "#@proto x"])
+@pytest.mark.parametrize("filler", ["x", '"x', '\\"', "9", "0000", "\x1b[2J", "#@proto x"])
 def test_no_token_is_repeated_whole_or_sent_raw_to_the_terminal(filler):
-    message = str(error_of(in_graph(f"y = F <k = \n{filler * 100_000}\n> (x)")))
+    message = str(error_of(in_graph(f"y = F <k = \n{filler * 100_000}x\n> (x)")))
     assert len(message) < 1000 and "\x1b" not in message
 
 
@@ -88,6 +88,7 @@ def test_no_token_is_repeated_whole_or_sent_raw_to_the_terminal(filler):
         ('<metadata_props: ["a": "1", "a": "2"]> g () => () {}', "`a` is given twice"),
         ("g () => () {} F () => () {} F () => () {}", "`F` is defined twice"),
         ("g () => () {} F <a, a = 1> () => () {}", "`a` is given twice"),
+        ("g () => () <int4[2] w = ...> {}", "onnx's printer writes `...`"),
         ("g (float[2] x", "the `(` on line 1 is never closed"),
         ("# only a comment\n", "empty"),
     ],

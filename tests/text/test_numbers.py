@@ -66,7 +66,9 @@ def test_float16_rounds_once(bits):
     assert result.tolist() == [bits, bits + bits % 2, bits + 1]
 
 
-SMALL_FLOATS = [name for name in TensorProto.DataType.keys() if "FLOAT" in name and name != "FLOAT"]
+SMALL_FLOATS = [
+    name for name, _ in TensorProto.DataType.items() if "FLOAT" in name and name != "FLOAT"
+]
 
 
 @pytest.mark.parametrize("name", SMALL_FLOATS)

@@ -123,6 +123,14 @@ def test_a_graph_too_deep_to_read_back_is_refused(depth):
         text.to_text(graph)
 
 
+def test_nan_payloads_in_attributes_survive():
+    for wire in (b"\x15\x01\x00\x80\x7f\xa0\x01\x01", b"\x3d\x23\x01\xc0\xff\xa0\x01\x06"):
+        attribute = AttributeProto.FromString(b"\x0a\x01k" + wire)
+        printed = text.to_text(attribute)
+        assert "nan" in printed
+        assert text.parse_attribute(printed).SerializeToString() == attribute.SerializeToString()
+
+
 def test_only_onnx_protos_are_printed():
     with pytest.raises(TypeError, match="cannot print a str"):
         text.to_text("y = Relu(x)")

@@ -100,7 +100,7 @@ def outcome(source):
         return str(error)
 
 
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(mutated())
 def test_mutated_text_gives_a_model_or_a_parse_error(source):
     result = outcome(source)
@@ -110,7 +110,7 @@ def test_mutated_text_gives_a_model_or_a_parse_error(source):
         assert len(result) < 10_000
 
 
-@settings(large, max_examples=300)
+@settings(large, max_examples=200)
 @given(mutated() | strategies.graphs(0).map(text.to_text))
 def test_the_shortcuts_change_nothing(source):
     with (

@@ -11,7 +11,7 @@ from onnx import FunctionProto, GraphProto, ModelProto
 
 from opforge import _files
 from opforge._build.atomic import replacing
-from opforge._build.convert_weights import Weights, draft, inside
+from opforge._build.convert_weights import Weights, draft, inside, real
 from opforge._diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._limits import MIB, MODEL_BYTES, TEXT_BYTES
 from opforge.text import ParseError
@@ -55,8 +55,8 @@ def convert(
     if form == "text" and not was_text:
         _refuse_unknown_fields(model, source)
     weights = Weights(model, Path(source).parent, shown_name(source))
-    taken = {file.resolve() for file in weights.files.values()}
-    if target != "-" and path.resolve() in taken:
+    taken = {real(file) for file in weights.files.values()}
+    if target != "-" and real(path) in taken:
         raise error_at(Location(target), "this is the model's own external data")
     with ExitStack() as drafts:
         # Entered first, so that the model appears only after the files that it refers to.
@@ -66,7 +66,7 @@ def convert(
         elif external_data is not None:
             location = Path(external_data or f"{path.name}.data").as_posix()
             data_file = inside(path.parent, location, target)
-            if data_file.resolve() in taken | {Path(source).resolve(), path.resolve()}:
+            if real(data_file) in taken | {real(Path(source)), real(path)}:
                 message = "the weights would overwrite a file of the model"
                 raise error_at(Location(str(data_file)), message, "give --external-data a new name")
             weights.move_to(draft(data_file, path.parent, drafts), location)

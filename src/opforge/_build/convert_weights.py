@@ -35,6 +35,11 @@ def _tensors(message: Message, skipped: Set[str] = _WITHOUT_TENSORS) -> Iterator
                 yield from _tensors(child, skipped)
 
 
+def real(path: Path) -> Path:
+    """Unlike `Path.resolve`, this does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 def _escapes(location: str) -> bool:
     """By the rules of any system, since a model travels."""
     path, depth = PureWindowsPath(location), 0
@@ -48,7 +53,12 @@ def _escapes(location: str) -> bool:
 def inside(folder: Path, location: str, file: str) -> Path:
     """The data file at `location`. `file` is the model that an error names."""
     path = folder / location
-    if _escapes(location) or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+    try:
+        location.encode(), os.fsencode(location)
+    except UnicodeError:
+        message = f"the file name {location[:200]!a} cannot be spelled in this locale"
+        raise error_at(Location(file), message) from None
+    if _escapes(location) or not real(path).is_relative_to(real(folder)):
         message = f"the external data file {location[:200]!r} is outside the model's folder"
         raise error_at(
             Location(file), message, "keep the file itself, not a link, beside the model"
@@ -128,7 +138,7 @@ class Weights:
                 yield Diagnostic(message, Location(self._file), "warning")
                 continue
             copy = inside(target.parent, location, str(target))
-            if copy.resolve() == target.resolve() or (
+            if real(copy) == real(target) or (
                 copy.exists() and not (copy.samefile(source) or filecmp.cmp(copy, source, False))
             ):
                 hint = "move it away, or use --external-data or --embed"

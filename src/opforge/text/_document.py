@@ -16,14 +16,14 @@ from opforge.text._syntax import (
     FUNCTION_HEADER,
     IDENTIFIER,
     MODEL_HEADER,
-    STRING,
+    STRING_OR_COMMENT,
     TYPE_WORDS,
     Path,
 )
 
 _CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1f]").search
-_HEADER = re.compile(rf'<(?:[^>"#]++|{STRING}|#[^\n]*+)*+>')
-_HEADER_WORDS = re.compile(rf"{STRING}|#[^\n]*+|({IDENTIFIER})")
+_HEADER = re.compile(rf'<(?:[^>"#]++|{STRING_OR_COMMENT})*+>')
+_HEADER_WORDS = re.compile(rf"{STRING_OR_COMMENT}|({IDENTIFIER})")
 
 
 class Document:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from opforge.text._document import Document
 from opforge.text._layout import Comments, Lines
 from opforge.text._printer import print_pieces
-from opforge.text._syntax import END, NOTE, STRING, Path
+from opforge.text._syntax import END, NOTE, STRING_OR_COMMENT, Path
 
-_REMARK = re.compile(rf"{STRING}|#[^\n]*+|\n(?=[ \t\r]*+\n)")
+_REMARK = re.compile(rf"{STRING_OR_COMMENT}|\n(?=[ \t\r]*+\n)")
 _IS_NOTE = re.compile(rf"{NOTE}[ \t]").match
 _ONLY_A_COMMA = re.compile(r"[ \t]*+,?[ \t]*+").fullmatch
 

@@ -18,7 +18,7 @@ from opforge.text._wire import field_prefix
 
 Numbers = list[Any] | Array
 
-_INTEGER = re.compile(r"([+-]?)0*(?=[0-9])([0-9]++)").fullmatch
+_INTEGER = re.compile(r"([+-]?)([0-9]++)").fullmatch
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?").fullmatch
 NON_FINITE = re.compile(r"[+-]?(?:inf|infinity|nan)", re.IGNORECASE).fullmatch
 BOOLEANS = {"true": 1, "True": 1, "false": 0, "False": 0}
@@ -80,7 +80,7 @@ class Integers:
     def one(self, token: str) -> int:
         if match := _INTEGER(token):
             # Twenty digits hold every 64-bit integer, and `int` refuses very many.
-            value = int(match[1] + match[2][:21])
+            value = int(match[1] + "0" + match[2].lstrip("0")[:21])
             if self.low <= value <= self.high:
                 return value
             raise NumberError(f"{shown(token)} is out of range for {self.name}", self.hint)

@@ -34,10 +34,10 @@ _LIST_OF = {kind.item: kind for kind in KINDS.values() if kind.item}
 # The outline of a node on one line. It only finds the names: what stands between them, the call,
 # is read by `_call` like that of any other node.
 _NAME = rf'(?:{IDENTIFIER}|"[^"\\,]*+")'
-_NAMES = rf"{_NAME}(?:, {_NAME})*+"
+_NAMES = rf"{_NAME}(?:, ?+{_NAME})*+"
 _CALL = r'[\w.:]++ ?+(?:<(?:[^"#()<>\n]++|"[^"\\]*+")*+(?<!=)> ?+)?+'
 _ONE_LINE_NODE = re.compile(
-    rf"{TRIVIA}((?:\[({_NAME})\] )?+({_NAMES}) = ({_CALL})\(({_NAMES})?+\))(?={TRIVIA}[^<])",
+    rf"{TRIVIA}((?:\[({_NAME})\] ?+)?+({_NAMES}) ?+= ?+({_CALL})\(({_NAMES})?+\))(?={TRIVIA}[^<])",
     re.ASCII,
 ).match
 _LONGEST_OUTLINE = 4096

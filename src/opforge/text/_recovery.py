@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from opforge.text._scanner import Mistake, Scanner
-from opforge.text._syntax import STRING, TRIVIA, Path
+from opforge.text._syntax import STRING_OR_COMMENT, TRIVIA, Path
 
-_SKIPPED = rf"{STRING}|#[^\n]*+"
-_STRUCTURE = re.compile(rf"{_SKIPPED}|[=-]>|[][(){{}}<>,\n]")
-_BRACES = re.compile(rf"{_SKIPPED}|[{{}}]")
+_STRUCTURE = re.compile(rf"{STRING_OR_COMMENT}|[=-]>|[][(){{}}<>,\n]")
+_BRACES = re.compile(rf"{STRING_OR_COMMENT}|[{{}}]")
 _NODE_START = re.compile(r"[ \t]*+(?=[^\s=<>(){}#][^\n=<>(){}#]{0,2000}+=(?!>))")
 _ARROW = re.compile(rf"{TRIVIA}=>")
 _DEPTH = {"(": 1, "[": 1, "<": 1, ")": -1, "]": -1, ">": -1, "}": -1}
@@ -24,7 +23,7 @@ def _structure(text: str, offset: int) -> Iterator[tuple[str, int, int]]:
         sign, offset = match[0], match.end()
         if sign == "{":
             offset = _after_braces(text, offset)
-        elif len(sign) == 1 and sign != "#":
+        elif len(sign) == 1 and sign not in '#"':
             depth += _DEPTH.get(sign, 0)
             yield sign, match.start(), depth
 

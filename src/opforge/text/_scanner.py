@@ -198,6 +198,8 @@ class Scanner:
             return "remove it: there are no semicolons in this syntax"
         if self.token == "@":
             return "a reference such as `@alpha` can only be the whole value of an attribute"
+        if text.startswith("...", start):
+            return "onnx's printer writes `...` for values that it drops; use `opforge convert`"
         if text.startswith("->", start):
             return "the arrow is written `=>`"
         if self.kind == WORD:

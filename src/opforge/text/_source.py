@@ -9,9 +9,9 @@ import unicodedata
 
 from opforge import _files
 from opforge._diagnostics import Diagnostic, Location, OpforgeError
-from opforge.text._syntax import STRING
+from opforge.text._syntax import OPEN_STRING, STRING_OR_COMMENT
 
-_FIRST_LINE = re.compile(rf'(?:[^"#\n]++|{STRING}|#[^\n]*+)*+\n')
+_FIRST_LINE = re.compile(rf'(?:[^"#\n]++|{STRING_OR_COMMENT})*+\n')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLOCK = 4096
 _EXCERPT_REACH = 60
@@ -112,6 +112,7 @@ def _with_line_feeds(text: str) -> str:
     """The first line's ending decides, so that a string in an LF file can hold a real CR."""
     if "\r" not in text:
         return text
-    if first_line := _FIRST_LINE.match(text):
-        return text.replace("\r\n", "\n") if text.endswith("\r\n", 0, first_line.end()) else text
-    return text if "\r" not in re.sub(STRING, "", text) else text.replace("\r", "\n")
+    if "\n" not in text:
+        return text.replace("\r", "\n") if "\r" in re.sub(OPEN_STRING + '"?', "", text) else text
+    first = _FIRST_LINE.match(text)
+    return text.replace("\r\n", "\n") if first and first[0].endswith("\r\n") else text

@@ -12,7 +12,10 @@ END = "end"
 
 NOTE = "#@proto"
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
-STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+)*+"'
+OPEN_STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+)*+'
+STRING = OPEN_STRING + '"'
+# For a search to pass over. It takes an unclosed string too, or each quote in one would be tried.
+STRING_OR_COMMENT = rf'{OPEN_STRING}"?|#[^\n]*+'
 SPACE = r"[ \t\n\r\f\v]"
 _PLAIN_COMMENT = rf"#(?!{NOTE[1:]}[ \t])[^\n]*+"
 TRIVIA = rf"{SPACE}*+(?:{_PLAIN_COMMENT}{SPACE}*+)*+"

@@ -47,9 +47,9 @@ def node_names(name: str | None, outputs: str, inputs: str | None) -> bytes:
     """The wire form of names as they are spelled, with no comma or backslash in any of them."""
     wire = b""
     if inputs:
-        for one in inputs.replace('"', "").encode().split(b", "):
+        for one in inputs.replace(", ", ",").replace('"', "").encode().split(b","):
             wire += _INPUT_PREFIX[len(one)] + one
-    for one in outputs.replace('"', "").encode().split(b", "):
+    for one in outputs.replace(", ", ",").replace('"', "").encode().split(b","):
         wire += _OUTPUT_PREFIX[len(one)] + one
     if name:
         one = name.strip('"').encode()
@@ -103,7 +103,7 @@ def _split_batch(nodes: Sequence[NodeProto]) -> Iterator[NodeParts]:
 
 def _bare(node: NodeProto) -> bytes:
     name = node.name if node.HasField("name") else None
-    return NodeProto(input=node.input, output=node.output, name=name).SerializeToString()
+    return NodeProto(input=node.input[:], output=node.output[:], name=name).SerializeToString()
 
 
 def _column(names: list[str]) -> list[str]:
