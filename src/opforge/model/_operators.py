@@ -1,8 +1,8 @@
 """An operator, its revisions and their parts.
 
 `extras` keep what a registry says and the model has no field for, as plain JSON values. Pages
-show those whose key has no leading underscore; nothing branches on them. `traits` are an open set of one-word facts, listed in
-docs/catalog.md.
+show those whose key has no leading underscore; nothing branches on them. `traits` are an open set
+of one-word facts, listed in docs/catalog.md.
 """
 
 from collections.abc import Mapping
