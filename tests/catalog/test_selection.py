@@ -60,6 +60,17 @@ def test_sources_merge_revision_by_revision(onnx_catalog):
     assert selection.merge([onnx_catalog, onnx_catalog]) == onnx_catalog
 
 
+def test_the_runtime_does_not_extend_the_standards_opsets():
+    assert opforge.load("onnx@13", "onnxruntime").domain("").opsets[-1] == 13
+
+
+def test_files_that_share_a_domain_leave_no_gap_in_its_opsets(tmp_path):
+    for name, since in (("A", 1), ("B", 4)):
+        operator = f"{{name: {name}, since: {since}, outputs: [{{name: y, type: float}}]}}"
+        (tmp_path / name).write_text(f"domain: d\noperators: [{operator}]")
+    assert opforge.load(tmp_path / "B", tmp_path / "A").domains[0].opsets == (1, 2, 3, 4)
+
+
 def test_two_definitions_of_one_revision_are_refused(onnx_catalog):
     domain = onnx_catalog.domains[0]
     first = domain.operators[0]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._diagnostics import Diagnostic, OpforgeError, suggest
+from opforge._limits import OPSETS_IN_DOMAIN
 
 
 def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
@@ -45,7 +46,7 @@ def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
                 raise OpforgeError(Diagnostic(message, hint="`opforge diff` compares two sources"))
     return replace(
         first,
-        opsets=tuple(sorted({*first.opsets, *second.opsets})),
+        opsets=_joined_opsets(first.opsets, second.opsets),
         operators=tuple(
             m.Operator(name=name, revisions=tuple(history[since] for since in sorted(history)))
             for name, history in sorted(histories.items())
@@ -53,6 +54,15 @@ def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
         doc=first.doc or second.doc,
         doc_url=first.doc_url or second.doc_url,
     )
+
+
+def _joined_opsets(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int, ...]:
+    """Operators from opset 1 in one file and from 3 in another make an opset 2 as well."""
+    lower, upper = sorted([first, second])
+    between = range(lower[-1], upper[0]) if lower else ()
+    if len(between) > OPSETS_IN_DOMAIN:
+        raise OpforgeError(f"the sources give one domain more than {OPSETS_IN_DOMAIN} opsets")
+    return tuple(sorted({*lower, *between, *upper}))
 
 
 def without_hidden(catalog: m.Catalog) -> m.Catalog:

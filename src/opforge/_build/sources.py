@@ -37,6 +37,8 @@ def load(
         libraries=tuple(map(Path, _several(load_library))),
         modules=_several(import_module),
     )
+    if options.api_defs and not sources and not options.libraries:
+        raise OpforgeError("--api-def needs a TensorFlow source: `tensorflow`, or an OpList file")
     # A library alone means its own ops, and TensorFlow's only when that is named too.
     catalogs = [_read(source, options, hidden) for source in sources]
     if options.libraries:

@@ -177,13 +177,11 @@ def dump_onnxruntime() -> dict[str, Any]:
     if not hasattr(native, "get_all_operator_schema"):
         return {"error": "this build of onnxruntime does not expose its operator schemas"}
     schemas = native.get_all_operator_schema()
-    opsets: dict[str, list[int]] = {}
-    for schema in schemas:
-        opsets.setdefault(schema.domain, []).append(schema.since_version)
     return {
         "version": onnxruntime.__version__,
         "schemas": [_schema(schema) for schema in schemas if not _is_standard(schema)],
-        "opsets": {domain: (min(known), max(known)) for domain, known in opsets.items()},
+        # Which opsets the standard domains have is for onnx to say.
+        "opsets": {},
         "kernels": [
             {
                 "domain": kernel.domain,
