@@ -186,7 +186,11 @@ def test_in_a_quoted_body():
 
 @pytest.mark.parametrize(
     ("usual", "other"),
-    [("<alpha>", "<alpha: float = 0.1, n, unused>"), ("{name: X,", "{name: input,"), (": 18", ": 999")],
+    [
+        ("<alpha>", "<alpha: float = 0.1, n, unused>"),
+        ("{name: X,", "{name: input,"),
+        (": 18", ": 999"),
+    ],
 )
 def test_what_a_body_is_free_to_do(usual, other):
     assert revision(WITH_BODY.replace(usual, other)).bodies

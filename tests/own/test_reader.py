@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import jsonschema
 import numpy as np
@@ -43,6 +45,12 @@ def test_the_example_field_by_field():
     assert domain.operator("RmsNorm").latest.bodies[0].opset == 3
     assert _json.decode(_json.encode(catalog).decode(), "saved") == catalog
     assert str(ACME.parent) not in _json.encode(catalog).decode()
+
+
+def test_the_code_in_the_example_runs(opforge_cli, tmp_path):
+    assert opforge_cli("build", ACME, "-t", "python", "-o", tmp_path).returncode == 0
+    (example,) = opforge.load(ACME).operator("ScaledRelu").latest.examples
+    subprocess.run([sys.executable, "-c", example.code], cwd=tmp_path / "python", check=True)
 
 
 X = np.array([[-1, 2], [3, 0.5]], np.float32)

@@ -4,6 +4,7 @@ from opforge._diagnostics import Diagnostic, Location, OpforgeError
 from opforge._readers.yaml_file import Mapping, Node, Scalar, is_null
 
 _MOST_REPORTED = 200
+_MOST_WITH_REPEATS = 2000
 _LONGEST_QUOTE = 60
 
 
@@ -19,8 +20,8 @@ class Problems:
 
     def extend(self, *diagnostics: Diagnostic) -> None:
         for diagnostic in diagnostics:
-            if len(self._distinct) == _MOST_REPORTED:
-                raise OpforgeError(*self._in_order(), f"stopped after {_MOST_REPORTED} mistakes")
+            if len(self._distinct) == _MOST_REPORTED or self.count == _MOST_WITH_REPEATS:
+                raise OpforgeError(*self._in_order(), f"stopped after {self.count} mistakes")
             self.count += 1
             self._distinct[diagnostic] = None
 
