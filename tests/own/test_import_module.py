@@ -39,3 +39,21 @@ def test_a_module_that_fails_is_named(tmp_path):
     (tmp_path / "broken.py").write_text("raise ValueError('no licence')")
     with pytest.raises(OpforgeError, match=r"broken\.py.*no licence"):
         opforge.load(import_module=[str(tmp_path / "broken.py")])
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("pass", "registered no ONNX schema"),
+        ("raise SystemExit(3)", "failed: SystemExit: 3"),
+        (
+            "from onnx.defs import *\nfor n in 1, 20240101: register_schema(OpSchema('A', 'd', n))",
+            "more than the limit of 1000",
+        ),
+    ],
+)
+def test_a_module_that_gives_nothing_usable_is_explained(tmp_path, opforge_cli, code, cause):
+    (tmp_path / "mine.py").write_text(code)
+    done = opforge_cli("list", "--import-module", "mine", cwd=tmp_path)
+    assert done.returncode == 2
+    assert cause in done.stderr

@@ -6,6 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from opforge import model as m
+from opforge._diagnostics import OpforgeError
+from opforge._limits import OPSETS_IN_DOMAIN
 from opforge._readers.child import run_probe
 from opforge._readers.onnx import overlay, probe, schemas
 from opforge._readers.onnx.examples import read_examples
@@ -99,10 +101,16 @@ def _domain(
             latest = replace(latest, examples=examples.get(operator, ()))
         operators.append(m.Operator(name=operator, revisions=(*earlier, latest)))
     sinces = [revision.since for history in histories.values() for revision in history]
+    opsets = range(min(sinces), max(last_opset, *sinces) + 1)
+    if len(opsets) > OPSETS_IN_DOMAIN:
+        raise OpforgeError(
+            f"{name} has the opsets {opsets[0]} to {opsets[-1]}, "
+            f"more than the limit of {OPSETS_IN_DOMAIN}"
+        )
     return m.Domain(
         name=name,
         backend="onnx",
-        opsets=tuple(range(min(sinces), max(last_opset, *sinces) + 1)),
+        opsets=tuple(opsets),
         operators=tuple(operators),
         doc_url=_SPEC if name.startswith(m.DEFAULT_DOMAIN) else "",
     )

@@ -132,7 +132,7 @@ def _register(modules: list[str]) -> str | None:
                 runpy.run_path(module)
             else:
                 importlib.import_module(module)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return f"importing {module} failed: {type(error).__name__}: {error}"
     return None
 
@@ -143,6 +143,8 @@ def dump_onnx(request: dict[str, Any]) -> dict[str, Any]:
     standard = {_key(schema) for schema in onnx.defs.get_all_schemas_with_history()}
     if request["modules"] and (problem := _register(request["modules"])):
         return {"error": problem}
+    if request["modules"] and len(onnx.defs.get_all_schemas_with_history()) == len(standard):
+        return {"error": f"importing {', '.join(request['modules'])} registered no ONNX schema"}
     schemas = []
     for schema in onnx.defs.get_all_schemas_with_history():
         if request["only"] is not None and schema.name not in request["only"]:
