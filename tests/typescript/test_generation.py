@@ -18,28 +18,16 @@ from opforge._views.names import module_names, typescript_functions
 from opforge._views.signature import typescript_signature
 from tests.typescript.packages import FIXTURES, compile_package, evaluate, write_package
 
+NAMES = """
+    Tensor Promise Operator Outputs First Int Shape DType NoInfer Float call tensor args options N T
+    Uint8Array Object NaN Infinity undefined globalThis require exports class default this arguments
+    await type as from string any never constructor toString __proto__ _outputs
+    Relu relu RELU ReluOptions a-b a_b a.b 1st con ../up
+"""
 AWKWARD = [
-    *["Tensor", "Promise", "Operator", "Outputs", "First", "Int", "Shape", "DType", "NoInfer", "Float", "call", "tensor", "args"],
-    *["options", "N", "T", "Uint8Array", "Object", "NaN", "Infinity", "undefined", "globalThis", "require", "exports"],
-    *["class", "default", "this", "arguments", "await", "type", "as", "from", "string", "any", "never", "constructor"],
-    *["toString", "__proto__", "_outputs", "Relu", "relu", "RELU", "ReluOptions", "a-b", "a_b", "a.b", "1st", "con", "../up"],
-    *[
-        '"',
-        "\\",
-        "*/",
-        "/**/",
-        "${x}",
-        "`",
-        "\u2028",
-        "\u202e",
-        "\0",
-        "\r",
-        "",
-        " ",
-        "💀",
-        "ﬁ",
-        "fi",
-    ],
+    *NAMES.split(),
+    *'"\\`\u2028\u202e\0\r 💀ﬁ',
+    *["", "fi", "*/", "/**/", "${x}"],
     *["@ts-ignore", "x\n@ts-expect-error", "@deprecated", "{@link x}", "#__PURE__", "</script>"],
 ]
 words = st.sampled_from(AWKWARD) | st.text(max_size=5)
@@ -232,7 +220,8 @@ def test_output_is_the_same_in_every_process():
         import hashlib, sys, opforge
         from opforge._targets import output, typescript
         catalog = opforge.load("onnx", *sys.argv[1:])
-        print(hashlib.sha256(repr([*typescript.render(catalog, output.TargetOptions())]).encode()).digest())
+        rendered = list(typescript.render(catalog, output.TargetOptions()))
+        print(hashlib.sha256(repr(rendered).encode()).hexdigest())
     """
     command = [sys.executable, "-c", code, FIXTURES / "operators.yaml"]
     first, second = (subprocess.check_output(command, env={"PYTHONHASHSEED": s}) for s in "12")

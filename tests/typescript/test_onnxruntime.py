@@ -34,6 +34,7 @@ def assert_network(result, dtype, tolerance):
     x, weights, bias = ARRAYS
     exponentials = np.exp(np.maximum(x @ weights + bias, 0))
     expected = exponentials / exponentials.sum(-1, keepdims=True)
+    assert isinstance(result, dict), result
     assert (result["dtype"], result["shape"]) == (dtype, [3, 5])
     np.testing.assert_allclose(result["values"], expected.ravel(), rtol=tolerance)
 

@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ from tests.typescript.packages import (
     evaluate,
     one_operator_bundle,
     run,
+    tool,
     type_check,
     write_package,
 )
@@ -107,18 +110,29 @@ def test_a_bundle_holds_only_the_operator_that_it_uses(onnx_package, bundler):
 
 def manual_blocks(language):
     page = (ROOT / "docs" / "typescript.md").read_text("utf-8")
-    return re.findall(
-        rf'^```{language}(?: no-run)?(?: title="(.*?)")?.*?\n(.*?)^```', page, re.M | re.S
-    )
+    return re.findall(rf"^```{language}\b.*?\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
 
 
 def test_a_user_installs_builds_and_runs_it_as_the_manual_says(node, tmp_path):
     """With the real npm, and no flags."""
-    blocks = [code for _, code in manual_blocks("sh")]
-    path = f"{ROOT / '.venv' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    blocks = manual_blocks("sh")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     run(tmp_path, "bash", "-ec", blocks[0] + blocks[1], env=os.environ | {"PATH": path})
     package = tmp_path / "out" / "typescript"
-    (_, first), *_ = manual_blocks("ts")
+    first, *_ = manual_blocks("ts")
     printed = run(package, "node", "--input-type=module", input=first)
     assert "0.1192" in printed
     shutil.rmtree(package / "node_modules")
+
+
+def test_the_manuals_programs_compile_and_run(onnx_package, tensorflow_package, library):
+    environment = os.environ | {"TENSORFLOW_LIBRARY": str(library)}
+    printed = []
+    for code in manual_blocks("ts"):
+        package = tensorflow_package if "tensorflowBackend" in code else onnx_package
+        (package / "manual.ts").write_text(code, "utf-8")
+        type_check(package, "manual.ts")
+        script = run(package, tool("esbuild"), "manual.ts")
+        printed.append(run(package, "node", "--input-type=module", input=script, env=environment))
+    assert printed[1].startswith("[ 1n, 2n ] [ 3n, 0n ]\nAdd(float32[4], int64[2])")
+    assert printed[2] == "[ 5, 11, 11, 25 ]\n"

@@ -53,7 +53,8 @@ def load(package, argument="", **variables):
     code = f"""
         import {{ tensorflowBackend }} from "ops/backends/tensorflow";
         let said;
-        try {{ said = tensorflowBackend({argument}).version }} catch (error) {{ said = error.message }}
+        try {{ said = tensorflowBackend({argument}).version }}
+        catch (error) {{ said = error.message }}
         console.log(JSON.stringify(said));
     """
     return evaluate(package, code, env=variables, executable=shutil.which("node"))

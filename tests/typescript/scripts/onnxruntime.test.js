@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
+import { setImmediate } from "node:timers/promises";
 import * as modules from "ops";
 import { onnxruntimeBackend } from "ops/backends/onnxruntime";
 import { readRequest } from "./wire.js";
@@ -24,7 +25,7 @@ async function counting(options) {
     const release = () => (counts.released++, session.release());
     return { run: (feeds) => session.run(feeds), release };
   }
-  const spy = { Tensor: runtime.Tensor, InferenceSession: { create } };
+  const spy = { env: runtime.env, Tensor: runtime.Tensor, InferenceSession: { create } };
   const counted = await onnxruntimeBackend({ runtime: spy, ...options });
   setBackend(counted);
   return [counts, counted];
@@ -82,6 +83,17 @@ test("ONNX Runtime's own operators run", async () => {
   assert.deepEqual(toArray(product), [10]);
 });
 
+test("an operator that needs shapes gets them", async () => {
+  // Each weight is 9, which is 1 past the zero point.
+  const weights = tensor("uint8", [1, 1, 8], new Uint8Array(8).fill(0x99));
+  const options = { K: 16, N: 1, bits: 4, block_size: 16 };
+  for (const rows of [1, 2]) {
+    const ones = tensor("float32", [rows, 16], new Float32Array(rows * 16).fill(1));
+    const y = await microsoft.MatMulNBits(ones, weights, vector(2), null, null, vector(5), options);
+    assert.deepEqual(toArray(y), Array(rows).fill(37));
+  }
+});
+
 test("own operators run through their bodies", async () => {
   const { opset_com_acme1: acme, opset_com_acme3: acme3, opset_test_bodies1: bodies } = modules;
   assert.deepEqual(await acme.ScaledRelu(x), vector(0, 0, 3));
@@ -89,6 +101,10 @@ test("own operators run through their bodies", async () => {
   assert.deepEqual(await acme.Threshold(x, { level: 0 }), tensor("uint8", [3], [0, 0, 1]));
   assert.equal((await acme.Threshold(x, { level: 0, to: "bool" })).dtype, "bool");
   assert.deepEqual(await acme3.RmsNorm(vector(2, 2), vector(1, 5), { epsilon: 0 }), vector(1, 5));
+  await assert.rejects(
+    acme.ScaledRelu(tensor("int32", [], [1])),
+    /of float32 or float64, not int32/,
+  );
   assert.equal(acme3.Square, undefined);
   assert.deepEqual(await bodies.AtMost(x), x);
   assert.deepEqual(await bodies.AtMost(x, tensor("float32", [], [1])), vector(-1, 0, 1));
@@ -155,5 +171,6 @@ test("the cache is bounded, and never releases a session that is in use", async 
     results,
     slopes.map((alpha) => vector(-alpha)),
   );
+  await setImmediate();
   assert.deepEqual(counts, { made: 6, released: 4 });
 });

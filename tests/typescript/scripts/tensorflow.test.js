@@ -79,13 +79,13 @@ test("TensorFlow reads lists of bools and of tensors", async () => {
     { name: "flags", kind: "bool", list: true },
     { name: "tensors", kind: "tensor", list: true },
   ];
-  const operator = { name: "Sqrt", inputs: [{ name: "x" }], attributes: lists, results: [{}] };
+  const operator = { name: "Rint", inputs: [{ name: "x" }], attributes: lists, results: [{}] };
   const attributes = new Map([
     ["flags", [true, false]],
     ["tensors", [vector(7), index(8)]],
   ]);
   assert.throws(
-    () => backend.run({ operator, inputs: [index(1)], attributes, counts: [1] }),
+    () => backend.run({ operator, inputs: [tensor("float16", [], [1])], attributes, counts: [1] }),
     /flags=\[true, false\], tensors=\[Tensor<type: float shape: \[1\] values: 7>, Tensor<type: int32/,
   );
 });

@@ -11,7 +11,8 @@ setBackend(tensorflowBackend(path));
 
 const library = koffi.load(path);
 const c = Object.fromEntries(
-  `void *TF_NewStatus()
+  `void memcpy(void *, void *, size_t)
+  void *TF_NewStatus()
   int TF_GetCode(void *)
   void *TFE_NewContextOptions()
   void *TFE_NewContext(void *, void *)
@@ -35,11 +36,10 @@ const c = Object.fromEntries(
 const status = c.TF_NewStatus();
 const context = c.TFE_NewContext(c.TFE_NewContextOptions(), status);
 const [results, count] = [new BigUint64Array(1), Int32Array.of(1)];
-const floatsOf = (native, bytes) => new Float32Array(koffi.view(c.TF_TensorData(native), bytes));
 
 function handleOf({ shape, data }) {
   const native = c.TF_AllocateTensor(1, shape, shape.length, data.byteLength);
-  floatsOf(native, data.byteLength).set(data);
+  c.memcpy(c.TF_TensorData(native), data, data.byteLength);
   const handle = c.TFE_NewTensorHandle(native, status);
   c.TF_DeleteTensor(native);
   return handle;
@@ -58,7 +58,8 @@ function direct() {
   const shape = [];
   for (let rank = c.TF_NumDims(native); shape.length < rank;)
     shape.push(c.TF_Dim(native, shape.length));
-  const data = floatsOf(native, c.TF_TensorByteSize(native)).slice();
+  const data = new Float32Array(c.TF_TensorByteSize(native) / 4);
+  c.memcpy(data, c.TF_TensorData(native), data.byteLength);
   c.TF_DeleteTensor(native);
   for (const handle of [...inputs, results[0]]) c.TFE_DeleteTensorHandle(handle);
   c.TFE_DeleteOp(op);

@@ -1,21 +1,18 @@
 """The function bodies that a package carries, for operators that ONNX Runtime does not know."""
 
 import base64
-from collections.abc import Iterable, Iterator
-from typing import Any
 
 import onnx
 
 from opforge import model as m
 from opforge import text
-from opforge._graphs.structure import domain_name, imports_of, subgraphs_of
+from opforge._graphs.structure import domain_name, imports_of
 from opforge._targets.typescript.syntax import Code, Group, string
-from opforge.model._onnx_names import DTYPE_CODES, attribute_kind
+from opforge._views.onnx_functions import local_function
+from opforge.runtime._nested import all_nodes
 
 # ONNX Runtime runs older opsets of the default domain only in part.
 OLDEST_SOUND_OPSET = 7
-# The sources whose operators it has built in.
-_BUILT_IN_ORIGINS = ("onnx", "onnxruntime")
 
 
 class UnusableBody(Exception):
@@ -28,9 +25,10 @@ class Bodies:
 
     def literal(self, domain: m.Domain, name: str, revision: m.Revision) -> Code:
         """A `Body` of runtime/operator.ts; empty where the package need not carry one."""
-        if domain.backend != "onnx" or not _carried_body(revision):
+        is_onnx = domain.backend == "onnx"
+        functions = self._with_callees((domain.name, name), revision) if is_onnx else []
+        if not functions:
             return ""
-        functions = self._with_callees((domain.name, name), revision)
         opsets = _shared_opsets(functions)
         for function in functions:
             for entry in function.opset_import:
@@ -44,86 +42,41 @@ class Bodies:
         return Group("{", fields, "}")
 
     def _with_callees(self, key: tuple[str, str], revision: m.Revision) -> list[onnx.FunctionProto]:
-        revisions, pending, functions = {key: revision}, [revision], []
+        """The revision's function, if it needs one, and every function that it comes to call."""
+        carried: dict[tuple[str, str], m.Revision] = {}
+        functions, pending = [], [(key, revision)]
         while pending:
-            functions.append(function := _function(pending.pop()))
+            key, revision = pending.pop()
+            if carried.get(key) is revision or (function := _function(revision)) is None:
+                continue
+            if carried.setdefault(key, revision) is not revision:
+                raise UnusableBody("it needs two revisions of one operator")
+            functions.append(function)
             imports = imports_of(function)
-            for node in _nodes(function.node):
-                key = domain_name(node.domain), node.op_type
-                operator = self._operators.get(key)
-                callee = operator and operator.at(imports.get(key[0], 1))
-                if not callee or not _carried_body(callee):
-                    continue
-                if key not in revisions:
-                    pending.append(callee)
-                if revisions.setdefault(key, callee) is not callee:
-                    raise UnusableBody("it needs two revisions of one operator")
+            for node in all_nodes(function.node):
+                callee = domain_name(node.domain), node.op_type
+                operator = self._operators.get(callee)
+                if operator and (found := operator.at(imports.get(callee[0], 1))):
+                    pending.append((callee, found))
         return functions
 
 
-def _carried_body(revision: m.Revision) -> m.Body | None:
-    if revision.origin in _BUILT_IN_ORIGINS:
-        return None
-    return next((body for body in revision.bodies if not body.context), None)
-
-
-def _nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
-    for node in nodes:
-        yield node
-        for *_, graph in subgraphs_of(node):
-            yield from _nodes(graph.node)
-
-
-def _function(revision: m.Revision) -> onnx.FunctionProto:
-    """The body, with the defaults that the operator declares."""
-    body = _carried_body(revision)
-    assert body is not None
+def _function(revision: m.Revision) -> onnx.FunctionProto | None:
     try:
-        function = text.parse_function(body.text)
+        return local_function(revision)
     except text.ParseError:
         raise UnusableBody("it is not a function in ONNX text") from None
-    for attribute in revision.attributes:
-        if attribute.name in function.attribute and attribute.default is not None:
-            function.attribute.remove(attribute.name)
-            function.attribute_proto.append(_default(attribute, attribute.default))
-    return function
-
-
-def _default(attribute: m.Parameter, default: m.Value) -> onnx.AttributeProto:
-    is_dtype = attribute.type in (m.DTypeType(), m.ListType(m.DTypeType()))
-    try:
-        kind: Any = onnx.AttributeProto.AttributeType.Value(str(attribute_kind(attribute.type)))
-        value = _plain(default, is_dtype)
-        if kind == onnx.AttributeProto.FLOAT:
-            value = float(value)
-        return onnx.helper.make_attribute(attribute.name, value, attr_type=kind)
-    except (KeyError, OverflowError, TypeError, ValueError):
-        raise UnusableBody("ONNX cannot store the default of one of its attributes") from None
-
-
-def _plain(value: m.Value, is_dtype: bool = False) -> Any:
-    match value:
-        case tuple():
-            return [_plain(item, is_dtype) for item in value]
-        case str() if is_dtype:
-            return DTYPE_CODES[value]
-        case m.NonFinite():
-            return float(value)
-        case m.Binary(data):
-            return data
-        case m.TensorValue(dtype, shape, elements):
-            return onnx.helper.make_tensor("", DTYPE_CODES[dtype], shape, _plain(elements))
-    return value
 
 
 def _shared_opsets(functions: list[onnx.FunctionProto]) -> dict[str, int]:
     """One opset of each domain for all the functions, as old as their nodes allow."""
+    # It brings the whole Python runtime with it, which most builds can do without.
     from opforge.runtime._onnx.opsets import _means_the_same, registered
 
     uses = [
         (node, imports.get(domain_name(node.domain), 1))
         for function, imports in zip(functions, map(imports_of, functions), strict=True)
-        for node in _nodes(function.node)
+        for node in all_nodes(function.node)
     ]
     opsets = {name: 1 for function in functions for name in imports_of(function)}
     for node, opset in uses:

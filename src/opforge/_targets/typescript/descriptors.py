@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 
 from opforge import model as m
-from opforge._targets.typescript.generics import attribute_kind, string_choices, value_kind
+from opforge._targets.typescript.generics import (
+    allowed_dtypes,
+    attribute_kind,
+    string_choices,
+    value_kind,
+)
 from opforge._targets.typescript.syntax import Code, Group, enclose, lay_out, literal, string
 from opforge._views.signature import Option, typescript_signature
 
@@ -22,7 +27,7 @@ def descriptor(
         domain=string(domain.name),
         name=string(name),
         opset=opset is not None and str(opset),
-        inputs=Group("[", [_slot(revision, operand) for operand in revision.operands], "]"),
+        inputs=Group("[", [_slot(revision, o, checked=bool(body)) for o in revision.operands], "]"),
         positions=positions != sorted(positions) and str(positions),
         attributes=Group("[", attributes, "]"),
         results=Group("[", [_slot(revision, result) for result in revision.results], "]"),
@@ -41,7 +46,9 @@ def _strings(texts: Sequence[str]) -> Group | None:
     return Group("[", list(map(string, texts)), "]", fill=True) if texts else None
 
 
-def _slot(revision: m.Revision, slot: m.Parameter) -> Group:
+def _slot(revision: m.Revision, slot: m.Parameter, checked: bool = False) -> Group:
+    """A `checked` one lists its dtypes, since a body may well run on others too."""
+    dtypes = allowed_dtypes(revision.allowed_types(slot)) if checked else None
     kind = "reference" if "ref" in slot.traits else value_kind(revision, slot)
     many = slot.many or m.Many()
     is_result = slot.role == "result"
@@ -50,6 +57,7 @@ def _slot(revision: m.Revision, slot: m.Parameter) -> Group:
         optional=slot.presence == "optional",
         list=slot.many is not None,
         minimum=not is_result and many.minimum > 0 and str(many.minimum),
+        dtypes=_strings(sorted(dtypes or ())),
         countFrom=is_result and _strings(many.count_from),
         kind=kind != "tensor" and string(kind),
     )

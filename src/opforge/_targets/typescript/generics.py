@@ -60,7 +60,7 @@ class Fixing(NamedTuple):
 
 
 def attribute_kind(type_: m.Type) -> tuple[str, bool]:
-    """The runtime's `AttributeKind` of a value or of a list's elements, and whether it is a list."""
+    """The `AttributeKind` of a value or of a list's elements, and whether it is a list."""
     match type_:
         case m.ListType(element):
             kind, nested = attribute_kind(element)
@@ -94,7 +94,7 @@ def _present(type_: m.Type) -> m.Type:
     return _present(type_.element) if isinstance(type_, m.OptionalType) else type_
 
 
-def _dtypes(types: Iterable[m.Type]) -> DTypes:
+def allowed_dtypes(types: Iterable[m.Type]) -> DTypes:
     """None for any dtype."""
     types = list(types)
     tensors = [t for t in map(_present, types) if isinstance(t, m.TensorType)]
@@ -124,7 +124,7 @@ class Generics:
         self._revision = revision
         self._options = signature.options
         self._variables = {variable.name: variable for variable in revision.type_variables}
-        self._dtypes = {name: _dtypes(v.allowed) for name, v in self._variables.items()}
+        self._dtypes = {name: allowed_dtypes(v.allowed) for name, v in self._variables.items()}
         # Those that stand for a list of dtypes, as in TensorFlow.
         self._lists = {a.binds for a in revision.attributes if a.type == _DTYPE_LIST}
         arguments = [(i.parameter, i.parameter.presence == "required") for i in signature.inputs]
@@ -267,7 +267,7 @@ class Generics:
             return f"Tensor<{name}>" if kind == "tensor" else name
         code: Code
         if kind == "tensor":
-            code = enclose("Tensor<", dtype_union(_dtypes([attribute.type])), ">")
+            code = enclose("Tensor<", dtype_union(allowed_dtypes([attribute.type])), ">")
         elif kind == "dtype":
             code = dtype_union(
                 frozenset(map(str, attribute.choices)) or self._dtypes.get(attribute.binds)
@@ -281,4 +281,4 @@ class Generics:
     def _own_dtypes(self, slot: m.Parameter) -> Code:
         if isinstance(slot.type, m.VariableType):
             return dtype_union(self._dtypes.get(slot.type.name))
-        return dtype_union(_dtypes([slot.type]))
+        return dtype_union(allowed_dtypes([slot.type]))

@@ -2,11 +2,12 @@
 
 import { BackendError, type Backend, type Call, type Value } from "../runtime/backend.js";
 import { dataLength } from "../runtime/dtypes.js";
+import type { Operator } from "../runtime/operator.js";
 import { grouped, totalCount } from "../runtime/results.js";
 import { describe, isTensor, type Tensor } from "../runtime/tensor.js";
-import { fromRuntime, importRuntime, requirePassable, toRuntime } from "./onnx/api.js";
+import { fromRuntime, importRuntime, openSession, requirePassable, toRuntime } from "./onnx/api.js";
 import type { OnnxRuntime, Session } from "./onnx/api.js";
-import { inputName, outputName, singleNodeModel } from "./onnx/model.js";
+import { inputName, outputName, singleNodeModel, type Node } from "./onnx/model.js";
 import { modelKey, SessionCache } from "./onnx/sessions.js";
 import { countedBySubgraph } from "./onnx/subgraph.js";
 
@@ -30,6 +31,7 @@ export interface OnnxRuntimeBackend extends Backend {
 const THREADED_ELEMENTS = 1 << 14;
 // Failures arrive as exceptions, so they need not be logged too.
 const FATAL_ONLY = 4;
+const TENSORS_ONLY = "ONNX Runtime for JavaScript passes only tensors";
 
 /** Loads ONNX Runtime, and makes a backend to hand to `setBackend`. */
 export async function onnxruntimeBackend(
@@ -37,55 +39,61 @@ export async function onnxruntimeBackend(
 ): Promise<OnnxRuntimeBackend> {
   const runtime = options.runtime ?? (await importRuntime());
   const sessions = new SessionCache(options.maxSessions ?? 256);
+  // A few operators, such as MatMulNBits with a bias, load only when the shapes are stated.
+  const needShapes = new WeakSet<Operator>();
 
-  async function load(call: Call, inputs: Inputs, count: number, threaded: boolean) {
-    for (const input of inputs) if (input) requirePassable(input.dtype);
-    const session = await runtime.InferenceSession.create(singleNodeModel(call, inputs, count), {
+  async function load(node: Node, threaded: boolean): Promise<Session> {
+    for (const input of node.inputs) if (input) requirePassable(input.dtype);
+    return openSession(runtime, singleNodeModel(node), {
       logSeverityLevel: FATAL_ONLY,
       ...(threaded ? {} : { intraOpNumThreads: 1 }),
       ...options.sessionOptions,
     });
-    return session as Session;
   }
 
-  async function run(given: Call): Promise<Value[]> {
-    const call = countedBySubgraph(given);
-    const inputs = nodeInputs(call);
-    const count = totalCount(call);
+  async function runNode(node: Node): Promise<Value[]> {
+    const { call, inputs, outputCount, shaped } = node;
     const threaded = inputs.some((x) => x && dataLength(x.dtype, x.shape) >= THREADED_ELEMENTS);
-    const key = modelKey(call, inputs, count) + (threaded ? "|threaded" : "");
-    const lease = sessions.borrow(key, () => load(call, inputs, count, threaded));
+    const key = modelKey(node) + (threaded ? "|threaded" : "");
+    const lease = sessions.borrow(key, () => load(node, threaded));
     try {
       const session = (lease.session ??= await lease.loading);
+      if (shaped) needShapes.add(call.operator);
       const feeds: Record<string, object> = {};
       inputs.forEach((input, index) => {
         if (input) feeds[inputName(index)] = toRuntime(runtime, input);
       });
       const fetched = await session.run(feeds);
       const tensors = [];
-      while (tensors.length < count)
-        tensors.push(fromRuntime(fetched[outputName(tensors.length)]!));
+      for (let index = 0; index < outputCount; index++) {
+        tensors.push(fromRuntime(fetched[outputName(index)]!));
+      }
       return grouped(call, tensors);
     } catch (error) {
-      throw explained(call, inputs, error);
+      if (shaped || !String(error).includes("ShapeInferenceError")) throw explained(node, error);
+      return runNode({ ...node, shaped: true });
     } finally {
       sessions.giveBack(lease);
     }
   }
 
+  function run(given: Call): Promise<Value[]> {
+    const call = countedBySubgraph(given);
+    const shaped = needShapes.has(call.operator);
+    return runNode({ call, inputs: nodeInputs(call), outputCount: totalCount(call), shaped });
+  }
+
   return { framework: "onnx", run, dispose: () => sessions.clear() };
 }
 
-type Inputs = readonly (Tensor | undefined)[];
-
 /** The inputs in one flat list. Refuses a call that passes anything but tensors, in or out. */
-function nodeInputs({ operator, inputs, counts }: Call): Inputs {
+function nodeInputs({ operator, inputs, counts }: Call): Node["inputs"] {
   const other =
     operator.inputs.find((slot, index) => slot.kind && inputs[index]) ??
     operator.results.find((slot, index) => slot.kind && index < counts.length);
   if (other) {
-    const reason = `ONNX Runtime for JavaScript passes only tensors, and ${other.name} is of the kind "${other.kind}"`;
-    throw new BackendError("UNIMPLEMENTED", `${operator.name}: ${reason}`);
+    const found = `${other.name} is of the kind "${other.kind}"`;
+    throw new BackendError("UNIMPLEMENTED", `${operator.name}: ${TENSORS_ONLY}, and ${found}`);
   }
   const flat: (Tensor | undefined)[] = [];
   for (const input of inputs) {
@@ -111,10 +119,10 @@ const LIMITS: readonly (readonly [RegExp, string])[] = [
     /[Uu]nsupported (?:data )?type|type is not supported/,
     "this ONNX Runtime has no tensors of the dtype",
   ],
-  [/[Nn]on.tensor/, "ONNX Runtime for JavaScript passes only tensors"],
+  [/[Nn]on.tensor/, TENSORS_ONLY],
 ];
 
-function explained({ operator }: Call, inputs: Inputs, cause: unknown): BackendError {
+function explained({ call: { operator }, inputs }: Node, cause: unknown): BackendError {
   const said = cause instanceof Error ? cause.message : String(cause);
   const shown = inputs.map((input) => (input ? describe(input) : "null")).join(", ");
   const subject = `${operator.name}(${shown}) of ${operator.domain} ${operator.opset ?? 1}`;

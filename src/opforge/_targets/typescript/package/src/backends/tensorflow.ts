@@ -3,7 +3,7 @@
 import { BackendError, type Backend, type Call, type Value } from "../runtime/backend.js";
 import { grouped, totalCount } from "../runtime/results.js";
 import { isTensor } from "../runtime/tensor.js";
-import { attrValue } from "./tensorflow/attributes.js";
+import { setAttribute } from "./tensorflow/attributes.js";
 import { Context } from "./tensorflow/context.js";
 import { openLibrary, type Pointer } from "./tensorflow/library.js";
 import { locateLibrary } from "./tensorflow/locate.js";
@@ -53,6 +53,10 @@ export function tensorflowBackend(libraryPath?: string): TensorFlowBackend {
   };
 }
 
+// Calls are synchronous, so they can share these. A fresh buffer costs as much as a small kernel.
+const usualResults = new BigUint64Array(64);
+const resultCount = new Int32Array(1);
+
 function execute(context: Context, call: Call): Value[] {
   const { library } = context;
   const { status, check } = library;
@@ -62,17 +66,17 @@ function execute(context: Context, call: Call): Value[] {
     const reason = `${reference.name} is a reference, which eager execution does not support`;
     throw new BackendError("UNIMPLEMENTED", `${reason}; use the op for resource variables`);
   }
-  const results = new BigUint64Array(totalCount(call));
-  const resultCount = Int32Array.of(results.length);
-  const op = library.newOp(context.pointer, operator.name, status);
-  check();
+  const count = totalCount(call);
+  const results = count <= usualResults.length ? usualResults : new BigUint64Array(count);
+  resultCount[0] = count;
+  const op = library.newOp(context.pointer, operator.name, status) ?? library.fail();
   const scope = new Scope(context);
   try {
     for (const attribute of operator.attributes) {
-      if (!call.attributes.has(attribute.name)) continue;
-      const encoded = attrValue(attribute, call.attributes.get(attribute.name));
-      library.setAttribute(op, attribute.name, encoded, encoded.length, status);
-      check();
+      // TensorFlow itself takes a dtype from an input as that is added.
+      if (attribute.from?.some((source) => isTensor(call.inputs[source]))) continue;
+      const value = call.attributes.get(attribute.name);
+      if (value !== undefined) setAttribute(library, op, attribute, value);
     }
     for (const input of call.inputs) {
       if (isTensor(input)) {

@@ -21,7 +21,7 @@ export interface Call {
 
 /** Something that runs operators. */
 export interface Backend {
-  /** The framework whose operators it runs. Without one, it gets all that no other backend takes. */
+  /** The framework whose operators it runs. Without one, it runs those of every framework. */
   readonly framework?: string;
   /** Gives a value for each entry of `call.counts`. */
   run(call: Call): readonly Value[] | Promise<readonly Value[]>;

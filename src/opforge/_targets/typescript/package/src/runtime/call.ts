@@ -44,16 +44,11 @@ function checkedInput({ name }: Operator, slot: Slot, value: unknown): Value | u
   }
   // Only a backend knows what else it can take.
   if (slot.kind) return value as Value;
-  if (!slot.list) {
-    if (isTensor(value)) return value;
-    throw new TypeError(`${name}: ${slot.name} must be a tensor, not ${describe(value)}`);
-  }
-  const minimum = slot.minimum ?? 0;
-  if (Array.isArray(value) && value.length >= minimum && Array.from(value).every(isTensor)) {
-    return value;
-  }
-  const wanted = minimum ? `${minimum} or more tensors` : "tensors";
-  throw new TypeError(
-    `${name}: ${slot.name} must be an array of ${wanted}, not ${describe(value)}`,
-  );
+  const { list, minimum = 0, dtypes } = slot;
+  const fits = (item: unknown) => isTensor(item) && (!dtypes || dtypes.includes(item.dtype));
+  const isList = Array.isArray(value) && value.length >= minimum;
+  if (list ? isList && Array.from(value).every(fits) : fits(value)) return value as Value;
+  const noun = list ? `an array of ${minimum ? `${minimum} or more ` : ""}tensors` : "a tensor";
+  const wanted = dtypes ? `${noun} of ${dtypes.join(" or ")}` : noun;
+  throw new TypeError(`${name}: ${slot.name} must be ${wanted}, not ${describe(value)}`);
 }

@@ -30,6 +30,8 @@ export interface Slot {
   readonly list?: boolean;
   /** The fewest values that a list input takes. */
   readonly minimum?: number;
+  /** The dtypes that an input takes, where no runtime would check them. */
+  readonly dtypes?: readonly string[];
   /** The attributes or inputs whose value or length is the length of a list result. */
   readonly countFrom?: readonly string[];
   /** What it is, if not a plain tensor: `sequence`, `map`, `reference` and so on. */

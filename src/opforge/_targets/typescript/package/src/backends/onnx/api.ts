@@ -9,6 +9,8 @@ import { rawData } from "./dtypes.js";
 export interface OnnxRuntime {
   /** Its session factory. */
   readonly InferenceSession: { create(model: Uint8Array, options?: object): Promise<object> };
+  /** Its settings, which tell the web runtime from Node's. */
+  readonly env?: { readonly versions: { readonly common: string; readonly web?: string } };
   /** Its tensor class. */
   readonly Tensor: new (type: never, data: never, dims: readonly number[]) => object;
 }
@@ -47,6 +49,31 @@ export async function importRuntime(): Promise<OnnxRuntime> {
     const message = "cannot load ONNX Runtime; install onnxruntime-node or onnxruntime-web";
     throw new AggregateError([...failures, error], message);
   }
+}
+
+let queue: Promise<unknown> = Promise.resolve();
+
+function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+  const result = queue.then(work);
+  queue = result.then(ignore, ignore);
+  return result;
+}
+
+function ignore(): void {}
+
+/** Loads a model. onnxruntime-web fails when any two of its calls overlap, so they take turns. */
+export async function openSession(
+  runtime: OnnxRuntime,
+  model: Uint8Array,
+  options: object,
+): Promise<Session> {
+  const create = () => runtime.InferenceSession.create(model, options) as Promise<Session>;
+  if (!runtime.env?.versions.web) return create();
+  const session = await inTurn(create);
+  return {
+    run: (feeds) => inTurn(() => session.run(feeds)),
+    release: () => inTurn(() => session.release()),
+  };
 }
 
 /** Refuses a dtype that ONNX Runtime's JavaScript tensors lack. */

@@ -35,12 +35,18 @@ export const inputName = (index: number): string => (inputNames[index] ??= `opfo
 /** The name of the node's output at a position. */
 export const outputName = (index: number): string => (outputNames[index] ??= `opforge_out${index}`);
 
-/** A model that runs the call on any inputs of the same dtypes. */
-export function singleNodeModel(
-  call: Call,
-  inputs: readonly (Tensor | undefined)[],
-  outputCount: number,
-): Uint8Array {
+/** A call as a node has it. */
+export interface Node {
+  readonly call: Call;
+  /** One flat list, with undefined for an input that is left out. */
+  readonly inputs: readonly (Tensor | undefined)[];
+  readonly outputCount: number;
+  /** Whether the model states the inputs' shapes. If not, it serves every size and rank. */
+  readonly shaped: boolean;
+}
+
+/** The serialized ModelProto. */
+export function singleNodeModel({ call, inputs, outputCount, shaped }: Node): Uint8Array {
   const { operator } = call;
   // ONNX Runtime wants every output of a function on its node, even the optional ones.
   const length = Math.max(
@@ -60,7 +66,9 @@ export function singleNodeModel(
   const graph = [
     messageField(1, node),
     bytesField(2, operator.name),
-    ...inputs.flatMap((input, index) => (input ? messageField(11, valueInfo(input, index)) : [])),
+    ...inputs.flatMap((input, index) =>
+      input ? messageField(11, valueInfo(input, index, shaped)) : [],
+    ),
     // The runtime infers the types of the outputs.
     ...outputs.slice(0, outputCount).map((name) => messageField(12, [bytesField(1, name)])),
   ];
@@ -108,10 +116,16 @@ function fromBase64(text: string): Uint8Array {
   return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 }
 
-// No shape: one session then serves all sizes and ranks, and inference has nothing to misread.
-function valueInfo({ dtype }: Tensor, index: number): Uint8Array[] {
-  const tensorType = messageField(1, [intField(1, dtypeCode(dtype))]);
-  return [bytesField(1, inputName(index)), messageField(2, [tensorType])];
+function valueInfo({ dtype, shape }: Tensor, index: number, shaped: boolean): Uint8Array[] {
+  const tensorType = [intField(1, dtypeCode(dtype))];
+  if (shaped)
+    tensorType.push(
+      messageField(
+        2,
+        shape.map((size) => messageField(1, [intField(1, size)])),
+      ),
+    );
+  return [bytesField(1, inputName(index)), messageField(2, [messageField(1, tensorType)])];
 }
 
 function attributeProto({ name, kind, list }: Attribute, value: unknown): Uint8Array[] {

@@ -1,20 +1,18 @@
-import type { Call } from "../../runtime/backend.js";
 import type { Operator } from "../../runtime/operator.js";
-import { isTensor, type Tensor } from "../../runtime/tensor.js";
+import { isTensor } from "../../runtime/tensor.js";
 import type { Session } from "./api.js";
+import type { Node } from "./model.js";
 
 const operatorIds = new WeakMap<Operator, number>();
 let nextOperatorId = 0;
 
 /** A string that two calls share only if one model serves both. */
-export function modelKey(
-  { operator, attributes }: Call,
-  inputs: readonly (Tensor | undefined)[],
-  outputCount: number,
-): string {
+export function modelKey({ call, inputs, outputCount, shaped }: Node): string {
+  const { operator, attributes } = call;
   if (!operatorIds.has(operator)) operatorIds.set(operator, nextOperatorId++);
   let key = `${operatorIds.get(operator)}>${outputCount}`;
   for (const input of inputs) key += `,${input?.dtype ?? ""}`;
+  if (shaped) key += JSON.stringify(inputs.map((input) => input?.shape));
   for (const [name, value] of attributes) key += `;${name}=${valueKey(value)}`;
   return key;
 }

@@ -6,26 +6,28 @@ import { bytesOf } from "../../runtime/dtypes.js";
 import type { Attribute } from "../../runtime/operator.js";
 import type { Shape } from "../../runtime/signatures.js";
 import type { Tensor } from "../../runtime/tensor.js";
-import { bytesField, floatField, intField, messageField } from "../protobuf.js";
+import { bytesField, floatField, intField, message, messageField } from "../protobuf.js";
 import { dtypeCode } from "./dtypes.js";
+import type { Library, Pointer } from "./library.js";
 
-// Most calls repeat the values of the call before.
-const latest = new WeakMap<Attribute, { value: unknown; encoded: Uint8Array }>();
-
-/** The serialized AttrValue. */
-export function attrValue(attribute: Attribute, value: unknown): Uint8Array {
-  if (attribute.list) {
-    return messageField(
-      1,
-      (value as unknown[]).map((item) => valueField(attribute, item)),
-    );
+/** Sets an attribute of an op. The commonest kinds have quicker ways than a message. */
+export function setAttribute(
+  library: Library,
+  op: Pointer,
+  attribute: Attribute,
+  value: unknown,
+): void {
+  const { name, kind, list } = attribute;
+  if (!list) {
+    if (kind === "dtype") return library.setType(op, name, dtypeCode(value as string));
+    if (kind === "int") return library.setInt(op, name, value);
+    if (kind === "float") return library.setFloat(op, name, value);
+    if (kind === "bool") return library.setBool(op, name, value);
   }
-  if (typeof value === "object") return valueField(attribute, value);
-  let known = latest.get(attribute);
-  if (!known || !Object.is(known.value, value)) {
-    latest.set(attribute, (known = { value, encoded: valueField(attribute, value) }));
-  }
-  return known.encoded;
+  const fields = (list ? (value as unknown[]) : [value]).map((item) => valueField(attribute, item));
+  const encoded = list ? messageField(1, fields) : message(fields);
+  library.setValue(op, name, encoded, encoded.length, library.status);
+  library.check();
 }
 
 function valueField({ name, kind, list }: Attribute, value: unknown): Uint8Array {

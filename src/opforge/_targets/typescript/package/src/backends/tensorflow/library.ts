@@ -9,7 +9,6 @@ export type Pointer = bigint;
 interface Koffi {
   config(settings: object): unknown;
   load(path: string): { func<Signature>(prototype: string): Signature };
-  view(pointer: Pointer, length: number): ArrayBuffer;
 }
 
 // Kernels run on the calling stack, and expect one the size of a thread's.
@@ -35,36 +34,44 @@ function requireKoffi(): Koffi {
   return koffi;
 }
 
-/** The functions of a loaded library. Those that take a `status` are followed by `check()`. */
+/** The functions of a loaded library. */
 export type Library = ReturnType<typeof openLibrary>;
 
 /** Loads the library at a path. */
 export function openLibrary(path: string) {
   const koffi = requireKoffi();
   const native = koffi.load(path);
-  const bind = <Result = void>(prototype: string) =>
-    native.func<(...args: unknown[]) => Result>(prototype);
+  const bind = <Result = void>(prototype: string, from = native) =>
+    from.func<(...args: unknown[]) => Result>(prototype);
+  const isWindows = /\.dll$/i.test(path);
   // koffi unloads a library that it no longer needs, and TensorFlow's threads and exit handlers
   // would then crash the process. A reference that is never closed keeps it loaded.
-  if (!/\.dll$/i.test(path)) bind("void *dlopen(const char *, int)")(path, RTLD_LAZY);
+  if (!isWindows) bind("void *dlopen(const char *, int)")(path, RTLD_LAZY);
   const status = bind<Pointer>("void *TF_NewStatus()")();
   const getCode = bind<number>("int TF_GetCode(void *)");
   const getMessage = bind<string>("const char *TF_Message(void *)");
   const setStatus = bind("void TF_SetStatus(void *, int, const char *)");
 
+  function fail(): never {
+    const error = new BackendError(STATUS_NAMES[getCode(status)] ?? "UNKNOWN", getMessage(status));
+    // Some functions set it only when they fail.
+    setStatus(status, 0, "");
+    throw error;
+  }
+
   return {
     status,
-    /** Throws if the last function that took the status failed. */
+    /** Throws the status, after a function has given null. */
+    fail,
+    /** Throws the status, if the last function that took it failed. */
     check(): void {
-      const code = getCode(status);
-      if (code === 0) return;
-      const message = getMessage(status);
-      // Some functions set it only when they fail.
-      setStatus(status, 0, "");
-      throw new BackendError(STATUS_NAMES[code] ?? "UNKNOWN", message);
+      if (getCode(status) !== 0) fail();
     },
-    /** Native memory as bytes, without a copy. */
-    view: (pointer: Pointer, length: number) => new Uint8Array(koffi.view(pointer, length)),
+    // Not koffi's views of native memory: they pile up until the event loop next turns.
+    copy: bind(
+      "void memcpy(void *, void *, size_t)",
+      isWindows ? koffi.load("msvcrt.dll") : native,
+    ),
 
     version: bind<string>("const char *TF_Version()"),
     loadLibrary: bind<Pointer>("void *TF_LoadLibrary(const char *, void *)"),
@@ -72,22 +79,23 @@ export function openLibrary(path: string) {
     deleteContextOptions: bind("void TFE_DeleteContextOptions(void *)"),
     newContext: bind<Pointer>("void *TFE_NewContext(void *, void *)"),
     deleteContext: bind("void TFE_DeleteContext(void *)"),
-    clearCaches: bind("void TFE_ContextClearCaches(void *)"),
     addFunction: bind("void TFE_ContextAddFunctionDef(void *, void *, size_t, void *)"),
 
-    newOp: bind<Pointer>("void *TFE_NewOp(void *, const char *, void *)"),
+    newOp: bind<Pointer | null>("void *TFE_NewOp(void *, const char *, void *)"),
     deleteOp: bind("void TFE_DeleteOp(void *)"),
     addInput: bind("void TFE_OpAddInput(void *, void *, void *)"),
     addInputList: bind("void TFE_OpAddInputList(void *, void *, int, void *)"),
-    setAttribute: bind(
-      "void TFE_OpSetAttrValueProto(void *, const char *, void *, size_t, void *)",
-    ),
+    setInt: bind("void TFE_OpSetAttrInt(void *, const char *, int64_t)"),
+    setFloat: bind("void TFE_OpSetAttrFloat(void *, const char *, float)"),
+    setBool: bind("void TFE_OpSetAttrBool(void *, const char *, bool)"),
+    setType: bind("void TFE_OpSetAttrType(void *, const char *, int)"),
+    setValue: bind("void TFE_OpSetAttrValueProto(void *, const char *, void *, size_t, void *)"),
     execute: bind("void TFE_Execute(void *, void *, void *, void *)"),
 
-    newHandle: bind<Pointer>("void *TFE_NewTensorHandle(void *, void *)"),
+    newHandle: bind<Pointer | null>("void *TFE_NewTensorHandle(void *, void *)"),
     deleteHandle: bind("void TFE_DeleteTensorHandle(void *)"),
     handleType: bind<number>("int TFE_TensorHandleDataType(void *)"),
-    resolveHandle: bind<Pointer>("void *TFE_TensorHandleResolve(void *, void *)"),
+    resolveHandle: bind<Pointer | null>("void *TFE_TensorHandleResolve(void *, void *)"),
     handleRank: bind<number>("int TFE_TensorHandleNumDims(void *, void *)"),
     handleSize: bind<number>("int64_t TFE_TensorHandleDim(void *, int, void *)"),
 

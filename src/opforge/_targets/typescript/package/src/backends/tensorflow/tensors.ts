@@ -1,7 +1,7 @@
 // Copies tensors into TensorFlow's handles, and out of them.
 
 import { BackendError } from "../../runtime/backend.js";
-import { arrayClass, bytesOf, dataLength, type Handle } from "../../runtime/dtypes.js";
+import { arrayClass, dataLength, type Handle } from "../../runtime/dtypes.js";
 import { bytesToString } from "../../runtime/strings.js";
 import type { Tensor } from "../../runtime/tensor.js";
 import { message } from "../protobuf.js";
@@ -34,9 +34,8 @@ export class Scope {
     const native = (tensor.dtype === "string" ? fromStrings : fromNumbers)(library, tensor);
     const handle = library.newHandle(native, library.status);
     library.deleteTensor(native);
-    library.check();
-    this.#handles.push(handle);
-    return handle;
+    this.#handles.push(handle ?? library.fail());
+    return handle!;
   }
 
   /** Takes the handles of results over, and reads them. */
@@ -72,10 +71,10 @@ function requireSound({ dtype, shape, data }: Tensor): void {
 }
 
 function fromNumbers(library: Library, { dtype, shape, data }: Tensor): Pointer {
-  const bytes = bytesOf(data as ArrayBufferView);
-  const native = library.allocateTensor(dtypeCode(dtype), shape, shape.length, bytes.length);
+  const { byteLength } = data as ArrayBufferView;
+  const native = library.allocateTensor(dtypeCode(dtype), shape, shape.length, byteLength);
   if (!native) throw new BackendError("RESOURCE_EXHAUSTED", `cannot allocate ${dtype}[${shape}]`);
-  if (bytes.length) library.view(library.tensorData(native), bytes.length).set(bytes);
+  if (byteLength) library.copy(library.tensorData(native), data, byteLength);
   return native;
 }
 
@@ -97,7 +96,7 @@ function fromStrings(library: Library, tensor: Tensor): Pointer {
 
 function shapeOf(library: Library, handle: Pointer): number[] {
   const rank = library.handleRank(handle, library.status);
-  library.check();
+  if (rank < 0) library.fail();
   const shape: number[] = [];
   while (shape.length < rank) shape.push(library.handleSize(handle, shape.length, library.status));
   return shape;
@@ -105,21 +104,21 @@ function shapeOf(library: Library, handle: Pointer): number[] {
 
 function readData(library: Library, handle: Pointer, dtype: string, shape: number[]): unknown {
   const length = dataLength(dtype, shape);
-  const native = library.resolveHandle(handle, library.status);
-  library.check();
+  const native = library.resolveHandle(handle, library.status) ?? library.fail();
   try {
     const start = library.tensorData(native);
     if (dtype === "string") {
       return Array.from({ length }, (_, index) => {
         const string = start + BigInt(index * STRING_BYTES);
-        const size = library.stringSize(string);
-        return size ? bytesToString(library.view(library.stringData(string), size)) : "";
+        const bytes = new Uint8Array(library.stringSize(string));
+        if (bytes.length) library.copy(bytes, library.stringData(string), bytes.length);
+        return bytesToString(bytes);
       });
     }
     const Stored = arrayClass(dtype);
     if (!Stored) throw new BackendError("UNIMPLEMENTED", `cannot read a result of ${dtype}`);
     const data = new Stored(length);
-    if (length) bytesOf(data).set(library.view(start, data.byteLength));
+    if (length) library.copy(data, start, data.byteLength);
     return data;
   } finally {
     library.deleteTensor(native);
