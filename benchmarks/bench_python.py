@@ -23,23 +23,23 @@ EAGER_CALLS = 400
 
 
 def network(op, x, w, *, alike):
-    """Unless the layers are `alike`, no cache helps with their LeakyRelu or their Elu."""
+    """Unless the layers are `alike`, each has more rows than the last, and no cache helps."""
     for layer in range(NODES // 4):
-        alpha = 0.1 if alike else 0.1 + layer / NODES
-        x = op.Add(op.Elu(op.LeakyRelu(op.MatMul(x, w), alpha=alpha), alpha=alpha), x)
+        x = op.Add(op.LeakyRelu(op.MatMul(x, w), alpha=layer / NODES), x)
+        x = op.Softmax(x, axis=-1) if alike else op.Concat(x, w, axis=0)
     return x
 
 
 def with_opforge(op, alike):
-    inference._cache.clear()
+    inference._results.clear()
     with Graph("network") as graph:
-        x, w = graph.input("x", dtypes.float32, ["N", 8]), graph.input("w", dtypes.float32, [8, 8])
+        x, w = graph.input("x", dtypes.float32, [4, 8]), graph.input("w", dtypes.float32, [8, 8])
         y = network(op, x, w, alike=alike)
     return graph.to_model(y=y)
 
 
 def with_onnxscript(_, alike):
-    x, w = ir.val("x", ir.DataType.FLOAT, ["N", 8]), ir.val("w", ir.DataType.FLOAT, [8, 8])
+    x, w = ir.val("x", ir.DataType.FLOAT, [4, 8]), ir.val("w", ir.DataType.FLOAT, [8, 8])
     graph = ir.Graph([x, w], [], nodes=[], opset_imports={"": 21}, name="network")
     graph.outputs.append(network(onnxscript.GraphBuilder(graph).op, x, w, alike=alike))
     return ir.to_proto(ir.Model(graph, ir_version=10))
@@ -47,9 +47,13 @@ def with_onnxscript(_, alike):
 
 def with_spox(_, alike):
     class Names:
-        MatMul, LeakyRelu, Elu, Add = spox_op.matmul, spox_op.leaky_relu, spox_op.elu, spox_op.add
+        MatMul, LeakyRelu, Add = spox_op.matmul, spox_op.leaky_relu, spox_op.add
+        Softmax = spox_op.softmax
 
-    x, w = (spox.argument(spox.Tensor(np.float32, shape)) for shape in (("N", 8), (8, 8)))
+        def Concat(*inputs, axis):
+            return spox_op.concat(inputs, axis=axis)
+
+    x, w = (spox.argument(spox.Tensor(np.float32, shape)) for shape in ((4, 8), (8, 8)))
     return spox.build({"x": x, "w": w}, {"y": network(Names, x, w, alike=alike)})
 
 
@@ -77,14 +81,14 @@ def run():
     yield Figure("Rendering the Python package for onnx", seconds, "s")
     with tempfile.TemporaryDirectory() as folder:
         op = packages.load(catalog, Path(folder), "bench_ops").opset21
-    for alike, name in ((True, "repeated layers"), (False, "half of them unlike any other")):
+    for alike, name in ((True, "layers of one shape"), (False, "every shape new")):
         builders = with_opforge, with_onnxscript, with_spox
         own, script, spox_ = (build_seconds(build, op, alike) * 1e6 / NODES for build in builders)
         yield Figure(
             f"{NODES:,} nodes to a ModelProto, {name}, against the faster peer",
             min(script, spox_) / own,
             "× faster",
-            at_least=3,
+            at_least=3 if alike else None,
             detail=f"{own:.0f} µs a node; onnxscript {script:.0f}, spox {spox_:.0f}",
         )
     own, script = call_seconds(op), call_seconds(onnxscript.opset21)

@@ -1,5 +1,6 @@
 """Checks attribute values against the schema. Backends add the kinds that are their own."""
 
+import functools
 import numbers
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
@@ -64,9 +65,12 @@ def dtype_name(value: object) -> str | None:
             value = np.dtype(value)
         except TypeError:
             return None
-    if isinstance(value, np.dtype):
-        return "string" if value.kind in "OSUT" else str(value.name)
-    return None
+    return _numpy_name(value) if isinstance(value, np.dtype) else None
+
+
+@functools.lru_cache(maxsize=128)
+def _numpy_name(dtype: np.dtype[Any]) -> str:
+    return "string" if dtype.kind in "OSUT" else dtype.name
 
 
 def shown(value: object) -> str:

@@ -49,15 +49,20 @@ def run(call: Call, given: Collection[str]) -> Any:
     operator = call.operator
     _lists.wanted_results(call)
     inputs = _convert_inputs(call)
-    by_name = operator.argument_order is None and hasattr(_legacy_C_ops, operator.name)
-    attributes = {
-        operator.attributes[keyword].name: _attribute(operator, operator.attributes[keyword], value)
-        for keyword, value in call.attributes.items()
-        if keyword in given or not by_name
-    }
-    if by_name:
-        return _lists.returned(call, _call_by_name(call, inputs, attributes))
-    function = getattr(_C_ops, operator.name, None)
+    attributes, spelt_out = {}, {}
+    for keyword, value in call.attributes.items():
+        attribute = operator.attributes[keyword]
+        attributes[attribute.name] = _attribute(operator, attribute, value)
+        if keyword in given:
+            spelt_out[attribute.name] = attributes[attribute.name]
+    if operator.argument_order is None and hasattr(_legacy_C_ops, operator.name):
+        try:
+            return _lists.returned(call, _call_by_name(call, inputs, spelt_out))
+        except ValueError as error:
+            # Where a kernel takes wider attributes than its OpProto says, only the other set works.
+            if "paddle::get failed" not in str(error) or not hasattr(_C_ops, operator.name):
+                raise
+    function = getattr(_C_ops, operator.name, None) or getattr(_C_ops, f"{operator.name}_", None)
     if function is None:
         raise operator.error(f"Paddle {paddle.__version__} has no function that runs it")
     arguments = inputs | attributes

@@ -75,17 +75,24 @@ def run(call: Call) -> Any:
     flat_inputs = [tensor for tensors in inputs for tensor in tensors]
     flat_attributes = tuple(itertools.chain.from_iterable(stored.items()))
     sizes = [_size(slot, values) for slot in operator.results]
-    if tf.executing_eagerly():
-        flat = execute.execute(
-            operator.name.encode(), sum(sizes), flat_inputs, flat_attributes, context.context()
-        )
-    else:
+
+    def add_node() -> list[Any]:
         keywords = {name: stored[name] for name in stated}
         for slot, tensors in zip(operator.inputs, inputs, strict=True):
             keywords[slot.name] = tensors if slot.many else tensors[0]
         if "name" in keywords:  # That one names the node.
             keywords["name_"] = keywords.pop("name")
-        flat = list(op_def_library._apply_op_helper(operator.name, **keywords)[3])
+        return list(op_def_library._apply_op_helper(operator.name, **keywords)[3])
+
+    if not tf.executing_eagerly():
+        flat = add_node()
+    elif any(a.kind == "tensor" and a.name in stated for a in operator.attributes.values()):
+        # The eager executor takes no tensor attributes.
+        flat = tf.function(add_node, autograph=False)()
+    else:
+        flat = execute.execute(
+            operator.name.encode(), sum(sizes), flat_inputs, flat_attributes, context.context()
+        )
     if flat and execute.must_record_gradient():
         execute.record_gradient(operator.name, flat_inputs, flat_attributes, flat)
     rest = iter(flat or ())

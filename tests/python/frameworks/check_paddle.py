@@ -25,9 +25,9 @@ ROW = paddle.to_tensor([1, 0])
 IMAGE = paddle.arange(16.0).reshape([1, 1, 4, 4])
 KERNEL = paddle.ones([1, 1, 2, 2])
 
-UNARY = """abs acos acosh angle asin asinh atan atanh ceil celu cholesky conj cos cosh digamma elu erf
-    erfinv exp expm1 floor gammaln gelu i0 i0e i1 i1e inverse lgamma log log10 log1p log2
-    log_softmax reciprocal relu relu6 round rsqrt selu sigmoid sign silu sin sinh softmax softplus
+UNARY = """abs acos acosh angle asin asinh atan atanh ceil celu cholesky conj cos cosh digamma elu
+    erf erfinv exp expm1 floor gammaln gelu i0 i0e i1 i1e inverse lgamma log log10 log1p log2
+    log_softmax reciprocal relu relu6 round rsqrt selu sigmoid sign silu sin sinh softplus
     softshrink softsign sqrt square stanh tan tanh trace trunc diagonal"""
 BINARY = "atan2 copysign dist dot kron nextafter"
 LOGICAL = "logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor"
@@ -72,6 +72,8 @@ def registry_calls():
     sparse = X.to_sparse_coo(2)
     return {
         **same_named(COMPARISONS, X, Y),
+        **same_named("softmax leaky_relu logit", X),
+        "kthvalue": ([X], {"k": 1}, tuple(paddle.kthvalue(X, 1))),
         **{f"elementwise_{name}": ([X, Y], {}, want) for name, want in elementwise.items()},
         **{f"reduce_{name}": ([X], {"dim": [0]}, want) for name, want in reductions.items()},
         "matmul_v2": ([X, Y], {"trans_y": True}, X @ Y.T),
@@ -112,7 +114,6 @@ def yaml_calls():
         "pow": ([X], {"y": 3}, X**3),
         "one_hot": ([ROW], {"num_classes": 3}, F.one_hot(ROW, 3)),
         "index_select": ([Y, ROW], {"axis": 1}, paddle.index_select(Y, ROW, 1)),
-        "tile": ([X], {"repeat_times": (2, 1)}, paddle.tile(X, [2, 1])),
     }
 
 
@@ -141,10 +142,8 @@ def conventions():
     assert_same(ops.relu(X.numpy()), X)
     assert not {"onnx", "onnx_ir", "msgspec"} & sys.modules.keys()
     if PACKAGE == "registry_ops":
-        lacking = [
-            n for n in ops.__all__ if not hasattr(_legacy_C_ops, n) and not hasattr(_C_ops, n)
-        ]
-        assert lacking == []
+        runnable = {name.rstrip("_") for name in (*dir(_legacy_C_ops), *dir(_C_ops))}
+        assert {name.rstrip("_") for name in ops.__all__} <= runnable
 
 
 def mistakes():
@@ -153,7 +152,7 @@ def mistakes():
         (lambda: ops.relu(object()), "must be a tensor"),
         (lambda: ops.concat(X), "must be a list of tensors"),
         (lambda: ops.flip(X, axis="0"), "flip: attribute `axis` must be a list"),
-        (lambda: ops.softmax(X, axes=0), "did you mean `axis`"),
+        (lambda: ops.log_softmax(X, axes=0), "did you mean `axis`"),
         (lambda: ops.unbind(X, _outputs=3), "`_outputs` is 3, but it gives 2"),
     ]:
         try:

@@ -76,6 +76,10 @@ def by_raw_ops(name, inputs, attributes):
     return function(**dict(zip(names, inputs, strict=False)), **attributes)
 
 
+def traced(function, *inputs, **attributes):
+    return tf.function(lambda: function(*inputs, **attributes))()
+
+
 def assert_same(found, expected):
     found, expected = tf.nest.flatten(found), tf.nest.flatten(expected)
     for a, b in zip(found, expected, strict=True):
@@ -86,31 +90,32 @@ def assert_same(found, expected):
 
 def simple_calls():
     """Ops of up to three inputs of one type that need no attribute, with a sample that suits."""
-    for name in ops.__all__:
+    for name in sorted(set(ops.__all__) & set(dir(raw))):
         op = op_def_registry.get(name)
+        if op is None:
+            continue
         kinds = {(a.type_attr, a.type, a.number_attr, a.type_list_attr) for a in op.input_arg}
         derived = {a.type_attr for a in op.input_arg}
         needs = [a for a in op.attr if a.name not in derived and not a.HasField("default_value")]
         if op.is_stateful or needs or len(kinds) != 1 or len(op.input_arg) > 3:
             continue
-        if any(kinds.pop()[2:]) or not hasattr(raw, name):
+        if any(kinds.pop()[2:]):
             continue
         for sample in SAMPLES:
             inputs = [sample, tf.transpose(sample[::-1]), sample][: len(op.input_arg)]
             try:
-                expected = by_raw_ops(name, inputs, {})
-                [tensor.numpy() for tensor in tf.nest.flatten(expected)]
-            except (tf.errors.OpError, TypeError, ValueError, AttributeError):
+                assert_same(by_raw_ops(name, inputs, {}), traced(by_raw_ops, name, inputs, {}))
+            except (tf.errors.OpError, TypeError, ValueError, AssertionError):
                 continue
             yield name, inputs, {}
             break
 
 
 def compare(name, inputs, attributes):
-    expected = by_raw_ops(name, inputs, attributes)
+    expected = traced(by_raw_ops, name, inputs, attributes)
     function = getattr(ops, name)
     assert_same(function(*inputs, **attributes), expected)
-    assert_same(tf.function(lambda: function(*inputs, **attributes))(), expected)
+    assert_same(traced(function, *inputs, **attributes), expected)
 
 
 def gradients():

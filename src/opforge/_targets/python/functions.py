@@ -67,7 +67,11 @@ class FunctionWriter:
         arguments += [
             f"{name}={name}" for name in (*(o.name for o in signature.options), "_outputs")
         ]
-        return layout.lines(Group(f"return {description}(", arguments, ")"), INDENT)
+        statement = layout.lines(Group(f"return {description}(", arguments, ")"), INDENT)
+        if self._revision.results:
+            return statement
+        first, newline, rest = statement.partition("\n")
+        return f"{first}  # type: ignore[return-value]{newline}{rest}"
 
     def _forms(self) -> Iterator[tuple[list[Code], Code]]:
         results, least = self._revision.results, len(self._signature.results)

@@ -107,14 +107,18 @@ def value_of(attributes: Attributes, name: str) -> Any:
     return attributes[name][1] if name in attributes else None
 
 
-def cache_key(attributes: Attributes) -> Hashable | None:
-    """What tells these attributes from others; None for subgraphs and large tensors."""
+def cache_key(attributes: Attributes, *, floats: bool = True) -> Hashable | None:
+    """What tells these attributes from others; None for subgraphs and large tensors.
+
+    Without `floats`, the value of a lone float makes no difference.
+    """
     key: list[object] = []
     for name, (attribute, value) in attributes.items():
         if attribute.kind in ("int", "bool", "string", "dtype"):
             key += name, value
         elif attribute.kind in ("float", "number"):
-            key += name, repr(value)  # 0.0 equals -0.0, and NaN nothing.
+            # As text, because 0.0 equals -0.0, and NaN nothing.
+            key += name, repr(value) if floats or attribute.many else None
         elif attribute.kind == "graph" or attribute.many or value.ByteSize() > _LARGEST_KEY:
             return None
         else:

@@ -1,14 +1,16 @@
 """The types and shapes of a node's results: from onnx, from its body, or from ONNX Runtime."""
 
+import functools
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import onnx
 import onnx_ir as ir
+from onnx.shape_inference import infer_node_outputs
 
 from opforge.model._onnx_names import type_from_onnx
 from opforge.runtime._onnx import opsets, sessions, types
-from opforge.runtime._onnx.protos import Writer, describe
+from opforge.runtime._onnx.protos import Writer
 from opforge.runtime._onnx.types import Typed
 from opforge.runtime._schema import Operator
 from opforge.runtime._type_names import name_of
@@ -17,9 +19,12 @@ _FAILURES = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, 
 _LONGEST_SHAPE = 64
 # Other operators take shapes from integers only, so float constants need not tell calls apart.
 _SHAPED_BY_FLOATS = ("OneHot", "Range", "Resize", "Upsample")
+_INDEX_TYPES = (ir.DataType.INT64, ir.DataType.INT32)
+_UNKNOWN = Typed("")
 _MOST_CACHED = 4096
 # A network repeats its layers, so most nodes have been seen before.
-_cache: dict[Hashable, list[Typed]] = {}
+_results: dict[Hashable, list[Typed]] = {}
+_nodes: dict[Hashable, "_Written"] = {}
 
 
 class Sketch(NamedTuple):
@@ -32,83 +37,127 @@ class Sketch(NamedTuple):
     results: tuple[str, ...]
 
 
+class _Input(NamedTuple):
+    """What inference sees of an input. `data` is a constant that may decide a result's shape."""
+
+    type: str
+    sizes: tuple[Any, ...] | None
+    data: bytes | None
+
+
+class _Written(NamedTuple):
+    """A node as a proto, with the outer values and the operators that its subgraphs use."""
+
+    proto: onnx.NodeProto
+    captured: dict[str, Typed]
+    operators: set[tuple[str, str]]
+
+
 def infer(node: Sketch, attribute_key: Hashable | None) -> list[Typed]:
+    inputs = {_name(i): _seen(node, v) for i, v in enumerate(node.inputs) if v is not None}
     if attribute_key is None:
-        return _infer(node)
-    inputs = tuple([None if value is None else _key(node, value) for value in node.inputs])
-    key = node.operator, node.opset, node.results, attribute_key, inputs
-    found = _cache.get(key)
+        return _infer(node, _write(node), inputs)
+    form = node.operator, attribute_key, len(node.results), *inputs
+    key = form, node.opset, node.results, *inputs.values()
+    found = _results.get(key)
     if found is None:
-        if len(_cache) >= _MOST_CACHED:
-            _cache.clear()
-        found = _cache[key] = _infer(node)
+        if len(_results) >= _MOST_CACHED:
+            _results.clear()
+            _nodes.clear()
+        written = _nodes.get(form) or _nodes.setdefault(form, _write(node))
+        found = _results[key] = _infer(node, written, inputs)
     return found
 
 
-def _key(node: Sketch, value: ir.Value) -> Hashable:
-    shape, data = value.shape, _shape_data(node, value)
-    sizes = None if shape is None else shape.dims
-    return types.name_from_ir(value.type), sizes, None if data is None else data.tobytes()
+@functools.cache
+def _name(index: int) -> str:
+    return f"input {index}"
 
 
-def _shape_data(node: Sketch, value: ir.Value) -> Any:
-    """A constant that may decide the shape of a result."""
-    data = value.const_value
-    if data is None or data.size > _LONGEST_SHAPE or data.dtype is ir.DataType.STRING:
-        return None
-    return data if data.dtype.is_integer() or node.operator.name in _SHAPED_BY_FLOATS else None
+def _seen(node: Sketch, value: ir.Value) -> _Input:
+    shape, constant, data = value.shape, value.const_value, None
+    if constant is not None and constant.size <= _LONGEST_SHAPE:
+        dtype = constant.dtype
+        if dtype in _INDEX_TYPES or (
+            node.operator.name in _SHAPED_BY_FLOATS and dtype != dtype.STRING
+        ):
+            data = constant.tobytes()
+    return _Input(types.name_from_ir(value.type), None if shape is None else shape.dims, data)
 
 
-def _infer(node: Sketch) -> list[Typed]:
+def _write(node: Sketch) -> _Written:
+    inputs = ["" if value is None else _name(index) for index, value in enumerate(node.inputs)]
+    outputs = [f"result {index}" for index in range(len(node.results))]
+    operator, writer = node.operator, Writer([*inputs, *outputs])
+    proto = onnx.NodeProto(
+        op_type=operator.name, domain=operator.domain, input=inputs, output=outputs
+    )
+    writer.write_attributes(proto, node.attributes)
+    captured = {name: types.type_of(value) for name, value in writer.captured.items()}
+    return _Written(proto, captured, writer.operators)
+
+
+def _infer(node: Sketch, written: _Written, inputs: dict[str, _Input]) -> list[Typed]:
     operator = node.operator
     found: dict[str, Typed] = {}
-    writer = Writer()
-    proto = onnx.NodeProto(op_type=operator.name, domain=operator.domain)
-    proto.input.extend("" if value is None else writer.name(value) for value in node.inputs)
-    writer.write_attributes(proto, node.attributes)
-    proto.output.extend(f"result {index}" for index in range(len(node.results)))
-    if all(types.name_from_ir(value.type) for value in writer.captured.values()):
+    if all(given.type for given in inputs.values()) and all(
+        t for t, _ in written.captured.values()
+    ):
+        described = {name: _type_proto(given.type, given.sizes) for name, given in inputs.items()}
+        described.update((name, types.to_proto(typed)) for name, typed in written.captured.items())
+        data = {
+            name: _tensor(name, given) for name, given in inputs.items() if given.data is not None
+        }
         schema = opsets.registered(operator.name, node.opset, operator.domain)
         try:
-            if schema and schema.since_version == operator.since and not operator.functions:
-                found = _ask_schema(schema, node, proto, writer)
-            elif operator.functions:
-                found = _ask_body(_model(node, proto, writer))
+            if operator.functions:
+                found = _ask_body(_model(node, written, described, data))
+            elif schema and schema.since_version == operator.since:
+                imports = _imports(operator.domain, node.opset, *(d for d, _ in written.operators))
+                results = infer_node_outputs(schema, written.proto, described, data, None, imports)
+                found = {name: types.from_proto(type_) for name, type_ in results.items()}
             elif operator.domain in sessions.DOMAINS:
-                found = _ask_runtime(_model(node, proto, writer))
+                found = _ask_runtime(_model(node, written, described, data))
         except _FAILURES as error:
             raise operator.error(f"{_cause(error)} ({_inputs_text(node)})") from None
-    inferred = (found.get(name, Typed("")) for name in proto.output)
+    inferred = [found.get(name, _UNKNOWN) for name in written.proto.output[:]]
     return [t if t.type else Typed(name) for t, name in zip(inferred, node.results, strict=True)]
 
 
-def _ask_schema(
-    schema: onnx.defs.OpSchema, node: Sketch, proto: onnx.NodeProto, writer: Writer
-) -> dict[str, Typed]:
-    inputs, data = {}, {}
-    for name, value in writer.captured.items():
-        inputs[name] = types.to_proto(types.type_of(value))
-        if (tensor := _shape_data(node, value)) is not None:
-            data[name] = ir.serde.serialize_tensor(tensor)
-    imports = {domain: 1 for domain, _ in writer.operators} | {node.operator.domain: node.opset}
-    results = onnx.shape_inference.infer_node_outputs(
-        schema, proto, inputs, data, None, [onnx.helper.make_opsetid(*i) for i in imports.items()]
+@functools.lru_cache(maxsize=1024)
+def _type_proto(type_: str, sizes: tuple[Any, ...] | None) -> onnx.TypeProto:
+    return types.to_proto(Typed(type_, None if sizes is None else types.shape_from(sizes)))
+
+
+def _tensor(name: str, given: _Input) -> onnx.TensorProto:
+    code = types.data_type(given.type)
+    return onnx.TensorProto(name=name, data_type=code, dims=given.sizes, raw_data=given.data)
+
+
+@functools.lru_cache(maxsize=256)
+def _imports(domain: str, opset: int, *others: str) -> list[onnx.OperatorSetIdProto]:
+    """Subgraphs are only searched for their results, so any opset of their domains will do."""
+    versions = dict.fromkeys(others, 1) | {domain: opset}
+    return [onnx.helper.make_opsetid(*entry) for entry in versions.items()]
+
+
+def _model(
+    node: Sketch,
+    written: _Written,
+    described: dict[str, onnx.TypeProto],
+    data: dict[str, onnx.TensorProto],
+) -> onnx.ModelProto:
+    graph = onnx.GraphProto(
+        name="node",
+        node=[written.proto],
+        input=[onnx.ValueInfoProto(name=n, type=t) for n, t in described.items() if n not in data],
+        initializer=data.values(),
+        output=[onnx.ValueInfoProto(name=name) for name in written.proto.output],
     )
-    return {name: types.from_proto(type_) for name, type_ in results.items()}
-
-
-def _model(node: Sketch, proto: onnx.NodeProto, writer: Writer) -> onnx.ModelProto:
-    model = onnx.ModelProto(graph=onnx.GraphProto(name="node", node=[proto]))
-    for name, value in writer.captured.items():
-        if (tensor := _shape_data(node, value)) is None:
-            describe(model.graph.input.add(), name, types.type_of(value))
-        else:
-            model.graph.initializer.append(ir.serde.serialize_tensor(tensor))
-            model.graph.initializer[-1].name = name
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in proto.output)
+    model = onnx.ModelProto(graph=graph)
     needs = opsets.Opsets()
     needs.require(node.operator, node.opset)
-    needs.complete(model, {(proto.domain, proto.op_type), *writer.operators})
+    needs.complete(model, {(node.operator.domain, node.operator.name), *written.operators})
     return model
 
 

@@ -21,6 +21,7 @@ _USUAL = {
     "complex": ("complex64",),
     "string": ("string",),
 }
+_LARGEST = {name: float(np.finfo(name).max) for name in ("float16", "float32", "float64")}
 
 
 class Unsuitable(Exception):
@@ -43,13 +44,15 @@ def read(given: object) -> Literal:
     if isinstance(given, onnx.TensorProto):
         given = ir.serde.deserialize_tensor(given).numpy()
     firmness = 2 if isinstance(given, np.ndarray) else int(isinstance(given, np.generic))
-    items = list(_leaves(given))
+    items = [] if firmness else list(_leaves(given))
     if any(map(is_value, items)):
         raise Unsuitable("is a list that holds tensors; give them one by one, or Concat them")
     try:
         array = np.asarray(given)
     except ValueError:
         raise Unsuitable("has rows of different lengths") from None
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
     dtype = dtype_name(array.dtype) or ""
     if dtype == "string":
         texts = array.ravel().tolist() if firmness else items
@@ -108,6 +111,9 @@ def convert(literal: Literal, dtype: str) -> NDArray[Any]:
     target = object if dtype == "string" else types.data_type(dtype).numpy()
     if literal.dtype == dtype or not array.size:
         return array.astype(target, copy=False)
+    is_number = array.size == 1 and literal.dtype in ("int64", "float64")
+    if is_number and abs(array.item()) < _LARGEST.get(dtype, 0):  # The usual case, made quick.
+        return array.astype(target)
     source, wanted = family(literal.dtype), family(dtype)
     whole_floats = (source, wanted) == ("float", "int") and not literal.firmness
     if wanted == "string" or (

@@ -45,7 +45,9 @@ def add_node(scope: Scope, request: Request) -> list[Value]:
     if operator.functions:  # onnx cannot infer types for a call that leaves out outputs.
         stated += ("",) * (len(opsets.functions_of(operator)[0].output) - len(slots))
     sketch = inference.Sketch(operator, request.opset, inputs, attributes, stated)
-    inferred = inference.infer(sketch, attrs.cache_key(request.attributes))
+    # No lone float decides a shape in the standard from opset 7 on, but one may in other domains.
+    floats = bool(operator.domain) or request.opset < 7
+    inferred = inference.infer(sketch, attrs.cache_key(request.attributes, floats=floats))
     if request.implicit:
         names = tuple(types.name_from_ir(value.type) for value in inputs if value is not None)
         scope.implicit[operator.name, names] = None

@@ -1,6 +1,7 @@
 """Converts types between their names, onnx-ir and protos. onnx-ir alone has no maps."""
 
 import dataclasses
+import functools
 import numbers
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -86,10 +87,13 @@ def type_of(value: ir.Value) -> Typed:
 
 def shape_from(sizes: Iterable[Any]) -> ir.Shape:
     """Frozen, so that values can share it. Sizes that an inference invented become unknown."""
-    return ir.Shape(
-        (None if isinstance(s, str) and (not s or s.startswith("unk__")) else s for s in sizes),
-        frozen=True,
-    )
+    return _shape(tuple(sizes))
+
+
+@functools.lru_cache(maxsize=1024)
+def _shape(sizes: tuple[Any, ...]) -> ir.Shape:
+    known = [None if isinstance(s, str) and (not s or s.startswith("unk__")) else s for s in sizes]
+    return ir.Shape(known, frozen=True)
 
 
 def from_proto(proto: onnx.TypeProto) -> Typed:
@@ -99,7 +103,8 @@ def from_proto(proto: onnx.TypeProto) -> Typed:
         if not tensor.elem_type or tensor.elem_type not in DTYPE_BY_CODE:
             return Typed("")
         dtype = DTYPE_BY_CODE[tensor.elem_type]
-        sizes = (d.dim_value if d.HasField("dim_value") else d.dim_param for d in tensor.shape.dim)
+        dims = tensor.shape.dim[:]
+        sizes = [d.dim_value or (0 if d.HasField("dim_value") else d.dim_param) for d in dims]
         shape = shape_from(sizes) if tensor.HasField("shape") else None
         return Typed(dtype if field == "tensor_type" else f"sparse({dtype})", shape)
     if field == "map_type":

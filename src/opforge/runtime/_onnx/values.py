@@ -219,7 +219,7 @@ def new_value(typed: types.Typed, name: str | None = None) -> Value:
 
 
 def eager_value(type_: str, data: Any) -> Value:
-    shape = None if "(" in type_ else ir.Shape(data.shape)
+    shape = None if "(" in type_ else types.shape_from(data.shape)
     value = new_value(types.Typed(type_, shape))
     value._eager = True
     value._data = data
