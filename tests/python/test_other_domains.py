@@ -41,6 +41,10 @@ MICROSOFT = {
     "ExpandDims": (lambda ms, x: ms.ExpandDims(x, 0), X[None]),
     "Trilu": (lambda ms, x: ms.Trilu(x, upper=0), np.tril(X)),
     "QuantizeLinear": (lambda ms, x: ms.QuantizeLinear(x, 0.5, 10), X * 2 + 10),
+    "QLinearLeakyRelu": (
+        lambda ms, x: ms.QLinearLeakyRelu(ms.QuantizeLinear(x, 1, 10), 1.0, 10, 1.0),
+        RELU,
+    ),
     "SkipLayerNormalization": (
         lambda ms, x: ms.SkipLayerNormalization(x, x, ONES),
         normalised(X * 2),

@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 import opforge
 from opforge import model as m
 from opforge._targets.output import TargetOptions
-from opforge._targets.python import layout, render
+from opforge._targets.python import render
+from opforge._views import python_layout as layout
 from opforge._views.names import module_names, python_functions
 from opforge._views.signature import python_signature
 from opforge.runtime import Graph

@@ -5,15 +5,11 @@ import textwrap
 from collections.abc import Iterator
 
 import onnx
-from onnx import helper
 
 from opforge import model as m
-from opforge import text
-from opforge.model._onnx_names import DTYPE_CODES, attribute_kind
+from opforge._views.onnx_functions import local_function
 from opforge.runtime._nested import all_nodes
 
-# Runtimes know these sources' operators, and have kernels that beat a body.
-_STOCK = ("onnx", "onnxruntime")
 _LINE = 72
 
 
@@ -47,64 +43,7 @@ class Bodies:
                 yield domain, operator.name, revision
 
     def _function(self, domain: str, name: str, revision: m.Revision) -> onnx.FunctionProto | None:
-        general = [body for body in revision.bodies if not body.context]
-        if not general or revision.origin in _STOCK:
-            return None
         key = domain, name, revision.since
         if key not in self._parsed:
-            function = self._parsed[key] = text.parse_function(general[-1].text)
-            function.name, function.domain = name, _short(domain)
-            for entry in function.opset_import:
-                entry.domain = _short(entry.domain)
-            for node in all_nodes(function.node):
-                node.domain = _short(node.domain)
-            _declare_attributes(function, revision)
+            self._parsed[key] = local_function(revision)
         return self._parsed[key]
-
-
-def _short(domain: str) -> str:
-    return "" if domain == m.DEFAULT_DOMAIN else domain
-
-
-def _declare_attributes(function: onnx.FunctionProto, revision: m.Revision) -> None:
-    """A node may set any attribute of the schema, and another body may rely on its default."""
-    with_default = {attribute.name for attribute in function.attribute_proto}
-    del function.attribute[:]
-    for attribute in revision.attributes:
-        if attribute.name in with_default:
-            continue
-        default = _default(attribute)
-        if default is None:
-            function.attribute.append(attribute.name)
-        else:
-            function.attribute_proto.append(default)
-
-
-def _default(attribute: m.Parameter) -> onnx.AttributeProto | None:
-    kind, value = attribute_kind(attribute.type), attribute.default
-    if kind is None or value is None or isinstance(value, m.Expression):
-        return None
-    try:
-        items = [_plain(item, kind) for item in (value if isinstance(value, tuple) else [value])]
-        stored = getattr(onnx.AttributeProto, kind)
-        return helper.make_attribute(
-            attribute.name, items if kind.endswith("S") else items[0], attr_type=stored
-        )
-    except (LookupError, OverflowError, TypeError, ValueError):
-        return None  # ONNX cannot store it, so callers must give a value.
-
-
-def _plain(value: m.Atom, kind: str) -> object:
-    match value:
-        case m.TensorValue(dtype, shape, elements):
-            items = [_plain(element, "") for element in elements]
-            return helper.make_tensor("", DTYPE_CODES[dtype], shape, items)  # type: ignore[arg-type]
-        case m.Binary(data):
-            return data
-        case m.NonFinite():
-            return float(value)
-        case int() if kind.startswith("FLOAT"):
-            return float(value)
-        case str() if kind.startswith("INT"):
-            return DTYPE_CODES.get(value, 0)
-    return value

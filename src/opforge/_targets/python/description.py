@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from opforge import model as m
-from opforge._targets.python.layout import Code, Group, call, list_of, string, tuple_of
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
+from opforge._views.python_layout import Code, Group, call, list_of, string, tuple_of
 from opforge._views.signature import Signature
 from opforge.runtime._schema import GraphInput, Many
 from opforge.runtime._type_names import name_of

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from opforge import model as m
-from opforge._targets.python import layout
 from opforge._targets.python.description import kind_of, literal, takes_tensor
 from opforge._targets.python.hints import Hints, Override, Variant
-from opforge._targets.python.layout import INDENT, Code, Group, around
+from opforge._views import python_layout as layout
+from opforge._views.python_layout import INDENT, Code, Group, around
 from opforge._views.signature import Input, Option, Signature
 
 _ANNOTATIONS = {

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
-from opforge._targets.python import layout
+from opforge._views import python_layout as layout
 from opforge.model._wording import dtype_order
 from opforge.runtime import dtypes
 from opforge.runtime._type_names import split

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import onnx
 import onnx_ir as ir
 from onnx.shape_inference import infer_node_outputs
@@ -131,6 +132,9 @@ def _type_proto(type_: str, sizes: tuple[Any, ...] | None) -> onnx.TypeProto:
 
 def _tensor(name: str, given: _Input) -> onnx.TensorProto:
     code = types.data_type(given.type)
+    if code is ir.DataType.INT32:  # Some of ONNX Runtime's inferences crash on raw data.
+        numbers = np.frombuffer(given.data or b"", "<i4")
+        return onnx.TensorProto(name=name, data_type=code, dims=given.sizes, int32_data=numbers)
     return onnx.TensorProto(name=name, data_type=code, dims=given.sizes, raw_data=given.data)
 
 

@@ -13,6 +13,9 @@ from opforge.runtime._onnx.values import Value, eager_value, is_value
 from opforge.runtime._schema import Operator, Slot, Variable
 from opforge.runtime._type_names import counterpart, split
 
+# ONNX Runtime aborts the process unless these have a place for each input, omitted or not.
+_READ_EVERY_INPUT = ("QLinearLeakyRelu", "QLinearSigmoid")
+
 
 class Binding:
     """The types of one call. `named` has the variables that attributes set: to what, by which."""
@@ -38,7 +41,8 @@ class Binding:
             converted = self._from_data([(slots[i], operands[i]) for i in group])
             for index, value in zip(group, converted, strict=True):
                 operands[index] = value
-        while operands and operands[-1] is None:
+        pads = self._operator.domain == "com.microsoft" and self._operator.name in _READ_EVERY_INPUT
+        while operands and operands[-1] is None and not pads:
             operands.pop()
         return operands
 
