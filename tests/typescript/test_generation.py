@@ -235,6 +235,14 @@ def test_a_revision_is_written_once_for_all_its_opsets(onnx_catalog):
     assert defining == [f"typescript/src/operators/opset{since}.ts" for since in sinces]
 
 
+def test_a_call_runs_in_an_opset_that_has_its_revision():
+    written = "".join(files(opforge.load("onnx", include=[2, 21])).values())
+    opsets = {
+        name: re.findall(rf'name: "{name}",\n  opset: (\d+)', written) for name in ("Relu", "Not")
+    }
+    assert opsets == {"Relu": ["2", "14"], "Not": ["7"]}
+
+
 def test_code_fits_the_line_width(onnx_catalog):
     lines = "".join(t for p, t in files(onnx_catalog).items() if p.endswith(".ts")).splitlines()
     assert [line for line in lines if len(line) > 100 and not line.lstrip().startswith("*")] == []

@@ -54,7 +54,8 @@ class Function:
         attribute = option.parameter
         doc = attribute.doc or f"The {type_text(attribute.type)} attribute `{attribute.name}`."
         tags = []
-        if option.default is not None:
+        names_no_dtype = attribute.type == m.DTypeType() and option.default == "undefined"
+        if option.default is not None and not names_no_dtype:
             shown = value_text(option.default)
             plain = isinstance(option.default, m.Binary | m.ShapeValue)
             tags.append(("@defaultValue", f"`{literal(option.default) if plain else shown}`"))
@@ -90,9 +91,8 @@ class Function:
         generics = self._generics
         options = self._outputs_type()
         if self.has_options:
-            arguments = (
-                generics.option_arguments(fixing) + [generics.count_name] * self._chooses_results
-            )
+            arguments = generics.option_arguments(fixing)
+            arguments += [generics.count_name] if self._chooses_results else []
             options = self._options_name + (f"<{', '.join(arguments)}>" if arguments else "")
         if fixing:
             either = " | ".join(f"{{ {key(name)}: {{}} }}" for name in fixing.keys)
@@ -135,8 +135,6 @@ class Function:
 
 
 def _with_parameters(head: str, parameters: Sequence[Code]) -> str:
-    return (
-        lay_out(Group(f"{head}<", parameters, ">"), reserve=len(" extends Outputs<1> {"))
-        if parameters
-        else head
-    )
+    if not parameters:
+        return head
+    return lay_out(Group(f"{head}<", parameters, ">"), reserve=len(" extends Outputs<1> {"))

@@ -141,10 +141,10 @@ class _DomainBuilder:
         if any(isinstance(a.type, m.GraphType) for a in revision.attributes):
             # The nodes of a subgraph are written for the caller's own opset.
             return opset
-        is_default = self._domain.name == m.DEFAULT_DOMAIN
-        if is_default and operator.at(OLDEST_SOUND_OPSET) is revision:
-            # The catalog may lack a revision that lies outside its opsets.
-            return max(revision.since, min(OLDEST_SOUND_OPSET, self._domain.opsets[-1]))
+        if self._domain.name == m.DEFAULT_DOMAIN and revision.since < OLDEST_SOUND_OPSET:
+            # Only the catalog's own opsets tell: it may lack the revisions of any other.
+            last = next(n for n in reversed(self._domain.opsets) if operator.at(n) is revision)
+            return min(last, OLDEST_SOUND_OPSET)
         return revision.since
 
     def _body(self, operator: m.Operator, revision: m.Revision) -> Code:
