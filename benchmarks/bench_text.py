@@ -22,7 +22,9 @@ _MODULES = {
 }
 _JOBS = {
     "print": "import onnx; to_text(onnx.load(sys.argv[1]))",
-    "parse": "parse_model(open(sys.argv[1], encoding='utf-8').read())",
+    # Decoding the file takes twice its size, which would hide both parsers; Linux can forget that.
+    "parse": "source = open(sys.argv[1], encoding='utf-8').read();"
+    "open('/proc/self/clear_refs', 'wb', 0).write(b'5'); parse_model(source)",
     "start": "",
 }
 
@@ -59,26 +61,26 @@ def weights_model():
     return model_of([], [numpy_helper.from_array(row, f"w{i}") for i, row in enumerate(weights)])
 
 
-def ratio(name, ours, theirs, at_most):
+def ratio(name, ours, theirs, at_most, rounds):
     """The two take turns, so that a busy spell of the machine slows both."""
-    rounds = [(cpu_seconds(ours, 1), cpu_seconds(theirs, 1)) for _ in range(5)]
-    mine, peer = map(min, zip(*rounds, strict=True))
+    times = [(cpu_seconds(ours, 1), cpu_seconds(theirs, 1)) for _ in range(rounds)]
+    mine, peer = map(min, zip(*times, strict=True))
     return Figure(name, mine / peer, "× onnx", at_most, detail=f"{mine:.2f} s against {peer:.2f} s")
 
 
-def speed(subject, model, parse_at_most, print_at_most):
+def speed(subject, model, parse_at_most, print_at_most, rounds=5):
     for author, source in (("our", text.to_text(model)), ("onnx's", onnx.printer.to_text(model))):
         ours = functools.partial(text.parse_model, source)
         theirs = functools.partial(onnx.parser.parse_model, source)
-        yield ratio(f"Parse {subject}, from {author} text", ours, theirs, parse_at_most)
+        yield ratio(f"Parse {subject}, from {author} text", ours, theirs, parse_at_most, rounds)
     ours = functools.partial(text.to_text, model)
     theirs = functools.partial(onnx.printer.to_text, model)
-    yield ratio(f"Print {subject}", ours, theirs, print_at_most)
+    yield ratio(f"Print {subject}", ours, theirs, print_at_most, rounds)
 
 
-def cost(library, job, path):
+def megabytes(library, job, path):
     program = f"import sys; {_MODULES[library]}; {_JOBS[job]}"
-    return process_cost(sys.executable, "-c", program, path)
+    return process_cost(sys.executable, "-c", program, path).megabytes
 
 
 def saved(model, folder):
@@ -89,27 +91,31 @@ def saved(model, folder):
     return files
 
 
-def growth(model, folder):
-    start = cost("opforge", "start", "")
-    costs = {"parse": [], "print": []}
-    for copies in (1, 10):
-        grown = model_of()
-        for _ in range(copies):
-            grown.graph.node.extend(model.graph.node)
-        for job, path in saved(grown, folder).items():
-            runs = [cost("opforge", job, path) for _ in range(3 if copies == 1 else 1)]
-            costs[job].append(min(runs))
-    for job, (small, large) in costs.items():
-        for measure, field, unit in (("time", "cpu", "s"), ("memory", "megabytes", "MB")):
-            few, many = (getattr(one, field) - getattr(start, field) for one in (small, large))
-            name = f"{job.title()} {measure}, 1,000,000 nodes against 100,000"
-            detail = f"{many:.1f} {unit} against {few:.1f} {unit}, less start-up"
-            yield Figure(name, many / few, "×", 13, detail=detail)
+def growth(small, folder):
+    large = model_of()
+    for _ in range(10):
+        large.graph.node.extend(small.graph.node)
+    start = megabytes("opforge", "start", "")
+    costs = []
+    for model in (small, large):
+        files, source = saved(model, folder), text.to_text(model)
+        costs.append(
+            {
+                ("Parse time", "s"): cpu_seconds(functools.partial(text.parse_model, source), 2),
+                ("Print time", "s"): cpu_seconds(functools.partial(text.to_text, model), 2),
+                ("Parse memory", "MB"): megabytes("opforge", "parse", files["parse"]) - start,
+                ("Print memory", "MB"): megabytes("opforge", "print", files["print"]) - start,
+            }
+        )
+    for (name, unit), few in costs[0].items():
+        many = costs[1][name, unit]
+        detail = f"{many:.3g} {unit} against {few:.3g} {unit}"
+        yield Figure(f"{name}, 1,000,000 nodes against 100,000", many / few, "×", 13, detail=detail)
 
 
 def real_model_memory(folder):
     for job, path in saved(onnx.load(support.minilm()), folder).items():
-        ours, theirs = (cost(library, job, path).megabytes for library in _MODULES)
+        ours, theirs = (megabytes(library, job, path) for library in _MODULES)
         detail = f"{ours:.0f} MB against {theirs:.0f} MB"
         yield Figure(f"Peak memory to {job} MiniLM", ours / theirs, "× onnx", 1, detail=detail)
 
@@ -119,7 +125,7 @@ def run():
     yield from speed("100,000 plain nodes", model_of([plain_node(i) for i in range(NODES)]), 5, 4)
     yield from speed("100,000 exported nodes", exported, 5, 4)
     distinct = model_of([distinct_node(i) for i in range(NODES)])
-    yield from speed("100,000 nodes whose attributes all differ", distinct, 5, 4)
+    yield from speed("100,000 nodes whose attributes all differ", distinct, 5, 4, rounds=2)
     yield from speed("4,000,000 float weights", weights_model(), 1.3, 0.6)
     with tempfile.TemporaryDirectory() as folder:
         yield from growth(exported, Path(folder))

@@ -133,10 +133,6 @@ def nodes(depth):
 
 
 def graphs(depth):
-    return st.deferred(lambda: _graphs(depth))
-
-
-def _graphs(depth):
     return st.builds(
         onnx.GraphProto,
         name=names,

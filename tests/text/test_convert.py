@@ -63,6 +63,17 @@ def test_there_and_back(model, folder):
     assert_same(onnx.load("back.onnx"), model)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
+def test_a_large_file_is_read_like_a_small_one(folder, encoding):
+    source = in_graph("# padding\n" * 500_000 + '"é" = Relu(x)')
+    (folder / "m.onnxtxt").write_bytes(source.replace("\n", "\r\n").encode(encoding))
+    status, message = convert("m.onnxtxt", "m.onnx")
+    if encoding == "latin-1":
+        assert status == 2 and message.startswith("m.onnxtxt:500003:2: error: byte 0xe9")
+    else:
+        assert onnx.load("m.onnx").graph.node[0].output == ["é"]
+
+
 def test_pipes(model, opforge_cli):
     printed = opforge_cli(
         "convert", "-", "-", input=model.SerializeToString(), encoding=None

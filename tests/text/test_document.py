@@ -69,6 +69,7 @@ def test_places_far_into_a_file():
         ('<domain: "d"> g (float x) => (float y) <float w = {1}> {}', onnx.ModelProto),
         ('<domain: "d", doc_string: "ir_version"> F (float x) => (y) {}', onnx.FunctionProto),
         ('<opset_import: ["" : 21]> F (x) => (y) {}', onnx.FunctionProto),
+        ('<domain: "d">\n#@proto doc_string: "of the graph"\ng (x) => (y) {}', onnx.ModelProto),
         ("F <alpha> (x) => (y) {}", onnx.FunctionProto),
     ],
 )

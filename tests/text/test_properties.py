@@ -23,6 +23,7 @@ SAMPLES = [
 TOKEN = re.compile(rf"{STRING}|#@proto.*\n|#.*|=>|[-+.\w]+|\S")
 INSERTS = [*'(){}[]<>,=:@.?"#\\\n\r\0é', "=>", "float", "seq(", "-", "1e99", "#@proto ", "9" * 30]
 
+pytestmark = pytest.mark.filterwarnings("ignore:Generating overly large repr")
 large = settings(suppress_health_check=list(HealthCheck))
 
 

@@ -1,8 +1,9 @@
 """Converts a model between ONNX text and the binary format."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -14,10 +15,12 @@ from opforge._build.atomic import replacing
 from opforge._build.convert_weights import Weights, draft, inside, real
 from opforge._diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._limits import MIB, MODEL_BYTES, TEXT_BYTES
-from opforge.text import ParseError
 from opforge.text._document import is_binary, parse_document
 from opforge.text._printer import print_pieces
 
+# Any text with a graph has one, whatever its encoding.
+_ARROW = re.compile(rb"=\0*>")
+_PIECE = 4 * MIB
 _FORMS = {".onnx": "binary", ".onnxtxt": "text", ".onnxtext": "text", ".txt": "text"}
 
 
@@ -83,28 +86,44 @@ def _write(stream: BinaryIO, pieces: Iterable[bytes]) -> None:
 
 
 def _read(source: str) -> _Input:
-    data, place = read_input(source), Location(shown_name(source))
-    if is_binary(data):
-        try:
-            model = ModelProto.FromString(data)
-        except DecodeError:
-            message = "this is not an ONNX model, or it is cut short, damaged or nested too deeply"
-            raise error_at(place, message) from None
-        if not model.HasField("graph"):
-            raise error_at(place, "this is not an ONNX model, or it is cut short: it has no graph")
-        return _Input(model, is_text=False)
-    try:
-        document = parse_document(data, place.file)
-    except ParseError:
-        if source.lower().endswith(".onnx") and b"=>" not in data.replace(b"\0", b""):
-            raise error_at(place, "this is not an ONNX model") from None
-        raise
+    place = Location(shown_name(source))
+    content = _large_text(Path(source)) or read_input(source)
+    if isinstance(content, bytes):
+        if is_binary(content):
+            return _Input(_decoded(content, place), is_text=False)
+        if source.lower().endswith(".onnx") and not _ARROW.search(content):
+            raise error_at(place, "this is not an ONNX model")
+    document = parse_document(content, place.file)
     proto = document.proto
     if isinstance(proto, FunctionProto):
         hint = "put it after the main graph of a model, whose header has an `ir_version`"
         raise error_at(document.locate(()), "this is a function, not a model", hint)
     model = ModelProto(graph=proto) if isinstance(proto, GraphProto) else proto
     return _Input(model, is_text=True, warnings=document.warnings)
+
+
+def _large_text(path: Path) -> str:
+    """A large UTF-8 file, read in pieces since its bytes would double the memory; or else ""."""
+    with suppress(OSError, UnicodeDecodeError):
+        if path.is_file() and _PIECE < path.stat().st_size <= TEXT_BYTES:
+            with path.open(encoding="utf-8", newline="") as stream:
+                text = stream.read(64)
+                if not is_binary(text.encode()) and "\0" not in text:
+                    for piece in iter(lambda: stream.read(_PIECE), ""):
+                        text += piece
+                    return text
+    return ""
+
+
+def _decoded(data: bytes, place: Location) -> ModelProto:
+    try:
+        model = ModelProto.FromString(data)
+    except DecodeError:
+        message = "this is not an ONNX model, or it is cut short, damaged or nested too deeply"
+        raise error_at(place, message) from None
+    if not model.HasField("graph"):
+        raise error_at(place, "this is not an ONNX model, or it is cut short: it has no graph")
+    return model
 
 
 def _refuse_unknown_fields(model: ModelProto, source: str) -> None:

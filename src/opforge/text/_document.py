@@ -65,7 +65,6 @@ def is_binary(data: bytes) -> bool:
 def parse_document(source: str | bytes, file: str) -> Document:
     """Parses whatever a file may hold: a model, a bare graph or a function."""
     text = Source(source, file)
-    del source
     has_header, is_function = _outline(text)
     if is_function:
         scanner = Scanner(text, Positions())
@@ -102,7 +101,6 @@ def _outline(source: Source) -> tuple[bool, bool]:
         if keys & {"domain", "overload"}:
             return True, True
         scanner.seek(header.end())
-        take_notes(scanner)
     scanner.advance()
     if scanner.token == "<":
         return bool(header), True

@@ -108,10 +108,9 @@ def _opset_imports(scanner: Scanner, proto: ModelProto | FunctionProto, path: Pa
 
 
 def function(scanner: Scanner, proto: FunctionProto, path: Path) -> None:
-    notes = [*take_notes(scanner)]
+    notes = take_notes(scanner)
     if scanner.token == "<":
         _header(scanner, proto, FUNCTION_HEADER, path)
-        notes += take_notes(scanner)
     start = scanner.start
     proto.name = scanner.name("the name of a function")
     if scanner.token == "<":

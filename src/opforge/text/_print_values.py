@@ -27,6 +27,8 @@ from opforge.text._syntax import (
 _SHORT = 72
 # Longer lists go without spaces, which would add half to the time that weights take.
 _SPACED = 256
+# Still longer ones go without indentation, which would add a twentieth to the size of a model.
+_INDENTED = 16_384
 _LINES_AT_ONCE = 1024
 _NUMPY = orjson.OPT_SERIALIZE_NUMPY
 _ROW = WIDTH - 4
@@ -50,8 +52,9 @@ def _non_finite(value: float) -> str:
 
 def has_nan_payload(values: Array) -> bool:
     """Whether `nan` and `-nan` would lose bits."""
-    if values.dtype.kind != "f" or not (nans := values[np.isnan(values)]).size:
+    if values.dtype.kind != "f" or not (is_nan := np.isnan(values)).any():
         return False
+    nans = values[is_nan]
     return bool(np.abs(nans).tobytes() != np.full_like(nans, np.nan).tobytes())
 
 
@@ -75,7 +78,7 @@ def number_list(brackets: str, values: Array, indent: str, row: int = 0) -> Text
     else:
         per_line = _ROW // (1 + max(len(str(values.min())), len(str(values.max()))))
     step = per_line * _LINES_AT_ONCE
-    newline = f"\n{indent}{STEP}"
+    newline = f"\n{indent}{STEP}" if values.size <= _INDENTED else "\n"
     text: list[Text] = [brackets[0]]
     for start in range(0, values.size, step):
         text += "," if start else "", _lines(values[start : start + step], per_line, newline)
@@ -84,10 +87,11 @@ def number_list(brackets: str, values: Array, indent: str, row: int = 0) -> Text
 
 def _lines(values: Array, per_line: int, newline: str) -> str:
     whole = values.size - values.size % per_line
-    if whole and (values.dtype.kind != "f" or np.isfinite(values).all()):
-        # JSON's brackets around each row mark where the lines break.
-        rows = orjson.dumps(values[:whole].reshape(-1, per_line), option=_NUMPY)
-        text = rows[1:].replace(b"]", b"").replace(b"[", newline.encode()).decode()
+    # JSON's brackets around each row mark where the lines break.
+    rows = orjson.dumps(values[:whole].reshape(-1, per_line), option=_NUMPY)
+    if whole and b"n" not in rows:
+        broken = rows.replace(b"]", b"").replace(b"[", newline.encode())
+        text = str(memoryview(broken)[len(newline) :], "ascii")
         return f"{text},{newline}{_commas(values[whole:])}" if whole < values.size else text
     words = _commas(values).split(",")
     lines = (words[start : start + per_line] for start in range(0, len(words), per_line))
