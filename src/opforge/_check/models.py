@@ -39,8 +39,8 @@ def check_model(file: ModelFile, catalog: m.Catalog) -> list[Diagnostic]:
     problems = sorted([*found["error"], *found["warning"]], key=_order)
     diagnostics = [_diagnostic(file, problem) for problem in problems]
     if file.document:
-        lexical = (w._replace(rule=w.rule or "doubtful-literal") for w in file.document.warnings)
-        diagnostics = sorted([*diagnostics, *lexical], key=lambda d: d.location or Location(""))
+        diagnostics += file.document.warnings
+        diagnostics.sort(key=lambda diagnostic: diagnostic.location or Location(""))
     if len(found["error"]) == MOST_PROBLEMS:
         message = f"checking stopped after {MOST_PROBLEMS:,} errors"
         diagnostics.append(Diagnostic(message, Location(file.name), "warning", rule="stopped"))

@@ -7,10 +7,7 @@ import click
 
 from opforge._cli.options import format_option, source_options
 
-
-@click.command("check", short_help="Check ONNX text or models against the operators' schemas.")
-@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path())
-@click.option(
+further_sources = click.option(
     "--source",
     "sources",
     multiple=True,
@@ -18,6 +15,11 @@ from opforge._cli.options import format_option, source_options
     type=click.Path(),
     help="Further operators, such as onnxruntime or your own YAML. Repeatable.",
 )
+
+
+@click.command("check", short_help="Check ONNX text or models against the operators' schemas.")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path())
+@further_sources
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @source_options
 @format_option("markdown", "github")

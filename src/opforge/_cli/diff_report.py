@@ -194,7 +194,6 @@ def _places(source: str, catalog: m.Catalog) -> dict[tuple[str, str, int], Locat
     from opforge._readers import own
 
     path = Path(source)
-    is_own = catalog.sources == (m.Source(name=path.name),) and any(
-        domain.backend == "onnx" for domain in catalog.domains
-    )
+    has_opsets = any(domain.opsets for domain in catalog.domains)
+    is_own = path.is_file() and has_opsets and m.Source(name=path.name) in catalog.sources
     return own.locate(path) if source not in FRAMEWORKS and (path.is_dir() or is_own) else {}

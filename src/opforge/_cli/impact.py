@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from opforge._cli.check import further_sources
 from opforge._cli.options import format_option, source_options
 
 
@@ -24,14 +25,7 @@ from opforge._cli.options import format_option, source_options
     help="Also whether this runtime takes the opset and has a kernel for each node.",
 )
 @click.option("--runtime-python", metavar="EXE", help="As --python, for the runtime alone.")
-@click.option(
-    "--source",
-    "sources",
-    multiple=True,
-    metavar="SOURCE",
-    type=click.Path(),
-    help="Further operators, such as your own YAML. Repeatable.",
-)
+@further_sources
 @source_options
 @format_option("markdown", "github")
 def command(

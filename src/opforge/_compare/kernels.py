@@ -94,11 +94,17 @@ class Kernels:
         versions += schema.context_dependent_function_opset_versions  # type: ignore[attr-defined]
         if all(version > opset for version in versions):
             return None
-        body = _body(schema, call, revision, max(v for v in versions if v <= opset))
+        written_for = max(version for version in versions if version <= opset)
+        body = _body(schema, call, revision, written_for)
         if body is None:
             return ""
         imports = structure.imports_of(body) | dict(opsets)
+        is_fixed = "context_dependent" not in revision.traits
         for inner in Walker(self._catalog, body).walk_body(body, call, imports):
+            # The runtime does not use a fixed body whose operators have changed since.
+            changed = inner.operator and inner.operator.at(written_for) is not inner.revision
+            if is_fixed and changed and inner.domain == call.domain:
+                return f"There is no kernel, and its body is for an older {code(inner.name)}"
             if message := self._gap(inner, imports):
                 return f"It expands to {code(inner.name)}. {message}"
         return ""

@@ -1,6 +1,5 @@
 """The structural comparison of two revisions, which the site, `diff` and `impact` share."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from opforge import model as m
@@ -18,7 +17,6 @@ _DESCRIPTIVE_TRAITS = frozenset(
         *("deterministic", "nondeterministic", "differentiable", "nondifferentiable"),
     }
 )
-_OPSET_IMPORT = re.compile(r"opset_import\s*:\s*\[[^\]]*\]")
 
 
 def compare_revisions(
@@ -139,8 +137,9 @@ def _body_changes(old: m.Revision, new: m.Revision) -> Iterator[Change]:
 
 
 def _steps(body: m.Body) -> str:
-    """A body without what moves with every opset."""
-    return _squeezed(_OPSET_IMPORT.sub("", body.text, count=1))
+    """From its inputs on. Its imports move with each opset, and its attributes have no order."""
+    inputs = body.text.rfind("(", 0, body.text.find("=>"))
+    return "".join(body.text[max(inputs, 0) :].split())
 
 
 def _reworded(before: str, after: str) -> bool:

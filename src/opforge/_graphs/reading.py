@@ -2,11 +2,10 @@
 
 import contextlib
 import mmap
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import onnx
 from google.protobuf.message import DecodeError
@@ -15,11 +14,9 @@ from opforge import _files, _limits
 from opforge._diagnostics import Location, error_at
 from opforge._graphs import structure
 from opforge._graphs.weightless import Buffer, decode_model
+from opforge.text import ParseError
+from opforge.text._document import Document, is_binary, parse_document
 
-if TYPE_CHECKING:
-    from opforge.text._document import Document
-
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_SUFFIXES = (".onnxtxt", ".onnxtext", ".txt")
 
 
@@ -28,7 +25,7 @@ class ModelFile(NamedTuple):
 
     name: str
     root: structure.Root
-    document: "Document | None" = None
+    document: Document | None = None
 
     def locate(self, path: structure.Path) -> Location:
         return self.document.locate(path) if self.document else Location(self.name)
@@ -38,17 +35,11 @@ def read_model(name: str) -> ModelFile:
     """`-` is standard input. Raises ParseError for bad text, and OpforgeError for the rest."""
     shown, suffix = "<stdin>" if name == "-" else name, Path(name).suffix.lower()
     with _contents(name) as data:
-        if not len(data):
+        if not len(data) and suffix not in _TEXT_SUFFIXES:
             raise error_at(Location(shown), "the file is empty")
-        head = data[:64]
-        is_text = _files.encoding_of(head) != "utf-8" or not _CONTROL_BYTE.search(head)
-        if not is_text and suffix not in _TEXT_SUFFIXES:
+        if is_binary(data[:64]) and suffix not in _TEXT_SUFFIXES:
             return ModelFile(shown, _binary(data, shown))
         source = data[:]
-
-    from opforge.text import ParseError
-    from opforge.text._document import parse_document
-
     try:
         document = parse_document(source, shown)
     except ParseError:

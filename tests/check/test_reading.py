@@ -1,0 +1,109 @@
+"""Models are read without their weights, and nothing in a file can crash what follows."""
+
+import contextlib
+
+import numpy as np
+import onnx
+import pytest
+from google.protobuf.message import DecodeError
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from opforge import OpforgeError
+from opforge._check.models import check_model
+from opforge._compare.impact import assess
+from opforge._graphs.reading import ModelFile, read_model
+from opforge._graphs.value_types import OMITTED, declared_type
+from opforge._graphs.walk import find_calls
+from opforge._graphs.weightless import decode_model
+from tests.changes.building import model
+
+SAMPLE = model(
+    11,
+    """
+    k = Constant <value = float[1] {1.0}> ()
+    s = Softmax <axis = 1> (x)
+    y = Loop <body = b (int64 n, bool go, float[] v) => (bool go, float[] w) {
+      w = my.F <t = 1> (v)
+    }> ("", c, s)
+    """,
+    "float[2] x, bool c",
+    '<domain: "my", opset_import: ["" : 11]> F <t> (a) => (b) { b = Cast <to: int = @t> (a) }',
+    ', "my" : 1',
+)
+
+
+def test_weights_are_dropped_wherever_they_are_and_all_else_is_kept():
+    full = onnx.ModelProto()
+    full.CopyFrom(SAMPLE)
+    full.doc_string = "long " * 2000
+    loop = full.graph.node[2].attribute[0].g
+    tensors = [
+        full.graph.initializer.add(),
+        loop.initializer.add(),
+        full.graph.node[0].attribute[0].t,
+    ]
+    for tensor in tensors:
+        tensor.CopyFrom(onnx.numpy_helper.from_array(np.ones(5000, np.float32), "w"))
+    tensors[0].ClearField("raw_data")
+    tensors[0].float_data.extend([1.0] * 5000)
+    light = decode_model(full.SerializeToString())
+    for tensor in tensors:
+        tensor.ClearField("raw_data")
+        tensor.ClearField("float_data")
+    assert light == full
+
+
+def test_external_weights_need_not_exist(tmp_path, standard):
+    proto = model(21, "y = Add(x, w)")
+    tensor = proto.graph.initializer.add(name="w", data_type=1, data_location=1)
+    tensor.external_data.add(key="location", value="absent.bin")
+    (tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
+    assert check_model(read_model(str(tmp_path / "m.onnx")), standard) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"", "the file is empty"),
+        (b"\x08\x08", "no graph"),
+        (b"PK\x03\x04\x00\x00", "not an ONNX model"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (b"<html>Not found</html>", "not an ONNX model"),
+    ],
+)
+def test_what_is_no_model(tmp_path, content, said):
+    (tmp_path / "m.onnx").write_bytes(content)
+    with pytest.raises(OpforgeError, match=said):
+        read_model(str(tmp_path / "m.onnx"))
+
+
+DATA = SAMPLE.SerializeToString()
+
+
+@settings(max_examples=600)
+@given(st.dictionaries(st.integers(0, len(DATA) - 1), st.integers(0, 255), max_size=3))
+def test_a_damaged_model_is_refused_or_judged(standard, damage):
+    data = bytes(damage.get(index, byte) for index, byte in enumerate(DATA))
+    with contextlib.suppress(DecodeError):
+        proto = decode_model(data)
+        assert proto == onnx.ModelProto.FromString(data)
+        assert all(str(problem) for problem in check_model(ModelFile("m", proto), standard))
+        assert all(op.nodes for op in assess(find_calls(proto, standard), {"ai.onnx": 21}))
+
+
+@pytest.mark.slow
+def test_types_are_those_that_onnx_infers(standard, node_cases):
+    known = total = 0
+    for case in node_cases:
+        graph = onnx.shape_inference.infer_shapes(case.model).graph
+        theirs = {v.name: declared_type(v.type) for v in (*graph.value_info, *graph.output)}
+        for call in find_calls(case.model, standard):
+            for path in (path for path in call.nodes if len(path) == 3):
+                outputs = case.model.graph.node[path[2]].output
+                for name, ours, stated in zip(outputs, call.inferred, call.declared, strict=True):
+                    if stated is not OMITTED and theirs.get(name):
+                        assert ours in (None, theirs[name]), (case.name, name)
+                        known += ours is not None
+                        total += 1
+    assert known > 0.99 * total
