@@ -9,7 +9,7 @@ from opforge._diagnostics import Location
 
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
 # An underscore inside a word is no emphasis, and dtypes are full of them.
-_MARKS = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+_MARKS = re.compile(r"[\\`*\[\]<>|~&$#]|(?<!\w)@|(?<![^\W_])_|_(?![^\W_])")
 
 _WIDTH = 100
 
