@@ -1,5 +1,6 @@
 """An operator's page, laid out for a terminal."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Iterator
@@ -85,5 +86,5 @@ def _wrapped(text: str, indent: int) -> str:
     margin = " " * indent
     return "\n".join(
         textwrap.fill(line, width, initial_indent=margin, subsequent_indent=margin)
-        for line in inert(text).split("\n")
+        for line in re.split(r" *<br */?>\n?|\n", inert(text))
     )
