@@ -107,6 +107,12 @@ def test_an_unwritable_folder_is_named(tmp_path):
     assert snapshot(tmp_path) == before
 
 
+def test_a_loop_of_links_is_reported(tmp_path):
+    (tmp_path / "out").symlink_to("out")
+    with pytest.raises(OpforgeError, match="cannot write it"):
+        write(tmp_path / "out", {"a": "1"})
+
+
 def test_a_dry_run_writes_nothing(tmp_path):
     assert write(tmp_path / "out", {"a": "1"}, dry_run=True).new == ["a"]
     assert snapshot(tmp_path) == {}

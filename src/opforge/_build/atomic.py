@@ -14,6 +14,11 @@ def cannot_write(path: Path, error: OSError) -> OpforgeError:
     return error_at(Location(str(path)), f"cannot write it: {error.strerror or error}")
 
 
+def resolved(path: Path) -> Path:
+    """Unlike `Path.resolve`, it leaves a loop of links for the write to report."""
+    return Path(os.path.realpath(path))
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes become `path` when the block ends well, and vanish otherwise."""
@@ -23,7 +28,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as stream:
                 yield stream
             return
-        target = path.resolve()
+        target = resolved(path)
         draft = target.with_name(f".opforge-{os.urandom(6).hex()}.tmp")
         try:
             with draft.open("xb") as stream:

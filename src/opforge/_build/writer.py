@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from opforge._build.atomic import cannot_write, replacing
+from opforge._build.atomic import cannot_write, replacing, resolved
 from opforge._diagnostics import Location, OpforgeError, error_at
 
 _STATE_FOLDER = ".opforge"
@@ -41,7 +41,7 @@ class Writer:
 
     def __init__(self, folder: Path, *, dry_run: bool = False) -> None:
         self._folder = folder
-        self._root = folder.resolve()
+        self._root = resolved(folder)
         self._dry_run = dry_run
         self._batches: dict[str, Batch] = {}
         self._folded_paths: set[str] = set()
@@ -113,7 +113,7 @@ class Writer:
         return self._folder / _STATE_FOLDER / f"{target}.json"
 
     def _is_inside(self, folder: Path) -> bool:
-        return folder.resolve().is_relative_to(self._root)
+        return resolved(folder).is_relative_to(self._root)
 
     def _require_inside(self, folder: Path) -> None:
         if folder in self._sound_folders:

@@ -89,8 +89,8 @@ class Example(Record, frozen=True, kw_only=True):
 class MeaningChange(Record, frozen=True, kw_only=True):
     """A difference from the previous revision that no field of the schema shows.
 
-    It spares a node that sets one of the attributes in `unless` to one of the listed values, or
-    to any value where none is listed.
+    It spares a node that gives one of the parameters in `unless`: with one of the listed values, or
+    with any value where none is listed.
     """
 
     text: str
