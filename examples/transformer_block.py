@@ -71,7 +71,7 @@ def main() -> None:
         **dict.fromkeys(("gain1", "bias1", "gain2", "bias2"), (WIDTH,)),
     }
     weights = {
-        name: random.standard_normal(shape, np.float32) / 4 for name, shape in shapes.items()
+        name: random.normal(0, 0.25, shape).astype(np.float32) for name, shape in shapes.items()
     }
 
     with Graph("transformer_block") as graph:
@@ -83,7 +83,7 @@ def main() -> None:
     expected = block_in_numpy(data, weights)
     (from_model,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": data})
     at_once = block(tensor(data, dt.float32), weights).numpy()
-    for result in (from_model, at_once):
+    for result in (np.asarray(from_model), at_once):
         np.testing.assert_allclose(result, expected, atol=1e-4)
     print(f"The model's {len(model.graph.node)} nodes match numpy, and so do eager calls.")
 

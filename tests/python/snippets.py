@@ -44,16 +44,17 @@ assert_type(op.Constant(value_ints=[1, 2]), I64)
 assert_type(op.Constant(value_strings=["a"]), Tensor[dt.string])
 assert_type(op.Constant(value=weights), F32)
 assert_type(op.Add(x, op.Constant(value_float=1.0)), F32)
-assert_type(op.Add(n, op.Constant(value=np.array([1, 2, 3, 4]))), I64)
-assert_type(op.Add(n, op.Constant(value=np.array(1, dtype=np.int64))), I64)
-assert_type(op.Add(x, op.Constant(value=np.zeros(4, np.float32))), F32)
+c1: I64 = op.Add(n, op.Constant(value=np.array([1, 2, 3, 4])))
+c2: I64 = op.Add(n, op.Constant(value=np.array(1, dtype=np.int64)))
+c3: F32 = op.Add(x, op.Constant(value=np.zeros(4, np.float32)))
 op.Add(op.Constant(value=unknown), op.Cast(x, to=dt.int32))
-assert_type(op.Constant(value=weights.astype(np.int8)), Tensor[dt.int8])
-assert_type(op.Constant(value=weights.astype(np.uint32)), Tensor[dt.uint32])
-assert_type(op.Constant(value=weights.astype(np.float64)), Tensor[dt.float64])
+c4: Tensor[dt.int8] = op.Constant(value=weights.astype(np.int8))
+c5: Tensor[dt.uint32] = op.Constant(value=weights.astype(np.uint32))
+c6: Tensor[dt.float64] = op.Constant(value=weights.astype(np.float64))
 assert_type(op.Add(d, op.Constant(value=np.ones(4))), Tensor[dt.float64])
+assert_type(op.Constant(value=tensor([1], dt.bfloat16)), Tensor[dt.bfloat16])
 assert_type(op.ConstantOfShape([2]), F32)
-assert_type(op.ConstantOfShape(op.Shape(x), value=np.zeros(1, np.int64)), I64)
+c7: I64 = op.ConstantOfShape(op.Shape(x), value=np.zeros(1, np.int64))
 assert_type(op.RandomNormal(shape=[2]), F32)
 assert_type(op.RandomNormal(shape=(2,), dtype=dt.float64), Tensor[dt.float64])
 assert_type(op.EyeLike(n), I64)
@@ -73,6 +74,8 @@ assert_type(op.Clip(x, max=6), F32)
 assert_type(op.Where(x > 0, x, 0), F32)
 assert_type(op.Equal(s, "a"), Bool)
 assert_type(op.Concat(x, x, weights, axis=0), F32)
+assert_type(op.Concat(*op.Split(x, num_outputs=2), axis=0), F32)
+assert_type(op.Sum(*[x, x]) + op.Max(x) + op.Min(0, x), F32)
 assert_type(op.LeakyRelu(x, alpha=1), F32)
 assert_type(op.Pad(x, [0, 1, 0, 1], mode="reflect"), F32)
 assert_type(op.Resize(image, None, [1, 1, 2, 2], coordinate_transformation_mode="asymmetric"), F32)
@@ -165,6 +168,7 @@ MISTAKES = {
     "op.RandomNormal(shape=[1], dtype=dt.int64)": ["RandomNormal", "`dtype`", "float16"],
     # The number of inputs and of results
     "op.Add(x)": ["Add", "`B`"],
+    "op.Concat(axis=0)": ["Concat", "`inputs`", "at least 1"],
     "op.Relu(x, x)": ["Relu", "2 inputs", "`X`"],
     "op.Concat([x, x], axis=0)": ["Concat", "one by one"],
     "op.Relu(x, _outputs=2)": ["Relu", "`_outputs`"],

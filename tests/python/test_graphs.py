@@ -145,7 +145,6 @@ def test_another_thread_is_outside_the_graph(op, g):
     ("mistake", "message"),
     [
         (lambda op, g, x: op.MatMul(x, np.ones((4, 4))), r"MatMul: Incompatible.*float32\[N,3\]"),
-        (lambda op, g, x: op.Concat(axis=0), "`inputs` needs at least 1"),
         (lambda op, g, x: op.Split(x), "give `num_outputs` or `split` or `_outputs`"),
         (lambda op, g, x: op.Split(x, [1, 2], _outputs=3), "`_outputs` is 3, but `split` gives 2"),
         (lambda op, g, x: op.Constant(), "Constant: One and only one"),

@@ -1,22 +1,31 @@
 """If, Loop, Scan and SequenceMap, each in a graph and at once."""
 
+import sys
+from collections import OrderedDict
+
 import numpy as np
 import pytest
 
 from opforge import text
 from opforge.runtime import CallError, Graph, tensor
 from opforge.runtime import dtypes as dt
+from opforge.runtime._onnx import eager
 from tests.python.running import X, run, shape_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+# The reference evaluator scans only axis 0, and maps only one sequence.
+NOT_ON_REFERENCE = pytest.mark.parametrize("compute", ["graph", "eager"], indirect=True)
 
 
-@pytest.fixture(params=["graph", "eager"])
-def compute(request):
+@pytest.fixture(params=["graph", "eager", "reference"])
+def compute(request, monkeypatch):
     """The results of a function of X, as lists."""
+    if request.param == "reference":
+        monkeypatch.setitem(sys.modules, "onnxruntime", None)
+        monkeypatch.setattr(eager, "_loaded", OrderedDict())
 
     def results(function):
-        if request.param == "eager":
+        if request.param != "graph":
             return [value.numpy() for value in function(tensor(X))]
         with Graph() as g:
             values = function(g.input("x", dt.float32, [2, 3]))
@@ -76,6 +85,7 @@ def test_a_loop_fills_a_sequence_with_an_if_inside(op, compute):
     assert compute(fill) == [[X.tolist(), X.tolist(), (X * 2).tolist()]]
 
 
+@NOT_ON_REFERENCE
 def test_scan_slices_along_the_given_axis(op, compute):
     def sums(x):
         def body(total, column):
@@ -87,6 +97,7 @@ def test_scan_slices_along_the_given_axis(op, compute):
     assert compute(sums) == [X.sum(1).tolist(), X.cumsum(1).T.tolist()]
 
 
+@NOT_ON_REFERENCE
 def test_sequence_map_takes_sequences_and_tensors(op, compute):
     def scale(x):
         rows = op.SplitToSequence(x, keepdims=0)

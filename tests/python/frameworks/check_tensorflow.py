@@ -66,7 +66,6 @@ CALLS = {
     "StatelessCase": ([1, [X]], {"Tout": [tf.float32], "branches": [DOUBLE, NEGATE]}),
     "StatelessRandomUniform": ([[2], [1, 2]], {}),
     "OneHot": ([[0, 1], 3, 1.0, 0.0], {}),
-    "NoOp": ([], {}),
 }
 
 
@@ -149,6 +148,7 @@ def conventions():
     assert ops.Cast(X, DstT=dt.int64).dtype == tf.int64
     assert ops.Const(value=np.int32([1]), dtype=np.int32).numpy() == [1]
     assert type(ops.SplitV(X, [2], 0, num_split=1)) is tuple
+    assert ops.NoOp() is None
     variable = tf.Variable(1.0)
     assert ops.AssignAddVariableOp(variable, 2.0) is None
     tf.function(lambda: ops.AssignAddVariableOp(variable, 4.0))()

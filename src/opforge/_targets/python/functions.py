@@ -51,7 +51,7 @@ class FunctionWriter:
 
     def heads(self) -> list[str]:
         """The overloads, if it needs any, and then the `def` line of the implementation."""
-        forms = list(self._forms())
+        forms = [(p, returns) for form, returns in self._forms() for p in self._with_an_input(form)]
         if len(forms) == 1:
             return [layout.function_head(self._name, *forms[0])]
         overloads = (layout.function_head(self._name, *form, " ...") for form in forms)
@@ -96,6 +96,20 @@ class FunctionWriter:
                 yield self._parameters(variant, outputs), returns
         if len(results) > least:
             yield self._parameters(Variant(), "int"), "Any"
+
+    def _with_an_input(self, parameters: list[Code]) -> list[list[Code]]:
+        """`*inputs` alone would let a call give none, as in `Concat(axis=0)`."""
+        first = next(iter(self._signature.inputs), None)
+        if first is None or not first.spread or first.omissible:
+            return [parameters]
+        spread, *keywords = parameters
+        one = layout.flat(spread).removeprefix("*")
+        leading = one.replace(first.name, self._unused("first"), 1)
+        return [[one, "/", "*", *keywords], [leading, "/", spread, *keywords]]
+
+    def _unused(self, name: str) -> str:
+        taken = [i.name for i in self._signature.inputs] + [o.name for o in self._signature.options]
+        return layout.Namespace(taken).fresh(name)
 
     def _result(self, slot: m.Parameter, variant: Variant) -> str:
         variable = slot.type.name if isinstance(slot.type, m.VariableType) else ""

@@ -167,6 +167,7 @@ class OnnxHints(Hints):
             yield f"type[{self._type_var(variable)}]", self._type_var(variable)
             return
         if kind == "tensor" and not many:
+            yield f"rt.Tensor[{self._type_var(variable)}]", self._type_var(variable)
             # Only an array of unknown dtype matches this, and it would match every other too.
             yield "rt.Array[Never]", "Any"
             for dtype in sorted(

@@ -35,7 +35,7 @@ _DTYPE_OF_KIND = {"int": "int64", "float": "float32", "string": "string"}
 def _tensor(value: Any) -> onnx.TensorProto | None:
     if isinstance(value, onnx.TensorProto):
         return value
-    if isinstance(value, ir.TensorProtocol):
+    if not is_eager(value) and isinstance(value, ir.TensorProtocol):
         return ir.serde.serialize_tensor(value)
     try:
         literal = literals.read(value.numpy() if is_eager(value) else value)

@@ -133,9 +133,9 @@ class _Program:
 
     @functools.cached_property
     def _evaluator(self) -> Any:
-        from onnx.reference import ReferenceEvaluator  # Slow to import, and seldom needed.
+        from opforge.runtime._onnx import reference  # Slow to import, and seldom needed.
 
-        return ReferenceEvaluator(self._model)
+        return reference.evaluator(self._model)
 
     def _on_reference(self, feeds: dict[str, Any], refusal: str) -> Any:
         try:

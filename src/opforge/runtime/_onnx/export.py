@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import onnx
 import onnx_ir as ir
+from google.protobuf.message import EncodeError
 
 from opforge import __version__
 from opforge.runtime._onnx import nodes, types
@@ -50,7 +51,8 @@ def complete_outputs(model: onnx.ModelProto) -> None:
     outputs = model.graph.output
     if not all(_is_complete(types.from_proto(output.type)) for output in outputs):
         # Only a pass over the whole model follows shapes that are computed, as by Shape and Concat.
-        with contextlib.suppress(onnx.shape_inference.InferenceError, ValueError):
+        # It fails on a model of over 2 GB.
+        with contextlib.suppress(onnx.shape_inference.InferenceError, EncodeError, ValueError):
             inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph.output
             for output, better in zip(outputs, inferred, strict=True):
                 describe(output, output.name, types.from_proto(better.type))

@@ -11,7 +11,7 @@ from onnx.shape_inference import infer_node_outputs
 
 from opforge.model._onnx_names import type_from_onnx
 from opforge.runtime._onnx import opsets, sessions, types
-from opforge.runtime._onnx.protos import Writer
+from opforge.runtime._onnx.protos import Writer, describe
 from opforge.runtime._onnx.types import Typed
 from opforge.runtime._schema import Operator
 from opforge.runtime._type_names import name_of
@@ -93,9 +93,26 @@ def _write(node: Sketch) -> _Written:
     proto = onnx.NodeProto(
         op_type=operator.name, domain=operator.domain, input=inputs, output=outputs
     )
-    writer.write_attributes(proto, node.attributes)
+    for attribute in node.attributes:
+        # A subgraph's nodes were checked as they were added, so its signature is enough.
+        graph = attribute.value if attribute.type is ir.AttributeType.GRAPH else None
+        if graph is not None and not operator.domain and all(v.type for v in graph.outputs):
+            proto.attribute.append(onnx.helper.make_attribute(attribute.name, _signature(graph)))
+        else:
+            writer.write_attributes(proto, [attribute])
     captured = {name: types.type_of(value) for name, value in writer.captured.items()}
     return _Written(proto, captured, writer.operators)
+
+
+def _signature(graph: ir.Graph) -> onnx.GraphProto:
+    proto = onnx.GraphProto(name="signature")
+    for kind, values, fields in (
+        ("in", graph.inputs, proto.input),
+        ("out", graph.outputs, proto.output),
+    ):
+        for index, value in enumerate(values):
+            describe(fields.add(), f"{kind} {index}", types.type_of(value))
+    return proto
 
 
 def _infer(node: Sketch, written: _Written, inputs: dict[str, _Input]) -> list[Typed]:

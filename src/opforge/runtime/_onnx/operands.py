@@ -1,20 +1,22 @@
 """Checks a call's inputs against the schema, and works out what its type variables stand for."""
 
 import functools
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import onnx_ir as ir
 
 from opforge.runtime._onnx import literals, types
-from opforge.runtime._onnx.literals import Literal, Unsuitable
+from opforge.runtime._onnx.literals import Unsuitable
 from opforge.runtime._onnx.values import Value, eager_value, is_value
 from opforge.runtime._schema import Operator, Slot, Variable
 from opforge.runtime._type_names import counterpart, split
 
 # ONNX Runtime aborts the process unless these have a place for each input, omitted or not.
 _READ_EVERY_INPUT = ("QLinearLeakyRelu", "QLinearSigmoid")
+_NO_VARIABLE = Variable("")
+_T = TypeVar("_T")
 
 
 class Binding:
@@ -38,7 +40,7 @@ class Binding:
             elif not slot.optional:
                 raise self._operator.error(f"input `{slot.name}` is required, so it cannot be None")
         for group in data.values():
-            converted = self._from_data([(slots[i], operands[i]) for i in group])
+            converted = self._from_data([slots[i] for i in group], [operands[i] for i in group])
             for index, value in zip(group, converted, strict=True):
                 operands[index] = value
         pads = self._operator.domain == "com.microsoft" and self._operator.name in _READ_EVERY_INPUT
@@ -91,41 +93,40 @@ class Binding:
             return variable.allowed[0]
         return variable.default and _with_dtype(variable, variable.default)
 
-    def _from_data(self, group: list[tuple[Slot, Any]]) -> list[Value]:
+    def _from_data(self, slots: list[Slot], data: list[Any]) -> list[Value]:
         """Values for the Python data in slots that share a type."""
-        slot = group[0][0]
-        allowed = self._operator.allowed(slot)
-        wanted = self._found.get(slot.type, ("",))[0] if self._is_shared(slot) else ""
-        variable = self._operator.variables.get(slot.type, Variable(""))
+        first = slots[0]
+        allowed = self._operator.allowed(first)
+        variable = self._operator.variables.get(first.type, _NO_VARIABLE)
+        wanted = self._found.get(first.type, ("",))[0] if self._is_shared(first) else ""
         wanted = wanted or self._implied(variable)
-        values = []
-        try:
-            if "(" in wanted or any(_is_container(given, allowed) for _, given in group):
-                for slot, given in group:
-                    values.append(container(given, (wanted,) if wanted else allowed))
-                    self._check(slot, types.name_from_ir(values[-1].type))
-                return values
-            read: list[Literal] = []
-            for slot, given in group:  # noqa: B007 (a failure names the slot)
-                read.append(literals.read(given))
-            if not wanted:
-                # A float beside a float64 tensor should not pass through float32.
-                preferred = [
-                    variable.default,
-                    *(t for t, _ in self._found.values() if "float" in t),
-                ]
-                dtype = literals.choose_dtype(read, _tensors(allowed), preferred)
-            for (slot, _), literal in zip(group, read, strict=True):
-                # Where no tensor decides between arrays, they must agree.
-                firm = not wanted and len(allowed) != 1 and literal.firmness == 2
-                self._check(slot, wanted or (literal.dtype if firm else dtype))
-            for (slot, _), literal in zip(group, read, strict=True):  # noqa: B007
-                values.append(
-                    eager_value(wanted or dtype, literals.convert(literal, wanted or dtype))
-                )
-        except Unsuitable as problem:
-            raise self._operator.error(f"input `{slot.name}` {problem}") from None
-        return values
+        if "(" in wanted or any(_is_container(given, allowed) for given in data):
+            values = self._each(slots, data, _container, (wanted,) if wanted else allowed)
+            for slot, value in zip(slots, values, strict=True):
+                self._check(slot, types.name_from_ir(value.type))
+            return values
+        read = self._each(slots, data, literals.read)
+        # A float beside a float64 tensor should not pass through float32.
+        floats = (type_ for type_, _ in self._found.values() if "float" in type_)
+        dtype = wanted or literals.choose_dtype(
+            read, _tensors(allowed), [variable.default, *floats]
+        )
+        for slot, literal in zip(slots, read, strict=True):
+            # Where nothing else decides between arrays, they must agree.
+            decides = literal.firmness == 2 and not wanted and len(allowed) != 1
+            self._check(slot, literal.dtype if decides else dtype)
+        return [eager_value(dtype, a) for a in self._each(slots, read, literals.convert, dtype)]
+
+    def _each(
+        self, slots: list[Slot], items: list[Any], convert: Callable[..., _T], *arguments: object
+    ) -> list[_T]:
+        converted = []
+        for slot, item in zip(slots, items, strict=True):
+            try:
+                converted.append(convert(item, *arguments))
+            except Unsuitable as problem:
+                raise self._operator.error(f"input `{slot.name}` {problem}") from None
+        return converted
 
 
 def slots_for(operator: Operator, count: int) -> Sequence[Slot]:
@@ -147,7 +148,7 @@ def _tensors(allowed: tuple[str, ...]) -> tuple[str, ...]:
 def _with_dtype(variable: Variable, source: str) -> str:
     """The variable's type that has the dtype of another type; "" where it has none."""
     containers, dtype = split(source)
-    if not variable.allowed or (not containers and source in variable.allowed):
+    if not variable.allowed or source in variable.allowed:
         return source
     candidates = {split(name)[0]: name for name in variable.allowed if split(name)[1] == dtype}
     chosen = counterpart(containers, list(candidates))
@@ -165,7 +166,7 @@ def _is_container(given: object, allowed: tuple[str, ...]) -> bool:
     )
 
 
-def container(given: object, allowed: Sequence[str]) -> Value:
+def _container(given: Any, allowed: Sequence[str]) -> Value:
     """A dict as a map, or a list as a sequence; either may stand for an optional that holds it."""
     head, items, keys = "", [given], None
     if isinstance(given, Mapping):
@@ -180,7 +181,7 @@ def container(given: object, allowed: Sequence[str]) -> Value:
         found = "a dict with these keys" if keys else "a list" if head else "a tensor"
         raise Unsuitable(f"cannot be {found}; allowed: {', '.join(allowed)}")
     read = [literals.read(item) for item in items if not is_value(item)]
-    firm = [types.name_from_ir(item.type) for item in items if is_value(item)]  # type: ignore[attr-defined]
+    firm = [types.name_from_ir(item.type) for item in items if is_value(item)]
     firm = firm or [literal.dtype for literal in read if literal.firmness == 2]
     if len(set(firm)) > 1:
         raise Unsuitable(f"holds tensors of several dtypes: {', '.join(dict.fromkeys(firm))}")

@@ -50,7 +50,7 @@ __all__ = [
 ]
 
 DTypeLike: TypeAlias = type[DType]
-TensorData: TypeAlias = Array[Any] | np.generic | onnx.TensorProto
+TensorData: TypeAlias = Array[Any] | np.generic | onnx.TensorProto | Tensor[Any]
 SequenceOperand: TypeAlias = TensorSequence[D] | Sequence[AnyOperand[D]]
 AnyValue: TypeAlias = Value | SequenceOperand[Any] | AnyOperand[Any] | Mapping[Any, Any]
 Branch: TypeAlias = Callable[[], Sequence[AnyValue]] | onnx.GraphProto
