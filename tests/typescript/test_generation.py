@@ -284,11 +284,11 @@ def with_body(catalog, name, change):
 @pytest.mark.parametrize(
     ("name", "change", "reason"),
     [
-        ("ShiftTwice", lambda _: "nonsense", "it is not a function in ONNX text"),
+        ("ShiftTwice", lambda _: "nonsense", "its body is not valid ONNX text"),
         (
             "Shift",
             lambda text: text.replace(": 18", ": 11").replace("Add(X, amount)", "Softmax(X)"),
-            "it and the bodies that it calls have no opset in common",
+            "its body and those that it calls have no opset in common",
         ),
     ],
 )

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from opforge import model as m
 from opforge._views import names
+from opforge._views.obstacles import obstacle
 from opforge._views.signature import (
     Option,
     Signature,
+    as_called_from_python,
     python_signature,
     spreads,
     typescript_signature,
@@ -46,11 +48,13 @@ class Calls:
         module = self._modules.get((self._domain.name, opset))
         if module is None or (opset and revision.lifecycle == "removed"):
             return
+        if obstacle(self._domain, operator.name, revision):
+            return
         yield Call("Python", "python", self._python(module, operator, revision))
         yield Call("TypeScript", "typescript", self._typescript(module, operator, revision))
 
     def _python(self, module: str, operator: m.Operator, revision: m.Revision) -> str:
-        signature = python_signature(revision, spread=spreads(self._domain))
+        signature = python_signature(as_called_from_python(revision), spread=spreads(self._domain))
         arguments = [
             _Argument(("*" if given.spread else "") + given.name, _input_remark(given.parameter))
             for given in signature.inputs

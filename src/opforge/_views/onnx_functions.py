@@ -6,11 +6,16 @@ import onnx
 
 from opforge import model as m
 from opforge import text
+from opforge._graphs.structure import domain_name, imports_of
 from opforge.model._onnx_names import DTYPE_CODES, attribute_kind
 from opforge.runtime._nested import all_nodes
 
 # Runtimes know these sources' operators, and have kernels that beat a body.
 _STOCK = ("onnx", "onnxruntime")
+
+
+class UnusableBody(Exception):
+    """Its text says why, in words that fit many operators."""
 
 
 def graph_domain(name: str) -> str:
@@ -78,3 +83,37 @@ def local_function(revision: m.Revision) -> onnx.FunctionProto | None:
         else:
             function.attribute.append(attribute.name)
     return function
+
+
+class CarriedBodies:
+    """The functions that travel with a team's own operators, so that any runtime runs them."""
+
+    def __init__(self, catalog: m.Catalog) -> None:
+        self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
+
+    def of(self, domain: m.Domain, name: str, revision: m.Revision) -> list[onnx.FunctionProto]:
+        """The revision's function, if it needs one, and every function that it comes to call."""
+        carried: dict[tuple[str, str], m.Revision] = {}
+        functions = []
+        pending = [((domain.name, name), revision)] if domain.backend == "onnx" else []
+        while pending:
+            key, revision = pending.pop()
+            if carried.get(key) is revision or (function := _parsed(revision)) is None:
+                continue
+            if carried.setdefault(key, revision) is not revision:
+                raise UnusableBody("its body needs two revisions of one operator")
+            functions.append(function)
+            imports = imports_of(function)
+            for node in all_nodes(function.node):
+                callee = domain_name(node.domain), node.op_type
+                operator = self._operators.get(callee)
+                if operator and (found := operator.at(imports.get(callee[0], 1))):
+                    pending.append((callee, found))
+        return functions
+
+
+def _parsed(revision: m.Revision) -> onnx.FunctionProto | None:
+    try:
+        return local_function(revision)
+    except text.ParseError:
+        raise UnusableBody("its body is not valid ONNX text") from None

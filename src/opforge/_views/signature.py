@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from opforge import model as m
 from opforge._views.names import python_identifier, typescript_identifier, unique
 
@@ -67,6 +69,14 @@ def typescript_signature(revision: m.Revision) -> Signature:
     )
     options = _options(keys, attributes, _api_default)
     return _signature(revision, _inputs(positional, operands, spread=False), options)
+
+
+def as_called_from_python(revision: m.Revision) -> m.Revision:
+    """Paddle's positional functions keep their intermediate results to themselves."""
+    if "positional" not in revision.traits:
+        return revision
+    given = tuple(result for result in revision.results if "intermediate" not in result.traits)
+    return replace(revision, results=given)
 
 
 def spreads(domain: m.Domain) -> bool:

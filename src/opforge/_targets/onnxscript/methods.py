@@ -1,21 +1,19 @@
 """The method for one revision: a typed signature, a docstring and one call."""
 
 import math
-import re
 import textwrap
 from collections.abc import Iterator
-from urllib.parse import urljoin
 
 from opforge import model as m
 from opforge._targets.onnxscript.annotations import SlotTypes, of_attribute
 from opforge._views import python_layout as py
+from opforge._views.addresses import official_page, with_absolute_links
 from opforge._views.names import unique
-from opforge._views.onnx_functions import graph_domain, plain_default
+from opforge._views.onnx_functions import plain_default
 from opforge._views.signature import Input, Option, Signature
 from opforge.model._wording import value_text
 
 _BODY = py.INDENT * 2
-_RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+\.md(?:#[\w-]*)?(?=\))")
 
 
 def method(name: str, operator: str, signature: Signature, types: SlotTypes, doc: str) -> str:
@@ -74,9 +72,8 @@ def _literal(value: float | str) -> str:
 
 def method_doc(domain: m.Domain, operator: str, revision: m.Revision, signature: Signature) -> str:
     title = f"{operator}, version {revision.since} of {domain.name}."
-    if revision.origin == "onnx":
-        page = f"onnx_{graph_domain(domain.name).replace('.', '')}_{operator}.html"
-        title += f"\n\nhttps://onnx.ai/onnx/operators/{page}#{operator.lower()}-{revision.since}"
+    if page := official_page(domain, operator, revision):
+        title += f"\n\n{page}#{operator.lower()}-{revision.since}"
     deprecation = f"Deprecated. {revision.lifecycle_note}" if revision.lifecycle != "active" else ""
     given = [(each.name, each.parameter) for each in signature.inputs]
     given += [(each.name, each.parameter) for each in signature.options]
@@ -88,8 +85,7 @@ def method_doc(domain: m.Domain, operator: str, revision: m.Revision, signature:
         _section("Args", given),
         _section("Returns", results),
     ]
-    text = "\n\n".join(filter(None, parts))
-    return _RELATIVE_LINK.sub(lambda link: urljoin(domain.doc_url, link[0]), text)
+    return with_absolute_links("\n\n".join(filter(None, parts)), domain)
 
 
 def _section(title: str, parameters: list[tuple[str, m.Parameter]]) -> str:

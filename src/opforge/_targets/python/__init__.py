@@ -3,33 +3,37 @@
 Each revision is defined once, in `_definitions`. An opset module imports those that it holds.
 """
 
+import base64
+import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from msgspec.structs import replace
+import onnx
 
 from opforge import model as m
-from opforge import text
 from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.python import package
-from opforge._targets.python.bodies import Bodies
 from opforge._targets.python.definitions import Definitions
-from opforge._targets.python.docstrings import Links
-from opforge._targets.python.obstacles import obstacle
 from opforge._targets.python.type_sets import TypeSets
+from opforge._views.addresses import Addresses
 from opforge._views.names import module_names, python_functions
+from opforge._views.obstacles import obstacle
+from opforge._views.onnx_functions import CarriedBodies, UnusableBody
+from opforge._views.signature import as_called_from_python
+
+_LINE = 72
 
 
 class _Shared(NamedTuple):
     modules: dict[tuple[str, int | None], str]
     sets: TypeSets
-    links: Links
-    bodies: Bodies
+    addresses: Addresses
+    bodies: CarriedBodies
 
 
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
     folder = f"python/{options.package}"
-    shared = _Shared(module_names(catalog), TypeSets(), Links(catalog), Bodies(catalog))
+    shared = _Shared(module_names(catalog), TypeSets(), Addresses(catalog), CarriedBodies(catalog))
 
     def module(path: str, source: str) -> File:
         return File(f"{folder}/{path}.py", package.NOTICE + source)
@@ -59,21 +63,21 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
         seen = defined.keys() | refused.keys()
         new = [(o, r) for o, r in valid if (o.name, r.since) not in seen]
         definitions = Definitions(
-            domain, (functions[o.name] for o, _ in new), shared.sets, shared.links
+            domain, (functions[o.name] for o, _ in new), shared.sets, shared.addresses
         )
         count = len(defined)
         for operator, revision in new:
             key, function = (operator.name, revision.since), functions[operator.name]
             reason = obstacle(domain, operator.name, revision)
             try:
-                bodies = shared.bodies.encoded(domain, operator.name, revision)
-            except text.ParseError:
-                reason, bodies = "its body is not valid ONNX text", []
+                bodies = list(map(_encoded, shared.bodies.of(domain, operator.name, revision)))
+            except UnusableBody as error:
+                reason, bodies = str(error), []
             if reason:
                 refused[key] = reason
                 yield Skip(operator.name, reason)
             else:
-                definitions.add(function, operator, _as_called(revision), bodies)
+                definitions.add(function, operator, as_called_from_python(revision), bodies)
                 defined[key] = home, definitions.names[function]
         if len(defined) > count:
             yield f"_definitions/{home}", definitions.source(f"Definitions from {where}.")
@@ -88,12 +92,10 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
         yield module, package.opset_module(title, domain.backend, opset, sources, absent)
 
 
-def _as_called(revision: m.Revision) -> m.Revision:
-    """Paddle's positional functions keep their intermediate results to themselves."""
-    if "positional" not in revision.traits:
-        return revision
-    given = tuple(result for result in revision.results if "intermediate" not in result.traits)
-    return replace(revision, results=given)
+def _encoded(function: onnx.FunctionProto) -> list[str]:
+    """As lines of base 64."""
+    data = function.SerializeToString(deterministic=True)
+    return textwrap.wrap(base64.b64encode(data).decode(), _LINE)
 
 
 def _absence(operator: m.Operator, opset: int | None) -> str:

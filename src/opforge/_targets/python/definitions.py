@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from opforge import model as m
 from opforge._targets.python.description import describe
-from opforge._targets.python.docstrings import Links, docstring_text
+from opforge._targets.python.docstrings import docstring_text
 from opforge._targets.python.functions import FunctionWriter
 from opforge._targets.python.hints import Hints, OnnxHints
 from opforge._targets.python.type_sets import TypeSets
 from opforge._views import python_layout as layout
+from opforge._views.addresses import Addresses
 from opforge._views.signature import python_signature, spreads
 
 _TYPING = ("Any", "Literal", "Never", "TypeAlias", "overload")
@@ -29,12 +30,12 @@ _USED = re.compile(
 
 class Definitions:
     def __init__(
-        self, domain: m.Domain, functions: Iterable[str], sets: TypeSets, links: Links
+        self, domain: m.Domain, functions: Iterable[str], sets: TypeSets, addresses: Addresses
     ) -> None:
         """`functions` are the public names of the operators that will be added."""
         self._domain = domain
         self._sets = sets
-        self._links = links
+        self._addresses = addresses
         functions = list(functions)
         self._namespace = layout.Namespace([*_RESERVED, *functions])
         # The name that each has in this module.
@@ -62,7 +63,7 @@ class Definitions:
         assignment = layout.lines(layout.around(f"{described} = ", description))
         preamble = "\n".join([*hints.declarations, assignment])
         self._used.update(_USED.findall(_STRING.sub("", f"{preamble}\n{heads}")))
-        link = self._links.of(domain, operator.name, revision)
+        link = self._addresses.best(domain, operator, revision)
         doc = docstring_text(domain, operator.name, revision, signature, link)
         body = f"{layout.docstring(doc, layout.INDENT)}\n{writer.body(described)}"
         self._blocks += [preamble, f"{heads}\n{body}"]

@@ -2,32 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
-from urllib.parse import quote
 
 from opforge import model as m
-from opforge._views.names import file_stems
+from opforge._views.addresses import with_absolute_links
 from opforge._views.signature import Option, Signature
 from opforge.model._wording import type_text, types_text, value_text
 
 _WIDTH = 72
-
-
-class Links:
-    """Each operator's official page, or else its page in the generated site."""
-
-    def __init__(self, catalog: m.Catalog) -> None:
-        domains = catalog.domains
-        self._folders = file_stems((d.name for d in domains), ["assets", "changes", "index.html"])
-        self._stems = {d.name: file_stems(op.name for op in d.operators) for d in domains}
-
-    def of(self, domain: m.Domain, name: str, revision: m.Revision) -> str:
-        if domain.doc_url and revision.origin == "onnx":
-            section = "" if domain.name == m.DEFAULT_DOMAIN else domain.name.replace(".", "")
-            return f"https://onnx.ai/onnx/operators/onnx_{quote(section)}_{quote(name)}.html"
-        from_library = revision.origin.endswith((".so", ".dylib", ".dll"))
-        if domain.backend == "tensorflow" and not from_library and not name.startswith("_"):
-            return f"https://www.tensorflow.org/api_docs/python/tf/raw_ops/{quote(name)}"
-        return f"site/{self._folders[domain.name]}/{self._stems[domain.name][name]}.html"
 
 
 def docstring_text(
@@ -57,7 +38,7 @@ def docstring_text(
         *_section("Types", variables),
         f"{version}See {link}",
     ]
-    return "\n\n".join(filter(None, parts))
+    return with_absolute_links("\n\n".join(filter(None, parts)), domain)
 
 
 def _section(title: str, entries: list[str]) -> Iterator[str]:

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from opforge import model as m
 from opforge._targets.output import File, TargetOptions
 from opforge._targets.site import data
-from opforge._targets.site.addresses import Addresses
 from opforge._views import history, prose
+from opforge._views.addresses import Addresses
 from opforge._views.highlight import highlight
 from opforge._views.page import Pages, catalog_title, operator_summary, status
 

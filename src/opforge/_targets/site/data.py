@@ -3,7 +3,7 @@
 import json
 
 from opforge import model as m
-from opforge._targets.site.addresses import Addresses
+from opforge._views.addresses import Addresses
 from opforge._views.page import Page, aliases, operator_summary, status
 from opforge._views.passages import passages
 

@@ -5,28 +5,22 @@ import base64
 import onnx
 
 from opforge import model as m
-from opforge import text
 from opforge._graphs.structure import domain_name, imports_of
 from opforge._targets.typescript.syntax import Code, Group, string
-from opforge._views.onnx_functions import local_function
+from opforge._views.onnx_functions import CarriedBodies, UnusableBody
 from opforge.runtime._nested import all_nodes
 
 # ONNX Runtime runs older opsets of the default domain only in part.
 OLDEST_SOUND_OPSET = 7
 
 
-class UnusableBody(Exception):
-    """Its text says why, in words that fit many operators."""
-
-
 class Bodies:
     def __init__(self, catalog: m.Catalog) -> None:
-        self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
+        self._carried = CarriedBodies(catalog)
 
     def literal(self, domain: m.Domain, name: str, revision: m.Revision) -> Code:
         """A `Body` of runtime/operator.ts; empty where the package need not carry one."""
-        is_onnx = domain.backend == "onnx"
-        functions = self._with_callees((domain.name, name), revision) if is_onnx else []
+        functions = self._carried.of(domain, name, revision)
         if not functions:
             return ""
         opsets = _shared_opsets(functions)
@@ -41,37 +35,11 @@ class Bodies:
         ]
         return Group("{", fields, "}")
 
-    def _with_callees(self, key: tuple[str, str], revision: m.Revision) -> list[onnx.FunctionProto]:
-        """The revision's function, if it needs one, and every function that it comes to call."""
-        carried: dict[tuple[str, str], m.Revision] = {}
-        functions, pending = [], [(key, revision)]
-        while pending:
-            key, revision = pending.pop()
-            if carried.get(key) is revision or (function := _function(revision)) is None:
-                continue
-            if carried.setdefault(key, revision) is not revision:
-                raise UnusableBody("it needs two revisions of one operator")
-            functions.append(function)
-            imports = imports_of(function)
-            for node in all_nodes(function.node):
-                callee = domain_name(node.domain), node.op_type
-                operator = self._operators.get(callee)
-                if operator and (found := operator.at(imports.get(callee[0], 1))):
-                    pending.append((callee, found))
-        return functions
-
-
-def _function(revision: m.Revision) -> onnx.FunctionProto | None:
-    try:
-        return local_function(revision)
-    except text.ParseError:
-        raise UnusableBody("it is not a function in ONNX text") from None
-
 
 def _shared_opsets(functions: list[onnx.FunctionProto]) -> dict[str, int]:
     """One opset of each domain for all the functions, as old as their nodes allow."""
     # It brings the whole Python runtime with it, which most builds can do without.
-    from opforge.runtime._onnx.opsets import _means_the_same, registered
+    from opforge.runtime._onnx.opsets import means_the_same, registered
 
     uses = [
         (node, imports.get(domain_name(node.domain), 1))
@@ -86,6 +54,6 @@ def _shared_opsets(functions: list[onnx.FunctionProto]) -> dict[str, int]:
         opsets[domain] = max(opsets.get(domain, 1), oldest)
     for node, opset in uses:
         shared = opsets[domain_name(node.domain)]
-        if shared > opset and not _means_the_same(node, opset, shared):
-            raise UnusableBody("it and the bodies that it calls have no opset in common")
+        if shared > opset and not means_the_same(node, opset, shared):
+            raise UnusableBody("its body and those that it calls have no opset in common")
     return opsets

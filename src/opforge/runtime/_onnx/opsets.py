@@ -14,7 +14,7 @@ from opforge.runtime._schema import CallError, Operator
 # For a graph whose calls name no standard opset. Runtimes have long had it.
 USUAL_OPSET = 21
 # Opsets at which an operator's meaning changed in a way that its schema does not show.
-SILENT_CHANGES = {"DFT": 20, "GroupNormalization": 21, "Resize": 11, "RoiAlign": 16}
+SILENT_CHANGES = {"DFT": 20, "GroupNormalization": 21, "Resize": 11, "RoiAlign": 16, "Split": 18}
 SILENT_CHANGES |= dict.fromkeys(("Hardmax", "LogSoftmax", "Softmax"), 13)
 _OPEN = 2**31
 
@@ -153,7 +153,7 @@ def _move(function: onnx.FunctionProto, imports: dict[str, int]) -> None:
     for entry in function.opset_import:
         target = imports[entry.domain]
         for node in all_nodes(function.node):
-            if node.domain == entry.domain and not _means_the_same(node, entry.version, target):
+            if node.domain == entry.domain and not means_the_same(node, entry.version, target):
                 raise CallError(
                     f"{function.name}: its body uses {node.op_type} of opset {entry.version}, "
                     f"which differs in this graph's opset {target}; build the graph in opset "
@@ -162,13 +162,17 @@ def _move(function: onnx.FunctionProto, imports: dict[str, int]) -> None:
         entry.version = target
 
 
-def _means_the_same(node: onnx.NodeProto, opset: int, target: int) -> bool:
+def means_the_same(node: onnx.NodeProto, opset: int, target: int) -> bool:
     old, new = (registered(node.op_type, version, node.domain) for version in (opset, target))
     if old is None or new is None or new.deprecated:
         return old is None
     if old.since_version == new.since_version:
         return True
-    if min(opset, target) < SILENT_CHANGES.get(node.op_type, 0) <= max(opset, target):
+    # Split changed only for a node that does not give the sizes.
+    spared = node.op_type == "Split" and any(node.input[1:])
+    if not spared and min(opset, target) < SILENT_CHANGES.get(node.op_type, 0) <= max(
+        opset, target
+    ):
         return False
     given = {attribute.name for attribute in node.attribute}
     before, after = old.attributes, new.attributes

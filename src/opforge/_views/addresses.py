@@ -1,12 +1,33 @@
-"""Where each page lies, relative to the site's root."""
+"""Where an operator's page lies: in the generated site, or in its framework's own manual."""
 
+import re
 from collections.abc import Callable
+from urllib.parse import quote, urljoin
 
 from opforge import model as m
 from opforge._views.names import file_stems
 
+_RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+\.md(?=[#)])")
+
+
+def official_page(domain: m.Domain, name: str, revision: m.Revision) -> str | None:
+    if revision.origin == "onnx":
+        section = "" if domain.name == m.DEFAULT_DOMAIN else domain.name.replace(".", "")
+        return f"https://onnx.ai/onnx/operators/onnx_{quote(section)}_{quote(name)}.html"
+    from_library = revision.origin.endswith((".so", ".dylib", ".dll"))
+    if domain.backend == "tensorflow" and not from_library and not name.startswith("_"):
+        return f"https://www.tensorflow.org/api_docs/python/tf/raw_ops/{quote(name)}"
+    return None
+
+
+def with_absolute_links(markdown: str, domain: m.Domain) -> str:
+    """For a doc that an editor shows, where a relative link leads nowhere."""
+    return _RELATIVE_LINK.sub(lambda link: urljoin(domain.doc_url, link[0]), markdown)
+
 
 class Addresses:
+    """Relative to the site's root."""
+
     def __init__(self, catalog: m.Catalog) -> None:
         domains = catalog.domains
         self._folders = file_stems((d.name for d in domains), ["assets", "changes", "index.html"])
@@ -22,6 +43,11 @@ class Addresses:
 
     def operator(self, domain: m.Domain, operator: m.Operator) -> str:
         return f"{self._folders[domain.name]}/{self._stems[domain.name][operator.name]}.html"
+
+    def best(self, domain: m.Domain, operator: m.Operator, revision: m.Revision) -> str:
+        """The official page, or else the generated one, relative to the output folder."""
+        official = official_page(domain, operator.name, revision)
+        return official or f"site/{self.operator(domain, operator)}"
 
     def links_in(self, body: m.Body, home: m.Domain) -> Callable[[str], str | None]:
         """From an operator's page to the operators that its body calls."""
