@@ -2,9 +2,10 @@
 
 import codecs
 import os
+import sys
 from pathlib import Path
 
-from opforge._diagnostics import Location, error_at
+from opforge._diagnostics import Location, OpforgeError, error_at
 from opforge._limits import MIB, REGISTRY_BYTES
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
@@ -28,8 +29,23 @@ def read_bytes(path: Path, limit: int = REGISTRY_BYTES) -> bytes:
     except OSError as error:
         raise error_at(Location(str(path)), f"cannot read it: {error.strerror}") from None
     if max(size, len(data)) > limit:
-        raise error_at(Location(str(path)), f"it is larger than the limit of {limit // MIB} MiB")
+        raise _too_large(str(path), limit)
     return data
+
+
+def read_standard_input(limit: int) -> bytes:
+    if sys.stdin is None:
+        raise error_at(Location("<stdin>"), "cannot read it: it is closed")
+    data = bytearray()
+    while chunk := sys.stdin.buffer.read(MIB):
+        data += chunk
+        if len(data) > limit:
+            raise _too_large("<stdin>", limit)
+    return bytes(data)
+
+
+def _too_large(file: str, limit: int) -> OpforgeError:
+    return error_at(Location(file), f"it is larger than the limit of {limit // MIB} MiB")
 
 
 def _drain(descriptor: int, limit: int) -> bytes:

@@ -1,6 +1,7 @@
 """Models are read without their weights, and nothing in a file can crash what follows."""
 
 import contextlib
+import io
 
 import numpy as np
 import onnx
@@ -107,3 +108,10 @@ def test_types_are_those_that_onnx_infers(standard, node_cases):
                         known += ours is not None
                         total += 1
     assert known > 0.99 * total
+
+
+def test_standard_input_has_a_size_limit(monkeypatch):
+    monkeypatch.setattr("opforge._limits.TEXT_BYTES", 1 << 20)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b" " * (2 << 20))))
+    with pytest.raises(OpforgeError, match=r"<stdin>.*limit of 1 MiB"):
+        read_model("-")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from opforge._build.pipeline import TargetResult
 from opforge._build.writer import Batch
-from opforge._cli.terminal import columns, counted
+from opforge._cli.terminal import columns
+from opforge._graphs.phrases import counted
 from opforge.model import Catalog
 
 _NAMES_SHOWN = 4

@@ -6,7 +6,7 @@ import click
 
 from opforge._cli import markup, terminal
 from opforge._diagnostics import Diagnostic, Location
-from opforge._graphs.phrases import code
+from opforge._graphs.phrases import code, counted
 
 
 def show(
@@ -16,8 +16,8 @@ def show(
     everything = [*(problem._replace(rule="unreadable") for problem in unusable), *found]
     errors = sum(problem.severity == "error" for problem in everything)
     warnings = len(everything) - errors
-    tally = f"{terminal.counted(errors, 'error')} and {terminal.counted(warnings, 'warning')}"
-    summary = f"{tally if everything else 'No problems'} in {terminal.counted(files, 'file')}."
+    tally = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
+    summary = f"{tally if everything else 'No problems'} in {counted(files, 'file')}."
     if output_format == "json":
         problems = list(map(_json, everything))
         terminal.echo_json({"problems": problems, "errors": errors, "warnings": warnings})

@@ -12,7 +12,7 @@ from opforge._build.sources import FRAMEWORKS, split_opset
 from opforge._cli import markup, terminal
 from opforge._compare.catalogs import Finding
 from opforge._diagnostics import Location
-from opforge._graphs.phrases import code, listed
+from opforge._graphs.phrases import code, counted, listed
 from opforge._views.summary import summary
 
 _BREAKING, _NEW, _OTHER, _DOCS = "Breaking changes", "New operators", "Other changes", "Docs"
@@ -71,15 +71,13 @@ def _sections(report: Report) -> dict[str, list[Finding]]:
 def _summary(report: Report) -> str:
     breaking = sum(finding.change.breaking for finding in report.findings)
     operators = len({(finding.domain, finding.operator) for finding in report.findings})
-    changes = terminal.counted(len(report.findings), "change")
-    total = (
-        f"{changes} to {terminal.counted(operators, 'operator')}, {breaking or 'none'} breaking."
-    )
+    changes = counted(len(report.findings), "change")
+    total = f"{changes} to {counted(operators, 'operator')}, {breaking or 'none'} breaking."
     sentences = [total if report.findings else "No changes."]
     if report.ignored:
         sentences.append(f"{report.ignored:,} ignored.")
     if report.hidden_docs:
-        hidden = terminal.counted(report.hidden_docs, "change")
+        hidden = counted(report.hidden_docs, "change")
         sentences.append(f"--docs shows {hidden} to docs alone.")
     return " ".join(sentences)
 

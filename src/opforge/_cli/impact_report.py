@@ -11,7 +11,7 @@ from opforge._compare.impact import Consequence, OperatorImpact
 from opforge._compare.kernels import Gap
 from opforge._diagnostics import Location
 from opforge._graphs import structure
-from opforge._graphs.phrases import code
+from opforge._graphs.phrases import code, counted
 
 _SHOWN_NODES = 3
 _LISTED_NODES = 100
@@ -71,7 +71,7 @@ def _move(assessment: Assessment) -> str:
 
 def _summary(assessment: Assessment) -> str:
     count = sum(operator.action_needed for operator in assessment.operators)
-    total = terminal.counted(len(assessment.operators), "operator")
+    total = counted(len(assessment.operators), "operator")
     summary = f"{count or 'None'} of {total} {'needs' if count <= 1 else 'need'} action."
     return f"{summary} {_ruling(assessment.runtime)}." if assessment.runtime else summary
 
@@ -94,7 +94,7 @@ def _nodes(assessment: Assessment, nodes: Sequence[structure.Path], certain: boo
     shown = [_where(assessment, path) for path in nodes[:_SHOWN_NODES]]
     more = ", …" if len(nodes) > _SHOWN_NODES else ""
     doubt = "" if certain else "cannot tell for "
-    return f"{doubt}{terminal.counted(len(nodes), 'node')}: {', '.join(shown)}{more}"
+    return f"{doubt}{counted(len(nodes), 'node')}: {', '.join(shown)}{more}"
 
 
 def _runtime_findings(assessment: Assessment, verdict: Verdict) -> Iterator[str]:
@@ -113,7 +113,7 @@ def _text(assessment: Assessment) -> Iterator[str]:
             continue
         for operator in operators:
             name = click.style(terminal.inert(_name(operator)), bold=True)
-            yield f"  {name} {_versions(operator)}, {terminal.counted(operator.nodes, 'node')}"
+            yield f"  {name} {_versions(operator)}, {counted(operator.nodes, 'node')}"
             for found in operator.consequences:
                 yield from markup.wrapped(found.change.message, "  ! " if found.nodes else "    ")
                 if found.nodes:
@@ -136,7 +136,7 @@ def _markdown(assessment: Assessment) -> Iterator[str]:
             yield ", ".join(code(_name(operator)) for operator in operators)
             continue
         for operator in operators:
-            nodes = terminal.counted(operator.nodes, "node")
+            nodes = counted(operator.nodes, "node")
             yield f"- {code(_name(operator))} ({_versions(operator)}, {nodes})"
             for found in operator.consequences:
                 sentence = f"  - {markup.markdown(found.change.message).removesuffix('.')}."

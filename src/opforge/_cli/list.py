@@ -18,6 +18,7 @@ def command(
     """List the operators of each SOURCE (default: onnx), with the opset of their last change."""
     from opforge._build.sources import load
     from opforge._cli import terminal
+    from opforge._graphs.phrases import counted
     from opforge._views.summary import summary
 
     catalog = load(*sources, **load_options)
@@ -39,5 +40,5 @@ def command(
         table = [[key.upper() for key in keys], *([str(row[key]) for key in keys] for row in rows)]
         click.echo(terminal.inert("\n".join(terminal.columns(table))))
     if catalog.omitted:
-        left_out = terminal.counted(len(catalog.omitted), "hidden, internal or deprecated operator")
+        left_out = counted(len(catalog.omitted), "hidden, internal or deprecated operator")
         click.echo(f"{left_out} left out; --hidden lists them.", err=True)

@@ -2,7 +2,6 @@
 
 import contextlib
 import mmap
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -55,7 +54,7 @@ def read_model(name: str) -> ModelFile:
 def _contents(name: str) -> Iterator[Buffer]:
     """Mapped where possible, so that what is skipped is never read."""
     if name == "-":
-        yield sys.stdin.buffer.read()
+        yield _files.read_standard_input(_limits.TEXT_BYTES)
         return
     mapped = None
     path = Path(name)
