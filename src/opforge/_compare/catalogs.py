@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from opforge import model as m
 from opforge._compare.changes import Change, change
 from opforge._compare.revisions import compare_revisions, removal
@@ -128,5 +130,12 @@ def _evolved(old: m.Operator, new: m.Operator, history: bool, positional: bool) 
     between = (*old.revisions, *new.revisions)
     for before, after in pairs:
         if before != after:
-            changes = compare_revisions(before, after, between=between, positional=positional)
+            exported = (_exported(revision, old.name) for revision in (before, after))
+            changes = compare_revisions(*exported, between=between, positional=positional)
             yield from ((before, after, found) for found in changes)
+
+
+def _exported(revision: m.Revision, name: str) -> m.Revision:
+    """An operator without endpoints is exported under its own name."""
+    surface = revision.surface
+    return replace(revision, surface=replace(surface, endpoints=surface.endpoints or (name,)))

@@ -1,18 +1,23 @@
 """Changes to which inputs, attributes and outputs there are, and to the values that they take."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._compare.changes import Change, change
 from opforge._compare.matching import Matching
 from opforge._graphs.phrases import code, listed, noun, span
 from opforge.model._onnx_names import DTYPE_CODES
+from opforge.model._types import element_dtype
 from opforge.model._wording import type_text, value_text
 
 _Found = Iterator[tuple[str, str]]
 
 
-def parameter_changes(matching: Matching) -> Iterator[Change]:
+def parameter_changes(
+    old: m.Revision, new: m.Revision, matching: Matching, *, positional: bool
+) -> Iterator[Change]:
     for before, after in matching.converted:
         message = f"{code(before.name)} moved from {noun(before)} to {noun(after)}"
         message += "" if before.name == after.name else f", as {code(after.name)}"
@@ -20,11 +25,18 @@ def parameter_changes(matching: Matching) -> Iterator[Change]:
     for before in matching.removed:
         message = f"The {noun(before)} {code(before.name)} was removed"
         yield change(f"{noun(before)}-removed", message, [before])
-    yield from map(_addition, matching.added)
+    for after in matching.added:
+        yield from _addition(after, positional)
     for before, after in matching.kept:
-        if before != after:
-            for rule, message in _differences(before, after):
-                yield change(rule, message, [before], [after])
+        if before == after:
+            continue
+        differences = [*_differences(before, after, positional)]
+        if _same_kind(before, after) and not _only_lists_its_types(old, before, new, after):
+            differences += _choices(before, after)
+        for rule, message in differences:
+            found = change(rule, message, [before], [after])
+            spares_callers = rule == "output-now-optional" and _is_returned(new, after)
+            yield replace(found, breaks=("runtimes",)) if spares_callers else found
 
 
 def position_changes(
@@ -55,30 +67,58 @@ def _needed(parameter: m.Parameter) -> bool:
     return parameter.presence != "optional" and parameter.default is None
 
 
-def _addition(parameter: m.Parameter) -> Change:
+def _may_vanish(parameter: m.Parameter, positional: bool) -> bool:
+    """An empty variadic takes no position. A node that names its inputs must still name it."""
+    return positional and parameter.many is not None and parameter.many.minimum == 0
+
+
+def _is_returned(revision: m.Revision, result: m.Parameter) -> bool:
+    """A call returns the first result, and all up to the last required one."""
+    position = revision.results.index(result)
+    return position == 0 or any(map(_needed, revision.results[position:]))
+
+
+def _addition(parameter: m.Parameter, positional: bool) -> Iterator[Change]:
     kind, name = noun(parameter), code(parameter.name)
-    if _needed(parameter) and not (parameter.many and parameter.many.minimum == 0):
-        return change(f"required-{kind}-added", f"New required {kind} {name}", after=[parameter])
+    if _needed(parameter) and not _may_vanish(parameter, positional):
+        yield change(f"required-{kind}-added", f"New required {kind} {name}", after=[parameter])
+        return
     default = "" if parameter.default is None else f", by default {_default(parameter)}"
-    return change(f"{kind}-added", f"New optional {kind} {name}{default}", after=[parameter])
+    yield change(f"{kind}-added", f"New optional {kind} {name}{default}", after=[parameter])
+    # Only ONNX's variadic inputs, which no attribute counts, are absent from a call when empty.
+    if _needed(parameter) and parameter.many and (kind == "output" or parameter.many.count_from):
+        verb = "return" if kind == "output" else "need"
+        message = f"Calls now {verb} the list {name}, even where it is empty"
+        yield change("binding-changed", message, after=[parameter])
 
 
-def _differences(before: m.Parameter, after: m.Parameter) -> _Found:
+def _differences(before: m.Parameter, after: m.Parameter, positional: bool) -> _Found:
     if before.name != after.name:
         message = f"The {noun(after)} {code(before.name)} was renamed to {code(after.name)}"
         yield f"{noun(after)}-renamed", message
-    yield from _presence(before, after)
+    yield from _presence(before, after, positional)
     yield from _arity(before, after)
-    if before.role == "attribute" and _storage(before.type) != _storage(after.type):
+    if _same_kind(before, after):
+        yield from _defaults(before, after)
+        yield from _minimum(before, after)
+    else:
         was, now = type_text(before.type), type_text(after.type)
-        if _retyped(before.type, after.type):
-            yield "attribute-type-changed", f"{code(after.name)} changed from {was} to {now}"
-            return
-    yield from _defaults(before, after)
-    yield from _minimum(before, after)
-    # The choices of an attribute that sets a type variable are reported with that variable.
-    if not (before.binds and after.binds):
-        yield from _choices(before, after)
+        yield "attribute-type-changed", f"{code(after.name)} changed from {was} to {now}"
+
+
+def _only_lists_its_types(
+    old: m.Revision, before: m.Parameter, new: m.Revision, after: m.Parameter
+) -> bool:
+    """Whether an attribute's choices just repeat its type variable, and are reported with that."""
+    for revision, attribute in ((old, before), (new, after)):
+        variable = revision.type_variable(attribute.binds)
+        if variable is None:
+            return False
+        if attribute.choices and set(attribute.choices) != set(
+            map(element_dtype, variable.allowed)
+        ):
+            return False
+    return True
 
 
 def _storage(type_: m.Type) -> m.Type:
@@ -86,16 +126,18 @@ def _storage(type_: m.Type) -> m.Type:
     return m.GraphType() if isinstance(type_, m.GraphType) else type_
 
 
-def _retyped(before: m.Type, after: m.Type) -> bool:
+def _same_kind(before: m.Parameter, after: m.Parameter) -> bool:
+    if before.role != "attribute" or _storage(before.type) == _storage(after.type):
+        return True
     # ONNX stores a dtype as an int, and a catalog may or may not know that an int is one.
-    return {before, after} != {m.DTypeType(), m.ScalarType("int64")}
+    return {before.type, after.type} == {m.DTypeType(), m.ScalarType("int64")}
 
 
-def _presence(before: m.Parameter, after: m.Parameter) -> _Found:
+def _presence(before: m.Parameter, after: m.Parameter, positional: bool) -> _Found:
     kind, name = noun(after), code(after.name)
-    if _needed(after) and not _needed(before):
+    if _needed(after) and not _needed(before) and not _may_vanish(after, positional):
         yield f"{kind}-now-required", f"The {kind} {name} is now required"
-    elif _needed(before) and not _needed(after):
+    elif _needed(before) and not _needed(after) and not _may_vanish(before, positional):
         default = "" if after.default is None else f", by default {_default(after)}"
         yield f"{kind}-now-optional", f"The {kind} {name} is now optional{default}"
     elif before.presence == "derived" and after.presence != "derived":
@@ -125,15 +167,15 @@ def _default(parameter: m.Parameter) -> str:
     return code(value_text(parameter.default, parameter.type))
 
 
-def _stored_default(parameter: m.Parameter) -> m.Value | None:
-    default = parameter.default
-    is_dtype = isinstance(parameter.type, m.DTypeType) and isinstance(default, str)
-    return DTYPE_CODES.get(str(default), default) if is_dtype else default
+def _stored(value: m.Value | None, parameter: m.Parameter) -> m.Value | None:
+    is_dtype = isinstance(parameter.type, m.DTypeType) and isinstance(value, str)
+    return DTYPE_CODES.get(str(value), value) if is_dtype else value
 
 
 def _defaults(before: m.Parameter, after: m.Parameter) -> _Found:
     name = code(after.name)
-    if _stored_default(before) == _stored_default(after) or _needed(before) or _needed(after):
+    is_same = _stored(before.default, before) == _stored(after.default, after)
+    if is_same or _needed(before) or _needed(after):
         return
     if before.default is None:
         yield "default-added", f"{name} now has a stated default, {_default(after)}"
@@ -160,16 +202,17 @@ def _minimum(before: m.Parameter, after: m.Parameter) -> _Found:
 
 
 def _choices(before: m.Parameter, after: m.Parameter) -> _Found:
-    def values(choices: Iterable[m.Atom], conjunction: str) -> str:
-        return listed((code(value_text(c, after.type)) for c in choices), conjunction)
-
-    name, was, now = code(after.name), set(before.choices), set(after.choices)
+    name = code(after.name)
+    was, now = (
+        {_stored(choice, p): code(value_text(choice, p.type)) for choice in p.choices}
+        for p in (before, after)
+    )
     if was and now:
-        if lost := [choice for choice in before.choices if choice not in now]:
-            yield "choices-narrowed", f"{name} no longer allows {values(lost, 'or')}"
-        if gained := [choice for choice in after.choices if choice not in was]:
-            yield "choices-widened", f"{name} now also allows {values(gained, 'and')}"
+        if lost := [text for choice, text in was.items() if choice not in now]:
+            yield "choices-narrowed", f"{name} no longer allows {listed(lost, 'or')}"
+        if gained := [text for choice, text in now.items() if choice not in was]:
+            yield "choices-widened", f"{name} now also allows {listed(gained)}"
     elif now:
-        yield "choices-narrowed", f"{name} now allows only {values(after.choices, 'or')}"
+        yield "choices-narrowed", f"{name} now allows only {listed(now.values(), 'or')}"
     elif was:
         yield "choices-widened", f"{name} now allows any value"

@@ -6,6 +6,7 @@ from opforge import model as m
 from opforge._compare.changes import Change, by_importance, change
 from opforge._compare.matching import Matching, match_parameters
 from opforge._compare.parameters import parameter_changes, position_changes
+from opforge._compare.result_types import result_type_changes
 from opforge._compare.types import type_changes
 from opforge._graphs.phrases import code, listed, names
 from opforge.model._wording import value_text
@@ -37,9 +38,10 @@ def compare_revisions(
     if old.lifecycle == "removed":
         return [change("operator-restored", "The operator is back"), *changes]
     matching = match_parameters(old, new, positional=positional)
-    changes += parameter_changes(matching)
+    changes += parameter_changes(old, new, matching, positional=positional)
     changes += position_changes(old, new, matching, positional=positional)
     changes += type_changes(old, new, matching)
+    changes += result_type_changes(old, new, matching)
     changes += _deprecation(old, new)
     changes += _binding_changes(old, new, matching)
     changes += _trait_changes(old, new, matching)
@@ -63,6 +65,11 @@ def _squeezed(text: str) -> str:
 def _meaning_changes(
     old: m.Revision, new: m.Revision, between: Iterable[m.Revision]
 ) -> Iterator[Change]:
+    if old.since == new.since and not old.meaning_changes:
+        # With no earlier version to differ from, it can only speak of the edit itself.
+        if all(revision.since >= old.since for revision in between):
+            yield from (change("meaning-changed", c.text, meaning=c) for c in new.meaning_changes)
+        return
     first, last = sorted((old.since, new.since))
     steps = {r.since: r for r in (*between, old, new) if first < r.since <= last}
     for since in sorted(steps):
@@ -100,7 +107,10 @@ def _binding_changes(old: m.Revision, new: m.Revision, matching: Matching) -> It
         if (before.api_name or after.api_name) and (before.api_name or before.name) != called:
             message = f"Bindings now call {name} {code(called)}"
             yield change("binding-changed", message, [before], [after])
-        if before.api_default != after.api_default:
+        was_default, now_default = (
+            p.default if p.api_default is None else p.api_default for p in (before, after)
+        )
+        if before.api_default != after.api_default and was_default not in (None, now_default):
             default = after.api_default
             text = "the schema's" if default is None else code(value_text(default, after.type))
             message = f"In bindings, the default of {name} is now {text}"
@@ -120,6 +130,12 @@ def _trait_changes(old: m.Revision, new: m.Revision, matching: Matching) -> Iter
         for trait in sorted((set(was) ^ set(now)) - _DESCRIPTIVE_TRAITS):
             verb = "is now" if trait in now else "is no longer"
             yield change("traits-changed", f"{subject} {verb} marked {code(trait)}")
+    # A ref can feed a plain input, but not the other way round.
+    for before, after in matching.kept:
+        was_ref, is_ref = "ref" in before.traits, "ref" in after.traits
+        if was_ref != is_ref and is_ref == (after.role == "operand"):
+            predicate = "now takes only a ref" if is_ref else "can no longer feed a ref input"
+            yield change("types-narrowed", f"{code(after.name)} {predicate}", [before], [after])
 
 
 def _body_changes(old: m.Revision, new: m.Revision) -> Iterator[Change]:
@@ -155,5 +171,6 @@ def _doc_changes(old: m.Revision, new: m.Revision, matching: Matching) -> Iterat
         yield change("parameter-doc-changed", message, befores, afters)
     # Only the latest revision has examples, so their coming or going says nothing.
     examples = bool(old.examples and new.examples) and old.examples != new.examples
-    if examples or old.notes != new.notes:
+    remarks = old.since == new.since and old.meaning_changes != new.meaning_changes
+    if examples or remarks or old.notes != new.notes:
         yield change("notes-changed", f"The {'examples' if examples else 'notes'} changed")

@@ -9,9 +9,11 @@ from opforge._compare.changes import Change, change
 from opforge._compare.matching import Matching, Pair
 from opforge._graphs.parameters import shared_variable
 from opforge._graphs.phrases import code, listed, names
+from opforge.model._onnx_names import DTYPE_BY_CODE
 from opforge.model._wording import types_text
 
 _ANY_TENSOR = m.TensorType()
+_EVERY_TENSOR = frozenset(map(m.TensorType, DTYPE_BY_CODE.values())) - {m.TensorType("undefined")}
 _Types = frozenset[m.Type]
 
 
@@ -38,7 +40,8 @@ def _allowed(revision: m.Revision, parameter: m.Parameter) -> _Types:
 def _beyond(types: _Types, others: _Types) -> _Types:
     """Those of `types` that `others` do not cover."""
     rest = types - others
-    if _ANY_TENSOR in others:
+    # Beside other types, "any tensor" is spelt out.
+    if _ANY_TENSOR in others or others >= _EVERY_TENSOR:
         return frozenset(type_ for type_ in rest if not isinstance(type_, m.TensorType))
     return rest
 
@@ -54,7 +57,9 @@ def _allowed_changes(old: m.Revision, new: m.Revision, pairs: list[Pair]) -> Ite
     found: dict[tuple[str, str], tuple[list[str], list[Pair]]] = {}
     for (_, now), group in by_type.items():
         before, after = group[0]
-        named_by_variable = variable_of(after) and heirs[now] == 1
+        # Operator YAML makes up `T_X` for an `X` that lists its own types.
+        is_known = variable_of(after) not in ("", f"T_{after.name}")
+        named_by_variable = is_known and heirs[now] == 1
         labels = [variable_of(after)] if named_by_variable else [p.name for _, p in group]
         for key in _deltas(_allowed(old, before), _allowed(new, after)):
             subjects, members = found.setdefault(key, ([], []))
