@@ -8,7 +8,7 @@ from opforge._diagnostics import suggest
 from opforge._readers.own import spellings
 from opforge._readers.own.attributes import read_attribute
 from opforge._readers.own.problems import Problems, quote
-from opforge._readers.own.shapes import Entry
+from opforge._readers.own.shapes import Entry, number_in
 from opforge._readers.yaml_file import Scalar
 from opforge.model._types import element_dtype
 
@@ -28,6 +28,7 @@ def read_revision(entry: Entry, origin: str, problems: Problems) -> m.Revision:
     for output in entry.get("outputs", ()):
         _check_count_source(output, parameters, problems)
     removed, deprecated = entry.get("removed"), entry.get("deprecated")
+    _check_advice(entry, problems)
     advice = next((note for note in (removed, deprecated) if isinstance(note, str)), "")
     change = entry.get("meaning_change", "").strip()
     return m.Revision(
@@ -43,6 +44,14 @@ def read_revision(entry: Entry, origin: str, problems: Problems) -> m.Revision:
         origin=origin,
         traits=("experimental",) if entry.get("experimental") else (),
     )
+
+
+def _check_advice(entry: Entry, problems: Problems) -> None:
+    """`removed: 3` reads as "in opset 3", but would end the very version that it stands in."""
+    for key in ("removed", "deprecated"):
+        if isinstance(entry.get(key), str) and number_in(entry.at(key)) is not None:
+            hint = f"list the operator again, with `since: {entry.get(key)}` and `{key}: true`"
+            problems.add(entry.at(key), f"`{key}` is true or advice, not a version", hint)
 
 
 def _check_distinct(entries: list[Entry], noun: str, problems: Problems) -> None:

@@ -14,7 +14,7 @@ from opforge.model._values import float32_value, float64_value
 from opforge.model._wording import type_text
 
 _Element = bool | int | float | str | m.NonFinite
-_NON_FINITE = re.compile(r"[-+]?(inf|infinity|nan)", re.IGNORECASE)
+_NON_FINITE = re.compile(r"[-+]?\.?(inf|infinity|nan)", re.IGNORECASE)
 _INTEGER_DTYPE = re.compile(r"(u?)int(\d+)")
 
 
@@ -80,8 +80,8 @@ def _integer(node: Node, dtype: str, fitting: range) -> int:
 
 
 def _real(node: Node, dtype: str) -> float | m.NonFinite:
-    if isinstance(node, Scalar) and _NON_FINITE.fullmatch(word := node.text.replace(".", "", 1)):
-        return float64_value(float(word))
+    if isinstance(node, Scalar) and _NON_FINITE.fullmatch(node.text):
+        return float64_value(float(node.text.replace(".", "")))
     number = number_in(node)
     if number is None:
         raise Misspelt(f"expected a float, not {describe(node)}")
@@ -89,6 +89,8 @@ def _real(node: Node, dtype: str) -> float | m.NonFinite:
     value = (float64_value if dtype == "float64" else float32_value)(float(str(number)))
     if isinstance(value, m.NonFinite):
         raise Misspelt(f"{describe(node)} does not fit in {dtype}", "write `inf` for infinity")
+    if number and not value:
+        raise Misspelt(f"{describe(node)} is too small for {dtype}, which would make it zero")
     return value
 
 
