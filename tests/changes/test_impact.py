@@ -219,3 +219,9 @@ def test_a_real_model(opforge_cli, minilm):
     done = opforge_cli("impact", minilm, "--to", 21, "--format", "json")
     flagged = [op["name"] for op in json.loads(done.stdout)["operators"] if op["action_needed"]]
     assert (done.returncode, flagged) == (1, ["ReduceMean", "Softmax", "Unsqueeze"])
+
+
+def test_an_opset_that_the_sources_leave_out_is_refused(run):
+    Path("m.onnxtxt").write_text(b.model_text(14, "y = Relu(x)"), "utf-8")
+    done = run("impact", "m.onnxtxt", "--to", "21", "-i", "13", "-i", "21")
+    assert (done.exit_code, "which the sources leave out" in done.stderr) == (2, True)

@@ -5,6 +5,7 @@ import re
 import onnx
 import pytest
 
+from opforge._build.selection import select_opsets
 from opforge._check.models import MOST_PROBLEMS, check_model
 from opforge._graphs.reading import ModelFile
 from opforge.text._document import parse_document
@@ -61,6 +62,7 @@ CASES = [
     ("attribute-value", text("y = Cast <^to = 99> (x)"), "the code of no dtype"),
     ("attribute-value", text("y = Cast <^to = 14> (x)"), "cannot be complex64"),
     ("arity", text("y = ^Add(x)"), "`Add` takes 2 inputs, but this node has 1"),
+    ("arity", text("y = ^Loop <body = b (n, go) => (go, n) {}> (i)"), 'write `""` in the place'),
     ("arity", text("y = Relu(x, ^x)"), "takes 1 input, but this node has 2"),
     ("arity", text("y, ^z = Relu(x)"), "gives 1 output"),
     ("arity", text('y = Add(x, ^"")'), "`B` of `Add` cannot be left out"),
@@ -80,6 +82,26 @@ CASES = [
     ("type-mismatch", text("y = Add(x, ^i)"), "is int64, but must have the type of `A`, float32"),
     ("type-mismatch", text("y = Concat <axis = 0> (x, x, ^i)"), "an earlier one"),
     ("type-mismatch", "g (float x) => (int64 y) { ^y = Relu(x) }", "declared as int64"),
+    ("type-mismatch", "g (float x) => (^double x) {}", "but float32 as an input"),
+    ("type-mismatch", "g (float w) => () <^int64 w = {1}> {}", "but float32 as an input"),
+    ("type-mismatch", "g () => (^float w) <int64 w = {1}> {}", "but int64 as an initializer"),
+    (
+        "type-mismatch",
+        text(f"y = If <then_branch = {BRANCH}, else_branch = e () => (^n) {{ n = Neg(i) }}> (c)"),
+        "`else_branch` gives int64 here, but `then_branch` gives float32",
+    ),
+    (
+        "type-mismatch",
+        text('y = Loop <body = b (n, go, ^int64[2] v) => (go, v) {}> ("", c, x)'),
+        "`Loop` passes it float32",
+    ),
+    (
+        "type-mismatch",
+        text("z = Cast <to = 2> (x)\ny = QuantizeLinear <^output_dtype = 3> (x, x, z)"),
+        "is int8, but must be the dtype of `y_zero_point`, uint8",
+    ),
+    ("missing-attribute", text("y = ^Constant()"), "needs one of"),
+    ("attribute-value", text("y = Constant <value_float = 1.0, ^value_int = 1> ()"), "not both"),
     ("undefined-name", text("y = Relu(^xx)"), "did you mean `x`?"),
     ("undefined-name", text("y = Relu(^z)\nz = Relu(x)"), "used before it is defined"),
     ("undefined-name", "g (float x) => (^float out) { Out = Relu(x) }", "did you mean `Out`?"),
@@ -123,6 +145,8 @@ def test_the_manual_has_a_row_for_each_rule():
     [
         text('y = Clip(x, "", x)'),
         text("y = Relu <__tool = 1> (x)"),
+        text("y = Constant <value_ints: ints = []> ()"),
+        text("y = my.F <v = 1> ()", "F <v> () => (b) { b = Constant <value_int: int = @v> () }"),
         text("y = my.F(x)", "F (a, top) => (b) { b = Clip(a, top) }"),
         text("y = my.F(x)", "F <t = 7> (a) => (b) { b = Cast <to: int = @t> (a) }"),
         text("a = my.F(x) b = my.F(i) y = Add(b, i)", "F (a) => (b) { b = Neg(a) }"),
@@ -134,6 +158,12 @@ def test_the_manual_has_a_row_for_each_rule():
 )
 def test_what_is_allowed_passes(standard, source):
     assert check(source, standard) == []
+
+
+def test_an_opset_that_the_catalog_leaves_out_is_not_checked_as_another(standard):
+    source = text("y = ReduceMax <axes = [0]> (x)\nz = Relu(i)", opset=14)
+    (problem,) = check(source, select_opsets(standard, ["13", "21"], []))
+    assert (problem.rule, problem.severity) == ("unknown-opset", "warning")
 
 
 def test_what_only_a_binary_model_can_hold_twice(standard):

@@ -15,7 +15,7 @@ from opforge._graphs import structure
 from opforge._graphs.calls import Call
 from opforge._graphs.phrases import code
 from opforge._graphs.reading import ModelFile, read_model
-from opforge._graphs.walk import find_calls
+from opforge._graphs.walk import find_calls, left_out_opsets
 from opforge._readers.onnx import read_onnx, read_onnxruntime
 from opforge._readers.onnx.runtime import read_reach
 from opforge._readers.options import ReadOptions
@@ -114,12 +114,16 @@ def _require_known_opsets(
     file: ModelFile, calls: list[Call], catalog: m.Catalog, targets: Mapping[str, int]
 ) -> None:
     newest = {domain.name: domain.opsets[-1] for domain in catalog.domains if domain.opsets}
+    left_out = left_out_opsets(catalog)
     for call in calls:
         if call.domain not in targets:
             continue
         if call.opset is None:
             message = f"no opset of {code(call.domain)} is imported, so there is none to move from"
             raise error_at(file.locate(call.nodes[0]), message)
+        if (call.domain, call.opset) in left_out:
+            message = f"it imports opset {call.opset} of {call.domain}, which the sources leave out"
+            raise error_at(file.locate(("opset_import", 0)), message, "drop `-i` and `-x`")
         if call.opset > newest[call.domain]:
             message = (
                 f"it imports opset {call.opset} of {call.domain}, "

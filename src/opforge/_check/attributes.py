@@ -13,6 +13,7 @@ from opforge._graphs.phrases import code, listed
 from opforge._graphs.structure import attribute_names
 from opforge._graphs.value_types import admits, dtype_name, held_type, nearest
 from opforge.model._onnx_names import attribute_kind
+from opforge.model._types import element_dtype
 from opforge.model._wording import type_text, types_text, value_text
 
 _KINDS = {code: name for name, code in onnx.AttributeProto.AttributeType.items()}
@@ -32,6 +33,50 @@ def attribute_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
             message = f"{code(call.name)} needs the attribute {code(name)}"
             hint = "a call of this function gives it no value" if name in call.unset else ""
             yield Problem(("op_type",), "missing-attribute", message, hint)
+    for variable in revision.type_variables:
+        setters = [a for a in parameters.values() if a.binds == variable.name]
+        if len(setters) > 1:
+            yield from _alternative_problems(call, variable, setters)
+        elif setters:
+            yield from _setter_problems(call, setters[0])
+
+
+def _alternative_problems(
+    call: Call, variable: m.TypeVariable, setters: list[m.Parameter]
+) -> Iterator[Problem]:
+    """Of several attributes that can each give a result its type, as Constant's do, one is set."""
+    given = [a for a in setters if a.name in call.attributes and a.name not in call.unset]
+    if not given and not _has_fallback(call, variable, setters):
+        names = listed((code(setter.name) for setter in setters), "or")
+        yield Problem(("op_type",), "missing-attribute", f"{code(call.name)} needs one of {names}")
+    # An empty list and a dtype of 0 are ways to set nothing.
+    held = [a for a in given if (value := call.value(a.name)) and held_type(value, a)]
+    for setter in held[1:]:
+        message = f"{code(call.name)} takes {code(held[0].name)} or {code(setter.name)}, not both"
+        yield Problem(("attribute", setter.name), "attribute-value", message)
+
+
+def _has_fallback(call: Call, variable: m.TypeVariable, setters: list[m.Parameter]) -> bool:
+    return bool(
+        variable.like
+        or variable.default_dtype
+        or any(setter.default is not None for setter in setters)
+        or any(slot.variable == variable.name for slot in call.input_slots())
+    )
+
+
+def _setter_problems(call: Call, setter: m.Parameter) -> Iterator[Problem]:
+    """An attribute that names a variable's dtype agrees with the inputs of that variable."""
+    attribute = call.value(setter.name)
+    named = attribute and isinstance(setter.type, m.DTypeType) and dtype_name(attribute.i)
+    for slot in call.input_slots() if named else ():
+        if slot.variable == setter.binds and slot.type and element_dtype(slot.type) != named:
+            message = (
+                f"{code(setter.name)} of {code(call.name)} is {named}, but must be the dtype of "
+                f"{code(slot.parameter.name)}, {type_text(slot.type)}"
+            )
+            yield Problem(("attribute", setter.name), "type-mismatch", message)
+            return
 
 
 def function_attribute_problems(call: Call, function: onnx.FunctionProto) -> Iterator[Problem]:

@@ -1,7 +1,7 @@
 """Opset imports, and local functions as a whole."""
 
 import graphlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import onnx
 
@@ -11,16 +11,18 @@ from opforge._graphs import structure as s
 from opforge._graphs.calls import Call
 from opforge._graphs.phrases import code
 
+_Opsets = Collection[tuple[str, int]]
 
-def import_problems(root: s.Root, catalog: m.Catalog) -> Iterator[Problem]:
+
+def import_problems(root: s.Root, catalog: m.Catalog, left_out: _Opsets) -> Iterator[Problem]:
     if isinstance(root, onnx.ModelProto):
-        yield from _imports(root, (), catalog)
+        yield from _imports(root, (), catalog, left_out)
     for path, function in s.functions_of(root):
-        yield from _imports(function, path, catalog)
+        yield from _imports(function, path, catalog, left_out)
 
 
 def _imports(
-    owner: onnx.ModelProto | onnx.FunctionProto, path: s.Path, catalog: m.Catalog
+    owner: onnx.ModelProto | onnx.FunctionProto, path: s.Path, catalog: m.Catalog, left_out: _Opsets
 ) -> Iterator[Problem]:
     seen: dict[str, int] = {}
     for index, entry in enumerate(owner.opset_import):
@@ -29,6 +31,9 @@ def _imports(
         if seen.setdefault(name, entry.version) != entry.version:
             message = f"{code(name)} is imported twice, as {seen[name]} and as {entry.version}"
             yield Problem(here, "conflicting-import", message)
+        elif (name, entry.version) in left_out:
+            message = f"the sources leave out opset {entry.version} of {name}, so it is not checked"
+            yield Problem(here, "unknown-opset", message, severity="warning")
         elif domain and domain.opsets and entry.version > domain.opsets[-1]:
             newest = domain.opsets[-1]
             message = f"opset {entry.version} of {name} is not known, so it is checked as {newest}"

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from opforge import model as m
-from opforge._check import attributes, imports, names, signatures
+from opforge._check import attributes, declarations, imports, names, signatures
 from opforge._check.operators import Operators
 from opforge._check.problems import Problem
 from opforge._diagnostics import Diagnostic, Location
@@ -12,7 +12,7 @@ from opforge._graphs import structure as s
 from opforge._graphs.calls import Call
 from opforge._graphs.phrases import code
 from opforge._graphs.reading import ModelFile, read_model
-from opforge._graphs.walk import find_calls
+from opforge._graphs.walk import find_calls, left_out_opsets
 from opforge.text import ParseError
 
 # For errors and for warnings alike. Nobody reads further, and suggestions take time.
@@ -48,9 +48,10 @@ def check_model(file: ModelFile, catalog: m.Catalog) -> list[Diagnostic]:
 
 
 def _problems(root: s.Root, catalog: m.Catalog) -> Iterator[Problem]:
-    yield from imports.import_problems(root, catalog)
+    left_out = left_out_opsets(catalog)
+    yield from imports.import_problems(root, catalog, left_out)
     yield from names.name_problems(root)
-    calls = find_calls(root, catalog)
+    calls = [c for c in find_calls(root, catalog) if (c.domain, c.opset) not in left_out]
     yield from imports.function_problems(root, calls)
     operators = Operators(catalog, root)
     for call in calls:
@@ -67,16 +68,21 @@ def _call_problems(call: Call) -> Iterator[Problem]:
         yield from signatures.arity_problems(call, revision)
         yield from signatures.subgraph_problems(call, revision)
         yield from signatures.type_problems(call, revision)
+        if call.subgraph_results:
+            yield from declarations.subgraph_input_problems(call)
+            yield from declarations.branch_problems(call, revision)
     elif call.function is not None:
         yield from attributes.function_attribute_problems(call, call.function)
         yield from signatures.function_arity_problems(call, call.function)
-    yield from signatures.declaration_problems(call)
+    yield from declarations.output_problems(call)
 
 
 def _from_root(root: s.Root, node: s.Path, steps: s.Path) -> s.Path:
     if steps[0] == "attribute":
-        written = [s.text_of(attribute.name) for attribute in s.follow(root, node).attribute]
-        steps = "attribute", written.index(str(steps[1]))
+        written = enumerate(s.follow(root, node).attribute)
+        # Of two with one name, the call has the last.
+        indices = {s.text_of(attribute.name): index for index, attribute in written}
+        steps = "attribute", indices[str(steps[1])], *steps[2:]
     return *node, *steps
 
 

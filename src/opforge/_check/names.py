@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 import onnx
 
+from opforge._check.declarations import restatement_problems
 from opforge._check.problems import Problem
 from opforge._diagnostics import suggest
 from opforge._graphs import structure as s
@@ -57,6 +58,7 @@ def _graph(graph: onnx.GraphProto, path: s.Path, scope: _Scope) -> Iterator[Prob
     dense = _numbered(path, "initializer", (tensor.name for tensor in graph.initializer))
     sparse = (tensor.values.name for tensor in graph.sparse_initializer)
     yield from _declare([*dense, *_numbered(path, "sparse_initializer", sparse)], scope)
+    yield from restatement_problems(graph, path)
     yield from _nodes(graph, path, scope)
     yield from _outputs(_numbered(path, "output", (entry.name for entry in graph.output)), scope)
 

@@ -53,7 +53,10 @@ def _arity(
     call: Call, kind: str, parameters: tuple[m.Parameter, ...], given: Types
 ) -> Iterator[Problem]:
     names = ", ".join(code(parameter.name) for parameter in parameters)
-    yield from _count(call, kind, len(given), *slot_range(parameters), names)
+    least, most = slot_range(parameters)
+    if any(parameter.presence == "optional" for parameter in parameters[len(given) : least]):
+        names += '; write `""` in the place of an optional one'
+    yield from _count(call, kind, len(given), least, most, names)
     for position, (parameter, type_) in enumerate(zip(parameters, given, strict=False)):
         if type_ is OMITTED and parameter.presence == "required" and not parameter.many:
             message = f"the {kind} {code(parameter.name)} of {code(call.name)} cannot be left out"
@@ -79,16 +82,6 @@ def type_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
     for slot in slots(revision.results, call.declared):
         if not call.inferred[slot.position]:
             yield from _slot_problems(call, revision, slot, firsts)
-
-
-def declaration_problems(call: Call) -> Iterator[Problem]:
-    for position, (stated, found) in enumerate(zip(call.declared, call.inferred, strict=True)):
-        if stated and found and stated is not OMITTED and stated != found:
-            message = (
-                f"{code(call.name)} gives {type_text(found)} here, "
-                f"but this value is declared as {type_text(stated)}"
-            )
-            yield Problem(("output", position), "type-mismatch", message)
 
 
 def _slot_problems(

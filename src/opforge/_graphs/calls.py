@@ -47,6 +47,7 @@ class Call:
     inputs: Types
     declared: Types
     inferred: Types = ()
+    subgraph_results: dict[str, Types] = field(default_factory=dict)
     nodes: list[Path] = field(default_factory=list)
 
     @property

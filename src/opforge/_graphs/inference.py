@@ -11,8 +11,8 @@ from opforge._graphs.parameters import parameter_at, shared_variable
 from opforge._graphs.value_types import OMITTED, admits, comparable, held_type, nearest, tensor_type
 
 
-def output_types(call: Call, subgraph_results: Mapping[str, Types]) -> Types:
-    revision = call.revision
+def output_types(call: Call) -> Types:
+    revision, subgraph_results = call.revision, call.subgraph_results
     if revision is None:
         return (None,) * len(call.declared)
     bound: dict[str, m.Type | None] = {}

@@ -53,10 +53,10 @@ def subgraphs_of(node: onnx.NodeProto) -> Iterator[tuple[Path, str, onnx.GraphPr
     """Each subgraph with its path from the node, and the name of its attribute."""
     for index, attribute in enumerate(node.attribute):
         if attribute.type == attribute.GRAPH and not attribute.ref_attr_name:
-            yield ("attribute", index, "g"), attribute.name, attribute.g
+            yield ("attribute", index, "g"), text_of(attribute.name), attribute.g
         elif attribute.type == attribute.GRAPHS:
             for position, graph in enumerate(attribute.graphs):
-                yield ("attribute", index, "graphs", position), attribute.name, graph
+                yield ("attribute", index, "graphs", position), text_of(attribute.name), graph
 
 
 def operator_names(root: Root) -> set[str]:

@@ -15,7 +15,7 @@ from opforge._graphs import inference
 from opforge._graphs import structure as s
 from opforge._graphs.calls import Call, Types
 from opforge._graphs.value_types import OMITTED, declared_type, tensor_type
-from opforge._limits import NESTING
+from opforge._limits import NESTING, OPSETS_IN_DOMAIN
 
 # Past this, and past NESTING calls deep, a function is walked once more with nothing known.
 _WAYS_TO_CALL = 256
@@ -150,12 +150,11 @@ class Walker:
             declared=declared,
         )
         self.calls.append(call)
-        results = {}
         for steps, attribute, graph in s.subgraphs_of(node):
             inner = frame._replace(outer=(values, *frame.outer), depth=frame.depth + 1)
             given = inference.subgraph_input_types(call, attribute)
-            results[attribute] = self._graph(graph, (*path, *steps), inner, given)
-        call.inferred = inference.output_types(call, results)
+            call.subgraph_results[attribute] = self._graph(graph, (*path, *steps), inner, given)
+        call.inferred = inference.output_types(call)
         if function is not None:
             returned = self._enter(function, function_path, call, frame.depth + 1)
             call.inferred = (*returned, *call.inferred[len(returned) :])[: len(declared)]
@@ -173,6 +172,17 @@ class Walker:
 
 def find_calls(root: s.Root, catalog: m.Catalog) -> list[Call]:
     return Walker(catalog, root).walk()
+
+
+def left_out_opsets(catalog: m.Catalog) -> set[tuple[str, int]]:
+    """Opsets that a catalog saved with `-i` or `-x` lacks. Its revisions do not speak for them."""
+    left_out = set()
+    for domain in catalog.domains:
+        if domain.opsets and domain.operators:
+            first = min(operator.revisions[0].since for operator in domain.operators)
+            earlier = range(max(first, domain.opsets[-1] - OPSETS_IN_DOMAIN), domain.opsets[-1])
+            left_out |= {(domain.name, opset) for opset in earlier if opset not in domain.opsets}
+    return left_out
 
 
 def _declarations(entries: Iterable[onnx.ValueInfoProto]) -> _Values:
