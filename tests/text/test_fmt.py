@@ -129,3 +129,18 @@ def test_standard_input_with_a_warning(opforge_cli):
     done = opforge_cli("fmt", "-", input='g()=>(){y=F<s="a\\nb">()}')
     assert (done.returncode, done.stdout) == (0, 'g () => () {\n  y = F <s = "anb"> ()\n}\n')
     assert done.stderr.startswith("<stdin>:1:17: warning: this backslash is dropped")
+
+
+@pytest.mark.parametrize(
+    ("note", "lines"),
+    [
+        ('doc_string: "a # b"  # why', ["# why", '#@proto doc_string: "a # b"']),
+        ("doc_string: '\"#' # it's so", ["# it's so", '#@proto doc_string: "\\"#"']),
+        ("# only this", ["# only this"]),
+        ('doc_string: "a" #@proto x', ["# #@proto x", '#@proto doc_string: "a"']),
+    ],
+)
+def test_a_comment_at_the_end_of_a_structured_one_stays(note, lines):
+    formatted = format_text(in_graph(f"#@proto {note}\ny = Relu(x)"))
+    assert [line.strip() for line in formatted.splitlines()[2:-2]] == lines
+    assert format_text(formatted) == formatted

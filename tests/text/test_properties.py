@@ -115,7 +115,7 @@ def test_mutated_text_gives_a_model_or_a_parse_error(source):
 @given(mutated() | strategies.graphs(0).map(text.to_text))
 def test_the_shortcuts_change_nothing(source):
     with (
-        mock.patch.object(_parse_graphs, "_ONE_LINE_NODE", return_value=None),
+        mock.patch.object(_parse_graphs, "_OUTLINE", return_value=None),
         mock.patch.object(_parse_types, "_SHAPED", return_value=None),
         mock.patch.object(_numbers, "_json_list", return_value=None),
     ):

@@ -2,6 +2,7 @@
 
 import bisect
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from opforge.text._document import Document
@@ -11,6 +12,10 @@ from opforge.text._syntax import END, NOTE, STRING_OR_COMMENT, Path
 
 _REMARK = re.compile(rf"{STRING_OR_COMMENT}|\n(?=[ \t\r]*+\n)")
 _IS_NOTE = re.compile(rf"{NOTE}[ \t]").match
+# Protobuf's text format has comments of its own, and strings in either kind of quotes.
+_COMMENT_IN_NOTE = re.compile(
+    r"""#(?:[^#"']++|(["'])(?:\\.|(?!\1).)*+\1)*+(?P<comment>#.*)"""
+).match
 _ONLY_A_COMMA = re.compile(r"[ \t]*+,?[ \t]*+").fullmatch
 
 
@@ -36,11 +41,7 @@ def _comments(document: Document) -> Comments:
     text = document.source.text
     before: Lines = {}
     after: Lines = {}
-    remarks = [
-        (match.start(), match[0].rstrip())
-        for match in _REMARK.finditer(text)
-        if text[match.start()] != '"' and not _IS_NOTE(match[0])
-    ]
+    remarks = list(_remarks(text))
     slots = _slots(document) if remarks else []
     for offset, remark in remarks:
         index = bisect.bisect_right(slots, offset, key=lambda slot: slot.offset)
@@ -59,6 +60,18 @@ def _comments(document: Document) -> Comments:
         if path[-1:] == (END,) and not lines[-1]:
             lines.pop()
     return Comments(before, after)
+
+
+def _remarks(text: str) -> Iterator[tuple[int, str]]:
+    """Each comment that the printer does not write itself, and "" for each blank line."""
+    for match in _REMARK.finditer(text):
+        if text[match.start()] == '"':
+            continue
+        if not _IS_NOTE(remark := match[0]):
+            yield match.start(), remark.rstrip()
+        elif inner := _COMMENT_IN_NOTE(remark):
+            remark = inner["comment"].rstrip()
+            yield match.start(), f"# {remark}" if _IS_NOTE(remark) else remark
 
 
 def _slots(document: Document) -> list[_Slot]:

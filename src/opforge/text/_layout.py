@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeAlias
 from opforge.text._syntax import END, Path
 
 WIDTH = 100
+# A node's attributes stay on its line up to this length.
+ATTRIBUTES_WIDTH = 80
 STEP = "  "
 
 # A `str` is one line. Several lines are a list, so that a large tensor is never copied.

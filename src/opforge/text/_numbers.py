@@ -24,12 +24,12 @@ NON_FINITE = re.compile(r"[+-]?(?:inf|infinity|nan)", re.IGNORECASE).fullmatch
 BOOLEANS = {"true": 1, "True": 1, "false": 0, "False": 0}
 _NONZERO = re.compile(r"[+-]?[0.]*+[1-9]").match
 _MINUS_ZERO = re.compile(r"-0(?![.0-9eE])")
-_ONLY_INTEGERS = re.compile(r"(?:[-+0-9,\s]++|[Tt]rue|[Ff]alse|#[^\n]*+)*+(?![.eEiInN])").match
+ONLY_INTEGERS = re.compile(r"(?:[-+0-9,\s]++|[Tt]rue|[Ff]alse|#[^\n]*+)*+(?![.eEiInN])").match
 
 # Characters decoded at once: few enough to stay in the processor's cache.
 _CHUNK = 1 << 16
 # Fewer floats than this are quicker without numpy.
-_FEW = 12
+FEW = 12
 
 
 class NumberError(Exception):
@@ -52,7 +52,7 @@ def is_integer(token: str) -> bool:
 
 def only_integers_follow(scanner: Scanner) -> bool:
     """Whether the list that opens here has no decimal in it."""
-    return bool(_ONLY_INTEGERS(scanner.text, scanner.start + 1))
+    return bool(ONLY_INTEGERS(scanner.text, scanner.start + 1))
 
 
 def _json_list(chunk: str) -> list[Any] | None:
@@ -133,7 +133,7 @@ class Floats:
         return NumberError(message, f"its largest value is {self.largest:.8g}")
 
     def many(self, chunk: str) -> Numbers | None:
-        if len(chunk) < _FEW * 16 and chunk.count(",") < _FEW:
+        if len(chunk) < FEW * 16 and chunk.count(",") < FEW:
             return None
         doubles = _doubles(chunk)
         if doubles is None or self.dtype.itemsize == 8:
@@ -198,6 +198,7 @@ def _holds(dtype: np.dtype[Any], value: str) -> bool:
 FLOAT = Floats("float", "float32")
 DOUBLE = Floats("double", "float64")
 INT64 = Integers("int64", -(1 << 63), (1 << 63) - 1)
+INT = Integers("an int attribute", INT64.low, INT64.high, booleans=True)
 
 
 def number(scanner: Scanner, kind: NumberKind) -> Any:

@@ -5,20 +5,23 @@ from collections.abc import Callable
 from typing import Any
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer as Repeated
-from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, ValueInfoProto
+from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, TensorProto, ValueInfoProto
 
 from opforge._diagnostics import suggest
 from opforge.text import _numbers, _parse_tensors, _parse_types
-from opforge.text._numbers import BOOLEANS, FLOAT, INT64, NON_FINITE, Integers
+from opforge.text._numbers import BOOLEANS, FEW, FLOAT, INT, NON_FINITE
+from opforge.text._parse_calls import similar_calls
 from opforge.text._parse_notes import Notes, apply_notes, take_notes
 from opforge.text._recovery import arrow_follows_brackets, each_item, resume_after_node
 from opforge.text._scanner import NUMBER, QUOTED, WORD, Mistake, Scanner, shown
+from opforge.text._source import ParseError, Source
 from opforge.text._syntax import (
     DEPTH_HINT,
     DTYPES,
     GRAPH_LEVELS,
     IDENTIFIER,
     KINDS,
+    PLAIN_CHARACTERS,
     TOO_DEEP,
     TRIVIA,
     TYPE_CONSTRUCTORS,
@@ -26,20 +29,22 @@ from opforge.text._syntax import (
     Path,
     too_deep,
 )
-from opforge.text._wire import node_names
+from opforge.text._wire import BATCH, Prefixes, node_names
 
-_INT = Integers("an int attribute", INT64.low, INT64.high, booleans=True)
 _LIST_OF = {kind.item: kind for kind in KINDS.values() if kind.item}
 
-# The outline of a node on one line. It only finds the names: what stands between them, the call,
-# is read by `_call` like that of any other node.
+# The outline of a node. It only finds the names: the rest, the call, is read by `_call` like that
+# of any other node.
 _NAME = rf'(?:{IDENTIFIER}|"[^"\\,]*+")'
 _NAMES = rf"{_NAME}(?:, ?+{_NAME})*+"
-_CALL = r'[\w.:]++ ?+(?:<(?:[^"#()<>\n]++|"[^"\\]*+")*+(?<!=)> ?+)?+'
-_ONE_LINE_NODE = re.compile(
-    rf"{TRIVIA}((?:\[({_NAME})\] ?+)?+({_NAMES}) ?+= ?+({_CALL})\(({_NAMES})?+\))(?={TRIVIA}[^<])",
+_ATTRIBUTES = rf'<(?:[^"#()<>\\]++|"{PLAIN_CHARACTERS}")*+(?<!=)>'
+_OUTLINE = re.compile(
+    rf"{TRIVIA}((?:\[({_NAME})\] ?+)?+({_NAMES}) ?+= ?+([\w.:]++ ?+(?:{_ATTRIBUTES} ?+)?+)"
+    rf"\(({_NAMES})?+\)(?: ?+({_ATTRIBUTES}))?+)(?={TRIVIA}[^<])",
     re.ASCII,
 ).match
+_NODE, _CALL, _LATE_ATTRIBUTES = 1, 4, 6
+_NODE_PREFIX = {owner: Prefixes(owner, "node") for owner in (GraphProto, FunctionProto)}
 _LONGEST_OUTLINE = 4096
 
 
@@ -57,7 +62,7 @@ def graph(scanner: Scanner, proto: GraphProto, path: Path, notes: Notes = ()) ->
     signature(scanner, path, lambda: declare("input"), lambda: declare("output"))
     if scanner.token == "<":
         each_item(scanner, ">", (*path, "value_info"), lambda: declare("value_info"))
-    nodes(scanner, proto.node, (*path, "node"))
+    nodes(scanner, proto, (*path, "node"))
     scanner.mark_span(path, start)
     apply_notes(scanner, notes, proto, path)
 
@@ -102,11 +107,12 @@ def _declaration(
     return apply_notes(scanner, notes, info, place)
 
 
-def nodes(scanner: Scanner, protos: Repeated[NodeProto], path: Path) -> None:
-    opened = scanner.start
+def nodes(scanner: Scanner, owner: GraphProto | FunctionProto, path: Path) -> None:
+    opened, protos = scanner.start, owner.node
     scanner.expect("{", "before the nodes")
     while True:
-        _one_line_nodes(scanner, protos, path)
+        while _outlined_nodes(scanner, owner, path) == BATCH:
+            pass
         if scanner.token == "}":
             break
         if not scanner.token:
@@ -121,39 +127,69 @@ def nodes(scanner: Scanner, protos: Repeated[NodeProto], path: Path) -> None:
     scanner.advance()
 
 
-def _one_line_nodes(scanner: Scanner, protos: Repeated[NodeProto], path: Path) -> None:
-    """Reads nodes for as long as they have the usual outline, parsing each distinct call once."""
-    text, memo, positions, add = scanner.text, scanner.calls, scanner.positions, protos.add
-    offset = first = scanner.previous_end
-    while match := _ONE_LINE_NODE(text, offset, offset + _LONGEST_OUTLINE):
-        _, name, outputs, call, inputs = match.groups()
-        proto = add()
-        if not (wire := memo.get(call, b"")) and not _new_call(scanner, proto, match):
-            del protos[-1]
-            return scanner.seek(offset)
-        proto.MergeFromString(node_names(name, outputs, inputs) + wire)
-        if positions is not None:
-            positions.spans[(*path, len(protos) - 1)] = match.span(1)
+def _outlined_nodes(scanner: Scanner, owner: GraphProto | FunctionProto, path: Path) -> int:
+    """Reads a batch of nodes that have the usual outline, and counts them."""
+    text, memo, offset = scanner.text, scanner.calls, scanner.previous_end
+    if not (matches := _outlines(text, offset)):
+        return 0
+    parts = [match.groups("") for match in matches]
+    calls = [call + late for _, _, _, call, _, late in parts]
+    if len(calls) >= FEW and (new := memo.lacking(calls)):
+        memo.keep_all(similar_calls(new, _sample_call))
+    wires = []
+    for match, (_, name, outputs, _, inputs, _), call in zip(matches, parts, calls, strict=True):
+        if not (wire := memo.get(call) or _new_call(scanner, match, call)):
+            break
+        wires.append(node_names(name, outputs, inputs) + wire)
+    if scanner.positions is not None:
+        for index, match in enumerate(matches[: len(wires)], len(owner.node)):
+            scanner.positions.spans[(*path, index)] = match.span(_NODE)
+    owner.MergeFromString(b"".join(_NODE_PREFIX[type(owner)].each(wires)))
+    scanner.seek(matches[len(wires) - 1].end() if wires else offset)
+    return len(wires)
+
+
+def _outlines(text: str, offset: int) -> list[re.Match[str]]:
+    matches = []
+    for _ in range(BATCH):
+        if not (match := _OUTLINE(text, offset, offset + _LONGEST_OUTLINE)):
+            break
+        matches.append(match)
         offset = match.end()
-    return scanner.seek(offset) if offset != first else None
+    return matches
 
 
-def _new_call(scanner: Scanner, proto: NodeProto, match: re.Match[str]) -> bool:
-    """False leaves the node to `node`, which says what is wrong with it."""
-    remarks, positions = scanner.remarks, scanner.positions
+def _sample_call(call: str) -> NodeProto | None:
+    """None unless the text is a call with nothing to remark on."""
+    proto = NodeProto()
+    try:
+        scanner = Scanner(Source(call, ""))
+        _call(scanner, proto, ())
+    except (Mistake, ParseError):
+        return None
+    return None if scanner.token or scanner.remarks else proto
+
+
+def _new_call(scanner: Scanner, match: re.Match[str], call: str) -> bytes:
+    """Nothing leaves the node to `node`, which says what is wrong with it."""
+    proto, remarks, positions = NodeProto(), scanner.remarks, scanner.positions
     scanner.positions = None
-    scanner.seek(match.start(4))
+    scanner.seek(match.start(_CALL))
     try:
         _call(scanner, proto, ())
+        if scanner.start != match.end(_CALL):
+            return b""
+        if match[_LATE_ATTRIBUTES]:
+            scanner.seek(match.start(_LATE_ATTRIBUTES))
+            _late_attributes(scanner, proto, ())
     except Mistake:
-        return False
+        return b""
     finally:
         scanner.positions = positions
-    if scanner.start != match.end(4):
-        return False
+    wire = proto.SerializePartialToString()
     if scanner.remarks == remarks:
-        scanner.calls.keep(match[4], proto.SerializePartialToString())
-    return True
+        scanner.calls.keep(call, wire)
+    return wire
 
 
 def node(scanner: Scanner, proto: NodeProto, path: Path) -> None:
@@ -180,9 +216,7 @@ def node(scanner: Scanner, proto: NodeProto, path: Path) -> None:
         raise scanner.unclosed(opened, "`,` or `)`")
     scanner.advance()
     if scanner.token == "<":
-        if proto.attribute:
-            raise Mistake(scanner.start, "a node's attributes go all in one list")
-        _attributes(scanner, proto, path)
+        _late_attributes(scanner, proto, path)
     scanner.mark_span(path, start)
     apply_notes(scanner, notes, proto, path)
 
@@ -212,6 +246,12 @@ def _call(scanner: Scanner, proto: NodeProto, path: Path) -> None:
         proto.overload = scanner.name("the name of an overload after `:`")
     if scanner.token == "<":
         _attributes(scanner, proto, path)
+
+
+def _late_attributes(scanner: Scanner, proto: NodeProto, path: Path) -> None:
+    if proto.attribute:
+        raise Mistake(scanner.start, "a node's attributes go all in one list")
+    _attributes(scanner, proto, path)
 
 
 def _attributes(scanner: Scanner, proto: NodeProto, path: Path) -> None:
@@ -309,7 +349,7 @@ def _single_value(
     if found == "float" or (found == "int" and declared is KINDS["float"]):
         proto.f, found = _numbers.number(scanner, FLOAT), "float"
     elif found == "int":
-        proto.i = _numbers.number(scanner, _INT)
+        proto.i = _numbers.number(scanner, INT)
     elif found == "string":
         proto.s = scanner.string().encode()
     else:
@@ -357,7 +397,7 @@ def _list_value(
         raise Mistake(opened, message, f"declare it `{_LIST_OF[declared.name].name}`")
     kind = declared or _numbers_kind(scanner)
     if kind and kind.item in ("int", "float"):
-        values = _numbers.numbers(scanner, "]", _INT if kind.item == "int" else FLOAT)
+        values = _numbers.numbers(scanner, "]", INT if kind.item == "int" else FLOAT)
         _numbers.store(proto, kind.field, values)
         return kind
     return _other_list(scanner, proto, kind, path)

@@ -118,7 +118,7 @@ def _literal(scanner: Scanner, tensor: TensorProto, elements: int) -> None:
             packed = pack(bits, storage.bits) if storage.elements_per_number > 1 else bits
             tensor.int32_data.extend(packed.tolist())
     else:
-        values = _numbers.numbers(scanner, "}", _listed_kind(code))
+        values = _numbers.numbers(scanner, "}", listed_kind(code))
         if storage.elements_per_number > 1:
             values = _packed(scanner, opened, list(values), DTYPE_NAMES[code], storage, elements)
         else:
@@ -163,7 +163,7 @@ def _decimal_kind(code: int) -> NumberKind:
 
 
 @functools.cache
-def _listed_kind(code: int) -> NumberKind:
+def listed_kind(code: int) -> NumberKind:
     name, storage = DTYPE_NAMES[code], STORAGE[code]
     if storage.unit in ("<f4", "<f8"):
         return _numbers.FLOAT if storage.unit == "<f4" else _numbers.DOUBLE

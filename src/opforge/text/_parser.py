@@ -127,7 +127,7 @@ def function(scanner: Scanner, proto: FunctionProto, path: Path) -> None:
     if scanner.token == "<":
         place = (*path, "value_info")
         each_item(scanner, ">", place, lambda: _function_value(scanner, proto, "value_info", path))
-    _parse_graphs.nodes(scanner, proto.node, (*path, "node"))
+    _parse_graphs.nodes(scanner, proto, (*path, "node"))
     scanner.mark_span((*path, "name"), start)
     if scanner.positions is not None:
         scanner.positions.points[path] = start

@@ -17,6 +17,7 @@ from opforge.text._syntax import (
     TOO_DEEP,
     TYPE_LEVELS,
     Path,
+    is_identifier,
     quoted,
     spelled,
     spelled_with_dots,
@@ -24,7 +25,7 @@ from opforge.text._syntax import (
 )
 
 # A list of values stays on its line up to this length.
-_SHORT = 72
+SHORT = 72
 # Longer lists go without spaces, which would add half to the time that weights take.
 _SPACED = 256
 # Still longer ones go without indentation, which would add a twentieth to the size of a model.
@@ -58,7 +59,7 @@ def has_nan_payload(values: Array) -> bool:
     return bool(np.abs(nans).tobytes() != np.full_like(nans, np.nan).tobytes())
 
 
-def _commas(values: Array) -> str:
+def commas(values: Array) -> str:
     text = orjson.dumps(values, option=_NUMPY).decode()[1:-1]
     if "n" not in text:
         return text
@@ -72,7 +73,7 @@ def number_list(brackets: str, values: Array, indent: str, row: int = 0) -> Text
     if not (values.dtype.isnative and values.flags.aligned):
         values = values.astype(values.dtype.newbyteorder("="))
     if values.size <= _SPACED:
-        return word_list(brackets, _commas(values).split(",") if values.size else [], indent, row)
+        return word_list(brackets, commas(values).split(",") if values.size else [], indent, row)
     if values.dtype.kind == "f":
         per_line = 32 // values.dtype.itemsize
     else:
@@ -92,8 +93,8 @@ def _lines(values: Array, per_line: int, newline: str) -> str:
     if whole and b"n" not in rows:
         broken = rows.replace(b"]", b"").replace(b"[", newline.encode())
         text = str(memoryview(broken)[len(newline) :], "ascii")
-        return f"{text},{newline}{_commas(values[whole:])}" if whole < values.size else text
-    words = _commas(values).split(",")
+        return f"{text},{newline}{commas(values[whole:])}" if whole < values.size else text
+    words = commas(values).split(",")
     lines = (words[start : start + per_line] for start in range(0, len(words), per_line))
     return ",".join([newline + ",".join(line) for line in lines])
 
@@ -101,7 +102,7 @@ def _lines(values: Array, per_line: int, newline: str) -> str:
 def word_list(brackets: str, words: Sequence[str], indent: str, row: int = 0) -> Text:
     opener, closer = brackets[0], brackets[1]
     line = ", ".join(words)
-    if len(line) <= _SHORT or len(words) == 1:
+    if len(line) <= SHORT or len(words) == 1:
         return f"{opener}{line}{closer}"
     fitting = max(1, _ROW // (2 + max(map(len, words))))
     per_line = row if 1 < row <= fitting else fitting
@@ -182,6 +183,11 @@ def _opaque_type(proto: TypeProto.Opaque) -> str:
     if proto.HasField("domain"):
         return f"opaque({spelled_with_dots(proto.domain)}, {name}".rstrip() + ")"
     return f"opaque({name})"
+
+
+def tensor_name(tensor: TensorProto) -> str:
+    """Outside a graph's initializers, onnx cannot read a quoted name."""
+    return tensor.name if is_identifier(tensor.name) else ""
 
 
 def tensor_text(tensor: TensorProto, name: str, indent: str) -> tuple[Text, set[str]]:

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence, Set
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -21,23 +23,23 @@ from onnx import (
 
 from opforge._diagnostics import OpforgeError
 from opforge.text import _print_values as values
-from opforge.text._layout import STEP, WIDTH, Comments, Item, Text, joined, pieces
+from opforge.text._layout import ATTRIBUTES_WIDTH, STEP, WIDTH, Comments, Item, Text, joined, pieces
 from opforge.text._memo import Memo
 from opforge.text._notes import write_notes
+from opforge.text._print_calls import Call, calls, operator_text
 from opforge.text._syntax import (
     END,
     FUNCTION_HEADER,
     GRAPH_LEVELS,
-    KINDS,
+    KIND_OF,
     MODEL_HEADER,
     TYPE_WORDS,
     Path,
     is_identifier,
     quoted,
     spelled,
-    spelled_with_dots,
 )
-from opforge.text._wire import NodeParts, after_name, split_nodes
+from opforge.text._wire import after_name, batches, split_nodes
 
 Printable = (
     ModelProto | GraphProto | FunctionProto | NodeProto | AttributeProto | TensorProto | TypeProto
@@ -55,8 +57,8 @@ SHOWN: dict[type[Message], frozenset[str]] = {
     ValueInfoProto: frozenset({"name", "type"}),
 }
 
-_KIND_OF = {kind.code: kind for kind in KINDS.values()}
-_ATTRIBUTES_ON_A_LINE = 80
+# Fewer new calls than this are quicker one by one.
+_SEVERAL = 8
 _READ_AS_NUMBER = re.compile(r"(?:inf|infinity|nan)(?:_|$)", re.IGNORECASE)
 
 
@@ -86,7 +88,7 @@ class Printer:
         self.with_notes = with_notes
         # Text by the wire form of a value or a node, less its names.
         self._types: Memo[bytes, tuple[str, list[str]]] = Memo()
-        self._calls: Memo[bytes, str] = Memo()
+        self._calls_by_indent: dict[str, Memo[bytes, Call]] = defaultdict(Memo)
 
     def notes(self, message: Message, shown: Set[str], always: str = "") -> list[str]:
         hidden = {field.name for field, _ in message.ListFields()} - shown
@@ -114,9 +116,7 @@ class Printer:
     def item(self, message: Message, path: Path, indent: str) -> Item:
         match message:
             case TensorProto():
-                # onnx cannot read a quoted name here.
-                name = message.name if is_identifier(message.name) else ""
-                return self.tensor(message, name, path, indent)
+                return self.tensor(message, values.tensor_name(message), path, indent)
             case GraphProto():
                 return self.graph(message, path, indent, nested=True)
             case TypeProto():
@@ -125,7 +125,8 @@ class Printer:
             case AttributeProto():
                 return self.attribute(message, path, indent)
             case NodeProto():
-                return self.node(message, next(split_nodes([message])), path, indent)
+                (head,), (inputs,), _ = split_nodes([message])
+                return self.node(message, (head, inputs, b""), path, indent)
             case ValueInfoProto():
                 return self.value_info(message, path)
         raise TypeError(f"cannot print a {type(message).__name__} as ONNX text")
@@ -248,34 +249,40 @@ class Printer:
     def nodes(self, nodes: Sequence[NodeProto], path: Path, indent: str) -> list[Text]:
         """A node without comments whose call has been printed before takes one look-up."""
         lines: list[Text] = []
-        newline, calls, touched = "\n" + indent, self._calls, self.comments.touched
-        for index, (head, inputs, rest) in enumerate(split_nodes(nodes)):
-            call = calls.get(rest)
-            if call is None or (touched and (*path, index) in touched):
-                item = self.node(nodes[index], (head, inputs, rest), (*path, index), indent)
-                lines += self.comments.block([item], indent)
-            else:
-                lines.append(f"{newline}{head}{call}({inputs})")
+        newline, memo, touched = "\n" + indent, self._calls_by_indent[indent], self.comments.touched
+
+        def in_full(index: int, head: str, inputs: str, rest: bytes) -> Text:
+            item = self.node(nodes[index], (head, inputs, rest), (*path, index), indent)
+            return self.comments.block([item], indent)
+
+        for start, batch in batches(nodes):
+            heads, listed, rests = split_nodes(batch)
+            if len(rests) >= _SEVERAL and len(new := memo.lacking(rests)) >= _SEVERAL:
+                memo.keep_all(calls(new, indent))
+            lines += [
+                f"{newline}{head}{call[0]}({inputs}){call[1]}"
+                if (call := memo.get(rest)) and not (touched and (*path, index) in touched)
+                else in_full(index, head, inputs, rest)
+                for index, head, inputs, rest in zip(count(start), heads, listed, rests)
+            ]
         return lines
 
-    def node(self, node: NodeProto, parts: NodeParts, path: Path, indent: str) -> Item:
+    def node(self, node: NodeProto, parts: tuple[str, str, bytes], path: Path, indent: str) -> Item:
         head, inputs, rest = parts
         fields = {field.name: value for field, value in node.ListFields()}
         notes = () if fields.keys() <= SHOWN[NodeProto] else self.notes(node, SHOWN[NodeProto])
-        call = spelled(fields.get("op_type", ""))
-        if domain := fields.get("domain"):
-            call = f"{spelled_with_dots(domain)}.{call}"
-        if "overload" in fields:
-            call += ":" + spelled(fields["overload"])
+        call, memo = operator_text(node), self._calls_by_indent[indent]
         if "attribute" in fields:
             place = (*path, "attribute")
             items = self.attribute_items(fields["attribute"][:], place, indent + STEP)
-            listed = self.comments.bracketed("<>", items, place, indent, _ATTRIBUTES_ON_A_LINE)
+            listed = self.comments.bracketed("<>", items, place, indent, ATTRIBUTES_WIDTH)
             if not isinstance(listed, str):
+                if rest and not notes and path not in self.comments.touched and _is_flat(node):
+                    memo.keep(rest, (call, "".join(pieces([" ", listed]))))
                 return Item([f"{head}{call}({inputs}) ", listed], path, notes)
             call = f"{call} {listed} "
         if not notes:
-            self._calls.keep(rest, call)
+            memo.keep(rest, (call, ""))
         return Item(f"{head}{call}({inputs})", path, notes)
 
     def attribute_items(
@@ -284,7 +291,7 @@ class Printer:
         return [self.attribute(one, (*path, index), indent) for index, one in enumerate(attributes)]
 
     def attribute(self, attribute: AttributeProto, path: Path, indent: str) -> Item:
-        name, kind = spelled(attribute.name), _KIND_OF.get(attribute.type)
+        name, kind = spelled(attribute.name), KIND_OF.get(attribute.type)
         if attribute.HasField("ref_attr_name"):
             declared = f": {kind.name}" if kind else ""
             text = f"{name}{declared} = @{spelled(attribute.ref_attr_name)}"
@@ -328,6 +335,11 @@ class Printer:
                 return joined(" ", item.text), True
         items = [self.item(one, (*path, index), indent + STEP) for index, one in enumerate(value)]
         return joined(" ", self.comments.bracketed("[]", items, path, indent, WIDTH - 40)), True
+
+
+def _is_flat(node: NodeProto) -> bool:
+    """A subgraph is printed each time, since its place decides whether it is too deep."""
+    return not any(one.graphs or one.HasField("g") for one in node.attribute)
 
 
 def _has_literal(attribute: AttributeProto, field: str) -> bool:

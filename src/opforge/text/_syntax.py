@@ -14,6 +14,8 @@ NOTE = "#@proto"
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
 OPEN_STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+)*+'
 STRING = OPEN_STRING + '"'
+# The inside of a string without escapes.
+PLAIN_CHARACTERS = r'[^"\\]*+'
 # For a search to pass over. It takes an unclosed string too, or each quote in one would be tried.
 STRING_OR_COMMENT = rf'{OPEN_STRING}"?|#[^\n]*+'
 SPACE = r"[ \t\n\r\f\v]"
@@ -67,6 +69,7 @@ KINDS = {
         AttributeKind("type_protos", AttributeProto.TYPE_PROTOS, "type_protos", "type_proto"),
     )
 }
+KIND_OF: dict[int, AttributeKind] = {kind.code: kind for kind in KINDS.values()}
 
 # protobuf cannot decode messages nested deeper than this.
 MESSAGE_DEPTH = 100

@@ -4,22 +4,34 @@ Reaching one field from Python costs as much as onnx spends on a whole node. But
 names, a node's wire form repeats from node to node, and so can be looked up.
 """
 
-import os
+import functools
+import secrets
+import string
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any
 
+import numpy as np
 from google.protobuf import descriptor_pool, message_factory
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
+from google.protobuf.message import Message
+from numpy.typing import NDArray
 from onnx import NodeProto, ValueInfoProto
 
 from opforge.text._memo import LONGEST_KEY
 from opforge.text._syntax import spelled
 
-_NUMBERS = {field.name: field.number for field in NodeProto.DESCRIPTOR.fields}
+# How many nodes are handled together.
+BATCH = 1024
+# Stands between the values of two messages, and in no model.
+MARK = "".join(secrets.choice(string.ascii_letters) for _ in range(14))
+
 _NAME_FIELDS = ("input", "output", "name")
-_LENGTH_DELIMITED = 2
-_BATCH = 512
+_VARINT, _FIXED_64, _LENGTH_DELIMITED, _FIXED_32 = 0, 1, 2, 5
+_SHIFTS = np.arange(0, 64, 7, dtype="u8")
+_CONTINUING_BYTES = bytes(range(0x80, 0x100))
+# A field that no message of ONNX has, number 2047, holding the mark.
+_DIVIDER = b"\xfa\x7f" + bytes([len(MARK)]) + MARK.encode()
 
 
 def field_prefix(number: int, size: int) -> bytes:
@@ -32,18 +44,47 @@ def field_prefix(number: int, size: int) -> bytes:
     return bytes(prefix)
 
 
-class _Prefixes(dict[int, bytes]):
-    def __init__(self, field: str) -> None:
-        self.number = _NUMBERS[field]
+class Prefixes(dict[int, bytes]):
+    """A field's prefix for each size."""
+
+    def __init__(self, owner: type[Message], field: str) -> None:
+        self.number = owner.DESCRIPTOR.fields_by_name[field].number
 
     def __missing__(self, size: int) -> bytes:
         return self.setdefault(size, field_prefix(self.number, size))
 
+    def each(self, values: list[bytes]) -> list[bytes]:
+        return [self[len(value)] + value for value in values]
 
-_INPUT_PREFIX, _OUTPUT_PREFIX, _NAME_PREFIX = map(_Prefixes, _NAME_FIELDS)
+
+_INPUT_PREFIX, _OUTPUT_PREFIX, _NAME_PREFIX = (Prefixes(NodeProto, name) for name in _NAME_FIELDS)
 
 
-def node_names(name: str | None, outputs: str, inputs: str | None) -> bytes:
+def number_fields(
+    owner: type[Message], field: str, numbers: list[int] | NDArray[Any]
+) -> NDArray[np.void]:
+    """Each number as a field of its own. All have one width, since a varint may be padded."""
+    if isinstance(numbers, list):
+        unsigned = np.array(numbers, "i8" if min(numbers) < 0 else "u8").view("u8")
+        encoding, data = _VARINT, (unsigned[:, None] >> _SHIFTS).astype("u1")
+        data[:, :-1] |= 0x80
+    else:
+        encoding = _FIXED_32 if numbers.itemsize == 4 else _FIXED_64
+        data = numbers.astype(f"<f{numbers.itemsize}").view("u1").reshape(len(numbers), -1)
+    fields = np.empty((len(data), 1 + data.shape[1]), "u1")
+    fields[:, 0] = owner.DESCRIPTOR.fields_by_name[field].number << 3 | encoding
+    fields[:, 1:] = data
+    return fields.view(f"V{fields.shape[1]}").ravel()
+
+
+def numbers_in(field: str, packed: list[bytes]) -> list[int]:
+    """A measure of how many numbers each packed field of a tensor holds."""
+    if "int" in field:
+        return [len(data.translate(None, _CONTINUING_BYTES)) for data in packed]
+    return list(map(len, packed))
+
+
+def node_names(name: str, outputs: str, inputs: str) -> bytes:
     """The wire form of names as they are spelled, with no comma or backslash in any of them."""
     wire = b""
     if inputs:
@@ -57,48 +98,55 @@ def node_names(name: str | None, outputs: str, inputs: str | None) -> bytes:
     return wire
 
 
-def _names_only() -> Any:
-    """A message that collects the names of any number of nodes, and keeps the rest as unknown."""
-    file = FileDescriptorProto(name="names.proto")
-    fields = file.message_type.add(name="Names").field
-    for name in _NAME_FIELDS:
-        label, kind = FieldDescriptorProto.LABEL_REPEATED, FieldDescriptorProto.TYPE_STRING
-        fields.add(name=name, number=_NUMBERS[name], label=label, type=kind)
+@functools.cache
+def _collector(owner: Descriptor, names: tuple[str, ...]) -> Any:
+    """A message that collects these fields of any number of others, and keeps the rest unknown."""
+    file = FileDescriptorProto(name="collector.proto")
+    fields = file.message_type.add(name="Collector").field
+    for name in names:
+        field: Any = owner.fields_by_name[name]
+        is_bytes = field.message_type or field.GetOptions().packed
+        kind = FieldDescriptorProto.TYPE_BYTES if is_bytes else field.type
+        label = FieldDescriptorProto.LABEL_REPEATED
+        fields.add(name=name, number=field.number, label=label, type=kind)
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Names"))
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Collector"))
 
 
-_Names = _names_only()
-# A node that follows each real one, to show where that ends in each field.
-_MARK = f"_{os.urandom(12).hex()}"
-_DIVIDER = NodeProto(input=[_MARK], output=[_MARK], name=_MARK, op_type=_MARK).SerializeToString()
-_REST_DIVIDER = NodeProto(op_type=_MARK).SerializeToString()
+def take_fields(
+    owner: type[Message], wires: Sequence[bytes], fields: tuple[str, ...], between: object = None
+) -> tuple[list[list[Any]], list[bytes]]:
+    """Each field's values in all of the messages, and what is left of each message.
 
-# `[name] outputs = `, the inputs, and the rest of the wire form, left empty where it is large.
-NodeParts = tuple[str, str, bytes]
-
-
-def split_nodes(nodes: Sequence[NodeProto]) -> Iterator[NodeParts]:
-    batches = (nodes[start : start + _BATCH] for start in range(0, len(nodes), _BATCH))
-    return chain.from_iterable(map(_split_batch, batches))
-
-
-def _split_batch(nodes: Sequence[NodeProto]) -> Iterator[NodeParts]:
-    """Works a field at a time, so that the loops run in C."""
-    wires = [
-        wire if len(wire := node.SerializePartialToString()) <= LONGEST_KEY else _bare(node)
-        for node in nodes
-    ]
-    merged = _Names.FromString(_DIVIDER.join(wires))
-    inputs, outputs, names = (_column(getattr(merged, field)[:]) for field in _NAME_FIELDS)
-    for field in _NAME_FIELDS:
+    The loops run in C. A message or a packed array is given as bytes. The value `between` shows
+    where one message's values end and the next one's begin.
+    """
+    collector, divider = _collector(owner.DESCRIPTOR, fields), _DIVIDER
+    if between is not None:
+        divider += collector(**{field: [between] for field in fields}).SerializeToString()
+    merged = collector.FromString(divider.join(wires))
+    columns = [getattr(merged, field)[:] for field in fields]
+    for field in fields:
         merged.ClearField(field)
-    heads = [f"{text[2:]} = " if text else "= " for text in outputs]
-    if any(names):
-        heads = [f"[{n[2:]}] {head}" if n else head for n, head in zip(names, heads, strict=True)]
-    rests = merged.SerializeToString().split(_REST_DIVIDER)
-    return zip(heads, [text[2:] for text in inputs], rests, strict=True)
+    return columns, merged.SerializeToString().split(_DIVIDER)
+
+
+def batches(nodes: Sequence[NodeProto]) -> Iterator[tuple[int, Sequence[NodeProto]]]:
+    return ((start, nodes[start : start + BATCH]) for start in range(0, len(nodes), BATCH))
+
+
+def split_nodes(nodes: Sequence[NodeProto]) -> tuple[list[str], list[str], list[bytes]]:
+    """Each `[name] outputs = `, the inputs, and the rest of the wire form unless it is large."""
+    whole = zip(map(NodeProto.SerializePartialToString, nodes), nodes, strict=True)
+    wires = [wire if len(wire) <= LONGEST_KEY else _bare(node) for wire, node in whole]
+    columns, rests = take_fields(NodeProto, wires, _NAME_FIELDS, between=MARK)
+    inputs, outputs, names = columns
+    heads = [f"{text} = " if text else "= " for text in _listed(outputs)]
+    if len(names) >= len(nodes):
+        named = zip(_listed(names), heads, strict=True)
+        heads = [f"[{name}] {head}" if name else head for name, head in named]
+    return heads, _listed(inputs), rests
 
 
 def _bare(node: NodeProto) -> bytes:
@@ -106,14 +154,22 @@ def _bare(node: NodeProto) -> bytes:
     return NodeProto(input=node.input[:], output=node.output[:], name=name).SerializeToString()
 
 
-def _column(names: list[str]) -> list[str]:
-    """The spelled names of each node, with ", " before every name."""
+def _listed(names: list[str]) -> list[str]:
+    """The spelled names of each node."""
     try:
-        text = ", ".join(["", *names])
+        text = ", ".join(names)
         is_plain = text.isascii() and all(map(str.isidentifier, names))
     except TypeError:
         is_plain = False
-    return (text if is_plain else ", ".join(["", *map(spelled, names)])).split(", " + _MARK)
+    return between_marks(text if is_plain else ", ".join(map(spelled, names)))
+
+
+def between_marks(text: str, separator: str = ", ") -> list[str]:
+    """Cuts a list of items at each one that is the mark. Two marks in a row enclose ""."""
+    runs = text.split(f"{separator}{MARK}{separator}")
+    if len(runs) > text.count(MARK):
+        return runs
+    return [run.removeprefix(separator).removesuffix(separator) for run in text.split(MARK)]
 
 
 def after_name(info: ValueInfoProto, name: str) -> bytes:
