@@ -1,6 +1,7 @@
 """The text parser and printer against onnx's C++ ones, and their growth with a graph's size."""
 
 import functools
+import itertools
 import sys
 import tempfile
 from pathlib import Path
@@ -46,9 +47,21 @@ def exported_node(i):
     return helper.make_node(op_type, inputs, outputs, f"/layer.{i}/{op_type}", **attributes)
 
 
-def distinct_node(i):
-    """The worst case: no two nodes have the same attributes."""
-    return helper.make_node("LeakyRelu", [f"v{i}"], [f"v{i + 1}"], alpha=1 / (i + 3))
+# Attributes of which no two nodes have the same.
+DISTINCT = {
+    "int": lambda i: ("Softmax", {"axis": i}),
+    "float": lambda i: ("LeakyRelu", {"alpha": 1 / (i + 3)}),
+    "string": lambda i: ("Pad", {"mode": f"mode{i}"}),
+    "ints": lambda i: ("Transpose", {"perm": [i, 1, 2, i + 3]}),
+    "floats": lambda i: ("Scaler", {"scale": [1 / (i + 3), 0.5, i / 7]}),
+    "tensor": lambda i: ("Constant", {"value": numpy_helper.from_array(np.array([i, -1, 3]))}),
+}
+
+
+def distinct_node(i, kind, name=None):
+    op_type, attributes = DISTINCT[kind](i)
+    inputs = [] if op_type == "Constant" else [f"v{i}"]
+    return helper.make_node(op_type, inputs, [f"v{i + 1}"], name, **attributes)
 
 
 def model_of(nodes=(), initializers=()):
@@ -124,8 +137,14 @@ def run():
     exported = model_of([exported_node(i) for i in range(NODES)])
     yield from speed("100,000 plain nodes", model_of([plain_node(i) for i in range(NODES)]), 5, 4)
     yield from speed("100,000 exported nodes", exported, 5, 4)
-    distinct = model_of([distinct_node(i) for i in range(NODES)])
-    yield from speed("100,000 nodes whose attributes all differ", distinct, 5, 4, rounds=2)
+    for kind in ("float", "tensor"):
+        distinct = model_of([distinct_node(i, kind) for i in range(NODES)])
+        yield from speed(f"100,000 nodes, each with its own {kind}", distinct, 5, 4, rounds=3)
+    kinds = zip(range(NODES), itertools.cycle(DISTINCT))
+    mixed = model_of([distinct_node(i, kind, f"/layer.{i}") for i, kind in kinds])
+    yield from speed(
+        "100,000 named nodes, with distinct attributes of six kinds", mixed, 5, 4, rounds=3
+    )
     yield from speed("4,000,000 float weights", weights_model(), 1.3, 0.6)
     with tempfile.TemporaryDirectory() as folder:
         yield from growth(exported, Path(folder))

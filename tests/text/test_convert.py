@@ -7,11 +7,14 @@ import numpy as np
 import onnx
 import pytest
 from click.testing import CliRunner
+from hypothesis import assume, given
 from onnx import helper, numpy_helper
 
 from opforge import text
 from opforge._cli.main import cli
-from tests.text.helpers import HEADER, assert_same, in_graph
+from opforge.text._storage import raw_size
+from tests.text import strategies
+from tests.text.helpers import HEADER, assert_same, format_text, in_graph
 
 
 @pytest.fixture
@@ -150,6 +153,8 @@ def test_existing_data_files_are_not_overwritten(folder):
         ('"location": "absent.bin"', "missing"),
         ('"location": "w.bin", "offset": "4", "length": "8"', "which has 8 bytes"),
         ('"location": "w.bin", "offset": "-1"', "which has 8 bytes"),
+        ('"location": "w.bin", "offset": "4"', "which has 8 bytes"),
+        ('"location": "w.bin", "length": "4"', "a `length` of 4, but its shape needs 8"),
         ('"location": "w.bin", "length": "many"', "no number"),
         ('"offset": "0"', "names no `location`"),
     ],
@@ -216,3 +221,35 @@ def test_a_closed_pipe_is_quiet(model):
     done = subprocess.run(command, stdout=write, stderr=subprocess.PIPE, timeout=300)
     os.close(write)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("header", ["", f"{HEADER}\n"], ids=["bare graph", "model"])
+def test_text_to_text_keeps_comments(folder, header):
+    source = f"""\
+# About it.
+{header}g () => () <
+  float[300] w = {{{", ".join(["1.0"] * 300)}}}  # the weights
+> {{
+  y = Relu(w)  # the node
+}}
+# The end.
+"""
+    path = folder / "m.onnxtxt"
+    path.write_text(source)
+    assert convert("m.onnxtxt", "m.onnxtxt", "--external-data") == (0, "")
+    assert '"length": "1200"]  # the weights' in path.read_text()
+    assert convert("m.onnxtxt", "m.onnxtxt", "--embed") == (0, "")
+    assert path.read_text() == format_text(source)
+
+
+def test_without_a_length_the_shape_says_how_much_is_read(folder):
+    with_external(folder, '"location": "w.bin", "offset": "4"')
+    (folder / "w.bin").write_bytes(np.arange(5, dtype="<f4").tobytes())
+    assert convert("m.onnxtxt", "m.onnx", "--embed") == (0, "")
+    assert numpy_helper.to_array(onnx.load("m.onnx").graph.initializer[0]).tolist() == [1, 2]
+
+
+@given(strategies.tensors())
+def test_the_dtype_and_shape_give_the_size_of_raw_data(tensor):
+    assume(tensor.raw_data)
+    assert raw_size(tensor) == len(tensor.raw_data)

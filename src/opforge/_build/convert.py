@@ -16,7 +16,8 @@ from opforge._build.convert_weights import Weights, draft, inside, real
 from opforge._diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._limits import MIB, MODEL_BYTES, TEXT_BYTES
 from opforge.text._document import is_binary, parse_document
-from opforge.text._printer import print_pieces
+from opforge.text._format import commented_pieces, comments_of
+from opforge.text._layout import Comments
 
 # Any text with a graph has one, whatever its encoding.
 _ARROW = re.compile(rb"=\0*>")
@@ -26,6 +27,9 @@ _FORMS = {".onnx": "binary", ".onnxtxt": "text", ".onnxtext": "text", ".txt": "t
 
 class _Input(NamedTuple):
     model: ModelProto
+    # What was in the file: the model, or else its graph.
+    root: ModelProto | GraphProto
+    comments: Comments
     is_text: bool
     warnings: Sequence[Diagnostic] = ()
 
@@ -50,9 +54,10 @@ def convert(
     source: str, target: str, form: str | None, external_data: str | None, embed: bool
 ) -> list[Diagnostic]:
     """Returns warnings. An empty `external_data` asks for a data file named after the target."""
-    model, was_text, found = _read(source)
-    warnings, path = list(found), Path(target)
-    form = form or _FORMS.get(path.suffix.lower(), "binary" if was_text else "text")
+    path = Path(target)
+    form = form or _FORMS.get(path.suffix.lower())
+    model, root, comments, was_text, found = _read(source, keep_comments=form == "text")
+    warnings, form = list(found), form or ("binary" if was_text else "text")
     if target == "-" and form == "binary" and sys.stdout.isatty():
         raise OpforgeError(Diagnostic("a binary model cannot go to a terminal", hint="redirect it"))
     if form == "text" and not was_text:
@@ -75,7 +80,10 @@ def convert(
             weights.move_to(draft(data_file, path.parent, drafts), location)
         elif target != "-":
             warnings += weights.copy_beside(path, drafts)
-        _write(stream, _as_text(model, source) if form == "text" else [_as_binary(model, source)])
+        if form == "text":
+            _write(stream, _as_text(root, comments, source))
+        else:
+            _write(stream, [_as_binary(model, source)])
     return warnings
 
 
@@ -85,12 +93,13 @@ def _write(stream: BinaryIO, pieces: Iterable[bytes]) -> None:
     stream.flush()
 
 
-def _read(source: str) -> _Input:
+def _read(source: str, keep_comments: bool) -> _Input:
     place = Location(shown_name(source))
     content = _large_text(Path(source)) or read_input(source)
     if isinstance(content, bytes):
         if is_binary(content):
-            return _Input(_decoded(content, place), is_text=False)
+            model = _decoded(content, place)
+            return _Input(model, model, Comments(), is_text=False)
         if source.lower().endswith(".onnx") and not _ARROW.search(content):
             raise error_at(place, "this is not an ONNX model")
     document = parse_document(content, place.file)
@@ -99,7 +108,9 @@ def _read(source: str) -> _Input:
         hint = "put it after the main graph of a model, whose header has an `ir_version`"
         raise error_at(document.locate(()), "this is a function, not a model", hint)
     model = ModelProto(graph=proto) if isinstance(proto, GraphProto) else proto
-    return _Input(model, is_text=True, warnings=document.warnings)
+    root = model if model is proto else model.graph
+    comments = comments_of(document) if keep_comments else Comments()
+    return _Input(model, root, comments, is_text=True, warnings=document.warnings)
 
 
 def _large_text(path: Path) -> str:
@@ -134,9 +145,9 @@ def _refuse_unknown_fields(model: ModelProto, source: str) -> None:
         raise error_at(Location(shown_name(source)), message, "upgrade onnx")
 
 
-def _as_text(model: ModelProto, source: str) -> Iterable[bytes]:
+def _as_text(root: ModelProto | GraphProto, comments: Comments, source: str) -> Iterable[bytes]:
     try:
-        return map(str.encode, print_pieces(model))
+        return map(str.encode, commented_pieces(root, comments))
     except OpforgeError as error:
         problem = error.diagnostics[0]
         raise error_at(Location(shown_name(source)), problem.message, problem.hint) from None

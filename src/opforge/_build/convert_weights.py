@@ -13,7 +13,7 @@ from onnx import ModelProto, TensorProto
 
 from opforge._build.atomic import replacing
 from opforge._diagnostics import Diagnostic, Location, OpforgeError, error_at
-from opforge.text._storage import DATA_FIELDS, raw_bytes
+from opforge.text._storage import DATA_FIELDS, raw_bytes, raw_size
 
 # Smaller tensors stay in the model: they are worth reading, and shape inference needs them.
 _LEAST_EXTERNAL_BYTES = 1024
@@ -89,14 +89,16 @@ class Weights:
         path = self.files[entries["location"]]
         if not path.is_file():
             raise self._error(tensor, f"has its data in {str(path)!r}, which is missing")
-        size = path.stat().st_size
+        size, needed = path.stat().st_size, raw_size(tensor)
         try:
             offset = int(entries.get("offset") or 0)
-            length = int(entries.get("length") or size - offset)
+            length = int(entries.get("length") or (size - offset if needed is None else needed))
         except ValueError:
             raise self._error(tensor, "has an `offset` or a `length` that is no number") from None
         if min(offset, length) < 0 or offset + length > size:
             raise self._error(tensor, f"reaches outside {str(path)!r}, which has {size} bytes")
+        if needed not in (None, length):
+            raise self._error(tensor, f"has a `length` of {length}, but its shape needs {needed}")
         with path.open("rb") as stream:
             stream.seek(offset)
             return stream.read(length)

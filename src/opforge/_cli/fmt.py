@@ -39,7 +39,8 @@ def command(files: tuple[str, ...], check: bool) -> None:
 def _expanded(files: tuple[str, ...]) -> Iterator[str]:
     for file in files:
         if file != "-" and Path(file).is_dir():
-            yield from map(str, sorted(Path(file).rglob("*.onnxtxt")))
+            found = sorted(Path(file).rglob("*.onnxtxt"))
+            yield from (str(path) for path in found if not path.is_dir())
         else:
             yield file
 

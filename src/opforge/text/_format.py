@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from opforge.text._document import Document
 from opforge.text._layout import Comments, Lines
-from opforge.text._printer import print_pieces
+from opforge.text._printer import Printable, print_pieces
 from opforge.text._syntax import END, NOTE, STRING_OR_COMMENT, Path
 
 _REMARK = re.compile(rf"{STRING_OR_COMMENT}|\n(?=[ \t\r]*+\n)")
@@ -30,14 +30,17 @@ class _Slot(NamedTuple):
 
 
 def format_document(document: Document) -> str:
-    comments = _comments(document)
-    text = "".join(print_pieces(document.proto, comments))
+    return "".join(commented_pieces(document.proto, comments_of(document)))
+
+
+def commented_pieces(proto: Printable, comments: Comments) -> list[str]:
+    text = print_pieces(proto, comments)
     # An item that is not printed, such as `metadata_props: []`, leaves its comments behind.
     left = (*comments.before.values(), *comments.after.values())
-    return text + "".join(f"{line}\n" for lines in left for line in lines if line)
+    return text + [f"{line}\n" for lines in left for line in lines if line]
 
 
-def _comments(document: Document) -> Comments:
+def comments_of(document: Document) -> Comments:
     text = document.source.text
     before: Lines = {}
     after: Lines = {}

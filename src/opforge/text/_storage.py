@@ -118,6 +118,16 @@ def raw_bytes(tensor: TensorProto) -> bytes | None:
     return (pack(numbers, 6) if STORAGE[tensor.data_type].bits == 6 else numbers).tobytes()
 
 
+def raw_size(tensor: TensorProto) -> int | None:
+    """How many bytes of raw_data the dtype and shape need, where that is known."""
+    storage, elements = STORAGE.get(tensor.data_type), math.prod(tensor.dims[:])
+    if storage is None or elements < 0 or tensor.HasField("segment"):
+        return None
+    if storage.bits:
+        return -(-elements * storage.bits // 8)
+    return storage.count(elements) * np.dtype(storage.unit).itemsize
+
+
 def _from_raw(raw: bytes, storage: Storage, elements: int) -> Array | None:
     if len(raw) % np.dtype(storage.unit).itemsize:
         return None
