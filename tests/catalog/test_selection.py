@@ -71,6 +71,23 @@ def test_files_that_share_a_domain_leave_no_gap_in_its_opsets(tmp_path):
     assert opforge.load(tmp_path / "B", tmp_path / "A").domains[0].opsets == (1, 2, 3, 4)
 
 
+@pytest.mark.parametrize(
+    ("content", "domain"),
+    [
+        ("- args: (Tensor x)\n  op: a\n  output: Tensor\n", "paddle"),
+        ('---\n- "op": a\n  args: (Tensor x)\n  output: Tensor\n', "paddle"),
+        (
+            "x-my.types: 1\ndomain: d\noperators: [{name: a, outputs: [{name: y, type: float}]}]",
+            "d",
+        ),
+        ('\n# A comment\nop <\n name: "a" >', "tensorflow"),
+    ],
+)
+def test_a_file_is_told_by_its_content(tmp_path, content, domain):
+    (tmp_path / "file").write_text(content)
+    assert opforge.load(tmp_path / "file").operator("a", domain)
+
+
 def test_two_definitions_of_one_revision_are_refused(onnx_catalog):
     domain = onnx_catalog.domains[0]
     first = domain.operators[0]

@@ -139,9 +139,10 @@ _PREAMBLE = re.compile(r"(?:\s+|#.*|%.*|---)*+")
 _OPENINGS = (
     ("oplist text", r"op\s*:?\s*[{<\[]"),
     ("paddle json", r"\[\s*[{\]]"),
-    ("paddle yaml", r"-\s+(?:op|backward_op)\s*:"),
+    # A list whose first item has an `op`, though not always as its first key.
+    ("paddle yaml", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?(?:op|backward_op)["']?\s*:"""),
     ("catalog", r'\{\s*"(?:format_version|sources|domains|kernels|omitted)"'),
-    ("own", r"""\{?\s*["']?[\w$-]+["']?\s*:"""),
+    ("own", r"""\{?\s*["']?[\w$.-]+["']?\s*:"""),
 )
 
 
