@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 from opforge import text
-from opforge.text import _parse_graphs, _printer
+from opforge.text import _outlines, _parse_graphs, _printer
 from opforge.text._document import parse_document
 from opforge.text._numbers import FEW
 from opforge.text._wire import BATCH
@@ -96,7 +96,7 @@ def test_the_usual_kinds_are_handled_together(kinds):
 def test_parsing_together_changes_nothing(form, node, odd):
     lines = [node % re.sub("N", lambda _, i=i: odd.get(i, str(i)), form) for i in range(FEW + 3)]
     source = in_graph("\n".join(lines))
-    with mock.patch.object(_parse_graphs, "_OUTLINE", return_value=None):
+    with mock.patch.object(_outlines, "_OUTLINE", return_value=None):
         one_by_one = outcome(source)
     assert outcome(source) == one_by_one
 

@@ -10,6 +10,7 @@ from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, TensorPro
 from opforge._diagnostics import suggest
 from opforge.text import _numbers, _parse_tensors, _parse_types
 from opforge.text._numbers import BOOLEANS, FEW, FLOAT, INT, NON_FINITE
+from opforge.text._outlines import CALL, LATE_ATTRIBUTES, NODE, outlines
 from opforge.text._parse_calls import similar_calls
 from opforge.text._parse_notes import Notes, apply_notes, take_notes
 from opforge.text._recovery import arrow_follows_brackets, each_item, resume_after_node
@@ -19,11 +20,8 @@ from opforge.text._syntax import (
     DEPTH_HINT,
     DTYPES,
     GRAPH_LEVELS,
-    IDENTIFIER,
     KINDS,
-    PLAIN_CHARACTERS,
     TOO_DEEP,
-    TRIVIA,
     TYPE_CONSTRUCTORS,
     AttributeKind,
     Path,
@@ -32,20 +30,7 @@ from opforge.text._syntax import (
 from opforge.text._wire import BATCH, Prefixes, node_names
 
 _LIST_OF = {kind.item: kind for kind in KINDS.values() if kind.item}
-
-# The outline of a node. It only finds the names: the rest, the call, is read by `_call` like that
-# of any other node.
-_NAME = rf'(?:{IDENTIFIER}|"[^"\\,]*+")'
-_NAMES = rf"{_NAME}(?:, ?+{_NAME})*+"
-_ATTRIBUTES = rf'<(?:[^"#()<>\\]++|"{PLAIN_CHARACTERS}")*+(?<!=)>'
-_OUTLINE = re.compile(
-    rf"{TRIVIA}((?:\[({_NAME})\] ?+)?+({_NAMES}) ?+= ?+([\w.:]++ ?+(?:{_ATTRIBUTES} ?+)?+)"
-    rf"\(({_NAMES})?+\)(?: ?+({_ATTRIBUTES}))?+)(?={TRIVIA}[^<])",
-    re.ASCII,
-).match
-_NODE, _CALL, _LATE_ATTRIBUTES = 1, 4, 6
 _NODE_PREFIX = {owner: Prefixes(owner, "node") for owner in (GraphProto, FunctionProto)}
-_LONGEST_OUTLINE = 4096
 
 
 def graph(scanner: Scanner, proto: GraphProto, path: Path, notes: Notes = ()) -> None:
@@ -130,7 +115,7 @@ def nodes(scanner: Scanner, owner: GraphProto | FunctionProto, path: Path) -> No
 def _outlined_nodes(scanner: Scanner, owner: GraphProto | FunctionProto, path: Path) -> int:
     """Reads a batch of nodes that have the usual outline, and counts them."""
     text, memo, offset = scanner.text, scanner.calls, scanner.previous_end
-    if not (matches := _outlines(text, offset)):
+    if not (matches := outlines(text, offset)):
         return 0
     parts = [match.groups("") for match in matches]
     calls = [call + late for _, _, _, call, _, late in parts]
@@ -143,20 +128,10 @@ def _outlined_nodes(scanner: Scanner, owner: GraphProto | FunctionProto, path: P
         wires.append(node_names(name, outputs, inputs) + wire)
     if scanner.positions is not None:
         for index, match in enumerate(matches[: len(wires)], len(owner.node)):
-            scanner.positions.spans[(*path, index)] = match.span(_NODE)
+            scanner.positions.spans[(*path, index)] = match.span(NODE)
     owner.MergeFromString(b"".join(_NODE_PREFIX[type(owner)].each(wires)))
     scanner.seek(matches[len(wires) - 1].end() if wires else offset)
     return len(wires)
-
-
-def _outlines(text: str, offset: int) -> list[re.Match[str]]:
-    matches = []
-    for _ in range(BATCH):
-        if not (match := _OUTLINE(text, offset, offset + _LONGEST_OUTLINE)):
-            break
-        matches.append(match)
-        offset = match.end()
-    return matches
 
 
 def _sample_call(call: str) -> NodeProto | None:
@@ -174,13 +149,13 @@ def _new_call(scanner: Scanner, match: re.Match[str], call: str) -> bytes:
     """Nothing leaves the node to `node`, which says what is wrong with it."""
     proto, remarks, positions = NodeProto(), scanner.remarks, scanner.positions
     scanner.positions = None
-    scanner.seek(match.start(_CALL))
+    scanner.seek(match.start(CALL))
     try:
         _call(scanner, proto, ())
-        if scanner.start != match.end(_CALL):
+        if scanner.start != match.end(CALL):
             return b""
-        if match[_LATE_ATTRIBUTES]:
-            scanner.seek(match.start(_LATE_ATTRIBUTES))
+        if match[LATE_ATTRIBUTES]:
+            scanner.seek(match.start(LATE_ATTRIBUTES))
             _late_attributes(scanner, proto, ())
     except Mistake:
         return b""
