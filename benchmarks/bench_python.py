@@ -88,7 +88,7 @@ def run():
             f"{NODES:,} nodes to a ModelProto, {name}, against the faster peer",
             min(script, spox_) / own,
             "× faster",
-            at_least=3 if alike else None,
+            at_least=3,
             detail=f"{own:.0f} µs a node; onnxscript {script:.0f}, spox {spox_:.0f}",
         )
     own, script = call_seconds(op), call_seconds(onnxscript.opset21)

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import Figure, opforge_cost, process_cost
-from tests.support import SHARED
+from tests.support import SHARED, chromium
 
 ONNX_EXTENSION = SHARED / "seeds" / "000_a83408748a3f4902.txt"
 TENSORFLOW = SHARED / "data" / "tensorflow"
@@ -41,6 +41,25 @@ def sphinx_build(folder, extensions):
     return process_cost(sys.executable, "-m", "sphinx", "-q", ".", folder / "html", cwd=source)
 
 
+def search_milliseconds(*sources):
+    """The slowest of some queries, from the keystroke until the results are laid out."""
+    keystroke = """(query) => {
+        const input = document.getElementById("search"), start = performance.now();
+        input.value = query;
+        input.dispatchEvent(new Event("input"));
+        document.getElementById("results").offsetHeight;
+        return performance.now() - start;
+    }"""
+    with tempfile.TemporaryDirectory() as out, chromium() as browser:
+        opforge_cost("build", *sources, "-t", "site", "-o", out)
+        page = browser.new_page()
+        page.goto(Path(out, "site/index.html").as_uri())
+        page.fill("#search", "a")
+        page.wait_for_function("window.operatorDocs")
+        queries = ("e", "conv", "data format", "sparse tensor indices", "no such thing")
+        return max(min(page.evaluate(keystroke, query) for _ in range(3)) for query in queries)
+
+
 def ratio(name, ours, theirs, at_most):
     detail = f"{ours.cpu:.1f} s against {theirs.cpu:.1f} s"
     return Figure(name, ours.cpu / theirs.cpu, "×", at_most, detail=detail)
@@ -63,8 +82,10 @@ def run():
         print(f"{SHARED} is absent, so the comparisons are left out.", file=sys.stderr)
         return
     yield ratio("ONNX site ÷ the Markdown step of ONNX's extension", onnx, best(their_markdown), 1)
-    tensorflow = site(TENSORFLOW / "ops-2.21.pbtxt", "--api-def", TENSORFLOW / "base_api")
-    yield ratio("TensorFlow 2.21 site ÷ ONNX site", tensorflow, onnx, 2)
+    tensorflow = TENSORFLOW / "ops-2.21.pbtxt", "--api-def", TENSORFLOW / "base_api"
+    yield ratio("TensorFlow 2.21 site ÷ ONNX site", site(*tensorflow), onnx, 2)
+    search = search_milliseconds(*tensorflow, "--hidden")
+    yield Figure("A search over all of TensorFlow's ops, wall time", search, "ms")
     ours = best(lambda out: sphinx_build(out, ["opforge.sphinx"]), repeat=1)
     theirs = best(
         lambda out: sphinx_build(out, ["myst_parser", "sphinx_tabs.tabs", "onnx_sphinx"]), repeat=1

@@ -64,6 +64,6 @@ def test_nesting_and_expansion(tmp_path, opforge_cli, command, name, content, ca
 )
 def test_size(tmp_path, opforge_cli, command, name, size):
     with (tmp_path / name).open("wb") as file:
-        file.write(b"domain: d\n")
+        file.write(b"\x08\x08" if name.endswith(".onnx") else b"domain: d\n")
         file.truncate(size + 1)
     assert "limit" in refusal(opforge_cli, command, tmp_path / name)

@@ -145,9 +145,6 @@ def test_whatever_onnx_rejects_under_a_later_opset_is_flagged(standard, node_cas
                         missed.append((case.name, entry.version, reason))
             entry.version = start
     assert rejected > 500
-    if not standard.operator("Split").at(18).meaning_changes:
-        # Only shape inference knows that Split needs a count from opset 18 on.
-        missed = [miss for miss in missed if "Neither 'split' input nor" not in miss[2]]
     assert missed == []
 
 

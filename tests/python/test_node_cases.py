@@ -58,6 +58,8 @@ def failures(cases, check):
 @pytest.fixture(scope="module")
 def passing(node_cases):
     single = [c for c in node_cases if len(c.model.graph.node) == 1 and "_expanded" not in c.name]
+    # Its results are random, so a case would pass only by chance.
+    single = [case for case in single if case.model.graph.node[0].op_type != "Bernoulli"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         failing = failures(single, lambda case: check_on_reference(case.model, case))

@@ -17,7 +17,9 @@ def is_eligible(case):
     graph = case.model.graph
     values = (*graph.input, *graph.output)
     tensors_only = all(value.type.HasField("tensor_type") for value in values)
-    return len(graph.node) == 1 and "_expanded" not in case.name and tensors_only
+    # Bernoulli's results are random, so a case would pass only by chance.
+    single = len(graph.node) == 1 and graph.node[0].op_type != "Bernoulli"
+    return single and "_expanded" not in case.name and tensors_only
 
 
 def array(value):

@@ -39,15 +39,9 @@ def shown_name(file: str) -> str:
 
 
 def read_input(file: str) -> bytes:
-    if file != "-":
-        return _files.read_bytes(Path(file), TEXT_BYTES)
-    data = bytearray()
-    while chunk := sys.stdin.buffer.read(MIB):
-        data += chunk
-        if len(data) > TEXT_BYTES:
-            message = f"it is larger than the limit of {TEXT_BYTES // MIB} MiB"
-            raise error_at(Location(shown_name(file)), message)
-    return bytes(data)
+    if file == "-":
+        return _files.read_standard_input(TEXT_BYTES)
+    return _files.read_bytes(Path(file), TEXT_BYTES)
 
 
 def convert(
