@@ -33,9 +33,10 @@ def onnx_figures(folder):
     yield Figure("Generating the ONNX package", seconds, "s")
     package = packages.build_package(catalog, folder)
     yield Figure("Compiling it", process_cost(packages.tool("tsc"), cwd=package).cpu, "s")
-    for bundler in ("rollup", "esbuild"):
-        size = len(packages.one_operator_bundle(package, bundler).encode()) / 1000
-        detail = "minified, with the backend and without ONNX Runtime"
+    imports = {"rollup": "`import { opset21 }`", "esbuild": '`import * as op from "ops/opset21"`'}
+    for bundler, style in (("rollup", "rollup"), ("esbuild", "esbuild"), ("esbuild", "rollup")):
+        size = len(packages.one_operator_bundle(package, bundler, style).encode()) / 1000
+        detail = f"with {imports[style]}"
         yield Figure(f"A bundle of one operator, by {bundler}", size, "kB", 30, detail=detail)
     model = wire.encode(text.parse_model(SOFTMAX).SerializeToString())
     measured = packages.run_script(package, "time_onnxruntime.js", model)
