@@ -49,7 +49,7 @@ def test_check_reports_stale_output_and_writes_nothing(tmp_path, opforge_cli):
 def test_the_summary_says_what_was_left_out(tmp_path, opforge_cli):
     done = opforge_cli("build", "onnxruntime", "-t", "json", "-o", tmp_path)
     assert "2 written" in done.stdout
-    assert "internal operators (--hidden keeps them)" in done.stdout
+    assert "internal operators (--hidden keeps them): com.microsoft.nchwc." in done.stdout
     assert done.stderr == ""
 
 
@@ -147,11 +147,16 @@ def test_show_gives_the_revision_of_an_opset_in_any_locale(opforge_cli):
 
 def test_output_is_the_same_in_a_locale_without_utf8(tmp_path, opforge_cli):
     source = tmp_path / "ops.yaml"
-    source.write_text(ACME.read_text("utf-8").replace("The input.", "Вход 入力."), "utf-8")
+    foreign = ACME.read_text("utf-8").replace("The input.", "Вход 入力.")
+    foreign += "\n  - {name: Größe, outputs: [{name: y, type: float}]}\n"
+    source.write_text(foreign, "utf-8")
     for out, environment in (("a", {}), ("b", ASCII_LOCALE)):
         arguments = ["build", source, "-t", EVERY_TARGET, "-o", tmp_path / out]
         assert opforge_cli(*arguments, env=os.environ | environment).returncode == 0
     assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b")
+    assert (tmp_path / "b/site/com.acme/Größe.html").exists()
+    missing = opforge_cli("list", "Größe.yaml", env=os.environ | ASCII_LOCALE)
+    assert missing.stderr.startswith("Größe.yaml: error")
 
 
 def test_a_closed_pipe_and_a_full_device_end_quietly(opforge_cli):

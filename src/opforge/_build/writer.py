@@ -75,7 +75,7 @@ class Writer:
             raise OpforgeError(f"the {target} target would write {name} twice")
         self._folded_paths.add(name.casefold())
         data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
-        batch, path = self._batches[target], self._folder / name
+        batch, path = self._batches[target], self._path(name)
         batch.digests[name] = _digest(data)
         batch.size += len(data)
         self._require_inside(path.parent)
@@ -88,9 +88,6 @@ class Writer:
                 batch.drafts[name] = self._draft(target, path, data)
         except OSError as error:
             raise cannot_write(path, error) from None
-        except UnicodeEncodeError:
-            cause = "this locale cannot spell its name"
-            raise error_at(Location(str(path)), cause, "set PYTHONUTF8=1") from None
 
     def finish(self) -> dict[str, Batch]:
         with _uninterrupted():
@@ -105,6 +102,10 @@ class Writer:
                 for batch in self._batches.values():
                     self._move_into_place(batch)
         return self._batches
+
+    def _path(self, name: str) -> Path:
+        """Names are UTF-8 on disk whatever the locale, because that is how links spell them."""
+        return self._folder / os.fsdecode(name.encode("utf-8", "backslashreplace"))
 
     def _drafts_of(self, target: str) -> Path:
         return self._folder / _STATE_FOLDER / f"{target}.drafts"
@@ -141,7 +142,7 @@ class Writer:
 
     def _is_stale(self, name: str, digest: str, batch: Batch) -> bool:
         """A file that this target wrote, no longer writes, and nobody has edited since."""
-        path = self._folder / name
+        path = self._path(name)
         if (
             name in batch.digests
             or not _is_plain_relative(name)
@@ -151,9 +152,8 @@ class Writer:
         try:
             if name.casefold() in self._folded_paths:
                 # Where case is ignored, the old spelling is the very file that we keep.
-                twin = self._folder / next(
-                    n for n in batch.digests if n.casefold() == name.casefold()
-                )
+                twin_name = next(n for n in batch.digests if n.casefold() == name.casefold())
+                twin = self._path(twin_name)
                 if twin.exists() and twin.samefile(path):
                     return False
             return not path.is_symlink() and _digest(path.read_bytes()) == digest
@@ -176,12 +176,12 @@ class Writer:
 
     def _move_into_place(self, batch: Batch) -> None:
         for name in batch.stale:
-            (self._folder / name).unlink()
+            self._path(name).unlink()
             with contextlib.suppress(OSError):
-                for emptied in Path(name).parents[:-1]:
-                    (self._folder / emptied).rmdir()
+                for emptied in self._path(name).parents[: name.count("/")]:
+                    emptied.rmdir()
         for name, draft in batch.drafts.items():
-            path = self._folder / name
+            path = self._path(name)
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 draft.replace(path)

@@ -44,7 +44,13 @@ def _fate(files: Batch) -> str:
 
 
 def _left_out(catalog: Catalog, results: Sequence[TargetResult]) -> Iterator[str]:
-    for reason, names in _grouped((o.operator, o.reason) for o in catalog.omitted).items():
+    # A bare `Conv` of some internal domain would read as the standard one.
+    main = [domain.name for domain in catalog.domains[:1]]
+    omitted = (
+        (o.operator if o.domain in main else f"{o.domain}.{o.operator}", o.reason)
+        for o in catalog.omitted
+    )
+    for reason, names in _grouped(omitted).items():
         yield f"  {counted(len(names), f'{reason} operator')} (--hidden keeps them): {_some(names)}"
     for result in results:
         for reason, names in _grouped(result.skipped).items():

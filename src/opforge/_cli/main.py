@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns every expected failure into an exit status."""
 
+import codecs
 import gc
 import importlib
 import io
@@ -64,6 +65,15 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _as_given(error: UnicodeError) -> tuple[str | bytes, int]:
+    """Prints a file name that the locale could not decode as the bytes that it came in."""
+    assert isinstance(error, UnicodeEncodeError)
+    try:
+        return codecs.lookup_error("surrogateescape")(error)
+    except UnicodeError:
+        return codecs.backslashreplace_errors(error)
+
+
 def _unwind(signal_number: int, frame: FrameType | None) -> NoReturn:
     sys.exit(_TERMINATED)
 
@@ -78,10 +88,11 @@ def cli() -> None:
 
 
 def main() -> None:
+    codecs.register_error("opforge", _as_given)
     # Results are UTF-8 whatever the locale, so that a redirected report is the same everywhere.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="opforge")
     # Unwinding lets the writer remove its drafts.
     signal.signal(signal.SIGTERM, _unwind)
     # Commands build many objects and few cycles; at its default pace the collector takes a fifth.
