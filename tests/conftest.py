@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests import support
 
@@ -16,6 +17,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever of our modules are loaded, which would make the
+# examples depend on the tests that ran before. It has no setting for that.
+assert providers._get_local_constants
+providers._get_local_constants = providers.Constants
 
 
 @pytest.hookimpl(wrapper=True)

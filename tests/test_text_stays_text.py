@@ -79,7 +79,10 @@ def test_every_target_takes_any_catalog(catalog):
         out = build(catalog, folder)
         assert opforge.load(out / "catalog.json") == catalog
         dumped = {op["type"] for op in json.loads((out / "operators.json").read_bytes())}
-        assert dumped == {operator.name for _, operator in catalog.operators()}
+        names = [operator.name for _, operator in catalog.operators()]
+        # A name that two domains have is written once bare, and once with its domain.
+        assert dumped >= set(names)
+        assert len(dumped) == len(names)
         assert list(python_trees(out))
         assert broken_links(out / "site") == []
         for page in (out / "site").rglob("*.html"):
