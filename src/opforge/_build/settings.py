@@ -66,11 +66,6 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
         raise error_at(Location(str(file), *numbers), f"not valid TOML: {cause}") from None
 
 
-def tool_table() -> dict[str, Any]:
-    project = find_project()
-    return project.table if project else {}
-
-
 def build_settings() -> dict[str, Any]:
     """Defaults for the options of `build`, with paths made relative to where we run."""
     project = find_project()
