@@ -9,7 +9,7 @@ import onnx
 import opforge
 from benchmarks.measure import Figure, cpu_seconds, opforge_cost, process_cost
 from opforge import model as m
-from opforge._compare.catalogs import compare_catalogs
+from opforge._diff.catalogs import compare_catalogs
 from tests import support
 
 

@@ -13,16 +13,16 @@ import atheris
 
 with atheris.instrument_imports(include=["opforge"]):
     from opforge import OpforgeError
+    from opforge._catalog import json_form
     from opforge._readers import tensorflow
     from opforge._readers.options import ReadOptions
     from opforge._readers.tensorflow import messages, text_format
     from opforge._readers.tensorflow.docs import markdown
-    from opforge.model import _json
 
 
 def read_op_list(data):
     catalog = tensorflow.read_op_list(Path("fuzz"), data, ReadOptions(), binary=False)
-    assert _json.decode(_json.encode(catalog).decode(), "saved") == catalog
+    assert json_form.decode(json_form.encode(catalog).decode(), "saved") == catalog
 
 
 def read_api_defs(data):

@@ -13,8 +13,8 @@ import onnx
 
 with atheris.instrument_imports(include=["opforge"]):
     from opforge import text
-    from opforge.text._document import parse_document
-    from opforge.text._format import format_document
+    from opforge._text.document import parse_document
+    from opforge._text.format import format_document
 
 from tests.text.helpers import assert_same
 

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from opforge import _limits
+from opforge._base import limits
 
 pytestmark = pytest.mark.slow
 DEEP = 200_000
@@ -56,10 +56,10 @@ def test_nesting_and_expansion(tmp_path, opforge_cli, command, name, content, ca
 @pytest.mark.parametrize(
     ("command", "name", "size"),
     [
-        ("list", "a.pbtxt", _limits.REGISTRY_BYTES),
-        ("list", "a.yaml", _limits.YAML_BYTES),
-        ("check", "a.onnxtxt", _limits.TEXT_BYTES),
-        ("check", "a.onnx", _limits.MODEL_BYTES),
+        ("list", "a.pbtxt", limits.REGISTRY_BYTES),
+        ("list", "a.yaml", limits.YAML_BYTES),
+        ("check", "a.onnxtxt", limits.TEXT_BYTES),
+        ("check", "a.onnx", limits.MODEL_BYTES),
     ],
 )
 def test_size(tmp_path, opforge_cli, command, name, size):

@@ -14,8 +14,8 @@ from hypothesis import Phase, given, settings
 import opforge
 from opforge import model as m
 from opforge._build import pipeline
+from opforge._codegen.names import module_names
 from opforge._targets.output import TargetOptions
-from opforge._views.names import module_names
 from tests.hostile import NAMES, TEXTS, catalogs
 from tests.site.pages import broken_links, read
 from tests.typescript.packages import compile_package

@@ -6,19 +6,19 @@ starts with an underscore is private.
 
 from typing import TYPE_CHECKING
 
-from opforge._diagnostics import OpforgeError
+from opforge._base.diagnostics import OpforgeError
 
 __all__ = ["OpforgeError", "__version__", "load"]
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from opforge._build.sources import load
+    from opforge._readers.sources import load
 else:
 
     def __getattr__(name: str) -> object:
         # Importing the readers here would slow `--help` and every generated package.
         if name == "load":
-            from opforge._build.sources import load
+            from opforge._readers.sources import load
 
             return load
         raise AttributeError(f"module 'opforge' has no attribute {name!r}")

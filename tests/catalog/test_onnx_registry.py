@@ -12,9 +12,10 @@ from onnxruntime.capi import _pybind_state as native
 import opforge
 from opforge import model as m
 from opforge import text
+from opforge._catalog.dtypes import DTYPE_CODES
+from opforge._catalog.onnx_names import attribute_kind, type_to_onnx
+from opforge._catalog.parameters import slot_range
 from opforge._readers.onnx import overlay, probe, schemas
-from opforge.model._onnx_names import DTYPE_CODES, attribute_kind, type_to_onnx
-from opforge.model._operators import slot_range
 
 UNBOUNDED = 2**31 - 1
 

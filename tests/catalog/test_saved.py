@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import opforge
 from opforge import model as m
-from opforge.model import _json
-from opforge.model._values import float32_value
+from opforge._catalog import json_form
+from opforge._catalog.values import float32_value
 from tests.hostile import catalogs
 
 SMALL = m.Catalog(
@@ -27,9 +27,9 @@ SMALL = m.Catalog(
 
 @given(catalogs())
 def test_any_catalog_survives_json(catalog):
-    saved = _json.encode(catalog)
-    assert _json.decode(saved.decode(), "c.json") == catalog
-    assert _json.encode(_json.decode(saved.decode(), "c.json")) == saved
+    saved = json_form.encode(catalog)
+    assert json_form.decode(saved.decode(), "c.json") == catalog
+    assert json_form.encode(json_form.decode(saved.decode(), "c.json")) == saved
 
 
 @given(st.floats(width=32))
@@ -40,8 +40,8 @@ def test_a_float32_is_short_and_exact(number):
 
 
 def test_the_json_follows_its_schema():
-    schema = json.loads(_json.schema())
-    document = json.loads(_json.encode(opforge.load("onnx", include=[9, "ai.onnx.ml/1"])))
+    schema = json.loads(json_form.schema())
+    document = json.loads(json_form.encode(opforge.load("onnx", include=[9, "ai.onnx.ml/1"])))
     assert document["format_version"] == m.FORMAT_VERSION
     jsonschema.validate(document, schema)
     with pytest.raises(jsonschema.ValidationError):
@@ -51,7 +51,9 @@ def test_the_json_follows_its_schema():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_a_catalog_opens_however_it_was_saved(tmp_path, encoding):
     file = tmp_path / "my catalog.json"
-    file.write_bytes(("\n" + _json.encode(SMALL).decode()).replace("\n", "\r\n").encode(encoding))
+    file.write_bytes(
+        ("\n" + json_form.encode(SMALL).decode()).replace("\n", "\r\n").encode(encoding)
+    )
     assert opforge.load(file) == SMALL
 
 
@@ -68,14 +70,14 @@ def test_a_catalog_opens_however_it_was_saved(tmp_path, encoding):
 )
 def test_a_faulty_catalog_gets_a_located_error(tmp_path, old, new, line, cause):
     file = tmp_path / "c.json"
-    file.write_text(_json.encode(SMALL).decode().replace(old, new), "utf-8")
+    file.write_text(json_form.encode(SMALL).decode().replace(old, new), "utf-8")
     with pytest.raises(opforge.OpforgeError) as raised:
         opforge.load(file)
     assert str(raised.value).startswith(f"{file}:{line}:")
     assert cause in str(raised.value)
 
 
-@given(st.integers(0, len(_json.encode(SMALL)) - 3))
+@given(st.integers(0, len(json_form.encode(SMALL)) - 3))
 def test_a_truncated_catalog_is_refused(length):
     with pytest.raises(opforge.OpforgeError, match=r"^c\.json:\d+:\d+: error"):
-        _json.decode(_json.encode(SMALL).decode()[:length], "c.json")
+        json_form.decode(json_form.encode(SMALL).decode()[:length], "c.json")

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 from onnx import defs
 
 import opforge
-from opforge._build import selection
+from opforge._catalog import selection
 
 
 def in_force(catalog, opset=None):

@@ -1,8 +1,8 @@
 import pytest
 from click.testing import CliRunner
 
-from opforge._build.standard import load_standard
 from opforge._cli.main import cli
+from opforge._readers.standard import load_standard
 
 
 @pytest.fixture(scope="session")

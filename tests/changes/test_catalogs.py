@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 import opforge
 from opforge import model as m
-from opforge._compare.catalogs import compare_catalogs
+from opforge._diff.catalogs import compare_catalogs
 from tests.changes.building import attribute, catalog, revision
 
 FIRST = revision(attribute("a", default=0))

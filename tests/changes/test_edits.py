@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import opforge
-from opforge._compare.catalogs import compare_catalogs
+from opforge._diff.catalogs import compare_catalogs
 
 MODELS, CALLERS, RUNTIMES = ("models",), ("callers",), ("runtimes",)
 ALL = MODELS + CALLERS + RUNTIMES

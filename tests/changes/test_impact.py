@@ -6,9 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from opforge import model as m
-from opforge._compare.impact import assess
-from opforge._graphs.structure import imports_of
-from opforge._graphs.walk import find_calls
+from opforge._models.impact.operators import assess
+from opforge._onnx.structure import imports_of
+from opforge._onnx.walk import find_calls
 from tests.changes import building as b
 
 

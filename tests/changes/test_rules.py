@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from opforge import model as m
-from opforge._compare.catalogs import compare_catalogs
-from opforge._compare.changes import RULES
-from opforge._compare.revisions import compare_revisions
+from opforge._diff.catalogs import compare_catalogs
+from opforge._diff.changes import RULES
+from opforge._diff.revisions import compare_revisions
 from tests.changes.building import FLOAT, STRING, attribute, catalog, operand, result, revision
 from tests.support import ROOT
 

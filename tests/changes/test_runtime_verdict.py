@@ -6,8 +6,8 @@ from pathlib import Path
 import onnxruntime
 import pytest
 
-from opforge._build.assessment import Runtime
-from opforge._graphs.structure import imports_of
+from opforge._models.impact.assessment import Runtime
+from opforge._onnx.structure import imports_of
 from tests.changes.building import model, model_text
 
 pytestmark = pytest.mark.slow

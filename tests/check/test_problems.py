@@ -5,10 +5,10 @@ import re
 import onnx
 import pytest
 
-from opforge._build.selection import select_opsets
-from opforge._check.models import MOST_PROBLEMS, check_model
-from opforge._graphs.reading import ModelFile
-from opforge.text._document import parse_document
+from opforge._catalog.selection import select_opsets
+from opforge._models.check import MOST_PROBLEMS, check_model
+from opforge._onnx.reading import ModelFile
+from opforge._text.document import parse_document
 from tests.changes import building
 from tests.support import ROOT
 

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opforge import OpforgeError
-from opforge._check.models import check_model
-from opforge._compare.impact import assess
-from opforge._graphs.reading import ModelFile, read_model
-from opforge._graphs.value_types import OMITTED, declared_type
-from opforge._graphs.walk import find_calls
-from opforge._graphs.weightless import decode_model
+from opforge._models.check import check_model
+from opforge._models.impact.operators import assess
+from opforge._onnx.reading import ModelFile, read_model
+from opforge._onnx.value_types import OMITTED, declared_type
+from opforge._onnx.walk import find_calls
+from opforge._onnx.weightless import decode_model
 from tests.changes.building import model
 
 SAMPLE = model(
@@ -111,7 +111,7 @@ def test_types_are_those_that_onnx_infers(standard, node_cases):
 
 
 def test_standard_input_has_a_size_limit(monkeypatch):
-    monkeypatch.setattr("opforge._limits.TEXT_BYTES", 1 << 20)
+    monkeypatch.setattr("opforge._base.limits.TEXT_BYTES", 1 << 20)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b" " * (2 << 20))))
     with pytest.raises(OpforgeError, match=r"<stdin>.*limit of 1 MiB"):
         read_model("-")

@@ -15,7 +15,7 @@ from onnxscript import BOOL, FLOAT, evaluator, script
 
 import opforge
 from opforge import model as m
-from opforge._build import selection
+from opforge._catalog import selection
 from opforge._targets import onnxscript as target
 from opforge._targets.output import Skip, TargetOptions
 from tests.own.support import ACME, read

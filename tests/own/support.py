@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from opforge._diagnostics import OpforgeError
+from opforge._base.diagnostics import OpforgeError
 from opforge._readers import own
 from tests.support import ROOT
 

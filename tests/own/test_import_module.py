@@ -5,7 +5,7 @@ import pytest
 
 import opforge
 from opforge import model as m
-from opforge._diagnostics import OpforgeError
+from opforge._base.diagnostics import OpforgeError
 
 MODULE = """
 from onnx import defs, helper

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from opforge._diagnostics import OpforgeError
+from opforge._base.diagnostics import OpforgeError
 from tests.own.support import assert_errors, operator_file, read, revision
 
 

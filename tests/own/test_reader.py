@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 import opforge
 from opforge import model as m
 from opforge import text
-from opforge._diagnostics import OpforgeError
+from opforge._base.diagnostics import OpforgeError
+from opforge._catalog import json_form
 from opforge._readers import own, yaml_file
 from opforge._readers.own import layout
-from opforge.model import _json
 from tests.own.support import ACME, read, revision
 
 FLOAT, DOUBLE = m.TensorType("float32"), m.TensorType("float64")
@@ -43,8 +43,8 @@ def test_the_example_field_by_field():
     ]
     assert relu.examples[0].title == "Doubling the positive values"
     assert domain.operator("RmsNorm").latest.bodies[0].opset == 3
-    assert _json.decode(_json.encode(catalog).decode(), "saved") == catalog
-    assert str(ACME.parent) not in _json.encode(catalog).decode()
+    assert json_form.decode(json_form.encode(catalog).decode(), "saved") == catalog
+    assert str(ACME.parent) not in json_form.encode(catalog).decode()
 
 
 def test_the_code_in_the_example_runs(opforge_cli, tmp_path):
@@ -265,5 +265,5 @@ def test_the_schema_command(opforge_cli):
     assert validator.is_valid(yaml_file.to_python(yaml_file.load(ACME, ACME.read_bytes())))
     for wrong in ({"name": "A", "inptus": []}, {"name": "../A"}, {"name": "A", "since": 0}, {}):
         assert not validator.is_valid({"domain": "d", "operators": [wrong]})
-    saved = json.loads(_json.encode(opforge.load(ACME)))
+    saved = json.loads(json_form.encode(opforge.load(ACME)))
     jsonschema.validate(saved, json.loads(opforge_cli("schema", "catalog").stdout))

@@ -6,8 +6,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opforge import _limits
-from opforge._diagnostics import OpforgeError
+from opforge._base import limits
+from opforge._base.diagnostics import OpforgeError
 from opforge._readers import yaml_file
 from tests.own.support import assert_errors
 
@@ -119,7 +119,7 @@ def test_nesting_up_to_the_limit_is_read():
 
 def test_size_limit():
     with pytest.raises(OpforgeError, match="32 MiB"):
-        load("#" * (_limits.YAML_BYTES + 1))
+        load("#" * (limits.YAML_BYTES + 1))
 
 
 @given(st.text("ab'\"\\é😀#:| \t\n", max_size=120), st.sampled_from([None, "'", '"', "|", ">"]))

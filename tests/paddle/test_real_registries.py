@@ -11,9 +11,9 @@ import yaml
 
 import opforge
 from opforge import model as m
+from opforge._catalog import json_form
+from opforge._catalog.wording import type_text
 from opforge._readers.paddle import op_protos
-from opforge.model import _json
-from opforge.model._wording import type_text
 
 # Each kind in the words of a page, and in those of the dumper.
 KINDS = {
@@ -55,7 +55,7 @@ def live(paddle_python):
 
 def revisions(catalog, names):
     assert [operator.name for _, operator in catalog.operators()] == sorted(names)
-    assert _json.decode(_json.encode(catalog).decode(), "saved") == catalog
+    assert json_form.decode(json_form.encode(catalog).decode(), "saved") == catalog
     return {operator.name: operator.latest for _, operator in catalog.operators()}
 
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from opforge.model._onnx_names import DTYPE_CODES
+from opforge._catalog.dtypes import DTYPE_CODES
 from opforge.runtime import CallError, Graph, tensor
 from opforge.runtime import dtypes as dt
 from opforge.runtime._onnx import eager, sessions

@@ -9,7 +9,7 @@ import pytest
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
-from opforge._views.names import module_names, python_identifier
+from opforge._codegen.names import module_names, python_identifier
 from opforge.runtime import Graph
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]

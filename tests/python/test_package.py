@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 
 import opforge
 from opforge import model as m
+from opforge._codegen import python_layout as layout
+from opforge._codegen.names import module_names, python_functions
+from opforge._codegen.signature import python_signature
 from opforge._targets.output import TargetOptions
 from opforge._targets.python import render
-from opforge._views import python_layout as layout
-from opforge._views.names import module_names, python_functions
-from opforge._views.signature import python_signature
 from opforge.runtime import Graph
 from opforge.runtime import dtypes as dt
 from tests.python import packages

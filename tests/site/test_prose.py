@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given, settings
 
-from opforge._views.highlight import highlight
-from opforge._views.prose import to_html
-from opforge._views.summary import summary
+from opforge._pages.highlight import highlight
+from opforge._pages.prose import to_html
+from opforge._pages.summary import summary
 from tests.hostile import texts
 from tests.site.pages import Document
 

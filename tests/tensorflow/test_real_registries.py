@@ -13,7 +13,7 @@ from tensorboard.compat.proto import api_def_pb2, op_def_pb2
 
 import opforge
 from opforge import model as m
-from opforge.model import _json
+from opforge._catalog import json_form
 from tests.support import SHARED
 
 pytestmark = pytest.mark.slow
@@ -202,7 +202,7 @@ def test_the_live_registry(live, native):
     for revision, op, _ in paired(live, native, "live"):
         assert_same_op(revision, op, native)
         assert " ".join(words(op.summary)) in " ".join(words(revision.doc))
-    assert _json.decode(_json.encode(live).decode(), "saved") == live
+    assert json_form.decode(json_form.encode(live).decode(), "saved") == live
 
 
 def test_the_wheel_hides_internal_and_test_ops_and_nothing_in_raw_ops(live, native):

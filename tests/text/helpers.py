@@ -9,8 +9,8 @@ from google.protobuf.message import Message
 from onnx import numpy_helper
 
 from opforge import text
-from opforge.text._document import parse_document
-from opforge.text._format import format_document
+from opforge._text.document import parse_document
+from opforge._text.format import format_document
 
 CASES = Path(__file__).parent / "cases"
 HEADER = '<ir_version: 10, opset_import: ["" : 21]>'

@@ -7,7 +7,7 @@ import onnx
 from hypothesis import strategies as st
 from onnx import AttributeProto, TensorProto, TypeProto, helper, numpy_helper
 
-from opforge.text._syntax import KINDS
+from opforge._text.syntax import KINDS
 
 AWKWARD = [
     *("x", "y_1", "Relu", "a.b", "", "float", "seq", "map", "inf", "nan_x", "true", "undefined"),

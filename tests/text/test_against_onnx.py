@@ -6,7 +6,7 @@ import pytest
 from onnx import numpy_helper
 
 from opforge import text
-from opforge.text._document import parse_document
+from opforge._text.document import parse_document
 from tests.text.helpers import assert_same
 
 pytestmark = pytest.mark.slow

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 from opforge import text
-from opforge.text import _outlines, _parse_graphs, _printer
-from opforge.text._document import parse_document
-from opforge.text._numbers import FEW
-from opforge.text._wire import BATCH
+from opforge._text import outlines, parse_graphs, printer
+from opforge._text.document import parse_document
+from opforge._text.numbers import FEW
+from opforge._text.wire import BATCH
 from tests.text import strategies
 from tests.text.helpers import assert_same, format_text, in_graph
 
@@ -62,7 +62,7 @@ def graph_of(attribute_lists):
 
 
 def printed_one_by_one(graph):
-    with mock.patch.object(_printer, "calls", return_value={}):
+    with mock.patch.object(printer, "calls", return_value={}):
         return text.to_text(graph)
 
 
@@ -78,10 +78,10 @@ def outcome(source):
 def test_the_usual_kinds_are_handled_together(kinds):
     count = BATCH + 50
     graph = graph_of([[helper.make_attribute(k, USUAL[k](i)) for k in kinds] for i in range(count)])
-    with mock.patch.object(_printer.Printer, "node", side_effect=AssertionError):
+    with mock.patch.object(printer.Printer, "node", side_effect=AssertionError):
         printed = text.to_text(graph)
     assert printed == printed_one_by_one(graph)
-    with mock.patch.object(_parse_graphs, "_new_call", side_effect=AssertionError):
+    with mock.patch.object(parse_graphs, "_new_call", side_effect=AssertionError):
         parsed = text.parse_graph(printed)
     assert parsed.SerializeToString() == onnx.parser.parse_graph(printed).SerializeToString()
     assert_same(parsed, graph)
@@ -96,7 +96,7 @@ def test_the_usual_kinds_are_handled_together(kinds):
 def test_parsing_together_changes_nothing(form, node, odd):
     lines = [node % re.sub("N", lambda _, i=i: odd.get(i, str(i)), form) for i in range(FEW + 3)]
     source = in_graph("\n".join(lines))
-    with mock.patch.object(_outlines, "_OUTLINE", return_value=None):
+    with mock.patch.object(outlines, "_OUTLINE", return_value=None):
         one_by_one = outcome(source)
     assert outcome(source) == one_by_one
 

@@ -8,7 +8,7 @@ import pytest
 from onnx import numpy_helper
 
 from opforge import text
-from opforge.text._document import parse_document
+from opforge._text.document import parse_document
 from tests.text.helpers import CASES, assert_same, error_of, format_text
 
 TEXTS = {path.stem: path.read_bytes() for path in sorted((CASES / "text").glob("*.onnxtxt"))}

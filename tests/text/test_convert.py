@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 
 from opforge import text
 from opforge._cli.main import cli
-from opforge.text._storage import raw_size
+from opforge._text.storage import raw_size
 from tests.text import strategies
 from tests.text.helpers import HEADER, assert_same, format_text, in_graph
 

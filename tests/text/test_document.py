@@ -1,7 +1,7 @@
 import onnx
 import pytest
 
-from opforge.text._document import parse_document
+from opforge._text.document import parse_document
 from tests.text.helpers import error_of, in_graph
 
 SOURCE = """\

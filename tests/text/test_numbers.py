@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
 from opforge import text
-from opforge.text._document import parse_document
+from opforge._text.document import parse_document
 from tests.text.helpers import error_of
 
 both_lengths = pytest.mark.parametrize("padding", [0, 40_000], ids=["short", "bulk"])

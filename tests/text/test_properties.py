@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from opforge import text
-from opforge.text import _numbers, _outlines, _parse_types
-from opforge.text._syntax import STRING
+from opforge._text import numbers, outlines, parse_types
+from opforge._text.syntax import STRING
 from tests.text import strategies
 from tests.text.helpers import CASES, assert_same, format_text
 
@@ -115,9 +115,9 @@ def test_mutated_text_gives_a_model_or_a_parse_error(source):
 @given(mutated() | strategies.graphs(0).map(text.to_text))
 def test_the_shortcuts_change_nothing(source):
     with (
-        mock.patch.object(_outlines, "_OUTLINE", return_value=None),
-        mock.patch.object(_parse_types, "_SHAPED", return_value=None),
-        mock.patch.object(_numbers, "_json_list", return_value=None),
+        mock.patch.object(outlines, "_OUTLINE", return_value=None),
+        mock.patch.object(parse_types, "_SHAPED", return_value=None),
+        mock.patch.object(numbers, "_json_list", return_value=None),
     ):
         token_by_token = outcome(source)
     assert outcome(source) == token_by_token

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 import opforge
 from opforge import model as m
+from opforge._codegen.names import module_names, typescript_functions
+from opforge._codegen.signature import typescript_signature
 from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.typescript import dtypes, render, syntax
-from opforge._views.names import module_names, typescript_functions
-from opforge._views.signature import typescript_signature
 from tests.typescript.packages import FIXTURES, compile_package, evaluate, write_package
 
 NAMES = """

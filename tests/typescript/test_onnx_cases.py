@@ -5,8 +5,8 @@ import onnx
 import pytest
 
 from opforge import model as m
-from opforge._views.names import module_names
-from opforge.model._onnx_names import DTYPE_BY_CODE
+from opforge._catalog.dtypes import DTYPE_BY_CODE
+from opforge._codegen.names import module_names
 from tests.typescript import wire
 from tests.typescript.packages import run_script
 

@@ -1,1 +1,1 @@
-"""Settings, the pipeline from sources to files, and the only code that writes."""
+"""Runs targets over a catalog, and writes their files."""

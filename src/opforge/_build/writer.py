@@ -18,8 +18,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from opforge._build.atomic import cannot_write, replacing, resolved
-from opforge._diagnostics import Location, OpforgeError, error_at
+from opforge._base.atomic import cannot_write
+from opforge._base.atomic import replacing
+from opforge._base.atomic import resolved
+from opforge._base.diagnostics import Location
+from opforge._base.diagnostics import OpforgeError
+from opforge._base.diagnostics import error_at
 
 _STATE_FOLDER = ".opforge"
 

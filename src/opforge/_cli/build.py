@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from opforge._base.diagnostics import suggest
 from opforge._cli.options import complete_source, format_option, source_options
-from opforge._diagnostics import suggest
 
 
 def _targets(spellings: tuple[str, ...]) -> list[str]:
@@ -38,7 +38,7 @@ class _WithSettings(click.Command):
     """Takes its defaults from `[tool.opforge]`."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        from opforge._build.settings import build_settings
+        from opforge._settings.project import build_settings
 
         for name, value in build_settings().items():
             if ctx.get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
@@ -86,8 +86,8 @@ def command(
     source as of opset N. [tool.opforge] in pyproject.toml may hold the same settings.
     """
     from opforge._build import pipeline
-    from opforge._build.sources import load
     from opforge._cli import build_summary, terminal
+    from opforge._readers.sources import load
     from opforge._targets.output import TargetOptions
 
     names = _targets(targets)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from opforge._base.phrases import counted
 from opforge._build.pipeline import TargetResult
 from opforge._build.writer import Batch
 from opforge._cli.terminal import columns
-from opforge._graphs.phrases import counted
 from opforge.model import Catalog
 
 _NAMES_SHOWN = 4

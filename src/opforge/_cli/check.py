@@ -34,10 +34,10 @@ def command(
 
     Exits with 1 on an error in a file, and with 2 when a file cannot be read at all.
     """
-    from opforge._build.standard import load_standard
-    from opforge._check.models import check_file
+    from opforge._base.diagnostics import Diagnostic, OpforgeError
     from opforge._cli import check_report
-    from opforge._diagnostics import Diagnostic, OpforgeError
+    from opforge._models.check import check_file
+    from opforge._readers.standard import load_standard
 
     catalog = load_standard(sources, **load_options)
     found: list[Diagnostic] = []

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import click
 
+from opforge._base.diagnostics import Diagnostic, Location
+from opforge._base.phrases import code, counted
 from opforge._cli import markup, terminal
-from opforge._diagnostics import Diagnostic, Location
-from opforge._graphs.phrases import code, counted
 
 
 def show(

@@ -31,7 +31,7 @@ def command(
     if external_data == "" and target == "-":
         raise click.UsageError("With standard output, --external-data needs a FILE.")
 
-    from opforge._build.convert import convert
+    from opforge._models.convert import convert
 
     for warning in convert(source, target, form, external_data, embed):
         click.echo(warning, err=True)

@@ -37,10 +37,10 @@ def command(
 
     Exits with 1 when a change breaks models or the code that calls the bindings.
     """
-    from opforge._build.ignores import read_ignores
-    from opforge._build.sources import load, split_opset
     from opforge._cli import diff_report
-    from opforge._compare.catalogs import compare_catalogs
+    from opforge._diff.catalogs import compare_catalogs
+    from opforge._readers.sources import load, split_opset
+    from opforge._settings.ignores import read_ignores
 
     ignores = read_ignores(ignore_rule, ignore_operator)
     # With everything loaded, an operator that became hidden is not taken for one that is gone.

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import click
 
 from opforge import model as m
-from opforge._build.sources import FRAMEWORKS, split_opset
+from opforge._base.diagnostics import Location
+from opforge._base.phrases import code, counted, listed
 from opforge._cli import markup, terminal
-from opforge._compare.catalogs import Finding
-from opforge._diagnostics import Location
-from opforge._graphs.phrases import code, counted, listed
-from opforge._views.summary import summary
+from opforge._diff.catalogs import Finding
+from opforge._pages.summary import summary
+from opforge._readers.sources import FRAMEWORKS, split_opset
 
 _BREAKING, _NEW, _OTHER, _DOCS = "Breaking changes", "New operators", "Other changes", "Docs"
 

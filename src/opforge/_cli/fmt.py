@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from opforge._diagnostics import Location, OpforgeError, error_at
+from opforge._base.diagnostics import Location, OpforgeError, error_at
 
 
 @click.command("fmt", short_help="Format ONNX text, keeping comments.")
@@ -47,10 +47,10 @@ def _expanded(files: tuple[str, ...]) -> Iterator[str]:
 
 def _format(file: str, check: bool) -> bool:
     """Whether the file was not yet formatted."""
-    from opforge._build.atomic import replacing
-    from opforge._build.convert import read_input, shown_name
-    from opforge.text._document import is_binary, parse_document
-    from opforge.text._format import format_document
+    from opforge._base.atomic import replacing
+    from opforge._models.convert import read_input, shown_name
+    from opforge._text.document import is_binary, parse_document
+    from opforge._text.format import format_document
 
     name, original = shown_name(file), read_input(file)
     if is_binary(original):

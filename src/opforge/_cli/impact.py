@@ -41,8 +41,8 @@ def command(
 
     MODEL is a binary model or ONNX text. Exits with 1 when something needs action.
     """
-    from opforge._build.assessment import Runtime, assess_file
     from opforge._cli import impact_report
+    from opforge._models.impact.assessment import Runtime, assess_file
 
     asked = runtime or runtime_python
     installed = Runtime(runtime_python or load_options["python"]) if asked else None

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import click
 
 from opforge import model as m
-from opforge._build.assessment import Assessment, Verdict
+from opforge._base.diagnostics import Location
+from opforge._base.phrases import code, counted
 from opforge._cli import markup, terminal
-from opforge._compare.impact import Consequence, OperatorImpact
-from opforge._compare.kernels import Gap
-from opforge._diagnostics import Location
-from opforge._graphs import structure
-from opforge._graphs.phrases import code, counted
+from opforge._models.impact.assessment import Assessment, Verdict
+from opforge._models.impact.kernels import Gap
+from opforge._models.impact.operators import Consequence, OperatorImpact
+from opforge._onnx import structure
 
 _SHOWN_NODES = 3
 _LISTED_NODES = 100

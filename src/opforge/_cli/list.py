@@ -16,10 +16,10 @@ def command(
     sources: tuple[str, ...], all_versions: bool, output_format: str, **load_options: Any
 ) -> None:
     """List the operators of each SOURCE (default: onnx), with the opset of their last change."""
-    from opforge._build.sources import load
+    from opforge._base.phrases import counted
     from opforge._cli import terminal
-    from opforge._graphs.phrases import counted
-    from opforge._views.summary import summary
+    from opforge._pages.summary import summary
+    from opforge._readers.sources import load
 
     catalog = load(*sources, **load_options)
     rows = [

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from opforge import __version__
-from opforge._diagnostics import OpforgeError
+from opforge._base.diagnostics import OpforgeError
 
 # Each is a module of this package with a `command` in it.
 _COMMANDS = ("build", "list", "show", "diff", "impact", "convert", "fmt", "check", "schema")

@@ -4,8 +4,8 @@ import re
 import textwrap
 from typing import Literal
 
+from opforge._base.diagnostics import Location
 from opforge._cli.terminal import inert
-from opforge._diagnostics import Location
 
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
 # An underscore inside a word is no emphasis, and dtypes are full of them.

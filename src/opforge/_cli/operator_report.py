@@ -9,8 +9,8 @@ import click
 import msgspec
 
 from opforge._cli.terminal import inert
-from opforge._views.lookup import Found
-from opforge._views.page import Pages, RevisionView, Row
+from opforge._pages.lookup import Found
+from opforge._pages.page import Pages, RevisionView, Row
 from opforge.model import Catalog
 
 

@@ -48,7 +48,7 @@ _SOURCE_OPTIONS = (
 
 
 def complete_source(ctx: click.Context, param: click.Parameter, begun: str) -> list[CompletionItem]:
-    from opforge._build.sources import FRAMEWORKS
+    from opforge._readers.sources import FRAMEWORKS
 
     # A shell offers either words or files, so frameworks come first and files otherwise.
     frameworks = [CompletionItem(name) for name in FRAMEWORKS if begun and name.startswith(begun)]

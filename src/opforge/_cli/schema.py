@@ -10,7 +10,9 @@ def command(kind: str) -> None:
 
     With it, an editor completes keys and marks mistakes as you type.
     """
+    from opforge._catalog import json_form
     from opforge._readers.own import layout
-    from opforge.model import _json
 
-    click.echo(layout.json_schema() if kind == "operators" else _json.schema().decode(), nl=False)
+    click.echo(
+        layout.json_schema() if kind == "operators" else json_form.schema().decode(), nl=False
+    )

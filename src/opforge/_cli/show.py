@@ -24,9 +24,9 @@ def command(name: str, sources: tuple[str, ...], output_format: str, **load_opti
 
     OP@N shows the revision that opset N has.
     """
-    from opforge._build.sources import load
     from opforge._cli import operator_report, terminal
-    from opforge._views.lookup import find
+    from opforge._pages.lookup import find
+    from opforge._readers.sources import load
 
     # Whoever names an operator wants it, hidden or not.
     catalog = load(*sources, **{**load_options, "hidden": True})

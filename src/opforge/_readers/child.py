@@ -17,8 +17,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from opforge import _limits
-from opforge._diagnostics import Diagnostic, OpforgeError
+from opforge._base import limits
+from opforge._base.diagnostics import Diagnostic, OpforgeError
 
 # Running a script by path would let its neighbours, such as onnx/, shadow the real packages.
 _LAUNCHER = (
@@ -69,7 +69,7 @@ def _run(command: list[str], log_file: Path, framework: str) -> int:
 
 def _time_limit() -> float:
     try:
-        return float(os.environ.get("OPFORGE_PROBE_SECONDS", _limits.PROBE_SECONDS))
+        return float(os.environ.get("OPFORGE_PROBE_SECONDS", limits.PROBE_SECONDS))
     except ValueError:
         raise OpforgeError("OPFORGE_PROBE_SECONDS must be a number") from None
 

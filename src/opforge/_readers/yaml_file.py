@@ -17,15 +17,15 @@ from typing import Any
 import msgspec
 import yaml
 
-from opforge import _files, _limits
-from opforge._diagnostics import Diagnostic, Location, OpforgeError, error_at
+from opforge._base import files, limits
+from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _CORE_TAG = "tag:yaml.org,2002:"
 _CORE_TAGS = {_CORE_TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 # So that aliases of one long text count as the large expansion that they are.
 _CHARACTERS_IN_NODE = 100
-_TOO_DEEP = f"nested deeper than the limit of {_limits.NESTING} levels"
+_TOO_DEEP = f"nested deeper than the limit of {limits.NESTING} levels"
 
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -153,10 +153,10 @@ def load_all(path: Path, data: bytes) -> tuple[list[Node], list[Diagnostic]]:
     A repeated key has its last value, as in PyYAML, so that a reader can choose to go on.
     """
     file = str(path)
-    if len(data) > _limits.YAML_BYTES:
-        limit = _limits.YAML_BYTES // _limits.MIB
+    if len(data) > limits.YAML_BYTES:
+        limit = limits.YAML_BYTES // limits.MIB
         raise error_at(Location(file), f"it is larger than the limit of {limit} MiB for YAML")
-    document = Document(file, _files.decode(data, file))
+    document = Document(file, files.decode(data, file))
     if control := _UNPRINTABLE.search(document.text):
         message = f"YAML cannot hold the control character U+{ord(control[0]):04X}"
         hint = "remove it, or write it as an escape in double quotes"
@@ -267,14 +267,14 @@ class _Composer:
         node, size, height = anchored
         self._size += size
         self._added_by_aliases += size
-        if self._added_by_aliases > _limits.YAML_ALIAS_NODES:
-            limit = f"{_limits.YAML_ALIAS_NODES:,} nodes"
+        if self._added_by_aliases > limits.YAML_ALIAS_NODES:
+            limit = f"{limits.YAML_ALIAS_NODES:,} nodes"
             raise self._error(event, f"aliases expand to more than the limit of {limit}")
         self._reach(event, depth + height)
         return node
 
     def _reach(self, event: Any, depth: int) -> None:
-        if depth > _limits.NESTING:
+        if depth > limits.NESTING:
             raise self._error(event, _TOO_DEEP)
         self._deepest = max(depth, self._deepest)
 

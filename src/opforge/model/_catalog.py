@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from opforge._base.record import Record
 from opforge.model._operators import Operator, Revision, TypeVariable
-from opforge.model._record import Record
 
 FORMAT_VERSION = 1
 DEFAULT_DOMAIN = "ai.onnx"

@@ -8,7 +8,7 @@ of one-word facts, listed in docs/catalog.md.
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from opforge.model._record import Record
+from opforge._base.record import Record
 from opforge.model._types import Type, VariableType
 from opforge.model._values import Atom, Value
 
@@ -164,18 +164,3 @@ class Operator(Record, frozen=True, kw_only=True):
     def at(self, opset: int) -> Revision | None:
         """The revision in force in an opset, which may be a removal; None before the first."""
         return next((r for r in reversed(self.revisions) if r.since <= opset), None)
-
-
-def slot_range(slots: tuple[Parameter, ...]) -> tuple[int, int | None]:
-    """The least and most positions that a node has for these operands or results.
-
-    An optional one that comes before a required one still takes a position.
-    """
-    least = 0
-    most: int | None = 0
-    for position, slot in enumerate(slots):
-        if slot.presence == "required":
-            least = position + (slot.many.minimum if slot.many else 1)
-        size = slot.many.maximum if slot.many else 1
-        most = None if most is None or size is None else most + size
-    return least, most

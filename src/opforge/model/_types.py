@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from opforge.model._record import Record, Variant
+from opforge._base.record import Record, Variant
 
 
 class TensorType(Variant, frozen=True, tag="tensor"):
@@ -134,13 +134,3 @@ Type = (
     | VariableType
     | UnknownType
 )
-
-
-def element_dtype(type_: Type) -> str | None:
-    """The dtype at the bottom of a tensor, or of containers of tensors."""
-    match type_:
-        case TensorType(dtype) | SparseType(dtype) | ScalarType(dtype):
-            return dtype
-        case SequenceType(inner) | OptionalType(inner) | ListType(inner) | MapType(_, inner):
-            return element_dtype(inner)
-    return None

@@ -1,10 +1,8 @@
 """Defaults and allowed values, in forms that survive JSON and compare equal afterwards."""
 
-import math
-import struct
 from typing import Literal
 
-from opforge.model._record import Variant
+from opforge._base.record import Variant
 
 
 class NonFinite(Variant, frozen=True, tag="non_finite"):
@@ -44,35 +42,3 @@ class Expression(Variant, frozen=True, tag="expression"):
 
 Atom = bool | int | float | str | NonFinite | Binary | TensorValue | ShapeValue | Expression
 Value = Atom | tuple[Atom, ...]
-
-
-def float64_value(number: float) -> float | NonFinite:
-    if math.isfinite(number):
-        return number
-    return NonFinite("nan" if math.isnan(number) else "inf" if number > 0 else "-inf")
-
-
-def float32_value(number: float) -> float | NonFinite:
-    """The shortest decimal that gives the same float32: 0.01, not 0.009999999776482582."""
-    if not math.isfinite(number):
-        return float64_value(number)
-    bits = _float32_bits(number)
-    if bits is None:
-        return float64_value(math.copysign(math.inf, number))
-    (stored,) = struct.unpack("f", bits)
-    candidates = (float(f"{stored:.{digits}g}") for digits in range(1, 10))
-    return next(short for short in candidates if _float32_bits(short) == bits)
-
-
-def _float32_bits(number: float) -> bytes | None:
-    try:
-        return struct.pack("=f", number)
-    except OverflowError:
-        return None
-
-
-def string_value(data: bytes) -> str | Binary:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return Binary(data)

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from opforge._diagnostics import suggest
+from opforge._base.diagnostics import suggest
 from opforge.runtime._schema import Call, CallError
 
 # Takes a call, the keywords that its caller spelt out, and the opset.

@@ -7,7 +7,7 @@ from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
 from opforge import __version__
-from opforge._views.lexer import OnnxTextLexer
+from opforge._pages.lexer import OnnxTextLexer
 from opforge.sphinx import _deferred, _directives, _folders
 
 __all__ = ["setup"]

@@ -9,9 +9,9 @@ from typing import Any
 from docutils import nodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
-from opforge._views import prose
-from opforge._views.highlight import highlight
-from opforge._views.passages import word_diff
+from opforge._pages import prose
+from opforge._pages.highlight import highlight
+from opforge._pages.passages import word_diff
 from opforge.model import DEFAULT_DOMAIN
 from opforge.sphinx._reference import reference_of
 

@@ -10,9 +10,9 @@ from sphinx.util import logging
 from sphinx.util.docutils import ReferenceRole, SphinxDirective
 
 from opforge import model as m
-from opforge._diagnostics import OpforgeError
-from opforge._views.lookup import Found, find
-from opforge._views.page import Page, catalog_title, operator_summary, status, structural_changes
+from opforge._base.diagnostics import OpforgeError
+from opforge._pages.lookup import Found, find
+from opforge._pages.page import Page, catalog_title, operator_summary, status, structural_changes
 from opforge.sphinx import _deferred as deferred
 from opforge.sphinx import _nodes as make
 from opforge.sphinx._reference import reference_of

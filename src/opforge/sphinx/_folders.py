@@ -10,12 +10,13 @@ import msgspec
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from opforge import __version__, _files
+from opforge import __version__
 from opforge import model as m
-from opforge._build.selection import keep_opsets
-from opforge._build.sources import load
+from opforge._base import files
+from opforge._base.diagnostics import OpforgeError
 from opforge._build.writer import Writer
-from opforge._diagnostics import OpforgeError
+from opforge._catalog.selection import keep_opsets
+from opforge._readers.sources import load
 from opforge.sphinx._reference import Reference, register
 
 # The files of ONNX's docs folder that are generated, or are not for readers.
@@ -93,9 +94,9 @@ def copy_markdown(app: Sphinx) -> None:
         return
     if not (here / source).is_dir():
         raise OpforgeError(f"onnx_md_source is not a folder: {here / source}")
-    files = sorted((here / source).glob("*.md"))
-    wanted = (f for f in files if not any(map(f.match, app.config.onnx_md_exclude)))
-    copies = [(file.name, _files.read_bytes(file)) for file in wanted]
+    pages = sorted((here / source).glob("*.md"))
+    wanted = (f for f in pages if not any(map(f.match, app.config.onnx_md_exclude)))
+    copies = [(file.name, files.read_bytes(file)) for file in wanted]
     _write(Path(app.srcdir, app.config.onnx_md_folder), "markdown", copies)
 
 

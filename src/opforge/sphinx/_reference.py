@@ -6,8 +6,8 @@ from sphinx.builders import Builder
 from sphinx.environment import BuildEnvironment
 
 from opforge import model as m
-from opforge._views.names import file_stem, unique
-from opforge._views.page import Pages
+from opforge._codegen.names import file_stem, unique
+from opforge._pages.page import Pages
 
 
 class Reference:

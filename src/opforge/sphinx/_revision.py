@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from docutils import nodes
 
-from opforge._compare.changes import Change
-from opforge._views.page import Constraint, RevisionView, Row
-from opforge._views.passages import OUTLINE, passages
+from opforge._diff.changes import Change
+from opforge._pages.page import Constraint, RevisionView, Row
+from opforge._pages.passages import OUTLINE, passages
 from opforge.sphinx import _deferred as deferred
 from opforge.sphinx._nodes import (
     Inline,

@@ -14,12 +14,12 @@ from onnx import (
     TypeProto,
 )
 
-from opforge.text import _parse_graphs, _parser
-from opforge.text._printer import Printable as _Printable
-from opforge.text._printer import print_pieces as _print_pieces
-from opforge.text._scanner import Scanner as _Scanner
-from opforge.text._source import ParseError
-from opforge.text._source import Source as _Source
+from opforge._text import parse_graphs, parser
+from opforge._text.printer import Printable as _Printable
+from opforge._text.printer import print_pieces as _print_pieces
+from opforge._text.scanner import Scanner as _Scanner
+from opforge._text.source import ParseError
+from opforge._text.source import Source as _Source
 
 __all__ = [
     "ParseError",
@@ -38,37 +38,37 @@ _UNNAMED = "<text>"
 
 def parse_model(source: str | bytes, *, file: str = _UNNAMED) -> ModelProto:
     """Reads a header, a graph and any functions."""
-    return _parser.parse(_Scanner(_Source(source, file)), _parser.model, ModelProto())
+    return parser.parse(_Scanner(_Source(source, file)), parser.model, ModelProto())
 
 
 def parse_graph(source: str | bytes, *, file: str = _UNNAMED) -> GraphProto:
     """Reads `name (inputs) => (outputs) { nodes }`."""
-    return _parser.parse(_Scanner(_Source(source, file)), _parse_graphs.graph, GraphProto())
+    return parser.parse(_Scanner(_Source(source, file)), parse_graphs.graph, GraphProto())
 
 
 def parse_function(source: str | bytes, *, file: str = _UNNAMED) -> FunctionProto:
     """Reads `<header> Name <attributes> (inputs) => (outputs) { nodes }`."""
-    return _parser.parse(_Scanner(_Source(source, file)), _parser.function, FunctionProto())
+    return parser.parse(_Scanner(_Source(source, file)), parser.function, FunctionProto())
 
 
 def parse_node(source: str | bytes, *, file: str = _UNNAMED) -> NodeProto:
     """Reads a node such as `y = Softmax <axis = 1> (x)`."""
-    return _parser.parse(_Scanner(_Source(source, file)), _parse_graphs.node, NodeProto())
+    return parser.parse(_Scanner(_Source(source, file)), parse_graphs.node, NodeProto())
 
 
 def parse_attribute(source: str | bytes, *, file: str = _UNNAMED) -> AttributeProto:
     """Reads an attribute such as `axes = [0, 1]`."""
-    return _parser.parse(_Scanner(_Source(source, file)), _parse_graphs.attribute, AttributeProto())
+    return parser.parse(_Scanner(_Source(source, file)), parse_graphs.attribute, AttributeProto())
 
 
 def parse_tensor(source: str | bytes, *, file: str = _UNNAMED) -> TensorProto:
     """Reads a tensor such as `float[2] w = {1.0, 2.5}`. The name is optional."""
-    return _parser.parse(_Scanner(_Source(source, file)), _parser.tensor, TensorProto())
+    return parser.parse(_Scanner(_Source(source, file)), parser.tensor, TensorProto())
 
 
 def parse_type(source: str | bytes, *, file: str = _UNNAMED) -> TypeProto:
     """Reads a type such as `seq(float[N, 3])`."""
-    return _parser.parse(_Scanner(_Source(source, file)), _parser.type_, TypeProto())
+    return parser.parse(_Scanner(_Source(source, file)), parser.type_, TypeProto())
 
 
 def to_text(proto: _Printable) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from opforge import model as m
-from opforge._diagnostics import OpforgeError
-from opforge._limits import OPSETS_IN_DOMAIN
+from opforge._base.diagnostics import OpforgeError
+from opforge._base.limits import OPSETS_IN_DOMAIN
 from opforge._readers.child import run_probe
 from opforge._readers.onnx import overlay, probe, schemas
 from opforge._readers.onnx.examples import read_examples

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from opforge import model as m
-from opforge.model._onnx_names import DTYPE_BY_CODE
+from opforge._catalog.dtypes import DTYPE_BY_CODE
 
 
 class Fact(msgspec.Struct, forbid_unknown_fields=True):

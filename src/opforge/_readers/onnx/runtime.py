@@ -10,7 +10,7 @@ from typing import NamedTuple
 import onnx
 
 from opforge import model as m
-from opforge._diagnostics import OpforgeError
+from opforge._base.diagnostics import OpforgeError
 from opforge._readers.child import run_probe
 from opforge._readers.onnx import runtime_probe
 

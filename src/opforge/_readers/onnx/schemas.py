@@ -9,8 +9,9 @@ import onnx
 
 from opforge import model as m
 from opforge import text
-from opforge.model._onnx_names import ATTRIBUTE_TYPES, DTYPE_BY_CODE, type_from_onnx
-from opforge.model._values import float32_value, float64_value, string_value
+from opforge._catalog.dtypes import DTYPE_BY_CODE
+from opforge._catalog.onnx_names import ATTRIBUTE_TYPES, type_from_onnx
+from opforge._catalog.values import float32_value, float64_value, string_value
 
 Dump = dict[str, Any]
 

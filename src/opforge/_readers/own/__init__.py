@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from opforge import _files, _limits
 from opforge import model as m
-from opforge._diagnostics import Location, OpforgeError, error_at
+from opforge._base import files, limits
+from opforge._base.diagnostics import Location, OpforgeError, error_at
 from opforge._readers import yaml_file
 from opforge._readers.own import layout
 from opforge._readers.own.domains import Declaration, gather
@@ -78,7 +78,7 @@ class _Reading:
 
 def _documents(path: Path, data: bytes | None, problems: Problems) -> Iterable[Entry]:
     try:
-        data = _files.read_bytes(path, _limits.YAML_BYTES) if data is None else data
+        data = files.read_bytes(path, limits.YAML_BYTES) if data is None else data
         roots, duplicates = yaml_file.load_all(path, data)
     except OpforgeError as error:
         problems.extend(*error.diagnostics)

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 
 from opforge import model as m
-from opforge._diagnostics import suggest
+from opforge._base.diagnostics import suggest
+from opforge._catalog.parameters import element_dtype
+from opforge._catalog.wording import type_text, value_text
 from opforge._readers.own import spellings
 from opforge._readers.own.problems import Problems, quote
 from opforge._readers.own.shapes import Entry
 from opforge._readers.own.values import read_atom, read_value
 from opforge._readers.yaml_file import Sequence
-from opforge.model._types import element_dtype
-from opforge.model._wording import type_text, value_text
 
 _BOOL, _INT = m.ScalarType("bool"), m.ScalarType("int64")
 _MOST_CHOICES_SHOWN = 12

@@ -8,15 +8,16 @@ import onnx
 
 from opforge import model as m
 from opforge import text
-from opforge._diagnostics import Location, suggest
+from opforge._base.diagnostics import Location, suggest
+from opforge._catalog.dtypes import DTYPE_CODES
+from opforge._catalog.onnx_names import attribute_kind
+from opforge._catalog.parameters import slot_range
+from opforge._catalog.values import float32_value, string_value
 from opforge._readers.own.problems import Problems, quote
 from opforge._readers.own.shapes import Entry
 from opforge._readers.yaml_file import Scalar
-from opforge.model._onnx_names import DTYPE_CODES, attribute_kind
-from opforge.model._operators import slot_range
-from opforge.model._values import float32_value, string_value
-from opforge.text._document import Document, parse_document
-from opforge.text._syntax import Path
+from opforge._text.document import Document, parse_document
+from opforge._text.syntax import Path
 
 _Scope = ChainMap[str, None]
 

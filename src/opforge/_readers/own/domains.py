@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from opforge import _limits
 from opforge import model as m
-from opforge._diagnostics import suggest
+from opforge._base import limits
+from opforge._base.diagnostics import suggest
 from opforge._readers.own.problems import Problems, quote
 from opforge._readers.own.shapes import Entry
 
@@ -55,12 +55,12 @@ def _opsets(operators: dict[str, list[Declaration]], problems: Problems) -> tupl
     declarations = [version for versions in operators.values() for version in versions]
     first, last = min(declarations, key=_since), max(declarations, key=_since)
     opsets = range(_since(first), _since(last) + 1)
-    if len(opsets) <= _limits.OPSETS_IN_DOMAIN:
+    if len(opsets) <= limits.OPSETS_IN_DOMAIN:
         return tuple(opsets)
     problems.add(
         last.entry.at("since"),
         f"opsets {opsets[0]} to {opsets[-1]} are more than the limit of "
-        f"{_limits.OPSETS_IN_DOMAIN} in one domain",
+        f"{limits.OPSETS_IN_DOMAIN} in one domain",
     )
     return ()
 

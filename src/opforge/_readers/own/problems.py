@@ -1,6 +1,6 @@
 """Collects the mistakes in operator files, so that one run reports them all."""
 
-from opforge._diagnostics import Diagnostic, Location, OpforgeError
+from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
 from opforge._readers.yaml_file import Mapping, Node, Scalar, is_null
 
 _MOST_REPORTED = 200

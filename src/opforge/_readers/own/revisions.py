@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from opforge import model as m
-from opforge._diagnostics import suggest
+from opforge._base.diagnostics import suggest
+from opforge._catalog.parameters import element_dtype
 from opforge._readers.own import spellings
 from opforge._readers.own.attributes import read_attribute
 from opforge._readers.own.problems import Problems, quote
 from opforge._readers.own.shapes import Entry, number_in
 from opforge._readers.yaml_file import Scalar
-from opforge.model._types import element_dtype
 
 _Variables = dict[str, m.TypeVariable]
 _Role = Literal["operand", "result"]

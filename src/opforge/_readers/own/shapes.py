@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from opforge._diagnostics import suggest
+from opforge._base.diagnostics import suggest
 from opforge._readers.own.problems import Problems, describe, quote
 from opforge._readers.yaml_file import Mapping, Node, Scalar, Sequence, is_null
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable
 
 from opforge import model as m
-from opforge._diagnostics import suggest
-from opforge._limits import NESTING
+from opforge._base.diagnostics import suggest
+from opforge._base.limits import NESTING
+from opforge._catalog.dtypes import DTYPE_CODES, dtype_to_onnx
+from opforge._catalog.onnx_names import ATTRIBUTE_TYPES
 from opforge._readers.own.problems import quote
-from opforge.model._onnx_names import ATTRIBUTE_TYPES, DTYPE_CODES, dtype_to_onnx
 
 DTYPES = {
     spelling: dtype

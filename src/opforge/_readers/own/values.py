@@ -4,14 +4,14 @@ import math
 import re
 
 from opforge import model as m
+from opforge._catalog.dtypes import DTYPE_BY_CODE
+from opforge._catalog.values import float32_value, float64_value
+from opforge._catalog.wording import type_text
 from opforge._readers.own import layout, spellings
 from opforge._readers.own.problems import Problems, describe
 from opforge._readers.own.shapes import FLAGS, Entry, number_in
 from opforge._readers.own.spellings import Misspelt
 from opforge._readers.yaml_file import Node, Scalar, Sequence
-from opforge.model._onnx_names import DTYPE_BY_CODE
-from opforge.model._values import float32_value, float64_value
-from opforge.model._wording import type_text
 
 _Element = bool | int | float | str | m.NonFinite
 _NON_FINITE = re.compile(r"[-+]?\.?(inf|infinity|nan)", re.IGNORECASE)

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from opforge import _files
 from opforge import model as m
+from opforge._base import files
+from opforge._catalog.wording import value_text
 from opforge._readers.child import run_probe
 from opforge._readers.options import ReadOptions
 from opforge._readers.paddle import companions, dump_file, op_protos, ops_yaml, probe, versions
-from opforge.model._wording import value_text
 
 
 def read_installed(options: ReadOptions) -> m.Catalog:
@@ -27,7 +27,7 @@ def read_installed(options: ReadOptions) -> m.Catalog:
 
 
 def read_json(path: Path, data: bytes) -> m.Catalog:
-    protos = dump_file.read(_files.decode(data, str(path)), str(path))
+    protos = dump_file.read(files.decode(data, str(path)), str(path))
     revisions = {proto.type: op_protos.revision(proto, path.name, {}, ()) for proto in protos}
     return _catalog(m.Source(name=path.name), revisions)
 

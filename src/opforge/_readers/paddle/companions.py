@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opforge import _files, _limits
 from opforge import model as m
-from opforge._diagnostics import error_at
+from opforge._base import files, limits
+from opforge._base.diagnostics import error_at
 from opforge._readers.paddle import entries, versions
 from opforge._readers.yaml_file import Mapping
 
@@ -45,7 +45,7 @@ def apply(path: Path, revisions: dict[str, m.Revision]) -> dict[str, m.Revision]
 
 def _beside(path: Path, name: str) -> list[Mapping]:
     file = path.parent / name
-    return entries.load(file, _files.read_bytes(file, _limits.YAML_BYTES)) if file.is_file() else []
+    return entries.load(file, files.read_bytes(file, limits.YAML_BYTES)) if file.is_file() else []
 
 
 def _names(entry: Mapping) -> tuple[str, str]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from opforge._diagnostics import Location, OpforgeError, error_at
-from opforge._limits import NESTING
+from opforge._base.diagnostics import Location, OpforgeError, error_at
+from opforge._base.limits import NESTING
 from opforge._readers.paddle.op_protos import OpProto
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s\[\]{}",:]++', re.DOTALL)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from opforge._diagnostics import OpforgeError, error_at
+from opforge._base.diagnostics import OpforgeError, error_at
 from opforge._readers import yaml_file
 from opforge._readers.yaml_file import Mapping, Node, Scalar, Sequence
 

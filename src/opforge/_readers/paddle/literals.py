@@ -5,7 +5,7 @@ import json
 import re
 
 from opforge import model as m
-from opforge.model._values import float32_value, float64_value
+from opforge._catalog.values import float32_value, float64_value
 
 _CONSTANTS: dict[str, bool | int] = {
     "true": True,

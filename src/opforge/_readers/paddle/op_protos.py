@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from opforge import model as m
-from opforge.model._values import float32_value, float64_value
+from opforge._catalog.values import float32_value, float64_value
 
 _SINGLE_KINDS: dict[str, m.Type] = {
     "INT": m.ScalarType("int32"),

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from opforge import model as m
-from opforge._diagnostics import Location, error_at, suggest
+from opforge._base.diagnostics import Location, error_at, suggest
 from opforge._readers import yaml_file
 from opforge._readers.paddle import entries, signatures
 from opforge._readers.yaml_file import Mapping, Scalar

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from opforge import model as m
-from opforge._diagnostics import suggest
+from opforge._base.diagnostics import suggest
 from opforge._readers.paddle import literals
 
 _NUMBERS = {

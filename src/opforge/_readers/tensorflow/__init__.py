@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from opforge import _files
 from opforge import model as m
-from opforge._diagnostics import Location, error_at
+from opforge._base import files
+from opforge._base.diagnostics import Location, error_at
 from opforge._readers.child import run_probe
 from opforge._readers.options import ReadOptions
 from opforge._readers.tensorflow import api_defs, docstrings, op_defs, probe, text_format
@@ -28,7 +28,7 @@ def read_op_list(path: Path, data: bytes, options: ReadOptions, *, binary: bool)
     if binary:
         registry = _decode(source, str(path), data)
     else:
-        document = pb.Document(str(path), _files.decode(data, str(path)))
+        document = pb.Document(str(path), files.decode(data, str(path)))
         registry = _registry(source, document, text_format.parse(document, pb.OpList))
     return _catalog([registry], options, _GRAPH_VERSION)
 

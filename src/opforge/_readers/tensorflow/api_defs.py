@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from opforge import _files
-from opforge._diagnostics import Location, error_at, suggest
+from opforge._base import files
+from opforge._base.diagnostics import Location, error_at, suggest
 from opforge._readers.tensorflow import messages as pb
 from opforge._readers.tensorflow import text_format, values
 
@@ -26,7 +26,7 @@ def apply_files(paths: Iterable[Path], apis: Iterable[tuple[pb.OpDef, pb.ApiDef]
     by_name = {op.name: (op, api) for op, api in apis}
     for path in paths:
         for file in _files_in(path) if path.is_dir() else [path]:
-            document = pb.Document(str(file), _files.read_text(file))
+            document = pb.Document(str(file), files.read_text(file))
             for layer in text_format.parse(document, pb.ApiDefs).op:
                 if not layer.graph_op_name:
                     raise document.error(layer.at, "this ApiDef has no `graph_op_name`")

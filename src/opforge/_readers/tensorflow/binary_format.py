@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from opforge._limits import NESTING
+from opforge._base.limits import NESTING
 from opforge._readers.tensorflow.messages import Document, Enum, Field, Message, OpList, fields_of
 
 _Descriptor = descriptor_pb2.FieldDescriptorProto

@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from opforge._diagnostics import Location, OpforgeError, error_at
+from opforge._base.diagnostics import Location, OpforgeError, error_at
 
 
 class Enum(NamedTuple):

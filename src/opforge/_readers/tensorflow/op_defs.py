@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from opforge import model as m
-from opforge._diagnostics import suggest
+from opforge._base.diagnostics import suggest
+from opforge._catalog.wording import value_text
 from opforge._readers.tensorflow import messages as pb
 from opforge._readers.tensorflow import values
 from opforge._readers.tensorflow.docs import markdown
-from opforge.model._wording import value_text
 
 _TRAITS = {
     "is_stateful": "stateful",

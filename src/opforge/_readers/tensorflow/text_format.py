@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from opforge._diagnostics import OpforgeError, suggest
-from opforge._limits import NESTING
+from opforge._base.diagnostics import OpforgeError, suggest
+from opforge._base.limits import NESTING
 from opforge._readers.tensorflow.messages import Document, Enum, Field, Message, fields_of
 
 _M = TypeVar("_M", bound=Message)

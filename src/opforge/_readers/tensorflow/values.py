@@ -5,9 +5,9 @@ import math
 from typing import Any
 
 from opforge import model as m
+from opforge._catalog.values import float32_value, float64_value, string_value
+from opforge._catalog.wording import value_text
 from opforge._readers.tensorflow import messages as pb
-from opforge.model._values import float32_value, float64_value, string_value
-from opforge.model._wording import value_text
 
 # An attribute's type, the field of AttrValue that holds such a value, and the catalog's type.
 _KINDS: dict[str, tuple[str, m.Type]] = {

@@ -6,12 +6,12 @@ from importlib import resources
 from typing import Any
 
 from opforge import model as m
+from opforge._codegen import python_layout as py
+from opforge._codegen.names import module_names
+from opforge._onnx.bodies import graph_domain
 from opforge._targets.onnxscript.annotations import lacking_dtypes
 from opforge._targets.onnxscript.classes import HEADER, DomainClasses, class_name
 from opforge._targets.output import File, Skip, TargetOptions
-from opforge._views import python_layout as py
-from opforge._views.names import module_names
-from opforge._views.onnx_functions import graph_domain
 
 _Modules = dict[tuple[str, int], str]
 

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from opforge import model as m
-from opforge._views import python_layout as py
-from opforge.model._onnx_names import attribute_kind, dtype_to_onnx
-from opforge.model._types import element_dtype
-from opforge.model._wording import dtype_order
+from opforge._catalog.dtypes import dtype_to_onnx
+from opforge._catalog.onnx_names import attribute_kind
+from opforge._catalog.parameters import element_dtype
+from opforge._catalog.wording import dtype_order
+from opforge._codegen import python_layout as py
 
 # The names that annotations use inside a class, where a method of the same name would hide them.
 BARE_NAMES = ("_t", "float", "int", "str", "tuple")

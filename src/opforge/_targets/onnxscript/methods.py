@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Iterator
 
 from opforge import model as m
+from opforge._catalog.wording import value_text
+from opforge._codegen import python_layout as py
+from opforge._codegen.names import unique
+from opforge._codegen.signature import Input, Option, Signature
+from opforge._onnx.bodies import plain_default
+from opforge._pages.addresses import official_page, with_absolute_links
 from opforge._targets.onnxscript.annotations import SlotTypes, of_attribute
-from opforge._views import python_layout as py
-from opforge._views.addresses import official_page, with_absolute_links
-from opforge._views.names import unique
-from opforge._views.onnx_functions import plain_default
-from opforge._views.signature import Input, Option, Signature
-from opforge.model._wording import value_text
 
 _BODY = py.INDENT * 2
 

@@ -10,10 +10,11 @@ import onnx
 from google.protobuf.message import Message
 
 from opforge import model as m
-from opforge._views.names import unique
-from opforge._views.onnx_functions import default_proto
-from opforge._views.signature import Signature
-from opforge.model._onnx_names import DTYPE_CODES, attribute_kind, dtype_to_onnx, type_to_onnx
+from opforge._catalog.dtypes import DTYPE_CODES, dtype_to_onnx
+from opforge._catalog.onnx_names import attribute_kind, type_to_onnx
+from opforge._codegen.names import unique
+from opforge._codegen.signature import Signature
+from opforge._onnx.bodies import default_proto
 
 _ANY_TENSOR = [f"tensor({dtype_to_onnx(dtype)})" for dtype in DTYPE_CODES if dtype != "undefined"]
 

@@ -11,15 +11,15 @@ from typing import NamedTuple
 import onnx
 
 from opforge import model as m
+from opforge._codegen.names import module_names, python_functions
+from opforge._codegen.obstacles import obstacle
+from opforge._codegen.signature import as_called_from_python
+from opforge._onnx.bodies import CarriedBodies, UnusableBody
+from opforge._pages.addresses import Addresses
 from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.python import package
 from opforge._targets.python.definitions import Definitions
 from opforge._targets.python.type_sets import TypeSets
-from opforge._views.addresses import Addresses
-from opforge._views.names import module_names, python_functions
-from opforge._views.obstacles import obstacle
-from opforge._views.onnx_functions import CarriedBodies, UnusableBody
-from opforge._views.signature import as_called_from_python
 
 _LINE = 72
 

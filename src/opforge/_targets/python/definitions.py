@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from opforge import model as m
+from opforge._codegen import python_layout as layout
+from opforge._codegen.signature import python_signature, spreads
+from opforge._pages.addresses import Addresses
 from opforge._targets.python.description import describe
 from opforge._targets.python.docstrings import docstring_text
 from opforge._targets.python.functions import FunctionWriter
 from opforge._targets.python.hints import Hints, OnnxHints
 from opforge._targets.python.type_sets import TypeSets
-from opforge._views import python_layout as layout
-from opforge._views.addresses import Addresses
-from opforge._views.signature import python_signature, spreads
 
 _TYPING = ("Any", "Literal", "Never", "TypeAlias", "overload")
 # What definitions refer to, and so what no operator may be called in their module.

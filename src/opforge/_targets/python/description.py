@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from opforge import model as m
+from opforge._catalog.type_names import name_of
+from opforge._codegen.python_layout import Code, Group, call, list_of, string, tuple_of
+from opforge._codegen.signature import Signature
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
-from opforge._views.python_layout import Code, Group, call, list_of, string, tuple_of
-from opforge._views.signature import Signature
 from opforge.runtime._schema import GraphInput, Many
-from opforge.runtime._type_names import name_of
 
 _KINDS: dict[type, str] = {
     m.DTypeType: "dtype",

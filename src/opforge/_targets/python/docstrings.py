@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Iterator
 
 from opforge import model as m
-from opforge._views.addresses import with_absolute_links
-from opforge._views.signature import Option, Signature
-from opforge.model._wording import type_text, types_text, value_text
+from opforge._catalog.wording import type_text, types_text, value_text
+from opforge._codegen.signature import Option, Signature
+from opforge._pages.addresses import with_absolute_links
 
 _WIDTH = 72
 

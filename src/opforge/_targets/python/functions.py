@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from opforge import model as m
+from opforge._codegen import python_layout as layout
+from opforge._codegen.python_layout import INDENT, Code, Group, around
+from opforge._codegen.signature import Input, Option, Signature
 from opforge._targets.python.description import kind_of, literal, takes_tensor
 from opforge._targets.python.hints import Hints, Override, Variant
-from opforge._views import python_layout as layout
-from opforge._views.python_layout import INDENT, Code, Group, around
-from opforge._views.signature import Input, Option, Signature
 
 _ANNOTATIONS = {
     "int": "int",

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from opforge import model as m
+from opforge._catalog.type_names import counterpart, split
+from opforge._catalog.wording import dtype_order
+from opforge._codegen import python_layout as layout
+from opforge._codegen.signature import Signature
 from opforge._targets.python.description import allowed_names, kind_of
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
-from opforge._views import python_layout as layout
-from opforge._views.signature import Signature
-from opforge.model._wording import dtype_order
-from opforge.runtime._type_names import counterpart, split
 
 _CLASSES = {
     "": "rt.Tensor[{}]",

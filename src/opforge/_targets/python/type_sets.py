@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
-from opforge._views import python_layout as layout
-from opforge.model._wording import dtype_order
+from opforge._catalog.type_names import split
+from opforge._catalog.wording import dtype_order
+from opforge._codegen import python_layout as layout
 from opforge.runtime import dtypes
-from opforge.runtime._type_names import split
 
 KNOWN_DTYPES = frozenset(dtype.__name__ for dtype in dtypes.DType.__subclasses__())
 

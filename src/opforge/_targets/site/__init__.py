@@ -8,12 +8,12 @@ import jinja2
 from markupsafe import Markup
 
 from opforge import model as m
+from opforge._pages import history, prose
+from opforge._pages.addresses import Addresses
+from opforge._pages.highlight import highlight
+from opforge._pages.page import Pages, catalog_title, operator_summary, status
 from opforge._targets.output import File, TargetOptions
 from opforge._targets.site import data
-from opforge._views import history, prose
-from opforge._views.addresses import Addresses
-from opforge._views.highlight import highlight
-from opforge._views.page import Pages, catalog_title, operator_summary, status
 
 _HERE = Path(__file__).parent
 _NARROWEST_COLUMN = 22

@@ -3,9 +3,9 @@
 import json
 
 from opforge import model as m
-from opforge._views.addresses import Addresses
-from opforge._views.page import Page, aliases, operator_summary, status
-from opforge._views.passages import passages
+from opforge._pages.addresses import Addresses
+from opforge._pages.page import Page, aliases, operator_summary, status
+from opforge._pages.passages import passages
 
 
 def _json(value: object) -> str:

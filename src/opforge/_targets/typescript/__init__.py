@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opforge import model as m
+from opforge._codegen.names import module_names
 from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.typescript import dtypes, manifest
 from opforge._targets.typescript.bodies import Bodies
 from opforge._targets.typescript.modules import domain_modules
-from opforge._views.names import module_names
 
 _HAND_WRITTEN = Path(__file__).with_name("package")
 

@@ -5,10 +5,9 @@ import base64
 import onnx
 
 from opforge import model as m
-from opforge._graphs.structure import domain_name, imports_of
+from opforge._onnx.bodies import CarriedBodies, UnusableBody
+from opforge._onnx.structure import all_nodes, domain_name, imports_of
 from opforge._targets.typescript.syntax import Code, Group, string
-from opforge._views.onnx_functions import CarriedBodies, UnusableBody
-from opforge.runtime._nested import all_nodes
 
 # ONNX Runtime runs older opsets of the default domain only in part.
 OLDEST_SOUND_OPSET = 7

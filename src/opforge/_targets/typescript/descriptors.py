@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from opforge import model as m
+from opforge._codegen.signature import Option, typescript_signature
 from opforge._targets.typescript.generics import (
     allowed_dtypes,
     attribute_kind,
@@ -10,7 +11,6 @@ from opforge._targets.typescript.generics import (
     value_kind,
 )
 from opforge._targets.typescript.syntax import Code, Group, enclose, lay_out, literal, string
-from opforge._views.signature import Option, typescript_signature
 
 
 def descriptor(

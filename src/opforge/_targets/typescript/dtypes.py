@@ -4,6 +4,9 @@ import functools
 from collections.abc import Iterable, Iterator
 
 from opforge import model as m
+from opforge._catalog.dtypes import DTYPE_CODES
+from opforge._catalog.parameters import element_dtype
+from opforge._catalog.wording import dtype_order
 from opforge._targets.typescript.syntax import (
     HEADER,
     Code,
@@ -14,9 +17,6 @@ from opforge._targets.typescript.syntax import (
     string,
     union,
 )
-from opforge.model._onnx_names import DTYPE_CODES
-from opforge.model._types import element_dtype
-from opforge.model._wording import dtype_order
 
 FAMILIES = {
     "Signed": ("int8", "int16", "int32", "int64"),

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from opforge import model as m
+from opforge._catalog.wording import type_text, value_text
+from opforge._codegen.signature import Input, Option, typescript_signature
+from opforge._pages.summary import summary
 from opforge._targets.typescript.generics import Fixing, Generics
 from opforge._targets.typescript.syntax import (
     Code,
@@ -15,9 +18,6 @@ from opforge._targets.typescript.syntax import (
     literal,
     union,
 )
-from opforge._views.signature import Input, Option, typescript_signature
-from opforge._views.summary import summary
-from opforge.model._wording import type_text, value_text
 
 
 class Function:

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnx_ir as ir
 
-from opforge.model._onnx_names import DTYPE_BY_CODE, DTYPE_CODES
+from opforge._catalog.dtypes import DTYPE_BY_CODE, DTYPE_CODES
 from opforge.runtime._attributes import PLAIN_KINDS, Kind, checked
 from opforge.runtime._onnx import literals, types
 from opforge.runtime._onnx.values import is_eager

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from opforge._catalog.type_names import split
 from opforge.runtime._attributes import dtype_name
 from opforge.runtime._onnx import attributes as attrs
 from opforge.runtime._onnx import export, literals, nodes, sessions, types
@@ -22,7 +23,6 @@ from opforge.runtime._onnx.opsets import USUAL_OPSET, Opsets
 from opforge.runtime._onnx.scope import Scope, foreign
 from opforge.runtime._onnx.values import Value, eager_value, is_eager, is_value
 from opforge.runtime._schema import CallError, Operator
-from opforge.runtime._type_names import split
 
 # How a kernel says that it lacks a feature, rather than that the input is wrong.
 _LACKING = re.compile("not[ _]implemented|not supported|unsupported|not defined for", re.IGNORECASE)

@@ -9,12 +9,12 @@ import onnx
 import onnx_ir as ir
 from onnx.shape_inference import infer_node_outputs
 
-from opforge.model._onnx_names import type_from_onnx
+from opforge._catalog.onnx_names import type_from_onnx
+from opforge._catalog.type_names import name_of
 from opforge.runtime._onnx import opsets, sessions, types
 from opforge.runtime._onnx.protos import Writer, describe
 from opforge.runtime._onnx.types import Typed
 from opforge.runtime._schema import Operator
-from opforge.runtime._type_names import name_of
 
 _FAILURES = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, RuntimeError)
 _LONGEST_SHAPE = 64

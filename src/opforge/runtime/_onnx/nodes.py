@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import onnx
 import onnx_ir as ir
 
-from opforge.model._onnx_names import type_from_onnx
+from opforge._catalog.onnx_names import type_from_onnx
+from opforge._catalog.type_names import name_of
 from opforge.runtime._onnx import attributes as attrs
 from opforge.runtime._onnx import inference, literals, opsets, subgraphs, types
 from opforge.runtime._onnx.operands import Binding, slots_for
 from opforge.runtime._onnx.scope import Scope, foreign
 from opforge.runtime._onnx.values import Value, is_eager, is_value, new_value
 from opforge.runtime._schema import Attribute, CallError, Many, Operator, Slot, Variable
-from opforge.runtime._type_names import name_of
 
 
 class Request(NamedTuple):

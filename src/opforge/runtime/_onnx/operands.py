@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 import onnx_ir as ir
 
+from opforge._catalog.type_names import counterpart, split
 from opforge.runtime._onnx import literals, types
 from opforge.runtime._onnx.literals import Unsuitable
 from opforge.runtime._onnx.values import Value, eager_value, is_value
 from opforge.runtime._schema import Operator, Slot, Variable
-from opforge.runtime._type_names import counterpart, split
 
 # ONNX Runtime aborts the process unless these have a place for each input, omitted or not.
 _READ_EVERY_INPUT = ("QLinearLeakyRelu", "QLinearSigmoid")

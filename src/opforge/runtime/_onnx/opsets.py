@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import onnx
 
-from opforge.runtime._nested import all_nodes
+from opforge._onnx.structure import all_nodes
 from opforge.runtime._schema import CallError, Operator
 
 # For a graph whose calls name no standard opset. Runtimes have long had it.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import onnx
 import onnx_ir as ir
 
-from opforge.model._onnx_names import DTYPE_BY_CODE, DTYPE_CODES
+from opforge._catalog.dtypes import DTYPE_BY_CODE, DTYPE_CODES
 from opforge.runtime._attributes import dtype_name
 
 _CONTAINERS: dict[str, Any] = {"seq": ir.SequenceType, "optional": ir.OptionalType}

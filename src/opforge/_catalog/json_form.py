@@ -1,0 +1,114 @@
+"""A catalog's JSON form, and the schema of that form."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import msgspec
+
+from opforge._base.diagnostics import Location, error_at
+from opforge._base.record import Record
+from opforge.model import FORMAT_VERSION, Catalog, Domain, Kernel, Omission, Source
+
+
+class _Header(msgspec.Struct):
+    format_version: int
+
+
+class SavedCatalog(Record, frozen=True, kw_only=True):
+    """Operator schemas from any number of registries, as opforge saves them."""
+
+    format_version: int
+    sources: tuple[Source, ...] = ()
+    domains: tuple[Domain, ...]
+    kernels: tuple[Kernel, ...] = ()
+    omitted: tuple[Omission, ...] = ()
+
+
+def encode(catalog: Catalog) -> bytes:
+    saved = SavedCatalog(format_version=FORMAT_VERSION, **msgspec.structs.asdict(catalog))
+    return _pretty(saved)
+
+
+def schema() -> bytes:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return _pretty(dialect | msgspec.json.schema(SavedCatalog))
+
+
+def _pretty(document: object) -> bytes:
+    compact = msgspec.json.encode(document, order="deterministic")
+    return msgspec.json.format(compact, indent=1) + b"\n"
+
+
+def decode(text: str, file: str) -> Catalog:
+    data = text.encode()
+    try:
+        version = msgspec.json.decode(data, type=_Header).format_version
+        if version != FORMAT_VERSION:
+            raise error_at(
+                _place(data, max(data.find(b'"format_version"'), 0), file),
+                f"this catalog has format {version}; this opforge reads format {FORMAT_VERSION}",
+                "a newer opforge wrote it: upgrade" if version > FORMAT_VERSION else "",
+            )
+        saved = msgspec.json.decode(data, type=SavedCatalog)
+    except msgspec.ValidationError as error:
+        place = _place(data, _offset_of_path(data, str(error)), file)
+        raise error_at(place, f"not a valid catalog: {error}") from None
+    except msgspec.DecodeError as error:
+        byte = re.search(r" \(byte (\d+)\)", str(error))
+        place = _place(data, int(byte[1]) if byte else len(data), file)
+        raise error_at(place, str(error).removesuffix(byte[0] if byte else "")) from None
+    except RecursionError:
+        raise error_at(Location(file), "it is nested too deeply to be a catalog") from None
+    catalog = Catalog(
+        sources=saved.sources, domains=saved.domains, kernels=saved.kernels, omitted=saved.omitted
+    )
+    for path, problem in _inconsistencies(catalog):
+        place = _place(data, _offset_of_path(data, f"`{path}`"), file)
+        raise error_at(place, f"not a valid catalog: {problem}")
+    return catalog
+
+
+def _inconsistencies(catalog: Catalog) -> Iterator[tuple[str, str]]:
+    """What the types cannot say and the rest of opforge relies on, with where it is broken."""
+    for d, domain in enumerate(catalog.domains):
+        path = f"$.domains[{d}]"
+        if not domain.name or catalog.domain(domain.name) is not domain:
+            yield path, f"the domain name `{domain.name}` is empty or used twice"
+        if any(a >= b for a, b in pairwise((0, *domain.opsets))):
+            yield path, f"the opsets of `{domain.name}` do not ascend from 1 or more"
+        seen = {""}
+        for o, operator in enumerate(domain.operators):
+            sinces = [revision.since for revision in operator.revisions]
+            if operator.name in seen:
+                yield f"{path}.operators[{o}]", f"the name `{operator.name}` is empty or used twice"
+            if not sinces or any(a >= b for a, b in pairwise((0, *sinces))):
+                yield f"{path}.operators[{o}]", f"`{operator.name}` needs revisions, oldest first"
+            seen.add(operator.name)
+
+
+def _offset_of_path(data: bytes, message: str) -> int:
+    """Where the value starts that a message names with a path such as `$.domains[0].name`."""
+    path = re.search(r"`\$([^`]*)`$", message)
+    offset = 0
+    value = msgspec.Raw(data)
+    for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path[1] if path else ""):
+        try:
+            if key:
+                fields = msgspec.json.decode(value, type=dict[str, msgspec.Raw])
+                siblings = list(fields.values())[: list(fields).index(key) + 1]
+            else:
+                siblings = msgspec.json.decode(value, type=list[msgspec.Raw])[: int(index) + 1]
+        except (msgspec.DecodeError, ValueError):
+            break
+        *before, value = siblings
+        for sibling in before:
+            offset = data.index(bytes(sibling), offset) + len(sibling)
+        offset = data.index(bytes(value), offset)
+    return offset
+
+
+def _place(data: bytes, offset: int, file: str) -> Location:
+    start = data.rfind(b"\n", 0, offset) + 1
+    column = len(data[start:offset].decode(errors="replace")) + 1
+    return Location(file, data.count(b"\n", 0, offset) + 1, column)

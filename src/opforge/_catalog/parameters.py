@@ -1,0 +1,61 @@
+"""What a parameter of the catalog asks of a node."""
+
+from collections.abc import Sequence
+
+from opforge import model as m
+from opforge._catalog.values import float32_value
+
+
+def parameter_at(parameters: Sequence[m.Parameter], position: int) -> m.Parameter | None:
+    if position < len(parameters):
+        return parameters[position]
+    return parameters[-1] if parameters and parameters[-1].many else None
+
+
+def shared_variable(parameter: m.Parameter) -> str:
+    """The variable that ties a parameter's type to that of others, or "" where it is free."""
+    mixed = parameter.many and not parameter.many.homogeneous
+    return parameter.type.name if isinstance(parameter.type, m.VariableType) and not mixed else ""
+
+
+def outside_choices(items: Sequence[m.Atom], parameter: m.Parameter) -> list[m.Atom]:
+    """The values of a node that a parameter with choices does not allow."""
+    # A node stores a bool as an int, which compares equal, and any float as a float32.
+    choices = {float32_value(c) if isinstance(c, float) else c for c in parameter.choices}
+    return [item for item in items if choices and item not in choices]
+
+
+def below_minimum(items: Sequence[m.Atom], parameter: m.Parameter) -> bool:
+    """A minimum bounds a number, or the length of a list."""
+    if parameter.minimum is None:
+        return False
+    if isinstance(parameter.type, m.ListType):
+        return len(items) < parameter.minimum
+    return any(isinstance(item, int | float) and item < parameter.minimum for item in items)
+
+
+def slot_range(slots: tuple[m.Parameter, ...]) -> tuple[int, int | None]:
+    """The least and most positions that a node has for these operands or results.
+
+    An optional one that comes before a required one still takes a position.
+    """
+    least = 0
+    most: int | None = 0
+    for position, slot in enumerate(slots):
+        if slot.presence == "required":
+            least = position + (slot.many.minimum if slot.many else 1)
+        size = slot.many.maximum if slot.many else 1
+        most = None if most is None or size is None else most + size
+    return least, most
+
+
+def element_dtype(type_: m.Type) -> str | None:
+    """The dtype at the bottom of a tensor, or of containers of tensors."""
+    match type_:
+        case m.TensorType(dtype) | m.SparseType(dtype) | m.ScalarType(dtype):
+            return dtype
+        case (
+            m.SequenceType(inner) | m.OptionalType(inner) | m.ListType(inner) | m.MapType(_, inner)
+        ):
+            return element_dtype(inner)
+    return None

@@ -1,0 +1,166 @@
+"""Makes one catalog from several, and smaller catalogs from one."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from opforge import model as m
+from opforge._base.diagnostics import Diagnostic, OpforgeError, suggest
+from opforge._base.limits import OPSETS_IN_DOMAIN
+
+
+def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
+    if len(catalogs) == 1:
+        return catalogs[0]
+    domains: dict[str, m.Domain] = {}
+    for catalog in catalogs:
+        for domain in catalog.domains:
+            known = domains.get(domain.name)
+            domains[domain.name] = _merge_domains(known, domain) if known else domain
+    return m.Catalog(
+        sources=tuple(dict.fromkeys(s for c in catalogs for s in c.sources)),
+        domains=tuple(domains.values()),
+        kernels=tuple(dict.fromkeys(k for c in catalogs for k in c.kernels)),
+        omitted=tuple(dict.fromkeys(o for c in catalogs for o in c.omitted)),
+    )
+
+
+def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
+    if first.backend != second.backend:
+        raise OpforgeError(
+            f"two sources have the domain `{first.name}`, one for {first.backend} "
+            f"and one for {second.backend}"
+        )
+    histories: dict[str, dict[int, m.Revision]] = {}
+    for operator in (*first.operators, *second.operators):
+        history = histories.setdefault(operator.name, {})
+        for revision in operator.revisions:
+            known = history.setdefault(revision.since, revision)
+            if known != replace(revision, origin=known.origin):
+                version = f" version {revision.since}" if first.opsets else ""
+                message = (
+                    f"`{operator.name}`{version} of {first.name} is defined differently "
+                    f"by {known.origin} and by {revision.origin}"
+                )
+                raise OpforgeError(Diagnostic(message, hint="`opforge diff` compares two sources"))
+    return replace(
+        first,
+        opsets=_joined_opsets(first.opsets, second.opsets),
+        operators=tuple(
+            m.Operator(name=name, revisions=tuple(history[since] for since in sorted(history)))
+            for name, history in sorted(histories.items())
+        ),
+        doc=first.doc or second.doc,
+        doc_url=first.doc_url or second.doc_url,
+    )
+
+
+def _joined_opsets(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int, ...]:
+    """Operators from opset 1 in one file and from 3 in another make an opset 2 as well."""
+    lower, upper = sorted([first, second])
+    between = range(lower[-1], upper[0]) if lower else ()
+    if len(between) > OPSETS_IN_DOMAIN:
+        raise OpforgeError(f"the sources give one domain more than {OPSETS_IN_DOMAIN} opsets")
+    return tuple(sorted({*lower, *between, *upper}))
+
+
+def without_hidden(catalog: m.Catalog) -> m.Catalog:
+    """Leaves out the operators that are not for general use, and records why."""
+    omitted = list(catalog.omitted)
+    domains = []
+    for domain in catalog.domains:
+        kept = []
+        for operator in domain.operators:
+            if reason := _reason_to_hide(domain, operator.latest):
+                omitted.append(
+                    m.Omission(domain=domain.name, operator=operator.name, reason=reason)
+                )
+            else:
+                kept.append(operator)
+        if kept or not domain.operators:
+            domains.append(replace(domain, operators=tuple(kept)))
+    return replace(catalog, domains=tuple(domains), omitted=tuple(omitted))
+
+
+def _reason_to_hide(domain: m.Domain, revision: m.Revision) -> str:
+    if revision.surface.visibility != "visible":
+        return revision.surface.visibility
+    # Where there are opsets, an operator that is gone still belongs to the older ones.
+    return "deprecated" if revision.lifecycle == "removed" and not domain.opsets else ""
+
+
+def as_of(catalog: m.Catalog, opset: int, source: str) -> m.Catalog:
+    """The catalog as it stood when its main domain had this opset."""
+    main = catalog.domains[0] if catalog.domains else None
+    if main is None or not main.opsets:
+        raise OpforgeError(f"{source} has no opsets, so `@{opset}` does not apply to it")
+    _require_opset(main, opset)
+    return keep_opsets(catalog, lambda domain, n: domain is not main or n <= opset)
+
+
+def select_opsets(catalog: m.Catalog, include: Iterable[str], exclude: Iterable[str]) -> m.Catalog:
+    """Applies `-i` and `-x`. Domains without opsets are not affected."""
+    included = {_parse_opset(catalog, spelling) for spelling in include}
+    excluded = {_parse_opset(catalog, spelling) for spelling in exclude}
+    if not included and not excluded:
+        return catalog
+
+    def wanted(domain: m.Domain, opset: int) -> bool:
+        key = domain.name, opset
+        return key not in excluded and (not included or key in included)
+
+    selected = keep_opsets(catalog, wanted)
+    if not selected.domains:
+        raise OpforgeError("the choice of opsets leaves nothing")
+    return selected
+
+
+def _parse_opset(catalog: m.Catalog, spelling: str) -> tuple[str, int]:
+    parts = re.fullmatch(r"(?:(.*)/)?([0-9]{1,9})", spelling.strip())
+    if parts is None:
+        raise OpforgeError(f"`{spelling}` is not an opset; write `19` or `ai.onnx.ml/3`")
+    name = parts[1]
+    versioned = [domain for domain in catalog.domains if domain.opsets]
+    if not versioned:
+        raise OpforgeError(f"these sources have no opsets, so `{spelling}` selects nothing")
+    domain = catalog.domain(name or "") or (versioned[0] if name is None else None)
+    if domain is None:
+        hint = suggest(name, (domain.name for domain in versioned))
+        raise OpforgeError(Diagnostic(f"these sources have no domain `{name}`", hint=hint))
+    _require_opset(domain, int(parts[2]))
+    return domain.name, int(parts[2])
+
+
+def _require_opset(domain: m.Domain, opset: int) -> None:
+    if opset not in domain.opsets:
+        known = f"; it has {domain.opsets[0]} to {domain.opsets[-1]}" if domain.opsets else ""
+        raise OpforgeError(f"{domain.name} has no opset {opset}{known}")
+
+
+def keep_opsets(catalog: m.Catalog, wanted: Callable[[m.Domain, int], bool]) -> m.Catalog:
+    """Keeps the wanted opsets, and the revisions that are in force in one of them."""
+    domains = []
+    for domain in catalog.domains:
+        opsets = tuple(opset for opset in domain.opsets if wanted(domain, opset))
+        if opsets == domain.opsets:
+            domains.append(domain)
+        elif opsets:
+            operators = filter(None, (_in_force(op, opsets) for op in domain.operators))
+            domains.append(replace(domain, opsets=opsets, operators=tuple(operators)))
+    return replace(catalog, domains=tuple(domains))
+
+
+def _in_force(operator: m.Operator, opsets: tuple[int, ...]) -> m.Operator | None:
+    revisions = {r.since: r for r in map(operator.at, opsets) if r is not None}
+    if all(revision.lifecycle == "removed" for revision in revisions.values()):
+        return None
+    trimmed = (
+        replace(r, bodies=tuple(body for body in r.bodies if _serves(body, r, opsets[-1])))
+        for r in revisions.values()
+    )
+    return replace(operator, revisions=tuple(trimmed))
+
+
+def _serves(body: m.Body, revision: m.Revision, last_opset: int) -> bool:
+    return body.opset <= last_opset or body is revision.bodies[0]

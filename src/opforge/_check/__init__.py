@@ -1,1 +1,0 @@
-"""Checks ONNX graphs against a catalog."""

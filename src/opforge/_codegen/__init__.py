@@ -1,0 +1,1 @@
+"""What generated code and its samples share: signatures, safe names and layout."""

@@ -1,1 +1,0 @@
-"""What changed between revisions and catalogs, and what that means for a model."""

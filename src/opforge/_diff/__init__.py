@@ -1,0 +1,1 @@
+"""Compares a catalog with a catalog. It knows nothing of graphs."""

@@ -1,0 +1,141 @@
+"""Compares two catalogs, operator by operator."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from opforge import model as m
+from opforge._diff.changes import Change, change
+from opforge._diff.revisions import compare_revisions, removal
+
+
+class Finding(NamedTuple):
+    """A change from version `old` to version `new` of an operator.
+
+    A version is None on the side that lacks the operator, and in a domain without opsets.
+    """
+
+    domain: str
+    operator: str
+    old: int | None
+    new: int | None
+    change: Change
+
+    @property
+    def in_place(self) -> bool:
+        """Whether a version that the old source had released is now different."""
+        return self.old is not None and self.old == self.new
+
+
+_Step = tuple[m.Revision | None, m.Revision | None, Change]
+
+
+def compare_catalogs(
+    old: m.Catalog, new: m.Catalog, *, history: bool = True, internal: bool = False
+) -> list[Finding]:
+    """By domain and operator. Without `history`, only the revisions last in force are compared.
+
+    Operators that a framework keeps to itself are left out unless `internal` is set.
+    """
+    left_out_before, left_out_now = (
+        {(o.domain, o.operator): o.reason for o in catalog.omitted} for catalog in (old, new)
+    )
+    findings = []
+    for domain in {domain.name: domain for domain in (*old.domains, *new.domains)}.values():
+        olds, news = _operators(old, domain.name), _operators(new, domain.name)
+        for name in sorted(olds.keys() | news.keys()):
+            was, now, key = olds.get(name), news.get(name), (domain.name, name)
+            if not internal and all(map(_is_internal, filter(None, (was, now)))):
+                continue
+            if was and now:
+                steps = _evolved(was, now, history, positional=domain.backend != "paddle")
+            elif was:
+                steps = _gone(was, left_out_now.get(key), history and bool(domain.opsets))
+            elif now:
+                steps = _arrived(now, left_out_before.get(key))
+            for before, after, found in steps:
+                old_since, new_since = (
+                    r.since if r and domain.opsets else None for r in (before, after)
+                )
+                findings.append(Finding(domain.name, name, old_since, new_since, found))
+    return findings
+
+
+def _operators(catalog: m.Catalog, name: str) -> dict[str, m.Operator]:
+    domain = catalog.domain(name)
+    return {operator.name: operator for operator in domain.operators} if domain else {}
+
+
+def _is_internal(operator: m.Operator) -> bool:
+    return operator.latest.surface.visibility == "internal"
+
+
+def _works(revision: m.Revision) -> bool:
+    return revision.lifecycle != "removed"
+
+
+def _is_shown(revision: m.Revision) -> bool:
+    return _works(revision) and revision.surface.visibility == "visible"
+
+
+def _arrived(operator: m.Operator, left_out: str | None) -> Iterator[_Step]:
+    """`left_out` is why the other catalog was saved without the operator, if it was."""
+    latest = operator.latest
+    if left_out is None and _works(latest):
+        yield None, latest, change("operator-added", "The operator is new")
+    elif left_out == "deprecated" and _works(latest):
+        yield None, latest, change("operator-restored", "The operator is back")
+    elif left_out and _is_shown(latest):
+        yield None, latest, change("binding-added", f"Bindings now have it: it was {left_out}")
+
+
+def _gone(operator: m.Operator, left_out: str | None, history: bool) -> Iterator[_Step]:
+    latest = operator.latest
+    if left_out in (None, "deprecated") and _works(latest):
+        yield latest, None, removal()
+    elif left_out and _is_shown(latest):
+        yield (
+            latest,
+            None,
+            change("operator-hidden", f"Bindings now leave it out: it is {left_out}"),
+        )
+    elif left_out is None and history:
+        yield from map(_withdrawn, filter(_works, operator.revisions))
+
+
+def _withdrawn(revision: m.Revision) -> _Step:
+    message = f"Version {revision.since} was released and is now gone"
+    return revision, None, change("revision-removed", message)
+
+
+def _evolved(old: m.Operator, new: m.Operator, history: bool, positional: bool) -> Iterator[_Step]:
+    was = {revision.since: revision for revision in old.revisions}
+    now = {revision.since: revision for revision in new.revisions}
+    pairs = [(old.latest, new.latest)]
+    if history:
+        # Edits to the last released version are reported there, and not again in the step from it.
+        start = now.get(old.latest.since, old.latest)
+        pairs = [(start, new.latest)] if start.since != new.latest.since else []
+        pairs += [(was[since], now[since]) for since in reversed(was) if since in now]
+        for since in sorted(now.keys() - was.keys()):
+            if since >= min(old.latest.since, new.latest.since):
+                continue
+            if replaced := old.at(since):
+                pairs.append((replaced, now[since]))
+            elif _works(now[since]):
+                message = f"The operator now also has the earlier version {since}"
+                yield None, now[since], change("operator-added", message)
+        yield from (_withdrawn(r) for r in old.revisions if r.since not in now and _works(r))
+    between = (*old.revisions, *new.revisions)
+    for before, after in pairs:
+        if before != after:
+            exported = (_exported(revision, old.name) for revision in (before, after))
+            changes = compare_revisions(*exported, between=between, positional=positional)
+            yield from ((before, after, found) for found in changes)
+
+
+def _exported(revision: m.Revision, name: str) -> m.Revision:
+    """An operator without endpoints is exported under its own name."""
+    surface = revision.surface
+    return replace(revision, surface=replace(surface, endpoints=surface.endpoints or (name,)))

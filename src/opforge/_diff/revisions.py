@@ -1,0 +1,176 @@
+"""The structural comparison of two revisions, which the site, `diff` and `impact` share."""
+
+from collections.abc import Iterable, Iterator
+
+from opforge import model as m
+from opforge._base.phrases import code, listed
+from opforge._catalog.wording import names, value_text
+from opforge._diff.changes import Change, by_importance, change
+from opforge._diff.matching import Matching, match_parameters
+from opforge._diff.parameters import parameter_changes, position_changes
+from opforge._diff.result_types import result_type_changes
+from opforge._diff.types import type_changes
+
+# These describe the registry's own tooling or annotate the operator; no node behaves differently.
+_DESCRIPTIVE_TRAITS = frozenset(
+    {
+        *("shape_inference", "data_propagation", "context_dependent", "experimental"),
+        *("deterministic", "nondeterministic", "differentiable", "nondifferentiable"),
+    }
+)
+
+
+def compare_revisions(
+    old: m.Revision,
+    new: m.Revision,
+    *,
+    between: Iterable[m.Revision] = (),
+    positional: bool = True,
+) -> list[Change]:
+    """The changes from `old` to `new`, most important first.
+
+    Changes of meaning are recorded step by step, so revisions that are not neighbours need the
+    operator's others as `between`. `positional` is false where a node names its inputs.
+    """
+    if new.lifecycle == "removed":
+        return [] if old.lifecycle == "removed" else [removal(new.lifecycle_note)]
+    changes = list(_meaning_changes(old, new, between))
+    if old.lifecycle == "removed":
+        return [change("operator-restored", "The operator is back"), *changes]
+    matching = match_parameters(old, new, positional=positional)
+    changes += parameter_changes(old, new, matching, positional=positional)
+    changes += position_changes(old, new, matching, positional=positional)
+    changes += type_changes(old, new, matching)
+    changes += result_type_changes(old, new, matching)
+    changes += _deprecation(old, new)
+    changes += _binding_changes(old, new, matching)
+    changes += _trait_changes(old, new, matching)
+    changes += _body_changes(old, new)
+    changes += _doc_changes(old, new, matching)
+    return by_importance(changes)
+
+
+def removal(note: str = "") -> Change:
+    return change("operator-removed", _with_note("The operator was removed", note))
+
+
+def _with_note(message: str, note: str) -> str:
+    return f"{message}: {_squeezed(note)}" if note.strip() else message
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _meaning_changes(
+    old: m.Revision, new: m.Revision, between: Iterable[m.Revision]
+) -> Iterator[Change]:
+    if old.since == new.since and not old.meaning_changes:
+        # With no earlier version to differ from, it can only speak of the edit itself.
+        if all(revision.since >= old.since for revision in between):
+            yield from (change("meaning-changed", c.text, meaning=c) for c in new.meaning_changes)
+        return
+    first, last = sorted((old.since, new.since))
+    steps = {r.since: r for r in (*between, old, new) if first < r.since <= last}
+    for since in sorted(steps):
+        for meaning in steps[since].meaning_changes:
+            undone = f"This change of version {since} is undone: " if new.since < since else ""
+            yield change("meaning-changed", undone + meaning.text, meaning=meaning)
+
+
+def _deprecation(old: m.Revision, new: m.Revision) -> Iterator[Change]:
+    if old.lifecycle != new.lifecycle:
+        deprecated = _with_note("The operator is deprecated", new.lifecycle_note)
+        revived = "The operator is no longer deprecated"
+        yield change("deprecation-changed", revived if new.lifecycle == "active" else deprecated)
+
+
+def _binding_changes(old: m.Revision, new: m.Revision, matching: Matching) -> Iterator[Change]:
+    was, now = old.surface, new.surface
+    if was.visibility == "visible" and now.visibility != "visible":
+        yield change("operator-hidden", f"Bindings now leave it out: it is {now.visibility}")
+    if now.visibility == "visible" and was.visibility != "visible":
+        yield change("binding-added", f"Bindings now have it: it was {was.visibility}")
+    if lost := [code(name) for name in was.endpoints if name not in now.endpoints]:
+        yield change("binding-changed", f"It is no longer exported as {listed(lost, 'or')}")
+    if gained := [code(name) for name in now.endpoints if name not in was.endpoints]:
+        yield change("binding-added", f"It is now exported as {listed(gained)}")
+    if was.argument_order != now.argument_order:
+        before_order, after_order = _call_order(old), _call_order(new)
+        if before_order != after_order[: len(before_order)]:
+            order = ", ".join(map(code, after_order))
+            yield change("binding-changed", f"Bindings now take the inputs in the order {order}")
+    for before, after in matching.kept:
+        if before.role == "result":
+            continue
+        name, called = code(after.name), after.api_name or after.name
+        if (before.api_name or after.api_name) and (before.api_name or before.name) != called:
+            message = f"Bindings now call {name} {code(called)}"
+            yield change("binding-changed", message, [before], [after])
+        was_default, now_default = (
+            p.default if p.api_default is None else p.api_default for p in (before, after)
+        )
+        if before.api_default != after.api_default and was_default not in (None, now_default):
+            default = after.api_default
+            text = "the schema's" if default is None else code(value_text(default, after.type))
+            message = f"In bindings, the default of {name} is now {text}"
+            yield change("binding-changed", message, [before], [after])
+
+
+def _call_order(revision: m.Revision) -> list[str]:
+    return list(
+        dict.fromkeys([*revision.surface.argument_order, *(p.name for p in revision.operands)])
+    )
+
+
+def _trait_changes(old: m.Revision, new: m.Revision, matching: Matching) -> Iterator[Change]:
+    marked = [("The operator", old.traits, new.traits)]
+    marked += [(code(b.name), a.traits, b.traits) for a, b in matching.kept if a.traits != b.traits]
+    for subject, was, now in marked:
+        for trait in sorted((set(was) ^ set(now)) - _DESCRIPTIVE_TRAITS):
+            verb = "is now" if trait in now else "is no longer"
+            yield change("traits-changed", f"{subject} {verb} marked {code(trait)}")
+    # A ref can feed a plain input, but not the other way round.
+    for before, after in matching.kept:
+        was_ref, is_ref = "ref" in before.traits, "ref" in after.traits
+        if was_ref != is_ref and is_ref == (after.role == "operand"):
+            predicate = "now takes only a ref" if is_ref else "can no longer feed a ref input"
+            yield change("types-narrowed", f"{code(after.name)} {predicate}", [before], [after])
+
+
+def _body_changes(old: m.Revision, new: m.Revision) -> Iterator[Change]:
+    had, has = (bool(r.bodies) or "context_dependent" in r.traits for r in (old, new))
+    if has and not had:
+        yield change("body-added", "It now has a function body")
+    elif had and not has:
+        yield change("body-removed", "It no longer has a function body")
+    elif old.bodies and new.bodies:
+        was, now = ({body.opset: body for body in r.bodies} for r in (old, new))
+        pairs = [(was[opset], now[opset]) for opset in was if opset in now]
+        pairs = pairs or [(old.bodies[-1], new.bodies[-1])]
+        if any(_steps(before) != _steps(after) for before, after in pairs):
+            yield change("body-changed", "Its function body changed")
+
+
+def _steps(body: m.Body) -> str:
+    """From its inputs on. Its imports move with each opset, and its attributes have no order."""
+    inputs = body.text.rfind("(", 0, body.text.find("=>"))
+    return "".join(body.text[max(inputs, 0) :].split())
+
+
+def _reworded(before: str, after: str) -> bool:
+    return before != after and before.split() != after.split()
+
+
+def _doc_changes(old: m.Revision, new: m.Revision, matching: Matching) -> Iterator[Change]:
+    if _reworded(old.doc, new.doc):
+        yield change("doc-changed", "The description changed")
+    if pairs := [(a, b) for a, b in matching.kept if _reworded(a.doc, b.doc)]:
+        befores, afters = zip(*pairs, strict=True)
+        message = f"The description of {names(afters)} changed"
+        yield change("parameter-doc-changed", message, befores, afters)
+    # Only the latest revision has examples, so their coming or going says nothing.
+    examples = bool(old.examples and new.examples) and old.examples != new.examples
+    remarks = old.since == new.since and old.meaning_changes != new.meaning_changes
+    if examples or remarks or old.notes != new.notes:
+        yield change("notes-changed", f"The {'examples' if examples else 'notes'} changed")

@@ -1,0 +1,1 @@
+"""What moving a model to other opsets, or to a runtime, means for it."""

@@ -1,0 +1,1 @@
+"""Finds the mistakes in a model or in an operator's body."""

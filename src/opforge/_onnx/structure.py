@@ -1,0 +1,102 @@
+"""The parts of a model, and the paths that lead to them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import onnx
+
+from opforge import model as m
+
+# Field names and indices from the top of a file: ("graph", "node", 3, "input", 0).
+Path = tuple[str | int, ...]
+Root = onnx.ModelProto | onnx.GraphProto | onnx.FunctionProto
+Block = onnx.GraphProto | onnx.FunctionProto
+FunctionKey = tuple[str, str, str]
+
+
+def text_of(field: str | bytes) -> str:
+    """protobuf gives bytes for a string field that is not UTF-8."""
+    return field if isinstance(field, str) else field.decode(errors="backslashreplace")
+
+
+def domain_name(spelling: str) -> str:
+    return text_of(spelling) or m.DEFAULT_DOMAIN
+
+
+def imports_of(owner: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
+    # Opset imports came with IR version 3.
+    if isinstance(owner, onnx.ModelProto) and 0 < owner.ir_version < 3 and not owner.opset_import:
+        return {m.DEFAULT_DOMAIN: 1}
+    return {domain_name(entry.domain): entry.version for entry in owner.opset_import}
+
+
+def function_key(function: onnx.FunctionProto) -> FunctionKey:
+    return domain_name(function.domain), text_of(function.name), function.overload
+
+
+def functions_of(root: Root) -> Iterator[tuple[Path, onnx.FunctionProto]]:
+    if isinstance(root, onnx.FunctionProto):
+        yield (), root
+    elif isinstance(root, onnx.ModelProto):
+        yield from ((("functions", index), f) for index, f in enumerate(root.functions))
+
+
+def graphs_of(root: Root) -> Iterator[tuple[Path, onnx.GraphProto]]:
+    """The main graph, where the file has one."""
+    if isinstance(root, onnx.GraphProto):
+        yield (), root
+    elif isinstance(root, onnx.ModelProto):
+        yield ("graph",), root.graph
+
+
+def subgraphs_of(node: onnx.NodeProto) -> Iterator[tuple[Path, str, onnx.GraphProto]]:
+    """Each subgraph with its path from the node, and the name of its attribute."""
+    for index, attribute in enumerate(node.attribute):
+        if attribute.type == attribute.GRAPH and not attribute.ref_attr_name:
+            yield ("attribute", index, "g"), text_of(attribute.name), attribute.g
+        elif attribute.type == attribute.GRAPHS:
+            for position, graph in enumerate(attribute.graphs):
+                yield ("attribute", index, "graphs", position), text_of(attribute.name), graph
+
+
+def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    """These nodes, and those of their subgraphs."""
+    for node in nodes:
+        yield node
+        if node.attribute:
+            for *_, graph in subgraphs_of(node):
+                yield from all_nodes(graph.node)
+
+
+def operator_names(root: Root) -> set[str]:
+    blocks: list[tuple[Path, Block]] = [*graphs_of(root), *functions_of(root)]
+    names = {node.op_type for _, block in blocks for node in all_nodes(block.node)}
+    return set(map(text_of, names))
+
+
+def follow(root: Root, path: Path) -> Any:
+    part: Any = root
+    for step in path:
+        part = part[step] if isinstance(step, int) else getattr(part, step)
+    return part
+
+
+def path_text(path: Path) -> str:
+    """`graph.node[3].input[0]`, as Python reaches it from the loaded model."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).lstrip(".")
+
+
+def node_label(root: Root, path: Path) -> str:
+    """What a viewer shows for the innermost node on a path: its name, or else its first output."""
+    ends = [index + 2 for index, step in enumerate(path[:-1]) if step == "node"]
+    if not ends:
+        return ""
+    node = follow(root, path[: ends[-1]])
+    return text_of(node.name or next(filter(None, node.output), ""))
+
+
+def attribute_names(function: onnx.FunctionProto) -> set[str]:
+    """A function's own attributes, with and without a default."""
+    names = (*function.attribute, *(attribute.name for attribute in function.attribute_proto))
+    return set(map(text_of, names))

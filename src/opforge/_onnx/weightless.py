@@ -1,0 +1,77 @@
+"""Decodes a binary model without reading its weights, by stepping over them in the wire format."""
+
+import mmap
+from typing import Any
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from opforge._base.limits import NESTING
+
+# A field this small is copied whole, which is quicker than looking inside it.
+_SMALL = 2048
+_VARINT, _DELIMITED = 0, 2
+_FIXED_SIZES = {1: 8, 5: 4}
+_TENSOR = onnx.TensorProto.DESCRIPTOR.full_name
+
+Buffer = bytes | mmap.mmap
+
+
+def decode_model(data: Buffer) -> onnx.ModelProto:
+    """Large tensors keep their name, dtype and shape, and have no data. Raises DecodeError."""
+    try:
+        stripped = _strip(data, 0, len(data), onnx.ModelProto.DESCRIPTOR, depth=0)
+    except IndexError:
+        raise DecodeError("it ends inside a field") from None
+    return onnx.ModelProto.FromString(stripped)
+
+
+def _strip(data: Buffer, position: int, end: int, descriptor: Any, depth: int) -> bytes:
+    pieces = []
+    copied = position
+    while position < end:
+        start = position
+        key, after_key = _varint(data, position)
+        if key & 7 == _VARINT:
+            _, position = _varint(data, after_key)
+        elif key & 7 == _DELIMITED:
+            size, payload = _varint(data, after_key)
+            position = payload + size
+            if size <= _SMALL or position > end:
+                continue
+            field = descriptor.fields_by_number.get(key >> 3)
+            if field and field.message_type and depth < 2 * NESTING:
+                inner = _strip(data, payload, position, field.message_type, depth + 1)
+                pieces += [data[copied:after_key], _encoded(len(inner)), inner]
+                copied = position
+            elif field and descriptor.full_name == _TENSOR and field.name.endswith("_data"):
+                pieces.append(data[copied:start])
+                copied = position
+        elif key & 7 in _FIXED_SIZES:
+            position = after_key + _FIXED_SIZES[key & 7]
+        else:
+            raise DecodeError("a field has no known wire type")
+    if position > end:
+        raise DecodeError("it ends inside a field")
+    return b"".join([*pieces, data[copied:end]])
+
+
+def _varint(data: Buffer, position: int) -> tuple[int, int]:
+    value = data[position]
+    if value < 0x80:
+        return value, position + 1
+    value &= 0x7F
+    for index in range(1, 10):
+        byte = data[position + index]
+        value |= (byte & 0x7F) << 7 * index
+        if byte < 0x80:
+            return value, position + index + 1
+    raise DecodeError("a number is too long")
+
+
+def _encoded(number: int) -> bytes:
+    groups = bytearray()
+    while number >= 0x80:
+        groups.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes([*groups, number])

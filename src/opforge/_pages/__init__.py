@@ -1,0 +1,1 @@
+"""What the site, Sphinx and `show` share: pages and prose."""

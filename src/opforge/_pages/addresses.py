@@ -1,0 +1,66 @@
+"""Where an operator's page lies: in the generated site, or in its framework's own manual."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import quote, urljoin
+
+from opforge import model as m
+from opforge._codegen.names import file_stems
+
+_RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+\.md(?=[#)])")
+
+
+def official_page(domain: m.Domain, name: str, revision: m.Revision) -> str | None:
+    if revision.origin == "onnx":
+        section = "" if domain.name == m.DEFAULT_DOMAIN else domain.name.replace(".", "")
+        return f"https://onnx.ai/onnx/operators/onnx_{quote(section)}_{quote(name)}.html"
+    from_library = revision.origin.endswith((".so", ".dylib", ".dll"))
+    if domain.backend == "tensorflow" and not from_library and not name.startswith("_"):
+        return f"https://www.tensorflow.org/api_docs/python/tf/raw_ops/{quote(name)}"
+    return None
+
+
+def with_absolute_links(markdown: str, domain: m.Domain) -> str:
+    """For a doc that an editor shows, where a relative link leads nowhere."""
+    return _RELATIVE_LINK.sub(lambda link: urljoin(domain.doc_url, link[0]), markdown)
+
+
+class Addresses:
+    """Relative to the site's root."""
+
+    def __init__(self, catalog: m.Catalog) -> None:
+        domains = catalog.domains
+        self._folders = file_stems((d.name for d in domains), ["assets", "changes", "index.html"])
+        self._stems = {d.name: file_stems(op.name for op in d.operators) for d in domains}
+        self._operators = {(d.name, op.name): (d, op) for d, op in catalog.operators()}
+
+    def anchor(self, domain: m.Domain) -> str:
+        """The id of a domain's section in the index."""
+        return f"domain-{self._folders[domain.name]}"
+
+    def changes(self, domain: m.Domain) -> str:
+        return f"changes/{self._folders[domain.name]}.html"
+
+    def operator(self, domain: m.Domain, operator: m.Operator) -> str:
+        return f"{self._folders[domain.name]}/{self._stems[domain.name][operator.name]}.html"
+
+    def best(self, domain: m.Domain, operator: m.Operator, revision: m.Revision) -> str:
+        """The official page, or else the generated one, relative to the output folder."""
+        official = official_page(domain, operator.name, revision)
+        return official or f"site/{self.operator(domain, operator)}"
+
+    def links_in(self, body: m.Body, home: m.Domain) -> Callable[[str], str | None]:
+        """From an operator's page to the operators that its body calls."""
+
+        def link(called: str) -> str | None:
+            domain_name, _, name = called.rpartition(".")
+            found = self._operators.get((domain_name or m.DEFAULT_DOMAIN, name))
+            if found is None:
+                return None
+            domain, operator = found
+            revision = operator.at(body.opset) if domain is home else None
+            return (
+                f"../{self.operator(domain, operator)}{f'#v{revision.since}' if revision else ''}"
+            )
+
+        return link

@@ -1,0 +1,41 @@
+"""Finds the operator that a person means."""
+
+import re
+from typing import NamedTuple
+
+from opforge import model as m
+from opforge._base.diagnostics import Diagnostic, OpforgeError, suggest
+
+
+class Found(NamedTuple):
+    """`others` are the further operators that answer to the name, each spelt in full."""
+
+    domain: m.Domain
+    operator: m.Operator
+    revision: m.Revision
+    others: list[str]
+
+
+def find(catalog: m.Catalog, spelling: str) -> Found:
+    """Takes `Conv`, `ai.onnx.ml.ZipMap` or an endpoint, each with an optional `@opset`."""
+    parts = re.fullmatch(r"(.+)@([0-9]{1,9})", spelling)
+    name, opset = (parts[1], int(parts[2])) if parts else (spelling, None)
+    everything = list(catalog.operators())
+    matches = [(d, op) for d, op in everything if name in _graph_names(d, op)]
+    matches += [
+        (d, op) for d, op in everything if name in op.latest.surface.endpoints and op.name != name
+    ]
+    if not matches:
+        known = (n for _, op in everything for n in (*op.latest.surface.endpoints, op.name))
+        hint = suggest(name, known) or "`opforge list` names them all"
+        raise OpforgeError(Diagnostic(f"there is no operator `{name}`", hint=hint))
+    (domain, operator), *others = matches
+    revision = operator.latest if opset is None else operator.at(opset)
+    if revision is None:
+        first = operator.revisions[0].since
+        raise OpforgeError(f"`{operator.name}` is not in opset {opset}; it was added in {first}")
+    return Found(domain, operator, revision, [f"{d.name}.{op.name}" for d, op in others])
+
+
+def _graph_names(domain: m.Domain, operator: m.Operator) -> tuple[str, ...]:
+    return operator.name, *(f"{domain.name}{mark}{operator.name}" for mark in (".", "/", "::"))

@@ -1,0 +1,284 @@
+"""What an operator's page says. The site, the Sphinx extension and `show` only lay it out."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from opforge import model as m
+from opforge._catalog.wording import group_types, type_text, value_text
+from opforge._codegen import names
+from opforge._diff.changes import Change
+from opforge._diff.revisions import compare_revisions
+from opforge._pages.calls import Call, Calls
+from opforge._pages.summary import summary
+
+_SIGNATURE_WIDTH = 88
+_PROPER_NAMES = {m.DEFAULT_DOMAIN: "ONNX", "tensorflow": "TensorFlow", "paddle": "Paddle"}
+_TRAIT_WORDS = {
+    "nondeterministic": "non-deterministic",
+    "nondifferentiable": "not differentiable",
+    "context_dependent": "context-dependent body",
+    "support_tensor": "also takes a tensor",
+    "ref": "reference",
+}
+
+
+class Row(NamedTuple):
+    """An input, an attribute or an output. `variable` names the type variable that it uses."""
+
+    name: str
+    type: str
+    variable: str
+    flags: list[str]
+    traits: list[str]
+    default: str | None
+    choices: list[str]
+    facts: list[tuple[str, str]]
+    doc: str
+
+
+class Table(NamedTuple):
+    """Rows under a title. A `folded` table is there for completeness, and starts closed."""
+
+    title: str
+    rows: list[Row]
+    folded: bool = False
+
+
+class Constraint(NamedTuple):
+    name: str
+    groups: list[tuple[str, list[str]]]
+    doc: str = ""
+
+
+class Support(NamedTuple):
+    provider: str
+    constraints: list[Constraint]
+
+
+class Listing(NamedTuple):
+    title: str
+    body: m.Body
+
+
+class RevisionView(NamedTuple):
+    """`support` is None where no source lists kernels; `changes` are those since `previous`."""
+
+    revision: m.Revision
+    previous: int | None
+    span: str
+    signature: str
+    status: str
+    traits: list[str]
+    changes: list[Change]
+    tables: list[Table]
+    constraints: list[Constraint]
+    calls: list[Call]
+    support: list[Support] | None
+    bodies: list[Listing]
+    facts: list[tuple[str, str]]
+
+    @property
+    def since(self) -> int:
+        return self.revision.since
+
+
+class Page(NamedTuple):
+    """`revisions` has the newest first."""
+
+    domain: m.Domain
+    operator: m.Operator
+    summary: str
+    aliases: list[str]
+    revisions: list[RevisionView]
+
+
+class Pages:
+    def __init__(self, catalog: m.Catalog, package: str = "ops") -> None:
+        modules = names.module_names(catalog)
+        self._calls = {d.name: Calls(d, modules, package) for d in catalog.domains}
+        self._domains_with_kernels = {kernel.domain for kernel in catalog.kernels}
+        self._kernels: dict[tuple[str, str], list[m.Kernel]] = {}
+        for kernel in catalog.kernels:
+            self._kernels.setdefault((kernel.domain, kernel.operator), []).append(kernel)
+
+    def page(self, domain: m.Domain, operator: m.Operator) -> Page:
+        views = [self._view(domain, operator, at) for at in range(len(operator.revisions))]
+        return Page(domain, operator, operator_summary(operator), aliases(operator), views[::-1])
+
+    def _view(self, domain: m.Domain, operator: m.Operator, at: int) -> RevisionView:
+        revision = operator.revisions[at]
+        previous = operator.revisions[at - 1] if at else None
+        following = operator.revisions[at + 1] if revision is not operator.latest else None
+        visibility = revision.surface.visibility
+        kernels = self._kernels.get((domain.name, operator.name), [])
+        has_kernels = domain.name in self._domains_with_kernels and revision.lifecycle != "removed"
+        return RevisionView(
+            revision=revision,
+            previous=previous.since if previous else None,
+            span=_span(domain, revision, following),
+            signature=signature_text(operator.name, revision),
+            status=status(domain, revision),
+            traits=([] if visibility == "visible" else [str(visibility)])
+            + _traits(revision.traits),
+            changes=structural_changes(previous, revision) if previous else [],
+            tables=[table for table in _tables(revision) if table.rows],
+            constraints=[_constraint(variable) for variable in revision.type_variables],
+            calls=list(self._calls[domain.name].of(operator, revision)),
+            support=_support(kernels, revision) if has_kernels else None,
+            bodies=[Listing(_body_title(body, revision), body) for body in revision.bodies[::-1]],
+            facts=_extras(revision),
+        )
+
+
+def catalog_title(catalog: m.Catalog) -> str:
+    if not catalog.domains:
+        return "Operators"
+    main = catalog.domains[0].name
+    return f"{_PROPER_NAMES.get(main, main)} operators"
+
+
+def structural_changes(old: m.Revision, new: m.Revision) -> list[Change]:
+    return [change for change in compare_revisions(old, new) if not change.docs_only]
+
+
+def operator_summary(operator: m.Operator) -> str:
+    """From the newest revision that has a doc: a removal may have none."""
+    usable = [r for r in operator.revisions if r.doc and r.lifecycle != "removed"]
+    return summary((usable or operator.revisions)[-1].doc)
+
+
+def aliases(operator: m.Operator) -> list[str]:
+    return [name for name in operator.latest.surface.endpoints if name != operator.name]
+
+
+def status(domain: m.Domain, revision: m.Revision) -> str:
+    """One word, or "" for an operator in good standing."""
+    if revision.lifecycle == "active":
+        return ""
+    return revision.lifecycle if domain.opsets else "deprecated"
+
+
+def _span(domain: m.Domain, revision: m.Revision, following: m.Revision | None) -> str:
+    if not domain.opsets:
+        return ""
+    last = following.since - 1 if following else domain.opsets[-1]
+    if last <= revision.since:
+        return f"opset {revision.since}"
+    return f"opsets {revision.since} to {last}"
+
+
+def signature_text(name: str, revision: m.Revision) -> str:
+    """`Conv(X: T, W: T, B?: T) → Y: T`"""
+    results = ", ".join(map(_slot_text, revision.results))
+    if len(revision.results) != 1:
+        results = f"({results})"
+    call = f"{name}({', '.join(map(_slot_text, revision.operands))})"
+    gap = "\n  " if len(call) + len(results) > _SIGNATURE_WIDTH else " "
+    return f"{call}{gap}→ {results}"
+
+
+def _slot_text(slot: m.Parameter) -> str:
+    optional = "?" if slot.presence == "optional" else ""
+    type_ = "" if slot.type == m.TensorType() else f": {type_text(slot.type)}"
+    return f"{'…' if slot.many else ''}{slot.name}{optional}{type_}"
+
+
+def _traits(traits: tuple[str, ...]) -> list[str]:
+    return [_TRAIT_WORDS.get(trait, trait.replace("_", " ")) for trait in traits]
+
+
+def _tables(revision: m.Revision) -> Iterator[Table]:
+    attributes = [a for a in revision.attributes if "bookkeeping" not in a.traits]
+    yield Table("Inputs", [_row(operand) for operand in revision.operands])
+    yield Table("Attributes", [_row(a) for a in attributes if a.presence != "derived"])
+    yield Table("Outputs", [_row(result) for result in revision.results])
+    derived = [_row(a) for a in attributes if a.presence == "derived"]
+    yield Table("Attributes derived from the inputs", derived, folded=True)
+    bookkeeping = [_row(a) for a in revision.attributes if "bookkeeping" in a.traits]
+    yield Table("Bookkeeping attributes", bookkeeping, folded=True)
+
+
+def _row(parameter: m.Parameter) -> Row:
+    type_ = parameter.type
+    default = None if parameter.default is None else value_text(parameter.default, type_)
+    return Row(
+        name=parameter.name,
+        type=type_text(type_),
+        variable=type_.name if isinstance(type_, m.VariableType) else "",
+        flags=list(_flags(parameter)),
+        traits=_traits(tuple(trait for trait in parameter.traits if trait != "bookkeeping")),
+        default=default,
+        choices=[value_text(choice, type_) for choice in parameter.choices],
+        facts=list(_parameter_facts(parameter)),
+        doc=parameter.doc,
+    )
+
+
+def _flags(parameter: m.Parameter) -> Iterator[str]:
+    # Each is said where it is the exception: attributes are mostly optional, inputs mostly not.
+    if parameter.role == "attribute":
+        if parameter.presence == "required" and parameter.default is None:
+            yield "required"
+    elif parameter.presence == "optional":
+        yield "optional"
+    if many := parameter.many:
+        most = "or more" if many.maximum is None else f"to {many.maximum}"
+        yield f"variadic, {many.minimum} {most}"
+        if not many.homogeneous:
+            yield "heterogeneous"
+
+
+def _parameter_facts(parameter: m.Parameter) -> Iterator[tuple[str, str]]:
+    if parameter.minimum is not None:
+        is_list = isinstance(parameter.type, m.ListType)
+        yield "minimum length" if is_list else "minimum", str(parameter.minimum)
+    if parameter.binds and parameter.binds != parameter.name:
+        yield "sets", parameter.binds
+    if parameter.many and parameter.many.count_from:
+        yield "count from", ", ".join(parameter.many.count_from)
+    if parameter.api_name:
+        yield "name in APIs", parameter.api_name
+    if parameter.api_default is not None:
+        yield "default in APIs", value_text(parameter.api_default, parameter.type)
+
+
+def _extras(revision: m.Revision) -> list[tuple[str, str]]:
+    owners = [("", revision.extras)]
+    owners += [(f"{p.name}: ", p.extras) for p in (*revision.parameters, *revision.results)]
+    # Sorted, as a saved catalog has them.
+    return [
+        (owner + key.replace("_", " "), _fact_text(value))
+        for owner, extras in owners
+        for key, value in sorted(extras.items())
+        if not key.startswith("_")
+    ]
+
+
+def _fact_text(value: object) -> str:
+    return (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    )
+
+
+def _constraint(variable: m.TypeVariable) -> Constraint:
+    groups = group_types(variable.allowed) or [("any tensor", [])]
+    return Constraint(variable.name, groups, variable.doc)
+
+
+def _support(kernels: list[m.Kernel], revision: m.Revision) -> list[Support]:
+    providers: dict[str, dict[str, set[m.Type]]] = {}
+    for kernel in kernels:
+        if kernel.implements(revision):
+            types = providers.setdefault(kernel.provider, {})
+            for variable in kernel.types:
+                types.setdefault(variable.name, set()).update(variable.allowed)
+    return [
+        Support(provider, [Constraint(name, group_types(types[name])) for name in sorted(types)])
+        for provider, types in providers.items()
+    ]
+
+
+def _body_title(body: m.Body, revision: m.Revision) -> str:
+    several = len({other.opset for other in revision.bodies}) > 1
+    return f"From opset {body.opset}" if several else ""

@@ -1,0 +1,155 @@
+"""From what a user names, to one catalog: picks the reader for each source."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from opforge import model as m
+from opforge._base import files
+from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at, suggest
+from opforge._catalog import json_form, selection
+from opforge._readers.options import ReadOptions
+
+FRAMEWORKS = ("onnx", "onnxruntime", "tensorflow", "paddle")
+
+_PathLike = str | os.PathLike[str]
+
+
+def load(
+    *sources: _PathLike,
+    python: _PathLike | None = None,
+    api_def: Iterable[_PathLike] = (),
+    load_library: Iterable[_PathLike] = (),
+    import_module: Iterable[str] = (),
+    hidden: bool = False,
+    include: Iterable[str | int] = (),
+    exclude: Iterable[str | int] = (),
+) -> m.Catalog:
+    """Reads sources, `onnx` by default, into one catalog.
+
+    Sources and options are those of `opforge build`. Raises OpforgeError on unusable input.
+    """
+    options = ReadOptions(
+        python=None if python is None else os.fspath(python),
+        api_defs=tuple(map(Path, _several(api_def))),
+        libraries=tuple(map(Path, _several(load_library))),
+        modules=_several(import_module),
+    )
+    if options.api_defs and not sources and not options.libraries:
+        raise OpforgeError("--api-def needs a TensorFlow source: `tensorflow`, or an OpList file")
+    # A library alone means its own ops, and TensorFlow's only when that is named too.
+    catalogs = [_read(source, options, hidden) for source in sources]
+    if options.libraries:
+        from opforge._readers.tensorflow import read_libraries
+
+        catalogs.append(_visible(read_libraries(options), hidden))
+    if not catalogs or (options.modules and not any(map(_has_onnx, catalogs))):
+        catalogs.insert(0, _read("onnx", options, hidden))
+    catalog = selection.merge(catalogs)
+    return selection.select_opsets(catalog, _several(include), _several(exclude))
+
+
+def _several(values: Iterable[object] | _PathLike | int) -> tuple[str, ...]:
+    single = isinstance(values, str | int | os.PathLike)
+    return (str(values),) if single or not isinstance(values, Iterable) else tuple(map(str, values))
+
+
+def _has_onnx(catalog: m.Catalog) -> bool:
+    return any(source.name == "onnx" for source in catalog.sources)
+
+
+def _visible(catalog: m.Catalog, hidden: bool) -> m.Catalog:
+    return catalog if hidden else selection.without_hidden(catalog)
+
+
+def split_opset(source: str) -> tuple[str, int | None]:
+    """`onnx@13` gives ("onnx", 13), unless a file has that very name."""
+    parts = re.fullmatch(r"(.+)@([0-9]{1,9})", source)
+    return (parts[1], int(parts[2])) if parts and not Path(source).exists() else (source, None)
+
+
+def _read(source: _PathLike, options: ReadOptions, hidden: bool) -> m.Catalog:
+    name, opset = split_opset(os.fspath(source))
+    if isinstance(source, str) and name in FRAMEWORKS:
+        catalog = _visible(_read_framework(name, options), hidden)
+    else:
+        catalog = _read_path(Path(name), options, hidden)
+    return catalog if opset is None else selection.as_of(catalog, opset, name)
+
+
+def _read_framework(name: str, options: ReadOptions) -> m.Catalog:
+    if name == "tensorflow":
+        from opforge._readers import tensorflow
+
+        return tensorflow.read_installed(options)
+    if name == "paddle":
+        from opforge._readers import paddle
+
+        return paddle.read_installed(options)
+    from opforge._readers import onnx
+
+    return onnx.read_onnx(options) if name == "onnx" else onnx.read_onnxruntime(options)
+
+
+def _read_path(path: Path, options: ReadOptions, hidden: bool) -> m.Catalog:
+    if not path.exists():
+        hint = suggest(str(path), FRAMEWORKS) or f"a source is a path, or {', '.join(FRAMEWORKS)}"
+        raise OpforgeError(Diagnostic("no such file or source", Location(str(path)), hint=hint))
+    if path.is_dir():
+        from opforge._readers import own
+
+        return own.read_folder(path)
+    data = files.read_bytes(path)
+    kind = _recognise(data)
+    if kind == "catalog":
+        # What it hides was decided when it was saved.
+        return json_form.decode(files.decode(data, str(path)), str(path))
+    return _visible(_read_registry(kind, path, data, options), hidden)
+
+
+def _read_registry(kind: str | None, path: Path, data: bytes, options: ReadOptions) -> m.Catalog:
+    if kind == "own":
+        from opforge._readers import own
+
+        return own.read_file(path, data)
+    if kind in ("oplist text", "oplist binary"):
+        from opforge._readers import tensorflow
+
+        return tensorflow.read_op_list(path, data, options, binary=kind == "oplist binary")
+    if kind in ("paddle json", "paddle yaml"):
+        from opforge._readers import paddle
+
+        return (paddle.read_json if kind == "paddle json" else paddle.read_yaml)(path, data)
+    raise error_at(
+        Location(str(path), 1, 1),
+        "this is not a registry that opforge reads" if data.strip() else "the file is empty",
+        "a source file is an opforge catalog, operator YAML (`domain:` and `operators:`), "
+        "a TensorFlow OpList, or Paddle's operators.json or ops.yaml",
+    )
+
+
+# OpList.op, its length and OpDef.name, with a control byte close by that no text would have.
+_BINARY_OP_LIST = re.compile(
+    rb"(?=.{0,300}?[\x00-\x08\x0b\x0c\x0e-\x1f])\n[\x80-\xff]{0,3}[\x01-\x7f]\n[\x01-\x7f]\w",
+    re.DOTALL,
+)
+_PREAMBLE = re.compile(r"(?:\s+|#.*|%.*|---)*+")
+_OPENINGS = (
+    ("oplist text", r"op\s*:?\s*[{<\[]"),
+    ("paddle json", r"\[\s*[{\]]"),
+    # A list whose first item has an `op`, though not always as its first key.
+    ("paddle yaml", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?(?:op|backward_op)["']?\s*:"""),
+    ("catalog", r'\{\s*"(?:format_version|sources|domains|kernels|omitted)"'),
+    ("own", r"""\{?\s*["']?[\w$.-]+["']?\s*:"""),
+)
+
+
+def _recognise(data: bytes) -> str | None:
+    encoding = files.encoding_of(data)
+    if encoding == "utf-8" and _BINARY_OP_LIST.match(data):
+        return "oplist binary"
+    text = data.decode(encoding, "replace").replace("\r", "\n")
+    preamble = _PREAMBLE.match(text)
+    start = preamble.end() if preamble else 0
+    return next((kind for kind, form in _OPENINGS if re.compile(form).match(text, start)), None)

@@ -1,1 +1,0 @@
-"""What targets share: pages, call signatures, safe names and doc text."""
