@@ -12,10 +12,11 @@ from msgspec.structs import replace
 
 import opforge
 from opforge import model as m
+from opforge._codegen import typescript_layout
 from opforge._codegen.names import module_names, typescript_functions
 from opforge._codegen.signature import typescript_signature
 from opforge._targets.output import File, Skip, TargetOptions
-from opforge._targets.typescript import dtypes, render, syntax
+from opforge._targets.typescript import dtypes, render
 from tests.typescript.packages import FIXTURES, compile_package, evaluate, write_package
 
 NAMES = """
@@ -191,14 +192,14 @@ def test_awkward_text_reaches_the_backend_unchanged(node, tmp_path):
 
 @given(st.lists(words).map(" ".join))
 def test_a_comment_ends_only_at_its_end_and_has_no_tags(doc):
-    comment = syntax.comment(doc)
+    comment = typescript_layout.comment(doc)
     assert comment.index("*/") == len(comment) - len("*/\n")
     assert not re.search(r"[\s{*]@[A-Za-z]|[@#]__[A-Z]|[\r\u2028\u2029]", comment)
 
 
 def test_a_comment_keeps_its_text_and_wraps_only_prose():
     sentence, code = "word " * 30, "x = " + "1 + " * 30 + "a @ b"
-    lines = syntax.comment(f"{sentence}`@a` a*/b\n```\n{code}\n```").splitlines()
+    lines = typescript_layout.comment(f"{sentence}`@a` a*/b\n```\n{code}\n```").splitlines()
     assert [line.removeprefix(" * ") for line in lines[1:-1]] == [
         ("word " * 19).strip(),
         "word " * 11 + "`@a` a*\\/b",

@@ -7,6 +7,7 @@ from itertools import pairwise
 import msgspec
 
 from opforge._base.diagnostics import Location, error_at
+from opforge._base.phrases import code
 from opforge._base.record import Record
 from opforge.model import FORMAT_VERSION, Catalog, Domain, Kernel, Omission, Source
 
@@ -64,7 +65,7 @@ def decode(text: str, file: str) -> Catalog:
         sources=saved.sources, domains=saved.domains, kernels=saved.kernels, omitted=saved.omitted
     )
     for path, problem in _inconsistencies(catalog):
-        place = _place(data, _offset_of_path(data, f"`{path}`"), file)
+        place = _place(data, _offset_of_path(data, f"{code(path)}"), file)
         raise error_at(place, f"not a valid catalog: {problem}")
     return catalog
 
@@ -74,16 +75,22 @@ def _inconsistencies(catalog: Catalog) -> Iterator[tuple[str, str]]:
     for d, domain in enumerate(catalog.domains):
         path = f"$.domains[{d}]"
         if not domain.name or catalog.domain(domain.name) is not domain:
-            yield path, f"the domain name `{domain.name}` is empty or used twice"
+            yield path, f"the domain name {code(domain.name)} is empty or used twice"
         if any(a >= b for a, b in pairwise((0, *domain.opsets))):
-            yield path, f"the opsets of `{domain.name}` do not ascend from 1 or more"
+            yield path, f"the opsets of {code(domain.name)} do not ascend from 1 or more"
         seen = {""}
         for o, operator in enumerate(domain.operators):
             sinces = [revision.since for revision in operator.revisions]
             if operator.name in seen:
-                yield f"{path}.operators[{o}]", f"the name `{operator.name}` is empty or used twice"
+                yield (
+                    f"{path}.operators[{o}]",
+                    f"the name {code(operator.name)} is empty or used twice",
+                )
             if not sinces or any(a >= b for a, b in pairwise((0, *sinces))):
-                yield f"{path}.operators[{o}]", f"`{operator.name}` needs revisions, oldest first"
+                yield (
+                    f"{path}.operators[{o}]",
+                    f"{code(operator.name)} needs revisions, oldest first",
+                )
             seen.add(operator.name)
 
 

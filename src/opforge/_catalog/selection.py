@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, OpforgeError, suggest
 from opforge._base.limits import OPSETS_IN_DOMAIN
+from opforge._base.phrases import code
 
 
 def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
@@ -29,7 +30,7 @@ def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
 def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
     if first.backend != second.backend:
         raise OpforgeError(
-            f"two sources have the domain `{first.name}`, one for {first.backend} "
+            f"two sources have the domain {code(first.name)}, one for {first.backend} "
             f"and one for {second.backend}"
         )
     histories: dict[str, dict[int, m.Revision]] = {}
@@ -40,7 +41,7 @@ def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
             if known != replace(revision, origin=known.origin):
                 version = f" version {revision.since}" if first.opsets else ""
                 message = (
-                    f"`{operator.name}`{version} of {first.name} is defined differently "
+                    f"{code(operator.name)}{version} of {first.name} is defined differently "
                     f"by {known.origin} and by {revision.origin}"
                 )
                 raise OpforgeError(Diagnostic(message, hint="`opforge diff` compares two sources"))
@@ -119,15 +120,15 @@ def select_opsets(catalog: m.Catalog, include: Iterable[str], exclude: Iterable[
 def _parse_opset(catalog: m.Catalog, spelling: str) -> tuple[str, int]:
     parts = re.fullmatch(r"(?:(.*)/)?([0-9]{1,9})", spelling.strip())
     if parts is None:
-        raise OpforgeError(f"`{spelling}` is not an opset; write `19` or `ai.onnx.ml/3`")
+        raise OpforgeError(f"{code(spelling)} is not an opset; write `19` or `ai.onnx.ml/3`")
     name = parts[1]
     versioned = [domain for domain in catalog.domains if domain.opsets]
     if not versioned:
-        raise OpforgeError(f"these sources have no opsets, so `{spelling}` selects nothing")
+        raise OpforgeError(f"these sources have no opsets, so {code(spelling)} selects nothing")
     domain = catalog.domain(name or "") or (versioned[0] if name is None else None)
     if domain is None:
         hint = suggest(name, (domain.name for domain in versioned))
-        raise OpforgeError(Diagnostic(f"these sources have no domain `{name}`", hint=hint))
+        raise OpforgeError(Diagnostic(f"these sources have no domain {code(name)}", hint=hint))
     _require_opset(domain, int(parts[2]))
     return domain.name, int(parts[2])
 

@@ -46,6 +46,31 @@ def file_stem(name: str) -> str:
     return f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem
 
 
+class Namespace:
+    """Hands out safe names, each once. Names that are equal after `fold` clash."""
+
+    def __init__(
+        self,
+        taken: Iterable[str] = (),
+        make_safe: Callable[[str], str] = python_identifier,
+        fold: Callable[[str], str] = str,
+    ) -> None:
+        self._make_safe = make_safe
+        self._fold = fold
+        self._taken = set(map(fold, taken))
+        self._attempts: dict[str, int] = {}
+
+    def fresh(self, wanted: str, avoid: Collection[str] = ()) -> str:
+        """A name that is taken, or to be avoided, gets a trailing underscore, and then a number."""
+        base = name = self._make_safe(wanted)
+        while self._fold(name) in self._taken or name in avoid:
+            attempt = self._attempts[base] = self._attempts.get(base, 0) + 1
+            plain = attempt == 1 and not base.endswith("_")
+            name = f"{base}_" if plain else f"{base.rstrip('_')}_{attempt + 1}"
+        self._taken.add(self._fold(name))
+        return name
+
+
 def unique(
     names: Iterable[str],
     make_safe: Callable[[str], str],
@@ -53,23 +78,12 @@ def unique(
     taken: Collection[str] = (),
     fold: Callable[[str], str] = str,
 ) -> list[str]:
-    """A distinct safe name for each of `names`, in order.
-
-    A name that is safe already keeps its spelling, unless it is taken. Names that are equal after
-    `fold` clash. The loser gets a trailing underscore, and then a number.
-    """
+    """A distinct safe name for each of `names`, in order. Those that are safe choose first."""
     names = list(names)
     safe = [make_safe(name) for name in names]
-    used = set(map(fold, taken))
-    attempts: dict[str, int] = {}
+    namespace = Namespace(taken, str, fold)
     for index in sorted(range(len(names)), key=lambda i: safe[i] != names[i]):
-        base = candidate = safe[index]
-        while fold(candidate) in used:
-            attempt = attempts[base] = attempts.get(base, 0) + 1
-            plain = attempt == 1 and not base.endswith("_")
-            candidate = f"{base}_" if plain else f"{base.rstrip('_')}_{attempt + 1}"
-        used.add(fold(candidate))
-        safe[index] = candidate
+        safe[index] = namespace.fresh(safe[index])
     return safe
 
 

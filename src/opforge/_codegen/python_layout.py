@@ -2,32 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from opforge._codegen.names import python_identifier
+from opforge._codegen.layout import Code as Code
+from opforge._codegen.layout import Group as Group
+from opforge._codegen.layout import Style
+from opforge._codegen.layout import enclose as enclose
 
-WIDTH = 88
-INDENT = "    "
-
-
-class Group(NamedTuple):
-    """Items between brackets: on one line where they fit, or else on a line each."""
-
-    opening: str
-    items: Sequence["Code"]
-    closing: str
-    # A tuple of one item needs its comma on one line too.
-    is_tuple: bool = False
-    # A comma would turn the one item of a subscript into a tuple.
-    is_index: bool = False
-
-
-Code = str | Group
+STYLE = Style(width=88, indent="    ", comment="#")
+WIDTH, INDENT = STYLE.width, STYLE.indent
+flat, lines, exploded = STYLE.flat, STYLE.lines, STYLE.exploded
 
 
 def call(function: str, *arguments: Code, **keywords: Code | None) -> Group:
     """Keywords that are None or empty are left out."""
-    named = (around(f"{key}=", value) for key, value in keywords.items() if value)
+    named = (enclose(f"{key}=", value) for key, value in keywords.items() if value)
     return Group(f"{function}(", [*arguments, *named], ")")
 
 
@@ -40,39 +28,25 @@ def tuple_of(items: Iterable[Code]) -> Group:
     return Group("(", list(items), ")", is_tuple=True)
 
 
-def around(prefix: str, code: Code, suffix: str = "") -> Code:
-    if isinstance(code, str):
-        return prefix + code + suffix
-    return code._replace(opening=prefix + code.opening, closing=code.closing + suffix)
+def import_from(module: str, names: Sequence[str], indent: str = "") -> str:
+    line = f"{indent}from {module} import {', '.join(names)}"
+    group = Group(f"from {module} import (", names, ")")
+    return line if len(line) <= WIDTH else exploded(group, indent)
 
 
-def flat(code: Code) -> str:
-    if isinstance(code, str):
-        return code
-    comma = "," if code.is_tuple and len(code.items) == 1 else ""
-    return code.opening + ", ".join(map(flat, code.items)) + comma + code.closing
+def exports(names: Iterable[str]) -> str:
+    listed = [string(name) for name in sorted(names, key=natural_order)]
+    return lines(Group("__all__ = [" if listed else "__all__: list[str] = [", listed, "]"))
 
 
-def lines(code: Code, indent: str = "") -> str:
-    line = indent + flat(code)
-    if isinstance(code, str) or len(line) <= WIDTH or not code.items:
-        return line
-    return exploded(code, indent)
-
-
-def exploded(group: Group, indent: str = "") -> str:
-    rows = (
-        lines(around("", item, "" if group.is_index else ","), indent + INDENT)
-        for item in group.items
-    )
-    return "\n".join([indent + group.opening, *rows, indent + group.closing])
-
-
-def function_head(name: str, parameters: Sequence[Code], returns: Code, body: str = "") -> str:
+def function_head(
+    name: str, parameters: Sequence[Code], returns: Code, body: str = "", indent: str = ""
+) -> str:
     head = Group(f"def {name}(", parameters, f") -> {flat(returns)}:{body}")
-    if len(flat(head)) <= WIDTH:
-        return flat(head)
-    return exploded(head._replace(closing=lines(around(") -> ", returns, f":{body}"))))
+    if len(indent + flat(head)) <= WIDTH:
+        return indent + flat(head)
+    closing = lines(enclose(") -> ", returns, f":{body}"), indent).lstrip()
+    return exploded(head._replace(closing=closing), indent)
 
 
 def union(prefix: str, members: Sequence[str]) -> str:
@@ -114,17 +88,3 @@ def natural_order(name: str) -> tuple[int, list[tuple[str, int]]]:
     rank = 0 if len(name) > 1 and name.isupper() else 1 if name[0].isupper() else 2
     pieces = re.findall(r"[1-9][0-9]{0,17}|.", name)
     return rank, [("1", int(p)) if p[0] in "123456789" else (p, 0) for p in pieces]
-
-
-class Namespace:
-    """Hands out the names of one module, each once."""
-
-    def __init__(self, taken: Iterable[str]) -> None:
-        self._taken = set(taken)
-
-    def fresh(self, stem: str, avoid: Iterable[str] = ()) -> str:
-        name, avoided = python_identifier(stem), set(avoid)
-        while name in self._taken or name in avoided:
-            name += "_"
-        self._taken.add(name)
-        return name

@@ -79,11 +79,6 @@ def as_called_from_python(revision: m.Revision) -> m.Revision:
     return replace(revision, results=given)
 
 
-def spreads(domain: m.Domain) -> bool:
-    """Whether a node's inputs are one flat list, so that a variadic one is `*name` in Python."""
-    return domain.backend == "onnx"
-
-
 def _api_default(attribute: m.Parameter) -> m.Value | None:
     return attribute.default if attribute.api_default is None else attribute.api_default
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._diff.changes import Change, change
 from opforge._diff.revisions import compare_revisions, removal
 
@@ -49,7 +50,7 @@ def compare_catalogs(
             if not internal and all(map(_is_internal, filter(None, (was, now)))):
                 continue
             if was and now:
-                steps = _evolved(was, now, history, positional=domain.backend != "paddle")
+                steps = _evolved(was, now, history, convention_of(domain).positional)
             elif was:
                 steps = _gone(was, left_out_now.get(key), history and bool(domain.opsets))
             elif now:

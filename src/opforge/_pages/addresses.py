@@ -5,19 +5,22 @@ from collections.abc import Callable
 from urllib.parse import quote, urljoin
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._codegen.names import file_stems
 
 _RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+\.md(?=[#)])")
 
 
 def official_page(domain: m.Domain, name: str, revision: m.Revision) -> str | None:
-    if revision.origin == "onnx":
-        section = "" if domain.name == m.DEFAULT_DOMAIN else domain.name.replace(".", "")
-        return f"https://onnx.ai/onnx/operators/onnx_{quote(section)}_{quote(name)}.html"
-    from_library = revision.origin.endswith((".so", ".dylib", ".dll"))
-    if domain.backend == "tensorflow" and not from_library and not name.startswith("_"):
-        return f"https://www.tensorflow.org/api_docs/python/tf/raw_ops/{quote(name)}"
-    return None
+    convention = convention_of(domain)
+    if convention.manual_origin:
+        listed = revision.origin == convention.manual_origin
+    else:
+        listed = not revision.origin.endswith((".so", ".dylib", ".dll")) and name[:1] != "_"
+    if not listed or not convention.manual:
+        return None
+    section = "" if domain.name == convention.main_domain else domain.name.replace(".", "")
+    return convention.manual.format(domain=quote(section), name=quote(name))
 
 
 def with_absolute_links(markdown: str, domain: m.Domain) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, OpforgeError, suggest
+from opforge._base.phrases import code
 
 
 class Found(NamedTuple):
@@ -28,12 +29,14 @@ def find(catalog: m.Catalog, spelling: str) -> Found:
     if not matches:
         known = (n for _, op in everything for n in (*op.latest.surface.endpoints, op.name))
         hint = suggest(name, known) or "`opforge list` names them all"
-        raise OpforgeError(Diagnostic(f"there is no operator `{name}`", hint=hint))
+        raise OpforgeError(Diagnostic(f"there is no operator {code(name)}", hint=hint))
     (domain, operator), *others = matches
     revision = operator.latest if opset is None else operator.at(opset)
     if revision is None:
         first = operator.revisions[0].since
-        raise OpforgeError(f"`{operator.name}` is not in opset {opset}; it was added in {first}")
+        raise OpforgeError(
+            f"{code(operator.name)} is not in opset {opset}; it was added in {first}"
+        )
     return Found(domain, operator, revision, [f"{d.name}.{op.name}" for d, op in others])
 
 

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opforge import model as m
+from opforge._catalog.conventions import CONVENTIONS
 from opforge._catalog.wording import group_types, type_text, value_text
 from opforge._codegen import names
 from opforge._diff.changes import Change
 from opforge._diff.revisions import compare_revisions
-from opforge._pages.calls import Call, Calls
+from opforge._pages.samples import Sample, Samples
 from opforge._pages.summary import summary
 
 _SIGNATURE_WIDTH = 88
-_PROPER_NAMES = {m.DEFAULT_DOMAIN: "ONNX", "tensorflow": "TensorFlow", "paddle": "Paddle"}
+_PROPER_NAMES = {convention.main_domain: convention.title for convention in CONVENTIONS.values()}
 _TRAIT_WORDS = {
     "nondeterministic": "non-deterministic",
     "nondifferentiable": "not differentiable",
@@ -73,7 +74,7 @@ class RevisionView(NamedTuple):
     changes: list[Change]
     tables: list[Table]
     constraints: list[Constraint]
-    calls: list[Call]
+    calls: list[Sample]
     support: list[Support] | None
     bodies: list[Listing]
     facts: list[tuple[str, str]]
@@ -96,7 +97,7 @@ class Page(NamedTuple):
 class Pages:
     def __init__(self, catalog: m.Catalog, package: str = "ops") -> None:
         modules = names.module_names(catalog)
-        self._calls = {d.name: Calls(d, modules, package) for d in catalog.domains}
+        self._samples = {d.name: Samples(d, modules, package) for d in catalog.domains}
         self._domains_with_kernels = {kernel.domain for kernel in catalog.kernels}
         self._kernels: dict[tuple[str, str], list[m.Kernel]] = {}
         for kernel in catalog.kernels:
@@ -124,7 +125,7 @@ class Pages:
             changes=structural_changes(previous, revision) if previous else [],
             tables=[table for table in _tables(revision) if table.rows],
             constraints=[_constraint(variable) for variable in revision.type_variables],
-            calls=list(self._calls[domain.name].of(operator, revision)),
+            calls=list(self._samples[domain.name].of(operator, revision)),
             support=_support(kernels, revision) if has_kernels else None,
             bodies=[Listing(_body_title(body, revision), body) for body in revision.bodies[::-1]],
             facts=_extras(revision),

@@ -19,6 +19,7 @@ import yaml
 
 from opforge._base import files, limits
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
+from opforge._base.phrases import code
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _CORE_TAG = "tag:yaml.org,2002:"
@@ -220,7 +221,7 @@ class _Composer:
         if event.tag is not None and event.tag not in _CORE_TAGS:
             tag = event.tag.replace(_CORE_TAG, "!!")
             hint = "put text that starts with `!` in quotes"
-            raise self._error(event, f"the tag `{tag}` means nothing here", hint)
+            raise self._error(event, f"the tag {code(tag)} means nothing here", hint)
         offset = event.start_mark.index
         if type(event) is yaml.ScalarEvent:
             self._size += 1 + len(event.value) // _CHARACTERS_IN_NODE
@@ -248,7 +249,7 @@ class _Composer:
                 merges += value.items if isinstance(value, Sequence) else [value]
                 continue
             if earlier := mapping.keys.get(key.text):
-                message = f"duplicate key `{key.text}`"
+                message = f"duplicate key {code(key.text)}"
                 hint = f"it is also on line {earlier.location.line}"
                 self.duplicates.append(Diagnostic(message, key.location, hint=hint))
             mapping.keys[key.text] = key

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, suggest
+from opforge._base.phrases import code
 from opforge._diff.catalogs import Finding
 from opforge._diff.changes import RULES
 from opforge._settings.project import Project, find_project
@@ -49,10 +50,10 @@ def _settings(project: Project) -> dict[str, list[str]]:
         name = key.replace("_", "-")
         if name not in settings:
             hint = suggest(name, _KEYS) or f"the settings are {' and '.join(_KEYS)}"
-            raise project.error(key, f"[tool.opforge.diff] has no setting `{key}`", hint)
+            raise project.error(key, f"[tool.opforge.diff] has no setting {code(key)}", hint)
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
-            raise project.error(key, f"`{key}` must be a list of strings")
+            raise project.error(key, f"{code(key)} must be a list of strings")
         settings[name] += items
     return settings
 
@@ -61,4 +62,4 @@ def _require_rules(rules: Sequence[str], place: Location | None) -> None:
     for rule in rules:
         if rule not in RULES:
             hint = suggest(rule, RULES) or "a report names the rule of each change"
-            raise OpforgeError(Diagnostic(f"there is no rule `{rule}`", place, hint=hint))
+            raise OpforgeError(Diagnostic(f"there is no rule {code(rule)}", place, hint=hint))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from opforge._base import files
 from opforge._base.diagnostics import Location, OpforgeError, error_at, suggest
+from opforge._base.phrases import code
 from opforge._readers.sources import FRAMEWORKS, split_opset
 
 # A setting is named after its option. The value is the option's own name and the kind it takes.
@@ -83,7 +84,7 @@ def _checked(project: Project, key: str, value: Any) -> tuple[str, Any]:
     name = _ALSO_SPELT.get(key, key.replace("_", "-"))
     if name not in _SETTINGS:
         hint = suggest(name, _SETTINGS) or f"the settings are {', '.join(_SETTINGS)}"
-        raise project.error(key, f"[tool.opforge] has no setting `{key}`", hint)
+        raise project.error(key, f"[tool.opforge] has no setting {code(key)}", hint)
     option, kind = _SETTINGS[name]
     if kind is list:
         items = value if isinstance(value, list) else [value]
@@ -91,7 +92,7 @@ def _checked(project: Project, key: str, value: Any) -> tuple[str, Any]:
             return option, [str(item) for item in items]
     elif type(value) is kind:
         return option, value
-    raise project.error(key, f"`{key}` must be {_KIND_WORDS[kind]}")
+    raise project.error(key, f"{code(key)} must be {_KIND_WORDS[kind]}")
 
 
 def _anchored(option: str, value: Any, folder: Path) -> Any:

@@ -11,10 +11,10 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from opforge._base.diagnostics import suggest
-from opforge.runtime._schema import Call, CallError
+from opforge.runtime._schema import CallError, Invocation
 
 # Takes a call, the keywords that its caller spelt out, and the opset.
-Backend = Callable[[Call, Collection[str], int], Any]
+Backend = Callable[[Invocation, Collection[str], int], Any]
 
 
 def bind_module(name: str, backend: Backend, opset: int, absent: Mapping[str, str]) -> None:
@@ -33,7 +33,7 @@ def bind_module(name: str, backend: Backend, opset: int, absent: Mapping[str, st
 
 
 def _bound(
-    definition: Callable[..., Call], name: str, backend: Backend, opset: int
+    definition: Callable[..., Invocation], name: str, backend: Backend, opset: int
 ) -> Callable[..., Any]:
     @functools.wraps(definition)
     def function(*inputs: object, **keywords: object) -> Any:
@@ -49,7 +49,7 @@ def _bound(
     return function
 
 
-def _misuse(definition: Callable[..., Call], count: int, keywords: Collection[str]) -> str:
+def _misuse(definition: Callable[..., Invocation], count: int, keywords: Collection[str]) -> str:
     """Why arguments do not fit a signature. Python's own message omits what would fit."""
     parameters = dict(inspect.signature(definition).parameters)
     del parameters["_outputs"]

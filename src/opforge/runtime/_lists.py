@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from opforge.runtime._attributes import shown
-from opforge.runtime._schema import Call, Slot
+from opforge.runtime._schema import Invocation, Slot
 
 
-def items_of(call: Call, slot: Slot, given: object) -> list[Any]:
+def items_of(call: Invocation, slot: Slot, given: object) -> list[Any]:
     """What a call gives for an input, as a list."""
     operator, what = call.operator, f"input `{slot.name}`"
     if given is None:
@@ -27,12 +27,12 @@ def is_lone_list(slots: Sequence[Slot]) -> bool:
     return len(slots) == 1 and slots[0].many is not None
 
 
-def wanted_results(call: Call) -> int:
+def wanted_results(call: Invocation) -> int:
     operator = call.operator
     return 1 if is_lone_list(operator.results) else operator.result_count(call.outputs)
 
 
-def returned(call: Call, results: Sequence[Any]) -> Any:
+def returned(call: Invocation, results: Sequence[Any]) -> Any:
     """One result bare, several as a tuple, and each list as a tuple."""
     operator = call.operator
     if is_lone_list(operator.results) and call.outputs not in (None, len(results[0])):

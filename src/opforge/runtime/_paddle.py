@@ -14,7 +14,7 @@ from paddle.base import core, framework
 
 from opforge.runtime import _lists
 from opforge.runtime._attributes import PLAIN_KINDS, Kind, checked, dtype_name, shown
-from opforge.runtime._schema import Attribute, Call, Operator, Slot
+from opforge.runtime._schema import Attribute, Invocation, Operator, Slot
 
 
 def _dtype(value: Any) -> Any:
@@ -45,7 +45,7 @@ _KINDS = PLAIN_KINDS | {
 _KINDS_OR_TENSORS = {name: _or_tensor(kind) for name, kind in _KINDS.items()}
 
 
-def run(call: Call, given: Collection[str]) -> Any:
+def run(call: Invocation, given: Collection[str]) -> Any:
     operator = call.operator
     _lists.wanted_results(call)
     inputs = _convert_inputs(call)
@@ -85,7 +85,7 @@ def _attribute(operator: Operator, attribute: Attribute, value: Any) -> Any:
     return list(value or ()) if attribute.many else value
 
 
-def _convert_inputs(call: Call) -> dict[str, Any]:
+def _convert_inputs(call: Invocation) -> dict[str, Any]:
     slots = call.operator.inputs
     inputs = [_lists.items_of(call, *pair) for pair in zip(slots, call.inputs, strict=True)]
     tensors = (item for items in inputs for item in items if isinstance(item, paddle.Tensor))
@@ -117,7 +117,9 @@ def _signatures() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     return _legacy_C_ops.get_core_ops_args_info(), _legacy_C_ops.get_core_ops_returns_info()
 
 
-def _call_by_name(call: Call, inputs: dict[str, Any], attributes: dict[str, Any]) -> Sequence[Any]:
+def _call_by_name(
+    call: Invocation, inputs: dict[str, Any], attributes: dict[str, Any]
+) -> Sequence[Any]:
     operator = call.operator
     slots = {slot.name: slot for slot in operator.results}
     takes, gives = (names.get(operator.name) for names in _signatures())
@@ -147,7 +149,7 @@ def _call_by_name(call: Call, inputs: dict[str, Any], attributes: dict[str, Any]
     return [named.get(name.replace("-", "_"), named.get(name)) for name in slots]
 
 
-def _count(call: Call, name: str, inputs: dict[str, Any], attributes: dict[str, Any]) -> int:
+def _count(call: Invocation, name: str, inputs: dict[str, Any], attributes: dict[str, Any]) -> int:
     """The length of a list of results, which the registry does not say how to find."""
     operator = call.operator
     lists = [len(tensors) for tensors in inputs.values() if isinstance(tensors, list)]

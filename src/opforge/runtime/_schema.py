@@ -79,7 +79,7 @@ class Attribute(NamedTuple):
     private_results: int = 0
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     """The arguments of one call. `attributes` is keyed by keyword, and includes the defaults."""
 
     operator: "Operator"
@@ -125,7 +125,7 @@ class Operator:
 
         So the result is whatever the calling definition promises.
         """
-        return cast("_Result", Call(self, inputs, attributes, _outputs))
+        return cast("_Result", Invocation(self, inputs, attributes, _outputs))
 
     def error(self, problem: str) -> CallError:
         return CallError(f"{self.name}: {problem}")

@@ -14,7 +14,7 @@ from tensorflow.python.framework import op_def_library
 
 from opforge.runtime import _lists
 from opforge.runtime._attributes import PLAIN_KINDS, Kind, checked, dtype_name, shown
-from opforge.runtime._schema import Attribute, Call, Operator, Slot
+from opforge.runtime._schema import Attribute, Invocation, Operator, Slot
 
 _CONVERSION_ERRORS = (TypeError, ValueError, OverflowError)
 
@@ -59,7 +59,7 @@ _STORED = {
 }
 
 
-def run(call: Call) -> Any:
+def run(call: Invocation) -> Any:
     operator = call.operator
     _lists.wanted_results(call)
     values = {}
@@ -115,7 +115,7 @@ def _size(slot: Slot, values: dict[str, Any]) -> int:
     return count if isinstance(count, int) else len(count)
 
 
-def _convert_inputs(call: Call, values: dict[str, Any]) -> list[list[Any]]:
+def _convert_inputs(call: Invocation, values: dict[str, Any]) -> list[list[Any]]:
     """The tensors of each input. Adds the attributes that follow from them to `values`."""
     operator = call.operator
     slots = operator.inputs

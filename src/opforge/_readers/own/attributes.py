@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from opforge import model as m
 from opforge._base.diagnostics import suggest
+from opforge._base.phrases import code
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.wording import type_text, value_text
 from opforge._readers.own import spellings
-from opforge._readers.own.problems import Problems, quote
+from opforge._readers.own.problems import Problems
 from opforge._readers.own.shapes import Entry
 from opforge._readers.own.values import read_atom, read_value
 from opforge._readers.yaml_file import Sequence
@@ -66,7 +67,7 @@ def _choices(entry: Entry, element: m.Type, problems: Problems) -> tuple[m.Atom,
     for node in entry.get("choices", ()):
         choice = read_atom(node, element, problems)
         if choice in choices:
-            problems.add(node, f"duplicate choice {quote(value_text(choice, element))}")
+            problems.add(node, f"duplicate choice {code(value_text(choice, element))}")
         elif choice is not None:
             choices[choice] = None
     # Part of a list would make a good default look wrong.
@@ -83,8 +84,8 @@ def _check_choices(attribute: m.Parameter, entry: Entry, problems: Problems) -> 
     for item, place in zip(items, nodes, strict=True):
         if item not in allowed:
             words = [_word(choice) for choice in attribute.choices]
-            message = f"the default {quote(_word(item))} is not one of the choices"
-            listed = f"the choices are {', '.join(map(quote, words[:_MOST_CHOICES_SHOWN]))}"
+            message = f"the default {code(_word(item))} is not one of the choices"
+            listed = f"the choices are {', '.join(map(code, words[:_MOST_CHOICES_SHOWN]))}"
             problems.add(place, message, suggest(_word(item), words) or listed)
 
 
@@ -114,7 +115,7 @@ def _check_binding(
 ) -> None:
     if not attribute.binds or isinstance(attribute.type, m.UnknownType):
         return
-    name = quote(attribute.binds)
+    name = code(attribute.binds)
     if attribute.binds not in variables:
         hint = suggest(attribute.binds, variables)
         problems.add(entry.at("binds"), f"`types` has no type variable {name}", hint)

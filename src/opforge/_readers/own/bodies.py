@@ -9,11 +9,12 @@ import onnx
 from opforge import model as m
 from opforge import text
 from opforge._base.diagnostics import Location, suggest
+from opforge._base.phrases import code
 from opforge._catalog.dtypes import DTYPE_CODES
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._catalog.parameters import slot_range
 from opforge._catalog.values import float32_value, string_value
-from opforge._readers.own.problems import Problems, quote
+from opforge._readers.own.problems import Problems
 from opforge._readers.own.shapes import Entry
 from opforge._readers.yaml_file import Scalar
 from opforge._text.document import Document, parse_document
@@ -58,10 +59,10 @@ class _BodyCheck:
         function = self._function
         name = self._entry.get("name", function.name)
         if function.name != name:
-            message = f"the body defines {quote(function.name)}, but the operator is {quote(name)}"
+            message = f"the body defines {code(function.name)}, but the operator is {code(name)}"
             self._report(("name",), message)
         if domain is not None and _short(function.domain) != _short(domain):
-            message = f"the body must be in the operator's domain, {quote(domain)}"
+            message = f"the body must be in the operator's domain, {code(domain)}"
             self._report(("domain",), message, f'its header needs `domain: "{domain}"`')
         if function.overload:
             self._report(("overload",), "an operator's body cannot be an overload")
@@ -72,7 +73,7 @@ class _BodyCheck:
         self._check_nodes((), function.node, scope)
         for index, output in enumerate(function.output):
             if output not in scope:
-                self._report(("output", index), f"the body never sets its output {quote(output)}")
+                self._report(("output", index), f"the body never sets its output {code(output)}")
 
     def _check_slots(self, noun: str, names: Sequence[str], slots: tuple[m.Parameter, ...]) -> None:
         """A node passes values by position, so the body may name them as it likes."""
@@ -93,7 +94,7 @@ class _BodyCheck:
         for index, default in enumerate(self._function.attribute_proto):
             declared = self._declared.get(default.name)
             if declared and _contradicts(default, declared):
-                message = f"the body's default for {quote(default.name)} is not the declared one"
+                message = f"the body's default for {code(default.name)} is not the declared one"
                 self._report(("attribute_proto", index), message, "state it under `attributes`")
 
     def _check_nodes(self, parent: Path, nodes: Sequence[onnx.NodeProto], scope: _Scope) -> None:
@@ -102,13 +103,13 @@ class _BodyCheck:
             self._check_operator((*path, "op_type"), node)
             for index, name in enumerate(node.input):
                 if name and name not in scope:
-                    message = f"{quote(name)} is not set before this node"
+                    message = f"{code(name)} is not set before this node"
                     self._report((*path, "input", index), message, suggest(name, scope))
             for index, attribute in enumerate(node.attribute):
                 self._check_attribute((*path, "attribute", index), attribute, scope)
             for index, name in enumerate(node.output):
                 if name and name in scope:
-                    self._report((*path, "output", index), f"{quote(name)} is set twice")
+                    self._report((*path, "output", index), f"{code(name)} is set twice")
                 scope[name] = None
 
     def _check_operator(self, path: Path, node: onnx.NodeProto) -> None:
@@ -116,7 +117,7 @@ class _BodyCheck:
         if (domain, node.op_type) == (_short(self._function.domain), self._function.name):
             self._report(path, "a body cannot call its own operator")
         elif domain not in self._opsets:
-            message = f"the body does not import the domain {quote(domain or m.DEFAULT_DOMAIN)}"
+            message = f"the body does not import the domain {code(domain or m.DEFAULT_DOMAIN)}"
             hint = f'its header needs `opset_import: ["{domain}" : {1 if domain else 21}]`'
             self._report(("opset_import",), message, hint)
         elif problem := _against_standard(node, domain, self._opsets[domain]):
@@ -132,17 +133,17 @@ class _BodyCheck:
             return
         kind = attribute_kind(declared.type)
         if name not in self._listed:
-            message = f"the body uses {quote(name)} without listing it"
+            message = f"the body uses {code(name)} without listing it"
             self._report(path, message, "add it to the `< >` after the function's name")
         elif kind and attribute.type not in (attribute.UNDEFINED, getattr(attribute, kind)):
             used = onnx.AttributeProto.AttributeType.Name(attribute.type).lower()
-            self._report(path, f"{quote(name)} is declared as {kind.lower()}, but used as {used}")
+            self._report(path, f"{code(name)} is declared as {kind.lower()}, but used as {used}")
 
     def _declaration(self, path: Path, name: str) -> m.Parameter | None:
         """Reports a missing one, unless a mistake under `attributes` may have hidden it."""
         unreadable = "attributes" in self._entry.faulty and not self._declared
         if name not in self._declared and "" not in self._declared and not unreadable:
-            message = f"the operator has no attribute {quote(name)}"
+            message = f"the operator has no attribute {code(name)}"
             self._report(path, message, suggest(name, self._declared))
         return self._declared.get(name)
 
@@ -193,7 +194,7 @@ def _against_standard(node: onnx.NodeProto, domain: str, opset: int) -> tuple[st
     if not onnx.defs.has(node.op_type, opset, domain):
         known = (s.name for s in onnx.defs.get_all_schemas() if s.domain == domain)
         later = onnx.defs.has(node.op_type, domain)
-        message = f"opset {opset} of {domain or m.DEFAULT_DOMAIN} has no {quote(node.op_type)}"
+        message = f"opset {opset} of {domain or m.DEFAULT_DOMAIN} has no {code(node.op_type)}"
         return message, "a later opset has it" if later else suggest(node.op_type, known)
     alone = onnx.NodeProto()
     alone.CopyFrom(node)

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base import limits
 from opforge._base.diagnostics import suggest
-from opforge._readers.own.problems import Problems, quote
+from opforge._base.phrases import code
+from opforge._readers.own.problems import Problems
 from opforge._readers.own.shapes import Entry
 
 
@@ -73,14 +74,14 @@ def _history(
         place = version.entry.at("name")
         removed = version.revision.lifecycle == "removed"
         if previous and _since(previous) == _since(version):
-            message = f"duplicate operator {quote(name)}: version {_since(version)} is listed twice"
+            message = f"duplicate operator {code(name)}: version {_since(version)} is listed twice"
             hint = f"it is also at {previous.entry.at('name').location}; set another `since`"
             problems.add(place, message, hint)
         elif removed and previous and previous.revision.lifecycle == "removed":
-            problems.add(place, f"{quote(name)} is already removed in opset {_since(previous)}")
+            problems.add(place, f"{code(name)} is already removed in opset {_since(previous)}")
         elif removed and not previous and not version.has_signature:
             hint = suggest(name, (other for other in operators if other != name))
-            problems.add(place, f"{quote(name)} is removed, but has no earlier version", hint)
+            problems.add(place, f"{code(name)} is removed, but has no earlier version", hint)
         elif previous and not version.has_signature:
             version = version._replace(revision=_continued(previous, version, problems))
         yield version.revision
@@ -95,7 +96,7 @@ def _continued(previous: Declaration, version: Declaration, problems: Problems) 
         if before.parameters or before.results:
             problems.add(
                 version.entry.at("name"),
-                f"version {now.since} of {quote(version.name)} has no `inputs` or `outputs`",
+                f"version {now.since} of {code(version.name)} has no `inputs` or `outputs`",
                 "each version is listed in full; `<<: *anchor` takes over an earlier one's keys",
             )
         return now

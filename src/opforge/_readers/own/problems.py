@@ -1,11 +1,11 @@
 """Collects the mistakes in operator files, so that one run reports them all."""
 
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
+from opforge._base.phrases import code
 from opforge._readers.yaml_file import Mapping, Node, Scalar, is_null
 
 _MOST_REPORTED = 200
 _MOST_WITH_REPEATS = 2000
-_LONGEST_QUOTE = 60
 
 
 class Problems:
@@ -33,13 +33,7 @@ class Problems:
         return sorted(self._distinct, key=lambda problem: problem.location or Location(""))
 
 
-def quote(text: str) -> str:
-    """A user's text as part of a one-line message."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST_QUOTE])
-    return f"`{shown}...`" if len(text) > _LONGEST_QUOTE else f"`{shown}`"
-
-
 def describe(node: Node) -> str:
     if isinstance(node, Scalar):
-        return "nothing" if is_null(node) else quote(node.text)
+        return "nothing" if is_null(node) else code(node.text)
     return "a mapping" if isinstance(node, Mapping) else "a list"

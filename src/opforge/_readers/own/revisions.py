@@ -5,10 +5,11 @@ from typing import Literal
 
 from opforge import model as m
 from opforge._base.diagnostics import suggest
+from opforge._base.phrases import code
 from opforge._catalog.parameters import element_dtype
 from opforge._readers.own import spellings
 from opforge._readers.own.attributes import read_attribute
-from opforge._readers.own.problems import Problems, quote
+from opforge._readers.own.problems import Problems
 from opforge._readers.own.shapes import Entry, number_in
 from opforge._readers.yaml_file import Scalar
 
@@ -60,7 +61,7 @@ def _check_distinct(entries: list[Entry], noun: str, problems: Problems) -> None
         name = entry.get("name")
         if name in seen:
             hint = f"it is also on line {seen[name].at('name').location.line}"
-            problems.add(entry.at("name"), f"duplicate {noun} {quote(name)}", hint)
+            problems.add(entry.at("name"), f"duplicate {noun} {code(name)}", hint)
         elif name is not None:
             seen[name] = entry
 
@@ -71,7 +72,7 @@ def _type_variables(operator: Entry, problems: Problems) -> _Variables:
     variables = {}
     for key, value in declared:
         if not key.text.strip() or key.text in spellings.DTYPES:
-            message = f"{quote(key.text)} cannot name a type variable"
+            message = f"{code(key.text)} cannot name a type variable"
             problems.add(key, message, "use a name such as `T`")
         if isinstance(value, Entry):
             variables[key.text] = _detailed_variable(key.text, value, names, problems)
@@ -87,7 +88,7 @@ def _detailed_variable(
     like = entry.get("like", "")
     if like and (like == name or like not in names):
         hint = suggest(like, (other for other in names if other != name))
-        problems.add(entry.at("like"), f"`types` has no other type variable {quote(like)}", hint)
+        problems.add(entry.at("like"), f"`types` has no other type variable {code(like)}", hint)
     dtype = ""
     if written := entry.get("default"):
         try:
@@ -95,7 +96,7 @@ def _detailed_variable(
         except spellings.Misspelt as error:
             problems.add(written, error.message, error.hint)
     if dtype and allowed and dtype not in map(element_dtype, allowed):
-        problems.add(written, f"the type variable {quote(name)} does not allow {dtype}")
+        problems.add(written, f"the type variable {code(name)} does not allow {dtype}")
     doc = entry.get("doc", "").strip()
     return m.TypeVariable(name=name, allowed=allowed, doc=doc, like=like, default_dtype=dtype)
 
@@ -195,7 +196,7 @@ def _check_count_source(
         return
     countable = [p.name for p in parameters if p.many or _gives_count(p)]
     if name not in countable:
-        message = f"{quote(name)} is not a variadic input, or an int, list or graph attribute"
+        message = f"{code(name)} is not a variadic input, or an int, list or graph attribute"
         problems.add(output.at("count_from"), message, suggest(name, countable))
 
 

@@ -9,7 +9,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from opforge._base.diagnostics import suggest
-from opforge._readers.own.problems import Problems, describe, quote
+from opforge._base.phrases import code
+from opforge._readers.own.problems import Problems, describe
 from opforge._readers.yaml_file import Mapping, Node, Scalar, Sequence, is_null
 
 Schema = dict[str, Any]
@@ -85,7 +86,7 @@ class Name(Text):
     def _read(self, node: Scalar, subject: str, problems: Problems) -> str | None:
         if self._pattern.fullmatch(node.text):
             return node.text
-        problems.add(node, f"{subject} cannot be {quote(node.text)}: {self._rule}")
+        problems.add(node, f"{subject} cannot be {code(node.text)}: {self._rule}")
         return None
 
 
@@ -188,7 +189,7 @@ class MapOf(Shape):
 
     def _read(self, node: Mapping, subject: str, problems: Problems) -> list[tuple[Scalar, Any]]:
         return [
-            (node.keys[name], self._value.read(value, quote(name), problems))
+            (node.keys[name], self._value.read(value, code(name), problems))
             for name, value in node.values.items()
         ]
 
@@ -241,7 +242,7 @@ class Record(Shape):
         self._keys = keys
         self._required = [name for name, key in keys.items() if key.required]
         self._mistaken = {word: name for name, key in keys.items() for word in key.mistaken.split()}
-        self.noun = f"a mapping with {' and '.join(map(quote, self._required))}"
+        self.noun = f"a mapping with {' and '.join(map(code, self._required))}"
 
     def fits(self, node: Node) -> bool:
         return isinstance(node, Mapping)
@@ -283,7 +284,7 @@ class Record(Shape):
         """Reports a key, and gives the one that was meant, so that no further errors follow."""
         if written.startswith(_OWN_KEY):
             return None
-        message = f"unknown key {quote(written)} in this {self._title}"
+        message = f"unknown key {code(written)} in this {self._title}"
         if _is_stray_text(node, written):
             hint = "inside `{ }`, put text that holds a comma in quotes, and a space after each `:`"
             problems.add(node.keys[written], message, hint)

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from opforge import model as m
 from opforge._base.diagnostics import suggest
 from opforge._base.limits import NESTING
+from opforge._base.phrases import code
 from opforge._catalog.dtypes import DTYPE_CODES, dtype_to_onnx
 from opforge._catalog.onnx_names import ATTRIBUTE_TYPES
-from opforge._readers.own.problems import quote
 
 DTYPES = {
     spelling: dtype
@@ -50,7 +50,7 @@ class Misspelt(Exception):
 
 class _UnknownWord(Misspelt):
     def __init__(self, word: str) -> None:
-        super().__init__(f"unknown type {quote(word)}", _dtype_hint(word))
+        super().__init__(f"unknown type {code(word)}", _dtype_hint(word))
         self.word = word
 
 
@@ -79,7 +79,7 @@ def value_type(text: str, variables: Iterable[str] = ()) -> m.Type:
     except _UnknownWord as error:
         if error.word in variables:
             hint = "declare one more variable that lists these types, and tie the two with `like`"
-            raise Misspelt(f"the type variable {quote(error.word)} cannot go here", hint) from None
+            raise Misspelt(f"the type variable {code(error.word)} cannot go here", hint) from None
         raise Misspelt(error.message, suggest(error.word, variables) or error.hint) from None
 
 
@@ -106,10 +106,10 @@ def _value_type(text: str) -> m.Type:
             bare = value.lower() in DTYPES
             return m.MapType(dtype(key), m.ScalarType(dtype(value)) if bare else _value_type(value))
     if head in DTYPES:
-        raise Misspelt(f"a type has no shape here: {quote(text)}", f"write `{head}`")
+        raise Misspelt(f"a type has no shape here: {code(text)}", f"write `{head}`")
     forms = "the forms are tensor(D), sparse_tensor(D), seq(T), optional(T) and map(D, T)"
     close = "" if head in _CONTAINERS else suggest(head, _CONTAINERS)
-    raise Misspelt(f"unknown type {quote(text)}", close or forms)
+    raise Misspelt(f"unknown type {code(text)}", close or forms)
 
 
 def attribute_type(text: str) -> m.Type:
@@ -123,9 +123,7 @@ def attribute_type(text: str) -> m.Type:
     if word in _ATTRIBUTE_TYPES:
         return _ATTRIBUTE_TYPES[word]
     kinds = "ONNX's kinds are int, float, string, tensor, graph, dtype and lists such as ints"
-    raise Misspelt(
-        f"unknown attribute type {quote(text)}", suggest(word, _ATTRIBUTE_TYPES) or kinds
-    )
+    raise Misspelt(f"unknown attribute type {code(text)}", suggest(word, _ATTRIBUTE_TYPES) or kinds)
 
 
 def _application(text: str) -> tuple[str, str]:

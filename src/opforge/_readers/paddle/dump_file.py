@@ -8,6 +8,7 @@ import msgspec
 
 from opforge._base.diagnostics import Location, OpforgeError, error_at
 from opforge._base.limits import NESTING
+from opforge._base.phrases import code
 from opforge._readers.paddle.op_protos import OpProto
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s\[\]{}",:]++', re.DOTALL)
@@ -66,13 +67,13 @@ def _name_problems(protos: list[OpProto]) -> Iterator[tuple[_Path, str]]:
             names = {""}
             for position, part in enumerate(getattr(proto, group)):
                 if part.name in names:
-                    noun = f"entry in the {group} of `{proto.type}`"
+                    noun = f"entry in the {group} of {code(proto.type)}"
                     yield [index, group, position, "name"], _unusable(part.name, noun)
                 names.add(part.name)
 
 
 def _unusable(name: str, noun: str) -> str:
-    return f"there is already an {noun} named `{name}`" if name else f"this {noun} has no name"
+    return f"there is already an {noun} named {code(name)}" if name else f"this {noun} has no name"
 
 
 def _tokens(text: str, start: int) -> Iterator[tuple[re.Match[str], int]]:

@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from opforge._base.diagnostics import OpforgeError, error_at
+from opforge._base.phrases import code
 from opforge._readers import yaml_file
 from opforge._readers.yaml_file import Mapping, Node, Scalar, Sequence
 
 # Paddle's own files repeat harmless keys. One of these twice means that an entry lacks its dash.
-_FATAL_DUPLICATES = {f"duplicate key `{key}`" for key in ("op", "backward_op", "args", "output")}
+_FATAL_DUPLICATES = {
+    f"duplicate key {code(key)}" for key in ("op", "backward_op", "args", "output")
+}
 
 
 def load(path: Path, data: bytes) -> list[Mapping]:
@@ -38,7 +41,7 @@ def scalar(node: Node) -> Scalar:
 
 def required(entry: Mapping, key: str) -> Node:
     if key not in entry.values:
-        raise error_at(entry.location, f"this entry has no `{key}`")
+        raise error_at(entry.location, f"this entry has no {code(key)}")
     return entry.values[key]
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._base.diagnostics import Location, error_at, suggest
+from opforge._base.phrases import code
 from opforge._readers import yaml_file
 from opforge._readers.paddle import entries, signatures
 from opforge._readers.yaml_file import Mapping, Scalar
@@ -26,7 +27,7 @@ def read(path: Path, data: bytes) -> dict[str, m.Revision]:
         if not _NAME.fullmatch(name.text):
             raise error_at(name.location, f"`{name.text[:80]}` is not an operator's name")
         if name.text in revisions:
-            raise error_at(name.location, f"there is already an operator named `{name.text}`")
+            raise error_at(name.location, f"there is already an operator named {code(name.text)}")
         revisions[name.text] = _revision(entry, key, path.name)
     return revisions
 
@@ -38,7 +39,7 @@ def _check_keys(entry: Mapping) -> None:
         raise error_at(entry.location, "this entry has no `args`", hint)
     for key, node in entry.keys.items():
         if hint := _near_miss(key):
-            raise error_at(node.location, f"unknown key `{key}`", hint)
+            raise error_at(node.location, f"unknown key {code(key)}", hint)
 
 
 @functools.lru_cache(maxsize=256)
@@ -94,7 +95,7 @@ def _listed(entry: Mapping, key: str, known: Collection[str]) -> set[str]:
     for item in map(entries.scalar, node.items if isinstance(node, yaml_file.Sequence) else [node]):
         for name in re.finditer(r"[^\s,]+", item.text):
             if name[0] not in known:
-                message = f"`{key}` names `{name[0][:80]}`, which this operator does not have"
+                message = f"{code(key)} names `{name[0][:80]}`, which this operator does not have"
                 raise error_at(_place(item, name.start()), message, suggest(name[0], sorted(known)))
             names.add(name[0])
     return names

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from opforge import model as m
 from opforge._base.diagnostics import suggest
+from opforge._base.phrases import code
 from opforge._readers.paddle import literals
 
 _NUMBERS = {
@@ -96,7 +97,7 @@ def parse_output(text: str, parameters: Collection[str]) -> list[m.Parameter]:
 
 def _add(known: dict[str, m.Parameter], parameter: m.Parameter, offset: int) -> None:
     if known.setdefault(parameter.name, parameter) is not parameter:
-        raise SignatureError(offset, f"the name `{parameter.name}` is used twice")
+        raise SignatureError(offset, f"the name {code(parameter.name)} is used twice")
 
 
 def _parameter(parts: re.Match[str], offset: int) -> m.Parameter:
@@ -104,14 +105,14 @@ def _parameter(parts: re.Match[str], offset: int) -> m.Parameter:
     if spelling in _OPERAND_TYPES:
         if default:
             hint = "list it under `optional` instead"
-            raise SignatureError(offset, f"the tensor `{name}` cannot have a default", hint)
+            raise SignatureError(offset, f"the tensor {code(name)} cannot have a default", hint)
         many = m.Many() if parts["list"] else None
         return m.Parameter(name=name, role="operand", type=_OPERAND_TYPES[spelling], many=many)
     type_ = _ATTRIBUTE_TYPES.get(spelling)
     if type_ is None:
         # Anything but a near miss may be a type that a later Paddle has.
         if hint := suggest(spelling, [*_OPERAND_TYPES, *_ATTRIBUTE_TYPES]):
-            raise SignatureError(offset, f"unknown type `{spelling}`", hint)
+            raise SignatureError(offset, f"unknown type {code(spelling)}", hint)
         type_ = m.UnknownType(spelling)
     if parts["list"]:
         type_ = m.ListType(type_)
@@ -149,7 +150,7 @@ def _items(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
             raise SignatureError(mark.start(), "this string has no closing quote")
         elif mark[0] in _CLOSERS.values():
             if not opened or _CLOSERS[opened.pop()[0]] != mark[0]:
-                raise SignatureError(mark.start(), f"this `{mark[0]}` closes nothing")
+                raise SignatureError(mark.start(), f"this {code(mark[0])} closes nothing")
         elif mark[0] == "," and not opened:
             yield _stripped(text, start, mark.start())
             start = mark.end()

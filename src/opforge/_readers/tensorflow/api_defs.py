@@ -5,6 +5,7 @@ from pathlib import Path
 
 from opforge._base import files
 from opforge._base.diagnostics import Location, error_at, suggest
+from opforge._base.phrases import code
 from opforge._readers.tensorflow import messages as pb
 from opforge._readers.tensorflow import text_format, values
 
@@ -57,17 +58,17 @@ def _check(layer: pb.ApiDef, op: pb.OpDef, document: pb.Document) -> None:
     for noun, entries, known in groups:
         for entry in entries:
             if entry.name not in known:
-                message = f"`{op.name}` has no {noun} `{entry.name}`"
+                message = f"{code(op.name)} has no {noun} {code(entry.name)}"
                 raise document.error(entry.at, message, suggest(entry.name, sorted(known)))
     for attr in layer.attr:
         if attr.default_value:
             try:
                 values.attribute_value(attr.default_value, types[attr.name])
             except ValueError as error:
-                message = f"the default of `{attr.name}` is not valid: {error}"
+                message = f"the default of {code(attr.name)} is not valid: {error}"
                 raise document.error(attr.default_value.at, message) from None
     if layer.arg_order and sorted(layer.arg_order) != sorted(inputs):
-        message = f"`arg_order` must name each input of `{op.name}` once: {', '.join(inputs)}"
+        message = f"`arg_order` must name each input of {code(op.name)} once: {', '.join(inputs)}"
         raise document.error(layer.at, message)
     for endpoint in layer.endpoint:
         if not endpoint.name:

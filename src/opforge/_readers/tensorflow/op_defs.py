@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from opforge import model as m
 from opforge._base.diagnostics import suggest
+from opforge._base.phrases import code
 from opforge._catalog.wording import value_text
 from opforge._readers.tensorflow import messages as pb
 from opforge._readers.tensorflow import values
@@ -24,12 +25,12 @@ def check(ops: list[pb.OpDef], document: pb.Document) -> None:
     """Refuses what TensorFlow would refuse to register, as far as the catalog relies on it."""
     _check_names(ops, "op", document)
     for op in ops:
-        _check_names([*op.input_arg, *op.attr], f"input or attribute of `{op.name}`", document)
-        _check_names(op.output_arg, f"output of `{op.name}`", document)
+        _check_names([*op.input_arg, *op.attr], f"input or attribute of {code(op.name)}", document)
+        _check_names(op.output_arg, f"output of {code(op.name)}", document)
         types = {attr.name: attr.type for attr in op.attr}
         for attr in op.attr:
             if not attr.type:
-                raise document.error(attr.at, f"`{attr.name}` of `{op.name}` has no type")
+                raise document.error(attr.at, f"{code(attr.name)} of {code(op.name)} has no type")
         for arg in (*op.input_arg, *op.output_arg):
             _check_argument(arg, op.name, types, document)
 
@@ -42,12 +43,12 @@ def _check_names(
         if not part.name:
             raise document.error(part.at, f"an {noun} has no name")
         if part.name in seen:
-            raise document.error(part.at, f"there is already an {noun} named `{part.name}`")
+            raise document.error(part.at, f"there is already an {noun} named {code(part.name)}")
         seen.add(part.name)
 
 
 def _check_argument(arg: pb.ArgDef, op: str, types: dict[str, str], document: pb.Document) -> None:
-    subject = f"`{arg.name}` of `{op}`"
+    subject = f"{code(arg.name)} of {code(op)}"
     if (arg.type != "DT_INVALID") + bool(arg.type_attr) + bool(arg.type_list_attr) != 1:
         message = f"{subject} needs exactly one of `type`, `type_attr` and `type_list_attr`"
         raise document.error(arg.at, message)
@@ -56,7 +57,7 @@ def _check_argument(arg: pb.ArgDef, op: str, types: dict[str, str], document: pb
     uses = (arg.type_attr, "type"), (arg.type_list_attr, "list(type)"), (arg.number_attr, "int")
     for name, wanted in uses:
         if name and types.get(name) != wanted:
-            message = f"{subject} needs an attribute `{name}` of type {wanted}"
+            message = f"{subject} needs an attribute {code(name)} of type {wanted}"
             raise document.error(arg.at, message, "" if name in types else suggest(name, types))
 
 
@@ -115,7 +116,7 @@ def _attribute(
         default = values.attribute_value(attr.default_value, attr.type)
         choices = values.allowed_values(attr.allowed_values, attr.type)
     except ValueError as error:
-        message = f"the default or allowed values of `{attr.name}` are not valid: {error}"
+        message = f"the default or allowed values of {code(attr.name)} are not valid: {error}"
         raise document.error(attr.at, message) from None
     return m.Parameter(
         name=attr.name,

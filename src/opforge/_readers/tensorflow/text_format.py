@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from opforge._base.diagnostics import OpforgeError, suggest
 from opforge._base.limits import NESTING
+from opforge._base.phrases import code
 from opforge._readers.tensorflow.messages import Document, Enum, Field, Message, fields_of
 
 _M = TypeVar("_M", bound=Message)
@@ -70,8 +71,10 @@ class _Parser:
                 if token == closer:
                     return kind(at=start, **values)
                 if not token:
-                    raise self.error(start, f"the file ends before the `{closer}` that closes this")
-                wanted = f"a field or `{closer}`" if closer else "a field"
+                    raise self.error(
+                        start, f"the file ends before the {code(closer)} that closes this"
+                    )
+                wanted = f"a field or {code(closer)}" if closer else "a field"
                 raise self.unexpected(found.start(3), token, wanted)
             at = found.start(1)
             field = fields.get(name)
@@ -79,10 +82,10 @@ class _Parser:
                 hint = _MIX_UPS.get((kind.__name__, name)) or suggest(name, fields)
                 raise self.error(at, f"{kind.__name__} has no field `{name[:80]}`", hint)
             if not colon and not isinstance(field.kind, type):
-                raise self.unexpected(found.start(3), token, f"`:` after `{name}`")
+                raise self.unexpected(found.start(3), token, f"`:` after {code(name)}")
             if not field.repeated:
                 if name in values:
-                    raise self.error(at, f"`{name}` is given twice")
+                    raise self.error(at, f"{code(name)} is given twice")
                 values[name] = self.value(field, token, at, depth)
             elif token == "[":
                 values.setdefault(name, []).extend(self.bracketed(field, depth))
@@ -113,7 +116,7 @@ class _Parser:
         start = self.position - len(token)
         if isinstance(kind, type):
             if token not in _CLOSERS:
-                raise self.unexpected(start, token, f"`{{` after `{field.name}`")
+                raise self.unexpected(start, token, f"`{{` after {code(field.name)}")
             return self.message(kind, field_start, _CLOSERS[token], depth + 1)
         if token == "<<" and kind in ("string", "bytes"):
             text = self.heredoc(start)
@@ -178,8 +181,7 @@ class _Parser:
     def unexpected(self, start: int, token: str, wanted: str, hint: str = "") -> OpforgeError:
         if token in ('"', "'"):
             return self.error(start, "this string has no closing quote on its line")
-        shown = token[:80] if token.isprintable() else ascii(token[:80])[1:-1]
-        found = f"`{shown}`" if token else "the end of the file"
+        found = code(token) if token else "the end of the file"
         return self.error(start, f"expected {wanted}, found {found}", hint)
 
 

@@ -6,11 +6,13 @@ from importlib import resources
 from typing import Any
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._codegen import python_layout as py
 from opforge._codegen.names import module_names
 from opforge._onnx.bodies import graph_domain
 from opforge._targets.onnxscript.annotations import lacking_dtypes
 from opforge._targets.onnxscript.classes import HEADER, DomainClasses, class_name
+from opforge._targets.onnxscript.type_names import types_module
 from opforge._targets.output import File, Skip, TargetOptions
 
 _Modules = dict[tuple[str, int], str]
@@ -23,7 +25,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
     histories: dict[str, Any] = {}
     lacking: set[str] = set()
     for domain in catalog.domains:
-        if domain.backend != "onnx" or not domain.opsets:
+        if not convention_of(domain).builds_onnx_nodes or not domain.opsets:
             yield Skip(domain.name, "not a domain of ONNX opsets")
             continue
         classes = DomainClasses(domain)
@@ -40,6 +42,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
         yield File(f"{root}/__init__.py", _init_module(modules, options))
         yield File(f"{root}/py.typed", "")
         yield File(f"{root}/_impl/schemas.json", _one_operator_a_line(histories))
+        yield File(f"{root}/_impl/_types.py", HEADER + types_module())
         for file in sorted((resources.files(__name__) / "support").iterdir(), key=str):
             if file.name.endswith(".py"):
                 yield File(f"{root}/_impl/{file.name}", HEADER + file.read_text("utf-8"))
@@ -59,7 +62,6 @@ def _init_module(modules: _Modules, options: TargetOptions) -> str:
     ordered = sorted(modules.values(), key=lambda module: py.natural_order(module.lower()))
     imports = (f"from ._impl.{module} import {class_name(module)}" for module in ordered)
     instances = (f"{module} = {class_name(module)}()" for module in modules.values())
-    exported = sorted([*ordered, "all_opsets", "with_bodies"], key=py.natural_order)
     entries = [f"({py.string(domain)}, {n}): {module}" for (domain, n), module in modules.items()]
     guarded = options.min_opset_version is not None
     parts = [
@@ -69,7 +71,7 @@ def _init_module(modules: _Modules, options: TargetOptions) -> str:
         + "from onnxscript.values import Opset",
         _guard(options) if guarded else "",
         "\n".join(["from ._impl._bodies import with_bodies", *imports]),
-        py.lines(py.Group("__all__ = [", list(map(py.string, exported)), "]")),
+        py.exports([*ordered, "all_opsets", "with_bodies"]),
         "\n".join(instances),
         py.lines(py.Group("all_opsets: Mapping[tuple[str, int], Opset] = {", entries, "}")),
     ]

@@ -4,21 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from opforge import model as m
-from opforge._catalog.dtypes import dtype_to_onnx
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.wording import dtype_order
 from opforge._codegen import python_layout as py
+from opforge._targets.onnxscript.type_names import TENSOR_TYPES
 
 # The names that annotations use inside a class, where a method of the same name would hide them.
 BARE_NAMES = ("_t", "float", "int", "str", "tuple")
-# The dtypes of onnxscript.onnx_types, which support/_types.py imports.
-_TENSOR_TYPES = """
-    BFLOAT16 BOOL COMPLEX64 COMPLEX128 DOUBLE FLOAT FLOAT4E2M1 FLOAT8E4M3FN FLOAT8E4M3FNUZ
-    FLOAT8E5M2 FLOAT8E5M2FNUZ FLOAT8E8M0 FLOAT16 INT2 INT4 INT8 INT16 INT32 INT64 STRING UINT2
-    UINT4 UINT8 UINT16 UINT32 UINT64
-"""
-_KNOWN = frozenset(_TENSOR_TYPES.split())
 _ANY = "_t.Any"
 _ATTRIBUTES = {
     "INT": "int",
@@ -50,8 +43,7 @@ def lacking_dtypes(revision: m.Revision) -> set[str]:
 
 
 def _tensor(dtype: str) -> str | None:
-    name = dtype_to_onnx(dtype).upper()
-    return f"_t.{name}" if name in _KNOWN else None
+    return f"_t.{TENSOR_TYPES[dtype]}" if dtype in TENSOR_TYPES else None
 
 
 def _scalar(dtype: str) -> str:

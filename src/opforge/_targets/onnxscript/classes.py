@@ -10,7 +10,7 @@ from opforge import model as m
 from opforge import text
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._codegen import python_layout as py
-from opforge._codegen.names import python_identifier, unique
+from opforge._codegen.names import Namespace, python_identifier, unique
 from opforge._codegen.signature import python_signature
 from opforge._onnx.bodies import graph_domain, local_function
 from opforge._targets.onnxscript import annotations, schemas
@@ -41,7 +41,7 @@ class _Class:
         self.members: list[str] = []
         self.declarations: list[str] = []
         self.hides = self.uses_types = False
-        self.names = py.Namespace(_RESERVED)
+        self.names = Namespace(_RESERVED)
 
 
 class DomainClasses:
@@ -90,7 +90,10 @@ class DomainClasses:
             for option in signature.options
             if option.name != option.parameter.name
         )
-        types = annotations.SlotTypes(revision, lambda word: self._fresh(class_, f"{word}_{name}"))
+        # Inside the class, a method would hide a name of the module.
+        types = annotations.SlotTypes(
+            revision, lambda word: class_.names.fresh(f"{word}_{name}", avoid=self._methods)
+        )
         doc = method_doc(self._domain, operator, revision, signature)
         class_.members.append(method(name, operator, signature, types, doc))
         class_.declarations += types.declarations
@@ -101,12 +104,6 @@ class DomainClasses:
             self.skips.append(Skip(subject, "its body is not valid ONNX text"))
             body = None
         return schemas.row(revision, signature, body)
-
-    def _fresh(self, class_: _Class, stem: str) -> str:
-        """A name for the module that no method hides inside the class."""
-        while (name := class_.names.fresh(stem)) in self._methods:
-            continue
-        return name
 
     def module(self, opset: int, module: str, previous: str | None) -> str:
         class_ = self._classes[opset]

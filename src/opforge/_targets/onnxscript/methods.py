@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from opforge import model as m
 from opforge._catalog.wording import value_text
 from opforge._codegen import python_layout as py
-from opforge._codegen.names import unique
+from opforge._codegen.names import Namespace
 from opforge._codegen.signature import Input, Option, Signature
 from opforge._onnx.bodies import plain_default
 from opforge._pages.addresses import official_page, with_absolute_links
@@ -19,7 +19,7 @@ _BODY = py.INDENT * 2
 def method(name: str, operator: str, signature: Signature, types: SlotTypes, doc: str) -> str:
     """Indented for its place in a class."""
     names = [each.name for each in signature.inputs] + [each.name for each in signature.options]
-    (self_,) = unique(["_self" if "self" in names else "self"], str, taken=names)
+    self_ = Namespace(names).fresh("_self" if "self" in names else "self")
     parameters: list[py.Code] = [self_, *(_input(given, types) for given in signature.inputs)]
     if signature.options and not any(given.spread for given in signature.inputs):
         parameters.append("*")
@@ -31,15 +31,8 @@ def method(name: str, operator: str, signature: Signature, types: SlotTypes, doc
         *(f"{option.name}={option.name}" for option in signature.options),
     ]
     call = py.call(f"{'' if returns == 'None' else 'return '}{self_}._call", *arguments)
-    return "\n".join(
-        [_head(name, parameters, returns), py.docstring(doc, _BODY), py.lines(call, _BODY)]
-    )
-
-
-def _head(name: str, parameters: list[py.Code], returns: py.Code) -> str:
-    head = py.Group(f"def {name}(", parameters, f") -> {py.flat(returns)}:")
-    closing = py.lines(py.around(") -> ", returns, ":"), py.INDENT).lstrip()
-    return py.lines(head._replace(closing=closing), py.INDENT)
+    head = py.function_head(name, parameters, returns, indent=py.INDENT)
+    return "\n".join([head, py.docstring(doc, _BODY), py.lines(call, _BODY)])
 
 
 def _input(given: Input, types: SlotTypes) -> str:
@@ -59,7 +52,7 @@ def _option(option: Option) -> py.Code:
     if not all(isinstance(item, int | float | str) for item in items):
         return f"{annotated} | None = None"
     literal = py.tuple_of(map(_literal, items)) if isinstance(default, tuple) else _literal(default)
-    return py.around(f"{annotated} = ", literal)
+    return py.enclose(f"{annotated} = ", literal)
 
 
 def _literal(value: float | str) -> str:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import onnx
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._codegen.names import module_names, python_functions
-from opforge._codegen.obstacles import obstacle
 from opforge._codegen.signature import as_called_from_python
+from opforge._codegen.uncallable import why_uncallable
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._pages.addresses import Addresses
 from opforge._targets.output import File, Skip, TargetOptions
@@ -41,7 +42,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
     for domain in catalog.domains:
         for item in _domain_modules(domain, shared):
             yield item if isinstance(item, Skip) else module(*item)
-    uses_onnx = any(domain.backend == "onnx" for domain in catalog.domains)
+    uses_onnx = any(convention_of(domain).builds_onnx_nodes for domain in catalog.domains)
     min_opset = options.min_opset_version if uses_onnx else None
     yield module("__init__", package.init(list(shared.modules.values()), min_opset))
     yield module("_definitions/__init__", '"""Each revision, for the opsets that hold it."""\n')
@@ -68,7 +69,7 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
         count = len(defined)
         for operator, revision in new:
             key, function = (operator.name, revision.since), functions[operator.name]
-            reason = obstacle(domain, operator.name, revision)
+            reason = why_uncallable(domain, operator.name, revision)
             try:
                 bodies = list(map(_encoded, shared.bodies.of(domain, operator.name, revision)))
             except UnusableBody as error:

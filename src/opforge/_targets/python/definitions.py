@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._codegen import python_layout as layout
-from opforge._codegen.signature import python_signature, spreads
+from opforge._codegen.names import Namespace
+from opforge._codegen.signature import python_signature
 from opforge._pages.addresses import Addresses
 from opforge._targets.python.description import describe
 from opforge._targets.python.docstrings import docstring_text
@@ -37,7 +39,7 @@ class Definitions:
         self._sets = sets
         self._addresses = addresses
         functions = list(functions)
-        self._namespace = layout.Namespace([*_RESERVED, *functions])
+        self._namespace = Namespace([*_RESERVED, *functions])
         # The name that each has in this module.
         self.names = {n: self._namespace.fresh(n) if n in _RESERVED else n for n in functions}
         self._blocks: list[str] = []
@@ -51,16 +53,17 @@ class Definitions:
         bodies: Sequence[Sequence[str]],
     ) -> None:
         domain, name, namespace = self._domain, self.names[function], self._namespace
-        signature = python_signature(revision, spread=spreads(domain))
+        convention = convention_of(domain)
+        signature = python_signature(revision, spread=convention.flat)
         hints = Hints()
-        if domain.backend == "onnx":
+        if convention.builds_onnx_nodes:
             hints = OnnxHints(name, revision, signature, namespace, self._sets)
-        writer = FunctionWriter(name, domain.backend, revision, signature, hints, namespace)
+        writer = FunctionWriter(name, convention, revision, signature, hints, namespace)
         parameters = [i.name for i in signature.inputs] + [o.name for o in signature.options]
         described = namespace.fresh(f"_{name}", avoid=[*parameters, "_outputs"])
         description = describe(domain, operator, revision, signature, self._sets, bodies)
         heads = "\n".join(writer.heads())
-        assignment = layout.lines(layout.around(f"{described} = ", description))
+        assignment = layout.lines(layout.enclose(f"{described} = ", description))
         preamble = "\n".join([*hints.declarations, assignment])
         self._used.update(_USED.findall(_STRING.sub("", f"{preamble}\n{heads}")))
         link = self._addresses.best(domain, operator, revision)

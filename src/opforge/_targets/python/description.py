@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._catalog.type_names import name_of
 from opforge._codegen.python_layout import Code, Group, call, list_of, string, tuple_of
 from opforge._codegen.signature import Signature
@@ -33,7 +34,7 @@ def describe(
     keywords = {id(option.parameter): option.name for option in signature.options}
     attributes = [a for a in revision.attributes if id(a) in keywords or a.presence == "derived"]
     until = next((r.since - 1 for r in operator.revisions if r.since > revision.since), None)
-    in_onnx = domain.backend == "onnx"
+    in_onnx = convention_of(domain).builds_onnx_nodes
     order = [p.name for p in revision.parameters] if "positional" in revision.traits else None
     return call(
         "rt.Operator",

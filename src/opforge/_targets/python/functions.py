@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from opforge import model as m
+from opforge._catalog.conventions import Convention
 from opforge._codegen import python_layout as layout
-from opforge._codegen.python_layout import INDENT, Code, Group, around
+from opforge._codegen.names import Namespace
+from opforge._codegen.python_layout import INDENT, Code, Group, enclose
 from opforge._codegen.signature import Input, Option, Signature
 from opforge._targets.python.description import kind_of, literal, takes_tensor
 from opforge._targets.python.hints import Hints, Override, Variant
@@ -23,26 +25,20 @@ _ANNOTATIONS = {
     "shape": "rt.ShapeLike",
     "function": "rt.Function",
 }
-# The kinds that each backend's part of the runtime has a name for.
-_OWN_KINDS = {
-    "onnx": ("dtype", "tensor", "sparse", "type", "graph"),
-    "tensorflow": ("dtype", "tensor", "shape", "function"),
-    "paddle": ("dtype",),
-}
 
 
 class FunctionWriter:
     def __init__(
         self,
         name: str,
-        backend: str,
+        convention: Convention,
         revision: m.Revision,
         signature: Signature,
         hints: Hints,
-        namespace: layout.Namespace,
+        namespace: Namespace,
     ) -> None:
         self._name = name
-        self._backend = backend
+        self._convention = convention
         self._revision = revision
         self._signature = signature
         self._hints = hints
@@ -75,9 +71,9 @@ class FunctionWriter:
 
     def _forms(self) -> Iterator[tuple[list[Code], Code]]:
         results, least = self._revision.results, len(self._signature.results)
-        # ONNX's variadic result takes the remaining positions of one flat list.
+        # In a flat list, a variadic result takes the remaining positions.
         if self._signature.returns == "variadic" or (
-            self._backend == "onnx" and results and results[-1].many
+            self._convention.flat and results and results[-1].many
         ):
             for variant in self._hints.variants(results):
                 item = self._result(results[0], variant) if least == 1 else "Any"
@@ -109,7 +105,7 @@ class FunctionWriter:
 
     def _unused(self, name: str) -> str:
         taken = [i.name for i in self._signature.inputs] + [o.name for o in self._signature.options]
-        return layout.Namespace(taken).fresh(name)
+        return Namespace(taken).fresh(name)
 
     def _result(self, slot: m.Parameter, variant: Variant) -> str:
         variable = slot.type.name if isinstance(slot.type, m.VariableType) else ""
@@ -152,12 +148,12 @@ class FunctionWriter:
             union = "" if annotation in ("None", "Any") else " | None"
             return self._fitted(option, prefix, annotation, f"{union} = None")
         if isinstance(default, Group) and isinstance(annotation, str):
-            return around(f"{prefix}{annotation} = ", default)
+            return enclose(f"{prefix}{annotation} = ", default)
         return self._fitted(option, prefix, annotation, f" = {layout.flat(default)}")
 
     def _fitted(self, option: Option, prefix: str, annotation: Code, suffix: str) -> Code:
         """Choices that are too long for a line, and are part of a union, get a name."""
-        whole = around(prefix, annotation, suffix)
+        whole = enclose(prefix, annotation, suffix)
         if isinstance(annotation, str) or len(f"{INDENT}{layout.flat(whole)},") <= layout.WIDTH:
             return whole
         if not suffix.startswith(" |"):
@@ -165,7 +161,7 @@ class FunctionWriter:
         if option.name not in self._aliases:
             name = self._namespace.fresh(f"Choices_{self._name}_{option.name}")
             self._hints.declarations.append(
-                layout.lines(around(f"{name}: TypeAlias = ", annotation))
+                layout.lines(enclose(f"{name}: TypeAlias = ", annotation))
             )
             self._aliases[option.name] = name
         return prefix + self._aliases[option.name] + suffix
@@ -173,13 +169,13 @@ class FunctionWriter:
     def _annotation(self, attribute: m.Parameter) -> Code:
         kind, many = kind_of(attribute.type)
         annotation: Code = _ANNOTATIONS.get(kind, "Any")
-        if "rt." in annotation and kind not in _OWN_KINDS[self._backend]:
+        if "rt." in annotation and kind not in self._convention.attribute_kinds:
             annotation = "Any"
         elif attribute.type == m.GraphType(inputs=()):
             annotation = "rt.Branch"
         elif choices := _literal_choices(attribute, kind):
             annotation = Group("Literal[", choices, "]")
-        if takes_tensor(attribute) and self._backend == "paddle":
+        if takes_tensor(attribute) and self._convention.tensors_as_attributes:
             item = f"{layout.flat(annotation)} | rt.Tensor"
             return f"Sequence[{item}] | rt.Tensor" if many else item
         return Group("Sequence[", [annotation], "]", is_index=True) if many else annotation

@@ -11,6 +11,7 @@ from opforge import model as m
 from opforge._catalog.type_names import counterpart, split
 from opforge._catalog.wording import dtype_order
 from opforge._codegen import python_layout as layout
+from opforge._codegen.names import Namespace
 from opforge._codegen.signature import Signature
 from opforge._targets.python.description import allowed_names, kind_of
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
@@ -65,7 +66,7 @@ class OnnxHints(Hints):
         function: str,
         revision: m.Revision,
         signature: Signature,
-        namespace: layout.Namespace,
+        namespace: Namespace,
         sets: TypeSets,
     ) -> None:
         super().__init__()
@@ -224,7 +225,7 @@ class OnnxHints(Hints):
             name = self._namespace.fresh(f"{variable.name}_{self._function}")
             bound = self._sets.bound(allowed_names(variable.allowed))
             declaration = layout.call("TypeVar", layout.string(name), bound=bound, default="Any")
-            self.declarations.append(layout.lines(layout.around(f"{name} = ", declaration)))
+            self.declarations.append(layout.lines(layout.enclose(f"{name} = ", declaration)))
             self._type_vars[variable.name] = name
         return self._type_vars[variable.name]
 

@@ -27,7 +27,7 @@ class TypeSets:
             members = sorted(set(allowed), key=lambda t: (split(t)[0], dtype_order(split(t)[1])))
             name = self._known[key] = _name(members).upper()
             listed = layout.tuple_of(map(layout.string, members))
-            self._definitions[name] = layout.lines(layout.around(f"{name} = ", listed))
+            self._definitions[name] = layout.lines(layout.enclose(f"{name} = ", listed))
         return f"sets.{self._known[key]}"
 
     def bound(self, allowed: Sequence[str]) -> str:

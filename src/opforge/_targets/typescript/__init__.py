@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._codegen.names import module_names
 from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.typescript import dtypes, manifest
@@ -25,7 +26,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
         "src/index.ts": manifest.index_module(catalog, roots),
         "src/families.ts": dtypes.families_module(catalog),
     }
-    if "onnx" in frameworks:
+    if any(convention_of(domain).builds_onnx_nodes for domain in catalog.domains):
         files["src/backends/onnx/codes.ts"] = dtypes.onnx_codes_module()
     patterns = ["tsconfig.json", "src/runtime/*.ts"]
     for framework, (module, _) in manifest.BACKENDS.items():

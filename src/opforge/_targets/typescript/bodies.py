@@ -5,9 +5,9 @@ import base64
 import onnx
 
 from opforge import model as m
+from opforge._codegen.typescript_layout import Code, Group, string
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.structure import all_nodes, domain_name, imports_of
-from opforge._targets.typescript.syntax import Code, Group, string
 
 # ONNX Runtime runs older opsets of the default domain only in part.
 OLDEST_SOUND_OPSET = 7

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from opforge import model as m
 from opforge._codegen.signature import Option, typescript_signature
+from opforge._codegen.typescript_layout import Code, Group, enclose, lay_out, literal, string
 from opforge._targets.typescript.generics import (
     allowed_dtypes,
     attribute_kind,
     string_choices,
     value_kind,
 )
-from opforge._targets.typescript.syntax import Code, Group, enclose, lay_out, literal, string
 
 
 def descriptor(

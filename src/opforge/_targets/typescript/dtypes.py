@@ -7,7 +7,7 @@ from opforge import model as m
 from opforge._catalog.dtypes import DTYPE_CODES
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.wording import dtype_order
-from opforge._targets.typescript.syntax import (
+from opforge._codegen.typescript_layout import (
     HEADER,
     Code,
     Group,

@@ -5,19 +5,20 @@ from collections.abc import Iterator, Sequence
 from opforge import model as m
 from opforge._catalog.wording import type_text, value_text
 from opforge._codegen.signature import Input, Option, typescript_signature
-from opforge._pages.summary import summary
-from opforge._targets.typescript.generics import Fixing, Generics
-from opforge._targets.typescript.syntax import (
+from opforge._codegen.typescript_layout import (
     Code,
     Group,
     comment,
     continued,
     enclose,
+    flat,
     key,
     lay_out,
     literal,
     union,
 )
+from opforge._pages.summary import summary
+from opforge._targets.typescript.generics import Fixing, Generics
 
 
 class Function:
@@ -103,7 +104,7 @@ class Function:
         type_parameters = generics.parameters(fixing) + self._count_parameter()
         head = _with_parameters(f"export function {self._name}", type_parameters)
         result = enclose(": Promise<", self._result(fixing), ">;")
-        called = continued(head, Group("(", parameters, ")"), reserve=len(str(result)))
+        called = continued(head, Group("(", parameters, ")"), reserve=len(flat(result)))
         return continued(called, result) + "\n"
 
     def _result(self, fixing: Fixing | None) -> Code:

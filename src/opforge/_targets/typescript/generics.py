@@ -12,8 +12,8 @@ from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._codegen.names import typescript_identifier, unique
 from opforge._codegen.signature import Signature
+from opforge._codegen.typescript_layout import Code, enclose, string, union
 from opforge._targets.typescript.dtypes import BUILT_IN, FAMILIES, dtype_union
-from opforge._targets.typescript.syntax import Code, enclose, string, union
 
 # The types that generated code imports, by their module under src/.
 IMPORTED_TYPES = {

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Mapping
 
 from opforge import model as m
+from opforge._codegen.typescript_layout import HEADER, comment, string
 from opforge._targets.typescript.modules import module_doc
-from opforge._targets.typescript.syntax import HEADER, comment, string
 
 _TYPESCRIPT = "^7.1.0"
 # For each framework that has a backend: its module, and its runtimes, Node's first.

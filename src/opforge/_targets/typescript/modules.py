@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 from opforge import model as m
 from opforge._codegen import names
+from opforge._codegen.typescript_layout import HEADER, Code, Group, comment, lay_out, string
 from opforge._onnx.bodies import UnusableBody
 from opforge._targets.output import File, Skip
 from opforge._targets.typescript.bodies import OLDEST_SOUND_OPSET, Bodies
 from opforge._targets.typescript.descriptors import descriptor
 from opforge._targets.typescript.functions import Function
 from opforge._targets.typescript.generics import IMPORTED_TYPES
-from opforge._targets.typescript.syntax import HEADER, Code, Group, comment, lay_out, string
 
 _COMMENT_LINE = re.compile(r"^ *(?:/\*\*|\*).*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w\"])[$A-Z]\w+")

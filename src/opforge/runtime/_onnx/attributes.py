@@ -11,7 +11,7 @@ from opforge._catalog.dtypes import DTYPE_BY_CODE, DTYPE_CODES
 from opforge.runtime._attributes import PLAIN_KINDS, Kind, checked
 from opforge.runtime._onnx import literals, types
 from opforge.runtime._onnx.values import is_eager
-from opforge.runtime._schema import Attribute, Call
+from opforge.runtime._schema import Attribute, Invocation
 
 # Checked values, by the schema's description of each.
 Attributes = dict[str, tuple[Attribute, Any]]
@@ -63,7 +63,7 @@ _KINDS = PLAIN_KINDS | {
 }
 
 
-def read(call: Call, given: Collection[str]) -> tuple[Attributes, dict[str, tuple[str, str]]]:
+def read(call: Invocation, given: Collection[str]) -> tuple[Attributes, dict[str, tuple[str, str]]]:
     """The attributes that a node gets, and the dtype and attribute that set each type variable.
 
     A node has those that its caller spelt out. The call of a function has the defaults too,

@@ -8,10 +8,10 @@ from opforge.runtime._onnx.operands import Binding
 from opforge.runtime._onnx.opsets import USUAL_OPSET
 from opforge.runtime._onnx.scope import CURRENT
 from opforge.runtime._onnx.values import Value
-from opforge.runtime._schema import Call
+from opforge.runtime._schema import Invocation
 
 
-def call(made: Call, given: Collection[str], opset: int) -> Any:
+def call(made: Invocation, given: Collection[str], opset: int) -> Any:
     operator = made.operator
     checked, named = attributes.read(made, given)
     binding = Binding(operator, named)

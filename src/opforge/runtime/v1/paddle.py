@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opforge.runtime._binding import bind_module
-from opforge.runtime._schema import Attribute, Call, GraphInput, Many, Operator, Slot, Variable
+from opforge.runtime._schema import (
+    Attribute,
+    GraphInput,
+    Invocation,
+    Many,
+    Operator,
+    Slot,
+    Variable,
+)
 from opforge.runtime.dtypes import DType
 
 __all__ = [
@@ -38,7 +46,7 @@ def bind(module: str, *, opset: int = 1, absent: Mapping[str, str] | None = None
     bind_module(module, _run, opset, absent or {})
 
 
-def _run(call: Call, given: Collection[str], opset: int) -> Any:
+def _run(call: Invocation, given: Collection[str], opset: int) -> Any:
     from opforge.runtime import _paddle
 
     return _paddle.run(call, given)

@@ -5,22 +5,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._catalog.wording import type_text, value_text
-from opforge._codegen import names
-from opforge._codegen.obstacles import obstacle
+from opforge._codegen import names, python_layout, typescript_layout
+from opforge._codegen.layout import Group, Style
 from opforge._codegen.signature import (
     Option,
     Signature,
     as_called_from_python,
     python_signature,
-    spreads,
     typescript_signature,
 )
+from opforge._codegen.uncallable import why_uncallable
 
-_WIDTH = 72
+_PYTHON = python_layout.STYLE._replace(width=72)
+_TYPESCRIPT = typescript_layout.STYLE._replace(width=72)
 
 
-class Call(NamedTuple):
+class Sample(NamedTuple):
     label: str
     language: str
     code: str
@@ -31,8 +33,8 @@ class _Argument(NamedTuple):
     remark: str = ""
 
 
-class Calls:
-    """The calls of one domain, under the names that the targets give them."""
+class Samples:
+    """The sample calls of one domain, under the names that the targets give them."""
 
     def __init__(
         self, domain: m.Domain, modules: dict[tuple[str, int | None], str], package: str
@@ -43,18 +45,20 @@ class Calls:
         self._python_names = names.python_functions(domain)
         self._typescript_names = names.typescript_functions(domain)
 
-    def of(self, operator: m.Operator, revision: m.Revision) -> Iterator[Call]:
+    def of(self, operator: m.Operator, revision: m.Revision) -> Iterator[Sample]:
         opset = next((n for n in self._domain.opsets if n >= revision.since), None)
         module = self._modules.get((self._domain.name, opset))
         if module is None or (opset and revision.lifecycle == "removed"):
             return
-        if obstacle(self._domain, operator.name, revision):
+        if why_uncallable(self._domain, operator.name, revision):
             return
-        yield Call("Python", "python", self._python(module, operator, revision))
-        yield Call("TypeScript", "typescript", self._typescript(module, operator, revision))
+        yield Sample("Python", "python", self._python(module, operator, revision))
+        yield Sample("TypeScript", "typescript", self._typescript(module, operator, revision))
 
     def _python(self, module: str, operator: m.Operator, revision: m.Revision) -> str:
-        signature = python_signature(as_called_from_python(revision), spread=spreads(self._domain))
+        signature = python_signature(
+            as_called_from_python(revision), spread=convention_of(self._domain).flat
+        )
         arguments = [
             _Argument(("*" if given.spread else "") + given.name, _input_remark(given.parameter))
             for given in signature.inputs
@@ -62,7 +66,9 @@ class Calls:
         arguments += [_option(o, f"{o.name}=", python=True) for o in signature.options]
         results = ", ".join(_result_names(signature, python=True))
         call = f"{results}{' = ' if results else ''}op.{self._python_names[operator.name]}("
-        return f"from {self._package} import {module} as op\n\n" + _fit(call, arguments, ")", "#")
+        return f"from {self._package} import {module} as op\n\n" + _laid_out(
+            _PYTHON, call, arguments, ")"
+        )
 
     def _typescript(self, module: str, operator: m.Operator, revision: m.Revision) -> str:
         signature = typescript_signature(revision)
@@ -71,17 +77,16 @@ class Calls:
         function = self._typescript_names[operator.name][0]
         call = f"{f'const {target} = ' if results else ''}await op.{function}("
         inputs = [_Argument(i.name, _input_remark(i.parameter)) for i in signature.inputs]
-        options = [_option(o, f"{_key(o.name)}: ", python=False) for o in signature.options]
+        options = [
+            _option(o, f"{typescript_layout.key(o.name)}: ", python=False)
+            for o in signature.options
+        ]
         if options:
-            opening = call + "".join(f"{given.text}, " for given in inputs) + "{ "
-            statement = _fit(opening, options, " });", "//")
+            opening = call + "".join(f"{given.text}, " for given in inputs) + "{"
+            statement = _laid_out(_TYPESCRIPT, opening, options, "});")
         else:
-            statement = _fit(call, inputs, ");", "//")
+            statement = _laid_out(_TYPESCRIPT, call, inputs, ");")
         return f'import {{ {module} as op }} from "{self._package}";\n\n{statement}'
-
-
-def _key(name: str) -> str:
-    return name if name.isidentifier() else json.dumps(name)
 
 
 def _result_names(signature: Signature, *, python: bool) -> list[str]:
@@ -120,10 +125,6 @@ def _literal(option: Option, value: m.Value, python: bool) -> str | None:
     return None
 
 
-def _fit(opening: str, arguments: list[_Argument], closing: str, comment: str) -> str:
-    line = opening + ", ".join(argument.text for argument in arguments) + closing
-    if not arguments or (len(line) <= _WIDTH and not any(a.remark for a in arguments)):
-        return line
-    indent = "    " if comment == "#" else "  "
-    rows = (f"{indent}{text},{f'  {comment} {note}' if note else ''}" for text, note in arguments)
-    return "\n".join([opening.rstrip(), *rows, closing.lstrip()])
+def _laid_out(style: Style, opening: str, arguments: list[_Argument], closing: str) -> str:
+    texts, remarks = [each.text for each in arguments], [each.remark for each in arguments]
+    return style.lines(Group(opening, texts, closing, remarks=remarks))

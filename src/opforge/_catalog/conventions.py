@@ -1,0 +1,82 @@
+"""What differs between frameworks. Other code asks a domain's convention, never its name."""
+
+from typing import Literal, NamedTuple
+
+from opforge import model as m
+
+
+class Convention(NamedTuple):
+    """How one framework's nodes are written, and what runs them."""
+
+    # A domain's `backend`. Generated Python imports the module of this name in `runtime.v1`.
+    name: str
+    title: str
+    main_domain: str
+    # How a node gives its inputs and outputs. In a "flat" list, a variadic one takes all the
+    # positions that remain. Otherwise each has a position, or a name, that holds its values.
+    node_inputs: Literal["flat", "by_position", "by_name"]
+    # A call becomes a node of an ONNX model. So it has a domain and an opset, binds ONNX's type
+    # variables, and takes its body along.
+    builds_onnx_nodes: bool = False
+    # The kinds of attribute, beyond numbers and strings, that its Python runtime has a type for.
+    attribute_kinds: tuple[str, ...] = ()
+    # Whether some attributes take a tensor in place of numbers.
+    tensors_as_attributes: bool = False
+    # Operators that cannot be called one at a time, though the registry does not mark them, and
+    # the types of attribute that make an operator so.
+    static_only: frozenset[str] = frozenset()
+    static_only_types: tuple[m.Type, ...] = ()
+    # The framework's own page for an operator, and the one `origin` that has such pages, if any.
+    manual: str = ""
+    manual_origin: str = ""
+
+    @property
+    def flat(self) -> bool:
+        return self.node_inputs == "flat"
+
+    @property
+    def positional(self) -> bool:
+        return self.node_inputs != "by_name"
+
+
+# A test holds this list against the installed Paddle.
+_PADDLE_STATIC_ONLY = """
+    c_comm_init c_comm_init_multitrainer c_gen_xccl_id c_wait_comm c_wait_compute conditional_block
+    conditional_block_infer create_double_buffer_reader create_py_reader lod_array_length
+    openvino_engine print py_func pylayer read read_from_array run_program select_input
+    select_output tensor_array_to_tensor while write_to_array
+"""
+
+ONNX = Convention(
+    name="onnx",
+    title="ONNX",
+    main_domain=m.DEFAULT_DOMAIN,
+    node_inputs="flat",
+    builds_onnx_nodes=True,
+    attribute_kinds=("dtype", "tensor", "sparse", "type", "graph"),
+    manual="https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html",
+    manual_origin="onnx",
+)
+TENSORFLOW = Convention(
+    name="tensorflow",
+    title="TensorFlow",
+    main_domain="tensorflow",
+    node_inputs="by_position",
+    attribute_kinds=("dtype", "tensor", "shape", "function"),
+    manual="https://www.tensorflow.org/api_docs/python/tf/raw_ops/{name}",
+)
+PADDLE = Convention(
+    name="paddle",
+    title="Paddle",
+    main_domain="paddle",
+    node_inputs="by_name",
+    attribute_kinds=("dtype",),
+    tensors_as_attributes=True,
+    static_only=frozenset(_PADDLE_STATIC_ONLY.split()),
+    static_only_types=(m.OpaqueType("Block"), m.ListType(m.OpaqueType("Block"))),
+)
+CONVENTIONS = {convention.name: convention for convention in (ONNX, TENSORFLOW, PADDLE)}
+
+
+def convention_of(domain: m.Domain) -> Convention:
+    return CONVENTIONS[domain.backend]
