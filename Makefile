@@ -1,7 +1,7 @@
 # Each target sets up what it needs, under .venv, .envs and requirements/node.
 PYTHON ?= python3
 BIN := .venv/bin
-OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle onnx-1.16,.envs/$(name)/.ready)
+OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16,.envs/$(name)/.ready)
 EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
@@ -40,6 +40,12 @@ bench: $(EVERYTHING)
 .envs/%/.ready: requirements/%.txt | .venv/.dev
 	$(PYTHON) -m venv --clear --without-pip .envs/$*
 	$(INSTALL) --python .envs/$* --requirement $<
+	touch $@
+
+# pip can be set up to prefer a CPU build of torch; uv would take a CUDA build of several GB.
+.envs/torch/.ready: requirements/torch.txt
+	$(PYTHON) -m venv --clear .envs/torch
+	.envs/torch/bin/pip install --quiet --requirement $<
 	touch $@
 
 # onnxruntime-node's install script would download CUDA libraries.

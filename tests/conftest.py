@@ -72,6 +72,11 @@ def paddle_python():
 
 
 @pytest.fixture(scope="session")
+def torch_python():
+    return _interpreter("torch")
+
+
+@pytest.fixture(scope="session")
 def old_onnx_python():
     """An interpreter with onnx 1.16 and no opforge."""
     return _interpreter("onnx-1.16")
