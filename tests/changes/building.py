@@ -48,7 +48,7 @@ def catalog(*revisions, name="Op", omitted=(), backend="onnx"):
 
 
 def model_text(opset, nodes, inputs="float[2,3] x", functions="", imports=""):
-    header = f'<ir_version: 8, opset_import: ["" : {opset}{imports}]>'
+    header = f'<ir_version: 10, opset_import: ["" : {opset}{imports}]>'
     return f"{header}\ng ({inputs}) => () {{\n{nodes}\n}}\n{functions}"
 
 

@@ -1,13 +1,12 @@
 """Models are read without their weights, and nothing in a file can crash what follows."""
 
-import contextlib
 import io
 
 import numpy as np
 import onnx
 import pytest
 from google.protobuf.message import DecodeError
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from opforge import OpforgeError
@@ -16,7 +15,7 @@ from opforge._models.impact.operators import assess
 from opforge._onnx.reading import ModelFile, read_model
 from opforge._onnx.value_types import OMITTED, declared_type
 from opforge._onnx.walk import find_calls
-from opforge._onnx.weightless import decode_model
+from opforge._onnx.weightless import decode_model, skipped_data
 from tests.changes.building import model
 
 SAMPLE = model(
@@ -49,18 +48,15 @@ def test_weights_are_dropped_wherever_they_are_and_all_else_is_kept():
     tensors[0].ClearField("raw_data")
     tensors[0].float_data.extend([1.0] * 5000)
     light = decode_model(full.SerializeToString())
-    for tensor in tensors:
-        tensor.ClearField("raw_data")
-        tensor.ClearField("float_data")
+    skipped = [light.graph.initializer[0], light.graph.node[2].attribute[0].g.initializer[0]]
+    skipped.append(light.graph.node[0].attribute[0].t)
+    assert [skipped_data(tensor) for tensor in skipped] == [
+        [(field, 20000)] for field in ("float_data", "raw_data", "raw_data")
+    ]
+    for tensor in (*tensors, *skipped):
+        for field in ("raw_data", "float_data", "external_data"):
+            tensor.ClearField(field)
     assert light == full
-
-
-def test_external_weights_need_not_exist(tmp_path, standard):
-    proto = model(21, "y = Add(x, w)")
-    tensor = proto.graph.initializer.add(name="w", data_type=1, data_location=1)
-    tensor.external_data.add(key="location", value="absent.bin")
-    (tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
-    assert check_model(read_model(str(tmp_path / "m.onnx")), standard) == []
 
 
 @pytest.mark.parametrize(
@@ -86,11 +82,20 @@ DATA = SAMPLE.SerializeToString()
 @given(st.dictionaries(st.integers(0, len(DATA) - 1), st.integers(0, 255), max_size=3))
 def test_a_damaged_model_is_refused_or_judged(standard, damage):
     data = bytes(damage.get(index, byte) for index, byte in enumerate(DATA))
-    with contextlib.suppress(DecodeError):
-        proto = decode_model(data)
-        assert proto == onnx.ModelProto.FromString(data)
-        assert all(str(problem) for problem in check_model(ModelFile("m", proto), standard))
-        assert all(op.nodes for op in assess(find_calls(proto, standard), {"ai.onnx": 21}))
+    try:
+        whole = onnx.ModelProto.FromString(data)
+    except DecodeError:
+        with pytest.raises(DecodeError):
+            decode_model(data)
+        return
+    # protobuf also steps over groups, an old wire type that no ONNX file has.
+    known = onnx.ModelProto.FromString(data)
+    known.DiscardUnknownFields()
+    assume(known == whole)
+    proto = decode_model(data)
+    assert proto == whole
+    assert all(str(problem) for problem in check_model(ModelFile("m", proto), standard))
+    assert all(op.nodes for op in assess(find_calls(proto, standard), {"ai.onnx": 21}))
 
 
 @pytest.mark.slow
@@ -103,9 +108,9 @@ def test_types_are_those_that_onnx_infers(standard, node_cases):
             for path in (path for path in call.nodes if len(path) == 3):
                 outputs = case.model.graph.node[path[2]].output
                 for name, ours, stated in zip(outputs, call.inferred, call.declared, strict=True):
-                    if stated is not OMITTED and theirs.get(name):
-                        assert ours in (None, theirs[name]), (case.name, name)
-                        known += ours is not None
+                    if stated.type is not OMITTED and theirs.get(name):
+                        assert ours.type in (None, theirs[name]), (case.name, name)
+                        known += ours.type is not None
                         total += 1
     assert known > 0.99 * total
 

@@ -45,10 +45,12 @@ def decode(text: str, file: str) -> Catalog:
     data = text.encode()
     try:
         version = msgspec.json.decode(data, type=_Header).format_version
-        if version != FORMAT_VERSION:
+        # Each format only adds fields with defaults, so an older one is read as it is.
+        if not 1 <= version <= FORMAT_VERSION:
             raise error_at(
                 _place(data, max(data.find(b'"format_version"'), 0), file),
-                f"this catalog has format {version}; this opforge reads format {FORMAT_VERSION}",
+                f"this catalog has format {version}; "
+                f"this opforge reads the formats 1 to {FORMAT_VERSION}",
                 "a newer opforge wrote it: upgrade" if version > FORMAT_VERSION else "",
             )
         saved = msgspec.json.decode(data, type=SavedCatalog)

@@ -25,6 +25,19 @@ def outside_choices(items: Sequence[m.Atom], parameter: m.Parameter) -> list[m.A
     return [item for item in items if choices and item not in choices]
 
 
+def is_tolerated(item: m.Atom, parameter: m.Parameter) -> bool:
+    """Whether ONNX Runtime takes a value that is outside the choices."""
+    if parameter.tolerates_case and isinstance(item, str):
+        folded = (str(choice).casefold() for choice in parameter.choices)
+        return item in parameter.tolerated or item.casefold() in folded
+    return item in parameter.tolerated
+
+
+def below_item_minimum(items: Sequence[m.Atom], parameter: m.Parameter) -> bool:
+    least = parameter.item_minimum
+    return least is not None and any(isinstance(i, int | float) and i < least for i in items)
+
+
 def below_minimum(items: Sequence[m.Atom], parameter: m.Parameter) -> bool:
     """A minimum bounds a number, or the length of a list."""
     if parameter.minimum is None:

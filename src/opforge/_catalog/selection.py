@@ -165,3 +165,14 @@ def _in_force(operator: m.Operator, opsets: tuple[int, ...]) -> m.Operator | Non
 
 def _serves(body: m.Body, revision: m.Revision, last_opset: int) -> bool:
     return body.opset <= last_opset or body is revision.bodies[0]
+
+
+def left_out_opsets(catalog: m.Catalog) -> set[tuple[str, int]]:
+    """Opsets that a catalog saved with `-i` or `-x` lacks. Its revisions do not speak for them."""
+    left_out = set()
+    for domain in catalog.domains:
+        if domain.opsets and domain.operators:
+            first = min(operator.revisions[0].since for operator in domain.operators)
+            earlier = range(max(first, domain.opsets[-1] - OPSETS_IN_DOMAIN), domain.opsets[-1])
+            left_out |= {(domain.name, opset) for opset in earlier if opset not in domain.opsets}
+    return left_out

@@ -8,11 +8,13 @@ import onnx
 
 from opforge import model as m
 from opforge._catalog.parameters import parameter_at, shared_variable
-from opforge._catalog.values import float32_value
+from opforge._onnx.attributes import attribute_items
+from opforge._onnx.known import ABSENT, UNKNOWN, Known
+from opforge._onnx.problems import Problem
 from opforge._onnx.structure import Path
-from opforge._onnx.value_types import OMITTED, attribute_items, dtype_name
+from opforge._onnx.value_types import OMITTED
 
-Types = tuple[m.Type | None, ...]
+Values = tuple[Known, ...]
 
 
 class Slot(NamedTuple):
@@ -20,11 +22,22 @@ class Slot(NamedTuple):
 
     position: int
     parameter: m.Parameter
-    type: m.Type | None
+    known: Known
+
+    @property
+    def type(self) -> m.Type | None:
+        return self.known.type
 
     @property
     def variable(self) -> str:
         return shared_variable(self.parameter)
+
+
+class Subgraph(NamedTuple):
+    """What a subgraph was found to take and to give."""
+
+    inputs: Values
+    outputs: Values
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -32,8 +45,12 @@ class Call:
     """`opset` is None where the domain is not imported, and `revision` where the catalog has none.
 
     An attribute that refers to one of a function's has the caller's value, where that is known.
-    It is in `unset` where the caller gave none. `declared` are the types that the graph states for
-    the outputs, and `inferred` those that follow from the operator.
+    It is in `unset` where the caller gave none. Nodes whose tensor attributes differ only in
+    weights share a call, so read those from the node.
+
+    `declared` is what the graph states of the outputs, `inferred` what follows from the operator,
+    and `outputs` both together. The paths of `problems` lead from the node, and name an attribute
+    where a path from the root has its index.
     """
 
     domain: str
@@ -41,41 +58,79 @@ class Call:
     opset: int | None
     operator: m.Operator | None
     revision: m.Revision | None
-    function: onnx.FunctionProto | None
+    function: onnx.FunctionProto | None = None
     attributes: Mapping[str, onnx.AttributeProto]
-    unset: frozenset[str]
-    inputs: Types
-    declared: Types
-    inferred: Types = ()
-    subgraph_results: dict[str, Types] = field(default_factory=dict)
+    unset: frozenset[str] = frozenset()
+    inputs: Values
+    declared: Values
+    inferred: Values = ()
+    outputs: Values = ()
+    subgraphs: dict[str, Subgraph] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
     nodes: list[Path] = field(default_factory=list)
 
     @property
-    def outputs(self) -> Types:
-        return tuple(a or b for a, b in zip(self.declared, self.inferred, strict=True))
+    def is_sound(self) -> bool:
+        return all(problem.severity != "error" for problem in self.problems)
 
     def value(self, name: str) -> onnx.AttributeProto | None:
         """The attribute, if the node is known to give it a value."""
         attribute = self.attributes.get(name)
         return None if attribute is None or attribute.ref_attr_name else attribute
 
-    def items(self, parameter: m.Parameter) -> list[m.Atom]:
-        """An attribute's numbers or strings, in the form that the catalog has its choices in."""
+    def hides(self, name: str) -> bool:
+        """Whether an attribute's value is left to a caller that is not known."""
+        return name in self.attributes and name not in self.unset and self.value(name) is None
+
+    def items(self, parameter: m.Parameter) -> tuple[m.Atom, ...]:
+        """The numbers or strings that the node gives an attribute, in the catalog's form."""
         attribute = self.value(parameter.name)
-        items = [] if attribute is None else attribute_items(attribute)
-        if isinstance(parameter.type, m.DTypeType):
-            return [dtype_name(i) or i if isinstance(i, int) else i for i in items]
-        return [float32_value(item) if isinstance(item, float) else item for item in items]
+        return () if attribute is None else attribute_items(attribute, parameter.type)
+
+    def parameter(self, name: str) -> m.Parameter | None:
+        everything = (*self.revision.parameters, *self.revision.results) if self.revision else ()
+        return next((parameter for parameter in everything if parameter.name == name), None)
+
+    def known(self, name: str) -> Known:
+        """The input or output of this name; the first, where it stands for several."""
+        given = (*self.input_slots(), *self.output_slots())
+        return next((slot.known for slot in given if slot.parameter.name == name), ABSENT)
+
+    def constant(self, name: str) -> tuple[m.Atom, ...] | None:
+        """The elements of an attribute, of its default, or of an input, whichever has this name.
+
+        There are none where it is left out. None means that they are not known.
+        """
+        parameter = self.parameter(name)
+        if parameter is None or parameter.role != "attribute":
+            known = self.known(name)
+            return () if known.type is OMITTED else known.numbers
+        if self.hides(name):
+            return None
+        if self.value(name) is not None or parameter.default is None:
+            return self.items(parameter)
+        return parameter.default if isinstance(parameter.default, tuple) else (parameter.default,)
+
+    def integers(self, name: str) -> list[int] | None:
+        items = self.constant(name)
+        integers = [item for item in items or () if isinstance(item, int)]
+        return integers if items is not None and len(integers) == len(items) else None
 
     def input_slots(self) -> list[Slot]:
         return list(slots(self.revision.operands, self.inputs)) if self.revision else []
 
     def output_slots(self) -> list[Slot]:
-        return list(slots(self.revision.results, self.outputs)) if self.revision else []
+        outputs = self.outputs or self.declared
+        return list(slots(self.revision.results, outputs)) if self.revision else []
 
 
-def slots(parameters: Sequence[m.Parameter], types: Types) -> Iterator[Slot]:
-    for position, type_ in enumerate(types):
+def slots(parameters: Sequence[m.Parameter], values: Values) -> Iterator[Slot]:
+    for position, known in enumerate(values):
         parameter = parameter_at(parameters, position)
-        if parameter and type_ is not OMITTED:
-            yield Slot(position, parameter, type_)
+        if parameter and known.type is not OMITTED:
+            yield Slot(position, parameter, known)
+
+
+def fitted(values: Sequence[Known], count: int) -> Values:
+    """Exactly `count` values: the first of these, and then unknown ones."""
+    return (*values[:count], *[UNKNOWN] * (count - len(values)))

@@ -6,8 +6,9 @@ from typing import Literal
 from opforge import model as m
 from opforge._catalog.parameters import below_minimum, outside_choices, shared_variable
 from opforge._diff.changes import Change
+from opforge._onnx.attributes import attribute_items
 from opforge._onnx.calls import Call, Slot
-from opforge._onnx.value_types import admits, attribute_items
+from opforge._onnx.value_types import admits
 
 # "maybe" where it hangs on a type or value that the model does not reveal.
 Effect = Literal["no", "maybe", "yes"]
@@ -75,20 +76,15 @@ def _changes_meaning(change: Change, call: Call, target: m.Revision) -> bool:
     return True
 
 
-def _is_unknown(call: Call, parameter: m.Parameter) -> bool:
-    name = parameter.name
-    return name in call.attributes and name not in call.unset and call.value(name) is None
-
-
 def _has_lost_choice(change: Change, call: Call, target: m.Revision) -> bool | None:
     (before,), (after,) = change.before, change.after
-    return None if _is_unknown(call, before) else bool(outside_choices(call.items(before), after))
+    return None if call.hides(before.name) else bool(outside_choices(call.items(before), after))
 
 
 def _is_out_of_range(change: Change, call: Call, target: m.Revision) -> bool | None:
     (before,), (after,) = change.before, change.after
     if before.role == "attribute":
-        if _is_unknown(call, before):
+        if call.hides(before.name):
             return None
         return call.value(before.name) is not None and below_minimum(call.items(before), after)
     count, many = len(_slots(call, before)), after.many or m.Many(minimum=1, maximum=1)

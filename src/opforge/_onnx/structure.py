@@ -23,6 +23,11 @@ def domain_name(spelling: str) -> str:
     return text_of(spelling) or m.DEFAULT_DOMAIN
 
 
+def graph_domain(name: str) -> str:
+    """A domain as nodes spell it."""
+    return "" if name == m.DEFAULT_DOMAIN else name
+
+
 def imports_of(owner: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
     # Opset imports came with IR version 3.
     if isinstance(owner, onnx.ModelProto) and 0 < owner.ir_version < 3 and not owner.opset_import:

@@ -10,14 +10,8 @@ from opforge._catalog.dtypes import DTYPE_BY_CODE, dtype_from_onnx
 from opforge._catalog.parameters import element_dtype
 
 # In the place of an input or output whose name is empty.
-OMITTED = m.OpaqueType("omitted")
+OMITTED = m.OpaqueType("<omitted>")
 
-_Kind = onnx.AttributeProto
-_HELD_DTYPES: dict[int, str] = {
-    **dict.fromkeys((_Kind.INT, _Kind.INTS), "int64"),
-    **dict.fromkeys((_Kind.FLOAT, _Kind.FLOATS), "float32"),
-    **dict.fromkeys((_Kind.STRING, _Kind.STRINGS), "string"),
-}
 _INSTALLED_DTYPES = {
     code: DTYPE_BY_CODE.get(code) or dtype_from_onnx(name.lower())
     for name, code in onnx.TensorProto.DataType.items()
@@ -28,6 +22,10 @@ _CODES = {name: code for code, name in _DTYPES.items()}
 
 def dtype_name(code: int) -> str | None:
     return _DTYPES.get(code) if code else None
+
+
+def dtype_code(name: str | None) -> int | None:
+    return _CODES.get(name or "")
 
 
 @functools.lru_cache(256)
@@ -49,6 +47,9 @@ def declared_type(proto: onnx.TypeProto) -> m.Type | None:
         case "map_type" if value := declared_type(proto.map_type.value_type):
             key = dtype_name(proto.map_type.key_type)
             return comparable(m.MapType(key, value)) if key else None
+        case "opaque_type":
+            parts = (proto.opaque_type.domain, proto.opaque_type.name)
+            return m.OpaqueType(",".join(ascii(part)[1:-1] for part in parts if part) or "opaque")
     return None
 
 
@@ -76,34 +77,6 @@ def admits(allowed: Collection[m.Type], type_: m.Type) -> bool:
     )
 
 
-def held_type(attribute: onnx.AttributeProto, parameter: m.Parameter) -> m.Type | None:
-    """The type that an attribute names, or that its values have."""
-    if isinstance(parameter.type, m.DTypeType):
-        return tensor_type(attribute.i)
-    match attribute.type:
-        case _Kind.TENSOR:
-            return tensor_type(attribute.t.data_type)
-        case _Kind.SPARSE_TENSOR:
-            return tensor_type(attribute.sparse_tensor.values.data_type)
-        case _Kind.TYPE_PROTO:
-            return declared_type(attribute.tp)
-    dtype = _HELD_DTYPES.get(attribute.type)
-    return m.TensorType(dtype) if dtype and attribute_items(attribute) else None
-
-
-def attribute_items(attribute: onnx.AttributeProto) -> list[int | float | str]:
-    """The numbers or strings in an attribute, whether it holds one or a list."""
-    match attribute.type:
-        case _Kind.INT:
-            return [attribute.i]
-        case _Kind.FLOAT:
-            return [attribute.f]
-        case _Kind.STRING | _Kind.STRINGS:
-            raw = [attribute.s] if attribute.type == _Kind.STRING else attribute.strings
-            return [item.decode(errors="backslashreplace") for item in raw]
-    return [*attribute.ints, *attribute.floats]
-
-
 def nearest(source: m.Type, allowed: Collection[m.Type]) -> m.Type | None:
     """The allowed type that has the dtype of `source`, if it is clear which."""
     unwrapped = source.element if isinstance(source, m.OptionalType) else source
@@ -113,13 +86,3 @@ def nearest(source: m.Type, allowed: Collection[m.Type]) -> m.Type | None:
     dtype = element_dtype(source)
     alike = [type_ for type_ in allowed if element_dtype(type_) == dtype]
     return comparable(alike[0]) if len(alike) == 1 else None
-
-
-def type_proto(type_: m.Type | None) -> onnx.TypeProto:
-    """Without a shape; empty for anything but tensors and sequences of them."""
-    match type_:
-        case m.TensorType(str(dtype)) if dtype in _CODES:
-            return onnx.helper.make_tensor_type_proto(_CODES[dtype], None)
-        case m.SequenceType(element):
-            return onnx.helper.make_sequence_type_proto(type_proto(element))
-    return onnx.TypeProto()

@@ -1,53 +1,70 @@
-"""Finds every call in a model, in subgraphs and local functions too, with its values' types.
+"""The one walk through a model: subgraphs and local functions too, with scopes, types and shapes.
 
-Nodes that are alike share one Call, so that later work is done once for all of them. A local
-function is walked once for each way in which it is called.
+Nodes that are alike share one Call, so that work is done once for all of them. A local function is
+walked once for each way in which it is called.
 """
 
+import copy
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import onnx
 
 from opforge import model as m
-from opforge._base.limits import NESTING, OPSETS_IN_DOMAIN
-from opforge._onnx import inference
+from opforge._base.limits import NESTING
+from opforge._base.phrases import code
+from opforge._onnx import nodes, settings
 from opforge._onnx import structure as s
-from opforge._onnx.calls import Call, Types
-from opforge._onnx.value_types import OMITTED, declared_type, tensor_type
+from opforge._onnx.calls import Call, Subgraph, Values, fitted
+from opforge._onnx.interfaces import Findings, Interface
+from opforge._onnx.known import UNKNOWN, Known, common_shape
+from opforge._onnx.problems import Problem
+from opforge._onnx.scopes import Scope
+from opforge._onnx.settings import Attributes
+from opforge._onnx.shapes import Mismatch
+from opforge._onnx.subgraphs import branch_taken, passed_to
 
 # Past this, and past NESTING calls deep, a function is walked once more with nothing known.
 _WAYS_TO_CALL = 256
-_GRAPH_KINDS = (onnx.AttributeProto.GRAPH, onnx.AttributeProto.GRAPHS)
-
-_Attributes = Mapping[str, onnx.AttributeProto]
-_Values = dict[str, m.Type | None]
+# Side walks nest, as loops and bodies do. One node of the model gets at most this many.
+_SIDE_WALKS = 64
 
 
 class _Frame(NamedTuple):
-    """`arguments` are the attributes of the function being walked; None where they are unknown."""
+    """`arguments` are the attributes of the `function` being walked; None where they are unknown.
+
+    In a branch that is `never_taken`, sizes need not fit: exporters guard nodes in that way.
+    """
 
     opsets: Mapping[str, int]
-    arguments: _Attributes | None = None
-    outer: tuple[_Values, ...] = ()
+    function: onnx.FunctionProto | None = None
+    arguments: Attributes | None = None
+    outer: Scope | None = None
     depth: int = 0
+    never_taken: bool = False
 
 
 class Walker:
-    """Walk what you need, then read `calls`. One walker serves one model."""
+    """Walk what you need, then read `findings`. One walker serves one model."""
 
     def __init__(self, catalog: m.Catalog, root: s.Root) -> None:
-        self.calls: list[Call] = []
         self._root = root
+        self._ir_version = root.ir_version if isinstance(root, onnx.ModelProto) else 0
         self._newest = {d.name: d.opsets[-1] for d in catalog.domains if d.opsets}
         self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
         self._functions = {s.function_key(f): (path, f) for path, f in s.functions_of(root)}
-        self._alike: dict[object, tuple[Call, Types]] = {}
+        self._open: set[s.Path] = set()
+        self._side_walks: list[None] | None = None
+        self._start()
+
+    def _start(self) -> None:
+        self.findings = Findings()
+        self._alike: dict[object, Call] = {}
+        self._fingerprints = settings.Fingerprints(self.findings)
         self._ways: Counter[s.Path] = Counter()
         self._unsure: list[tuple[onnx.FunctionProto, s.Path]] = []
         self._walked_blindly: set[s.Path] = set()
-        self._open: set[s.Path] = set()
 
     def walk(self, *, uncalled: bool = True) -> list[Call]:
         """With `uncalled`, also the functions that nothing calls."""
@@ -62,81 +79,106 @@ class Walker:
                 self._blindly(function, path)
         while self._unsure:
             self._blindly(*self._unsure.pop())
-        return self.calls
+        return self.findings.calls
 
     def walk_body(
-        self, body: onnx.FunctionProto, call: Call, opsets: Mapping[str, int]
-    ) -> list[Call]:
-        """The calls that an operator's function body makes for one call of that operator."""
-        self._function(body, (), _Frame(opsets, _arguments(body, call)), call.inputs)
-        return self.calls
+        self,
+        body: onnx.FunctionProto,
+        inputs: Values,
+        attributes: Attributes | None,
+        opsets: Mapping[str, int] | None = None,
+    ) -> Values:
+        """The results of a function for one call. `attributes` is None where they are unknown."""
+        arguments = None if attributes is None else settings.with_defaults(body, attributes)
+        frame = _Frame(s.imports_of(body) if opsets is None else opsets, body, arguments)
+        return self._function(body, (), frame, inputs)
 
     def _blindly(self, function: onnx.FunctionProto, path: s.Path) -> None:
         if path not in self._walked_blindly:
             self._walked_blindly.add(path)
-            unknown = (None,) * len(function.input)
-            self._function(function, path, _Frame(s.imports_of(function)), unknown)
+            unknown = (UNKNOWN,) * len(function.input)
+            self._function(function, path, _Frame(s.imports_of(function), function), unknown)
 
-    def _graph(self, graph: onnx.GraphProto, path: s.Path, frame: _Frame, given: Types) -> Types:
-        declared = _declarations((*graph.value_info, *graph.output))
-        values: _Values = {sparse.values.name: None for sparse in graph.sparse_initializer}
-        values.update((tensor.name, tensor_type(tensor.data_type)) for tensor in graph.initializer)
-        for index, entry in enumerate(graph.input):
-            passed = given[index] if index < len(given) else values.get(entry.name)
-            values[entry.name] = declared_type(entry.type) or passed
-        self._nodes(graph, path, frame, values, declared)
-        return tuple(_look_up(o.name, values, frame) or declared.get(o.name) for o in graph.output)
+    def _graph(
+        self, graph: onnx.GraphProto, path: s.Path, frame: _Frame, given: Values
+    ) -> Subgraph:
+        scope = Scope(graph, frame.outer)
+        interface = Interface(graph, path, scope, self.findings)
+        inputs = interface.open_graph(graph, given, self._ir_version)
+        self._nodes(graph, path, frame, scope, interface.declared)
+        return Subgraph(inputs, interface.close([entry.name for entry in graph.output]))
 
     def _function(
-        self, function: onnx.FunctionProto, path: s.Path, frame: _Frame, given: Types
-    ) -> Types:
+        self, function: onnx.FunctionProto, path: s.Path, frame: _Frame, given: Values
+    ) -> Values:
         self._ways[path] += 1
         self._open.add(path)
-        declared = _declarations(function.value_info)
-        values: _Values = dict.fromkeys(function.input, OMITTED)
-        for name, type_ in zip(function.input, given, strict=False):
-            values[name] = type_ or declared.get(name)
-        self._nodes(function, path, frame, values, declared)
+        scope = Scope(function, None)
+        interface = Interface(function, path, scope, self.findings)
+        interface.open_function(function, given)
+        self._nodes(function, path, frame, scope, interface.declared)
         self._open.discard(path)
-        results = map(values.get, function.output)
-        return tuple(None if type_ is OMITTED else type_ for type_ in results)
+        return interface.close(function.output, is_function=True)
 
     def _nodes(
-        self, block: s.Block, path: s.Path, frame: _Frame, values: _Values, declared: _Values
+        self, block: s.Block, path: s.Path, frame: _Frame, scope: Scope, declared: dict[str, Known]
     ) -> None:
-        values[""] = declared[""] = OMITTED
-        alike, imports = self._alike, tuple(frame.opsets.items())
+        """The loop that every node goes through, so it avoids calls where it can."""
+        values, alike, problems = scope.values, self._alike, self.findings.problems
+        fingerprint, is_nested = self._fingerprints.of, bool(scope.outer)
+        setting = repr((frame.opsets, frame.never_taken))
+        labels = set()
         for index, node in enumerate(block.node):
-            # Slices read a repeated field several times faster than its iterator does.
-            inputs = tuple(
-                [values[n] if n in values else _look_up(n, values, frame) for n in node.input[:]]
-            )
-            names = node.output[:]
-            stated = tuple(map(declared.get, names))
-            settings = _fingerprint(node, frame) if node.attribute else ()
-            key = (node.op_type, node.domain, node.overload, imports, inputs, stated, settings)
             here = (*path, "node", index)
-            if (known := alike.get(key)) is None:
-                call = self._call(node, here, frame, values, inputs, stated)
-                known = call, call.outputs
-                if settings is not None:
-                    alike[key] = known
-            known[0].nodes.append(here)
-            values.update(zip(names, known[1], strict=True))
+            try:
+                # Slices read a repeated field several times faster than its iterator does.
+                inputs = tuple([values[name] for name in node.input[:]])
+            except KeyError:
+                inputs = self._look_up(node, here, scope)
+            names = node.output[:]
+            stated = tuple([declared.get(name, UNKNOWN) for name in names])
+            given = node.attribute[:]
+            marks = fingerprint(given, here, frame.function, frame.arguments) if given else ()
+            key = (node.op_type, node.domain, node.overload, setting, inputs, stated, marks)
+            if (call := alike.get(key)) is None:
+                call = self._call(node, here, frame, scope, inputs, stated)
+                if marks is not None:
+                    alike[key] = call
+            call.nodes.append(here)
+            for name, known in zip(names, call.outputs, strict=True):
+                if (name in values or (is_nested and scope.find(name))) and name:
+                    position = len(names) - 1 - names[::-1].index(name)
+                    problems.append(scope.defined_again(name, (*here, "output", position)))
+                    known = UNKNOWN
+                values[name] = known
+            if label := node.name:
+                if label in labels:
+                    message = f"another node is already named {code(label)}"
+                    problems.append(Problem((*here, "name"), "duplicate-name", message))
+                labels.add(label)
+
+    def _look_up(self, node: onnx.NodeProto, path: s.Path, scope: Scope) -> Values:
+        inputs = []
+        for position, name in enumerate(node.input[:]):
+            if (known := scope.find(name)) is None:
+                problem = scope.undefined_input(name, (*path, "input", position))
+                self.findings.problems.append(problem)
+            inputs.append(known or UNKNOWN)
+        return tuple(inputs)
 
     def _call(
         self,
         node: onnx.NodeProto,
         path: s.Path,
         frame: _Frame,
-        values: _Values,
-        inputs: Types,
-        declared: Types,
+        scope: Scope,
+        inputs: Values,
+        declared: Values,
     ) -> Call:
         domain, name = s.domain_name(node.domain), s.text_of(node.op_type)
         opset, operator = frame.opsets.get(domain), self._operators.get((domain, name))
         function_path, function = self._functions.get((domain, name, node.overload), ((), None))
-        attributes, unset = _resolved(node, frame.arguments)
+        attributes, unset = settings.resolved(node, frame.arguments)
         call = Call(
             domain=domain,
             name=name,
@@ -149,78 +191,79 @@ class Walker:
             inputs=inputs,
             declared=declared,
         )
-        self.calls.append(call)
+        self.findings.calls.append(call)
         for steps, attribute, graph in s.subgraphs_of(node):
-            inner = frame._replace(outer=(values, *frame.outer), depth=frame.depth + 1)
-            given = inference.subgraph_input_types(call, attribute)
-            call.subgraph_results[attribute] = self._graph(graph, (*path, *steps), inner, given)
-        call.inferred = inference.output_types(call)
+            never_taken = frame.never_taken or branch_taken(call) not in (None, attribute)
+            inner = frame._replace(outer=scope, depth=frame.depth + 1, never_taken=never_taken)
+            given = self._lasting_inputs(call, attribute, graph, inner)
+            call.subgraphs[attribute] = self._graph(graph, (*path, *steps), inner, given)
+        nodes.examine(call, self._follow_body)
         if function is not None:
-            returned = self._enter(function, function_path, call, frame.depth + 1)
-            call.inferred = (*returned, *call.inferred[len(returned) :])[: len(declared)]
+            returned = self._enter(function, function_path, call, frame)
+            call.inferred = fitted((*returned, *call.inferred[len(returned) :]), len(declared))
+        nodes.conclude(call)
+        if frame.never_taken:
+            call.problems = [p for p in call.problems if p.rule != "shape-mismatch"]
         return call
 
-    def _enter(self, function: onnx.FunctionProto, path: s.Path, call: Call, depth: int) -> Types:
+    def _enter(
+        self, function: onnx.FunctionProto, path: s.Path, call: Call, frame: _Frame
+    ) -> Values:
         if path in self._open:
             return ()
-        if depth > NESTING or self._ways[path] >= _WAYS_TO_CALL:
+        if frame.depth >= NESTING or self._ways[path] >= _WAYS_TO_CALL:
             self._unsure.append((function, path))
             return ()
-        frame = _Frame(s.imports_of(function), _arguments(function, call), depth=depth)
-        return self._function(function, path, frame, call.inputs)
+        arguments = settings.with_defaults(function, settings.given_by(call))
+        opsets, depth = s.imports_of(function), frame.depth + 1
+        inner = _Frame(opsets, function, arguments, None, depth, frame.never_taken)
+        return self._function(function, path, inner, call.inputs)
+
+    def _aside(self) -> "Walker | None":
+        """A walker whose findings do not count. None once the node has had its share of them."""
+        so_far = [] if self._side_walks is None else self._side_walks
+        if len(so_far) >= _SIDE_WALKS:
+            return None
+        so_far.append(None)
+        walker = copy.copy(self)
+        walker._side_walks, walker._open = so_far, set(self._open)
+        walker._start()
+        return walker
+
+    def _lasting_inputs(
+        self, call: Call, name: str, graph: onnx.GraphProto, frame: _Frame
+    ) -> Values:
+        """What holds of a subgraph's inputs in every round. A carried value may change shape."""
+        passed = passed_to(call, name)
+        inputs = tuple(entry.known for entry in passed)
+        carriers = {i: p.carried_by for i, p in enumerate(passed) if p.carried_by is not None}
+        while any(inputs[index].shape is not None for index in carriers):
+            walker = self._aside()
+            outputs = walker._graph(graph, (), frame, inputs).outputs if walker else ()
+            outputs = fitted(outputs, max(carriers.values()) + 1)
+            widened = tuple(
+                Known(known.type, common_shape(known.shape, outputs[carriers[index]].shape))
+                if index in carriers
+                else known
+                for index, known in enumerate(inputs)
+            )
+            if widened == inputs:
+                break
+            inputs = widened
+        return inputs
+
+    def _follow_body(self, body: onnx.FunctionProto, call: Call) -> Values:
+        walker = self._aside()
+        if walker is None:
+            return ()
+        walker._functions = {}
+        results = walker.walk_body(body, call.inputs, settings.given_by(call))
+        for inner in walker.findings.calls:
+            for problem in inner.problems:
+                if problem.rule == "shape-mismatch":
+                    raise Mismatch(f"in its body, {problem.message}")
+        return results
 
 
 def find_calls(root: s.Root, catalog: m.Catalog) -> list[Call]:
     return Walker(catalog, root).walk()
-
-
-def left_out_opsets(catalog: m.Catalog) -> set[tuple[str, int]]:
-    """Opsets that a catalog saved with `-i` or `-x` lacks. Its revisions do not speak for them."""
-    left_out = set()
-    for domain in catalog.domains:
-        if domain.opsets and domain.operators:
-            first = min(operator.revisions[0].since for operator in domain.operators)
-            earlier = range(max(first, domain.opsets[-1] - OPSETS_IN_DOMAIN), domain.opsets[-1])
-            left_out |= {(domain.name, opset) for opset in earlier if opset not in domain.opsets}
-    return left_out
-
-
-def _declarations(entries: Iterable[onnx.ValueInfoProto]) -> _Values:
-    return {entry.name: type_ for entry in entries if (type_ := declared_type(entry.type))}
-
-
-def _look_up(name: str, values: _Values, frame: _Frame) -> m.Type | None:
-    return next((scope[name] for scope in (values, *frame.outer) if name in scope), None)
-
-
-def _fingerprint(node: onnx.NodeProto, frame: _Frame) -> tuple[object, ...] | None:
-    """Equal for nodes with the same attributes; None for a node that is like no other."""
-    parts: list[object] = []
-    for attribute in node.attribute[:]:
-        if attribute.type in _GRAPH_KINDS and not attribute.ref_attr_name:
-            return None
-        if attribute.type == attribute.TENSOR and not attribute.ref_attr_name:
-            # Only its dtype matters, and a model may have a constant for every other node.
-            parts.append((attribute.name, attribute.t.data_type))
-            continue
-        parts.append(attribute.SerializeToString())
-        if attribute.ref_attr_name and frame.arguments is not None:
-            argument = frame.arguments.get(attribute.ref_attr_name)
-            parts.append(None if argument is None else argument.SerializeToString())
-    return tuple(parts)
-
-
-def _resolved(
-    node: onnx.NodeProto, arguments: _Attributes | None
-) -> tuple[_Attributes, frozenset[str]]:
-    attributes = {s.text_of(attribute.name): attribute for attribute in node.attribute}
-    if arguments is None:
-        return attributes, frozenset()
-    references = {name: a.ref_attr_name for name, a in attributes.items() if a.ref_attr_name}
-    attributes.update({name: arguments[to] for name, to in references.items() if to in arguments})
-    return attributes, frozenset(name for name, to in references.items() if to not in arguments)
-
-
-def _arguments(function: onnx.FunctionProto, call: Call) -> _Attributes:
-    defaults = {attribute.name: attribute for attribute in function.attribute_proto}
-    return defaults | {name: a for name, a in call.attributes.items() if name not in call.unset}

@@ -1,6 +1,7 @@
 """Decodes a binary model without reading its weights, by stepping over them in the wire format."""
 
 import mmap
+import re
 from typing import Any
 
 import onnx
@@ -13,17 +14,34 @@ _SMALL = 2048
 _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _TENSOR = onnx.TensorProto.DESCRIPTOR.full_name
+_SKIPPED = "opforge.skipped"
 
 Buffer = bytes | mmap.mmap
 
 
 def decode_model(data: Buffer) -> onnx.ModelProto:
-    """Large tensors keep their name, dtype and shape, and have no data. Raises DecodeError."""
+    """Large tensors keep their name, dtype and shape, and have no data. Raises DecodeError.
+
+    `skipped_data` tells what they had.
+    """
     try:
         stripped = _strip(data, 0, len(data), onnx.ModelProto.DESCRIPTOR, depth=0)
     except IndexError:
         raise DecodeError("it ends inside a field") from None
     return onnx.ModelProto.FromString(stripped)
+
+
+def skipped_data(tensor: onnx.TensorProto) -> list[tuple[str, int]]:
+    """The field and the size in bytes of each piece of data that was stepped over."""
+    notes = (entry for entry in tensor.external_data if entry.key == _SKIPPED)
+    pieces = (re.fullmatch(r"(\w+) (\d{1,19})", str(note.value)) for note in notes)
+    return [(piece[1], int(piece[2])) for piece in pieces if piece]
+
+
+def _note(field: str, size: int) -> bytes:
+    tensor = onnx.TensorProto()
+    tensor.external_data.add(key=_SKIPPED, value=f"{field} {size}")
+    return tensor.SerializeToString()
 
 
 def _strip(data: Buffer, position: int, end: int, descriptor: Any, depth: int) -> bytes:
@@ -45,7 +63,7 @@ def _strip(data: Buffer, position: int, end: int, descriptor: Any, depth: int) -
                 pieces += [data[copied:after_key], _encoded(len(inner)), inner]
                 copied = position
             elif field and descriptor.full_name == _TENSOR and field.name.endswith("_data"):
-                pieces.append(data[copied:start])
+                pieces += [data[copied:start], _note(field.name, size)]
                 copied = position
         elif key & 7 in _FIXED_SIZES:
             position = after_key + _FIXED_SIZES[key & 7]

@@ -9,17 +9,18 @@ from opforge.model._catalog import (
     Omission,
     Source,
 )
+from opforge.model._conditions import Condition, Conflict
 from opforge.model._operators import (
     Body,
     Example,
     Many,
-    MeaningChange,
     Operator,
     Parameter,
     Revision,
     Surface,
     TypeVariable,
 )
+from opforge.model._steps import MeaningChange
 from opforge.model._types import (
     DTypeType,
     FunctionType,
@@ -56,6 +57,8 @@ __all__ = [
     "Binary",
     "Body",
     "Catalog",
+    "Condition",
+    "Conflict",
     "DTypeType",
     "Domain",
     "Example",

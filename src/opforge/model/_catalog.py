@@ -6,7 +6,7 @@ from typing import Literal
 from opforge._base.record import Record
 from opforge.model._operators import Operator, Revision, TypeVariable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_DOMAIN = "ai.onnx"
 
 

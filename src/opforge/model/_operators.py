@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from opforge._base.record import Record
+from opforge.model._conditions import Conflict
+from opforge.model._steps import MeaningChange
 from opforge.model._types import Type, VariableType
 from opforge.model._values import Atom, Value
 
@@ -32,6 +34,9 @@ class Parameter(Record, frozen=True, kw_only=True):
     A `derived` attribute follows from the operands, so callers do not give it. An attribute that
     `binds` a type variable sets that variable's dtype: by naming it, or by holding values of it.
     `choices` and `minimum` apply to the value; of a list, to its elements and to its length.
+    `item_minimum` bounds the elements of a list. A `tolerated` value is not among the choices, yet
+    ONNX Runtime takes it; with `tolerates_case` it also takes a choice in other capitals. A
+    parameter that is an `axis_of` an input holds axes of that input.
     `api_name` and `api_default` are what a framework's own bindings use in place of the graph's.
     """
 
@@ -43,6 +48,10 @@ class Parameter(Record, frozen=True, kw_only=True):
     default: Value | None = None
     choices: tuple[Atom, ...] = ()
     minimum: int | None = None
+    item_minimum: int | None = None
+    tolerated: tuple[Atom, ...] = ()
+    tolerates_case: bool = False
+    axis_of: str = ""
     binds: str = ""
     doc: str = ""
     api_name: str = ""
@@ -86,17 +95,6 @@ class Example(Record, frozen=True, kw_only=True):
     doc: str = ""
 
 
-class MeaningChange(Record, frozen=True, kw_only=True):
-    """A difference from the previous revision that no field of the schema shows.
-
-    It spares a node that gives one of the parameters in `unless`: with one of the listed values, or
-    with any value where none is listed.
-    """
-
-    text: str
-    unless: Mapping[str, tuple[Atom, ...]] = {}
-
-
 class Surface(Record, frozen=True, kw_only=True):
     """How an operator appears in bindings, where that differs from how a graph spells it.
 
@@ -125,6 +123,7 @@ class Revision(Record, frozen=True, kw_only=True):
     lifecycle_note: str = ""
     bodies: tuple[Body, ...] = ()
     examples: tuple[Example, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
     meaning_changes: tuple[MeaningChange, ...] = ()
     notes: tuple[str, ...] = ()
     surface: Surface = Surface()

@@ -9,12 +9,13 @@ from opforge import model as m
 from opforge._base.diagnostics import Location, OpforgeError, error_at
 from opforge._base.phrases import code
 from opforge._catalog import selection
+from opforge._catalog.selection import left_out_opsets
 from opforge._models.impact.kernels import Gap, Kernels
 from opforge._models.impact.operators import OperatorImpact, assess
 from opforge._onnx import structure
 from opforge._onnx.calls import Call
 from opforge._onnx.reading import ModelFile, read_model
-from opforge._onnx.walk import find_calls, left_out_opsets
+from opforge._onnx.walk import find_calls
 from opforge._readers.onnx import read_onnx, read_onnxruntime
 from opforge._readers.onnx.runtime import read_reach
 from opforge._readers.options import ReadOptions

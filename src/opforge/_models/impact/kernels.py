@@ -1,21 +1,21 @@
 """Whether a runtime can run a model's nodes once they are in other opsets."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import onnx
-
 from opforge import model as m
 from opforge._base.phrases import code, listed
-from opforge._catalog.parameters import shared_variable, slot_range
+from opforge._catalog.parameters import shared_variable
 from opforge._catalog.wording import type_text
 from opforge._diff.matching import match_parameters
 from opforge._models.impact.operators import target_revision
 from opforge._onnx import structure
 from opforge._onnx.calls import Call
-from opforge._onnx.value_types import OMITTED, admits, type_proto
+from opforge._onnx.settings import given_by
+from opforge._onnx.shapes import installed_schema
+from opforge._onnx.standard_bodies import body_opsets, standard_body
+from opforge._onnx.value_types import admits
 from opforge._onnx.walk import Walker
 
 # The runtime turns these nodes into initializers as it loads a model.
@@ -85,21 +85,22 @@ class Kernels:
         """None where there is no body to expand."""
         if not revision.bodies and "context_dependent" not in revision.traits:
             return None
-        schema = _standard_schema(call, revision)
+        schema = installed_schema(call.domain, call.name, revision.since)
         if schema is None:
             return None
         opset = opsets.get(call.domain, revision.since)
-        versions = [*schema.function_opset_versions]  # type: ignore[attr-defined]
-        versions += schema.context_dependent_function_opset_versions  # type: ignore[attr-defined]
+        versions = body_opsets(schema)
         if all(version > opset for version in versions):
             return None
         written_for = max(version for version in versions if version <= opset)
-        body = _body(schema, call, revision, written_for)
+        body = standard_body(call, schema, written_for)
         if body is None:
             return ""
         imports = structure.imports_of(body) | dict(opsets)
         is_fixed = "context_dependent" not in revision.traits
-        for inner in Walker(self._catalog, body).walk_body(body, call, imports):
+        walker = Walker(self._catalog, body)
+        walker.walk_body(body, call.inputs, given_by(call), imports)
+        for inner in walker.findings.calls:
             # The runtime does not use a fixed body whose operators have changed since.
             changed = inner.operator and inner.operator.at(written_for) is not inner.revision
             if is_fixed and changed and inner.domain == call.domain:
@@ -130,49 +131,3 @@ def _refused(kernel: m.Kernel, bindings: _Bindings) -> list[str]:
         if variable.name in names and not admits(variable.allowed, type_)
     )
     return list(dict.fromkeys(refused))
-
-
-def _standard_schema(call: Call, revision: m.Revision) -> onnx.defs.OpSchema | None:
-    domain = "" if call.domain == m.DEFAULT_DOMAIN else call.domain
-    with contextlib.suppress(onnx.defs.SchemaError):
-        return onnx.defs.get_schema(call.name, revision.since, domain)
-    return None
-
-
-def _body(
-    schema: onnx.defs.OpSchema, call: Call, revision: m.Revision, opset: int
-) -> onnx.FunctionProto | None:
-    """None where it depends on something that is not known."""
-    if opset in schema.function_opset_versions:  # type: ignore[attr-defined]
-        data = schema.get_function_with_opset_version(opset)  # type: ignore[attr-defined]
-        return onnx.FunctionProto.FromString(data)
-    # The builders are native code that trusts its node, so they get only a sound one.
-    if None in call.inputs or len(call.inputs) < slot_range(revision.operands)[0]:
-        return None
-    node = onnx.NodeProto(op_type=call.name, domain=schema.domain)
-    node.input.extend("" if t is OMITTED else f"x{i}" for i, t in enumerate(call.inputs))
-    node.output.extend("" if t is OMITTED else f"y{i}" for i, t in enumerate(call.declared))
-    for parameter in revision.attributes:
-        if (value := call.value(parameter.name)) is not None:
-            node.attribute.append(value)
-            node.attribute[-1].name = parameter.name
-    types = [type_proto(type_).SerializeToString() for type_ in call.inputs]
-    try:
-        onnx.checker.check_node(node, _checker_context(schema.domain, opset))
-        build = schema.get_context_dependent_function_with_opset_version  # type: ignore[attr-defined]
-        data = build(opset, node.SerializeToString(), types)
-    except (
-        onnx.checker.ValidationError,
-        onnx.shape_inference.InferenceError,
-        RuntimeError,
-        ValueError,
-    ):
-        return None
-    return onnx.FunctionProto.FromString(data) if data else None
-
-
-def _checker_context(domain: str, opset: int) -> onnx.checker.C.CheckerContext:
-    context = onnx.checker.C.CheckerContext()
-    context.ir_version = onnx.IR_VERSION
-    context.opset_imports = {domain: opset}
-    return context

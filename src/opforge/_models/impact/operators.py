@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from opforge import model as m
-from opforge._diff.changes import Change, change
-from opforge._diff.revisions import compare_revisions, removal
+from opforge._diff.changes import Change
 from opforge._onnx.calls import Call
 from opforge._onnx.effects import effect
+from opforge._onnx.moves import changes_between
 from opforge._onnx.structure import Path
 
 
@@ -59,7 +59,7 @@ def target_revision(call: Call, targets: Mapping[str, int]) -> m.Revision | None
 def _impact(calls: list[Call], targets: Mapping[str, int]) -> OperatorImpact:
     first = calls[0]
     old, new = first.revision, target_revision(first, targets)
-    changes = _changes(first.operator, old, new) if first.operator else []
+    changes = changes_between(first.operator, old, new) if first.operator else []
     return OperatorImpact(
         domain=first.domain,
         name=first.name,
@@ -68,17 +68,6 @@ def _impact(calls: list[Call], targets: Mapping[str, int]) -> OperatorImpact:
         nodes=len({path for call in calls for path in call.nodes}),
         consequences=tuple(_consequence(found, calls, new) for found in changes),
     )
-
-
-def _changes(operator: m.Operator, old: m.Revision | None, new: m.Revision | None) -> list[Change]:
-    if new is None:
-        first = operator.revisions[0].since
-        return [change("operator-removed", f"The operator does not exist before opset {first}")]
-    if new.lifecycle == "removed":
-        return [removal(new.lifecycle_note)]
-    if old is None or old is new:
-        return []
-    return compare_revisions(old, new, between=operator.revisions)
 
 
 def _consequence(found: Change, calls: list[Call], target: m.Revision | None) -> Consequence:

@@ -8,14 +8,20 @@ from opforge import model as m
 from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code, listed
 from opforge._catalog.onnx_names import attribute_kind
-from opforge._catalog.parameters import below_minimum, element_dtype, outside_choices
+from opforge._catalog.parameters import (
+    below_item_minimum,
+    below_minimum,
+    element_dtype,
+    is_tolerated,
+    outside_choices,
+)
 from opforge._catalog.wording import type_text, types_text, value_text
+from opforge._onnx.attributes import KIND_NAMES, held_type
 from opforge._onnx.calls import Call
-from opforge._onnx.check.problems import Problem
-from opforge._onnx.structure import attribute_names
-from opforge._onnx.value_types import admits, dtype_name, held_type, nearest
-
-_KINDS = {code: name for name, code in onnx.AttributeProto.AttributeType.items()}
+from opforge._onnx.conditions import all_hold
+from opforge._onnx.problems import Problem
+from opforge._onnx.structure import Path, attribute_names
+from opforge._onnx.value_types import admits, dtype_name, nearest
 
 
 def attribute_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
@@ -113,7 +119,7 @@ def _value_problems(
 ) -> Iterator[Problem]:
     here = ("attribute", parameter.name)
     subject = f"{code(parameter.name)} of {code(call.name)}"
-    wanted, given = attribute_kind(parameter.type), _KINDS.get(attribute.type, "UNDEFINED")
+    wanted, given = attribute_kind(parameter.type), KIND_NAMES.get(attribute.type, "UNDEFINED")
     if wanted and given != wanted and (attribute.type or not attribute.ref_attr_name):
         message = f"{subject} must be {_kind_text(wanted)}, not {_kind_text(given)}"
         yield Problem(here, "attribute-type", message, _respelling(attribute, wanted))
@@ -123,19 +129,64 @@ def _value_problems(
     items = call.items(parameter)
     if wrong := outside_choices(items, parameter):
         choices = [value_text(choice, parameter.type) for choice in parameter.choices]
-        value = value_text(wrong[0], parameter.type)
-        message = f"{subject} cannot be {code(value)}"
         hint = f"it is one of {listed(map(code, choices), 'or')}"
-        yield Problem(here, "attribute-value", message, hint)
+        refused = [item for item in wrong if not is_tolerated(item, parameter)]
+        value = code(value_text((refused or wrong)[0], parameter.type))
+        if since := _first_to_list(call, revision, parameter, (refused or wrong)[0]):
+            hint = f"opset {since} has it; in opset {call.opset}, {hint}"
+        if refused:
+            yield Problem(here, "attribute-value", f"{subject} cannot be {value}", hint)
+        else:
+            message = f"{subject} is {value}, which ONNX Runtime takes but the opset does not list"
+            yield Problem(here, "nonstandard-value", message, hint, "warning")
     elif below_minimum(items, parameter):
         unit = " values" if isinstance(parameter.type, m.ListType) else ""
         yield Problem(here, "attribute-value", f"{subject} is at least {parameter.minimum}{unit}")
-    elif reason := _wrong_dtype(revision, attribute, parameter):
+    elif below_item_minimum(items, parameter):
+        message = f"each value in {subject} is at least {parameter.item_minimum}"
+        yield Problem(here, "attribute-value", message)
+    elif reason := _wrong_dtype(call, revision, attribute, parameter):
         yield Problem(here, "attribute-value", f"{subject} {reason[0]}", reason[1])
 
 
+def _first_to_list(
+    call: Call, revision: m.Revision, parameter: m.Parameter, item: m.Atom
+) -> int | None:
+    """The nearest revision whose attribute of this name has the value among its choices."""
+    others = sorted(
+        (r for r in (call.operator.revisions if call.operator else ()) if r.lifecycle != "removed"),
+        key=lambda other: (other.since < revision.since, abs(other.since - revision.since)),
+    )
+    listing = (
+        r for r in others for a in r.attributes if a.name == parameter.name and item in a.choices
+    )
+    return next((other.since for other in listing), None)
+
+
+def conflict_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
+    """Parameters that exclude or need each other."""
+    for conflict in revision.conflicts:
+        if all_hold(conflict.when, call):
+            here = _place(call, [condition.parameter for condition in conflict.when])
+            message = f"{code(call.name)} {conflict.text}"
+            if conflict.tolerated:
+                hint = "ONNX Runtime takes it all the same"
+                yield Problem(here, "nonstandard-value", message, hint, "warning")
+            else:
+                yield Problem(here, "parameter-conflict", message)
+
+
+def _place(call: Call, names: list[str]) -> Path:
+    """The first of these parameters that the node gives."""
+    inputs = {slot.parameter.name: slot.position for slot in call.input_slots()}
+    for name in names:
+        if name in call.attributes or name in inputs:
+            return ("input", inputs[name]) if name in inputs else ("attribute", name)
+    return ("op_type",)
+
+
 def _wrong_dtype(
-    revision: m.Revision, attribute: onnx.AttributeProto, parameter: m.Parameter
+    call: Call, revision: m.Revision, attribute: onnx.AttributeProto, parameter: m.Parameter
 ) -> tuple[str, str] | None:
     names_dtype = isinstance(parameter.type, m.DTypeType)
     if names_dtype and not dtype_name(attribute.i):
@@ -145,6 +196,9 @@ def _wrong_dtype(
         return None
     variable = revision.type_variable(parameter.binds)
     if variable is None or not (names_dtype or attribute.type == attribute.TENSOR):
+        return None
+    # It may set the dtype of a result that this node does not ask for.
+    if all(slot.variable != variable.name for slot in call.output_slots()) and names_dtype:
         return None
     held = held_type(attribute, parameter)
     if held is None or admits(variable.allowed, held) or nearest(held, variable.allowed):
@@ -162,7 +216,7 @@ def _kind_text(kind: str) -> str:
 
 
 def _respelling(attribute: onnx.AttributeProto, wanted: str) -> str:
-    match _KINDS.get(attribute.type), wanted:
+    match KIND_NAMES.get(attribute.type), wanted:
         case _ if attribute.ref_attr_name:
             return ""
         case "INT", "FLOAT":

@@ -9,7 +9,7 @@ from opforge import model as m
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
-from opforge._onnx.check.problems import Problem
+from opforge._onnx.problems import Problem
 
 _Opsets = Collection[tuple[str, int]]
 
@@ -49,7 +49,11 @@ def function_problems(root: s.Root, calls: Sequence[Call]) -> Iterator[Problem]:
         if indices.setdefault(key, index) != index:
             message = f"the function {code(key[1])} is already defined"
             yield Problem(("functions", index), "duplicate-name", message)
-    imports = s.imports_of(root)
+    # A domain that only functions import has the opset of the first that does.
+    imports: dict[str, int] = {}
+    for function in reversed(root.functions):
+        imports |= s.imports_of(function)
+    imports |= (owned := s.imports_of(root))
     callees: dict[s.FunctionKey, list[s.FunctionKey]] = {}
     for call in calls:
         for path in call.nodes:
@@ -57,7 +61,8 @@ def function_problems(root: s.Root, calls: Sequence[Call]) -> Iterator[Problem]:
                 continue
             if call.function is not None:
                 callees.setdefault(keys[int(path[1])], []).append(s.function_key(call.function))
-            yield from _disagreement(call, path, imports.get(call.domain))
+            whose = "the model's" if call.domain in owned else "another function's"
+            yield from _disagreement(call, path, imports.get(call.domain), whose)
     try:
         graphlib.TopologicalSorter(callees).prepare()
     except graphlib.CycleError as error:
@@ -67,14 +72,16 @@ def function_problems(root: s.Root, calls: Sequence[Call]) -> Iterator[Problem]:
         yield Problem(("functions", indices[first]), "recursive-function", message)
 
 
-def _disagreement(call: Call, path: s.Path, model_opset: int | None) -> Iterator[Problem]:
+def _disagreement(
+    call: Call, path: s.Path, model_opset: int | None, whose: str
+) -> Iterator[Problem]:
     """A function may import another opset than the model, if its operators are the same in both."""
     if call.operator and call.revision and model_opset is not None:
         outside = call.operator.at(model_opset)
         if outside is not call.revision:
             message = (
                 f"{code(call.name)} differs between the function's opset {call.opset} "
-                f"and the model's opset {model_opset}"
+                f"and {whose} opset {model_opset}"
             )
             hint = "import the same opset in both"
             yield Problem((*path, "op_type"), "conflicting-import", message, hint)

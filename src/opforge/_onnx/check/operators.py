@@ -10,9 +10,20 @@ from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
-from opforge._onnx.check.problems import Problem
+from opforge._onnx.problems import Problem
 
 _NAME: s.Path = ("op_type",)
+_ASK_RUNTIME = "check with `--source onnxruntime` if that is what runs the model"
+# What ONNX Runtime adds to the standard's own domain. A test holds this against its registry.
+_RUNTIME_ADDITIONS = frozenset(
+    {
+        *("Affine", "Crop", "DisentangledAttention_TRT", "DynamicSlice", "EfficientNMS_TRT"),
+        *("GRUUnit", "GivenTensorFill", "ImageScaler", "LayerNormalization", "MemcpyFromHost"),
+        *("MemcpyToHost", "MeanVarianceNormalization", "MultilevelCropAndResize_TRT", "Scale"),
+        *("ParametricSoftplus", "PyramidROIAlign_TRT", "ScaledTanh", "ThresholdedRelu"),
+        "SimplifiedLayerNormalization",
+    }
+)
 
 
 class Operators:
@@ -41,8 +52,11 @@ class Operators:
             return
         elif call.operator:
             message = f"{code(call.name)} is not in opset {call.opset} of {call.domain}"
-            hint = f"it arrives in opset {call.operator.revisions[0].since}"
-            yield Problem(_NAME, "unknown-operator", message, hint)
+            working = [r.since for r in call.operator.revisions if r.lifecycle != "removed"]
+            hints = [f"it arrives in opset {since}" for since in working[:1]]
+            if call.domain == m.DEFAULT_DOMAIN and call.name in _RUNTIME_ADDITIONS:
+                hints.append(f"ONNX Runtime has it earlier, so {_ASK_RUNTIME}")
+            yield Problem(_NAME, "unknown-operator", message, "; ".join(hints))
         else:
             key = call.domain, call.name
             if key not in self._verdicts:
@@ -84,7 +98,9 @@ class Operators:
             source = "onnxruntime" if call.domain.startswith("com.microsoft") else "SOURCE"
             hint = f"name their schemas with `--source {source}`"
             return Problem(_NAME, "unknown-domain", message, hint, "warning")
-        if home := next((d for d in self._catalog.domains if d.operator(call.name)), None):
+        if call.domain == m.DEFAULT_DOMAIN and call.name in _RUNTIME_ADDITIONS:
+            hint = f"ONNX Runtime adds it to the standard, so {_ASK_RUNTIME}"
+        elif home := next((d for d in self._catalog.domains if d.operator(call.name)), None):
             hint = f"it is in the domain {code(home.name)}"
         message = f"unknown operator {code(call.name)} in {code(call.domain)}"
         return Problem(_NAME, "unknown-operator", message, hint)

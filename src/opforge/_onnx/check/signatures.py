@@ -8,39 +8,15 @@ from opforge import model as m
 from opforge._base.phrases import code, counted, span
 from opforge._catalog.parameters import slot_range
 from opforge._catalog.wording import noun, type_text, types_text
-from opforge._onnx.calls import Call, Slot, Types, slots
-from opforge._onnx.check.problems import Problem
-from opforge._onnx.inference import subgraph_input_types
+from opforge._onnx.binding import output_types
+from opforge._onnx.calls import Call, Slot, Values, slots
+from opforge._onnx.problems import Problem
 from opforge._onnx.value_types import OMITTED, admits
 
 
 def arity_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
     yield from _arity(call, "input", revision.operands, call.inputs)
     yield from _arity(call, "output", revision.results, call.declared)
-
-
-def subgraph_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
-    """A subgraph takes what the operator passes to it, and gives what the node returns."""
-    graphs = {a.name: a.type for a in revision.attributes if isinstance(a.type, m.GraphType)}
-    counted_by_graph = any(r.many and graphs.keys() & r.many.count_from for r in revision.results)
-    for name, signature in graphs.items():
-        attribute = call.value(name)
-        if attribute is None or attribute.type != attribute.GRAPH:
-            continue
-        graph, here = attribute.g, ("attribute", name)
-        passed = len(subgraph_input_types(call, name))
-        defaults = {tensor.name for tensor in graph.initializer}
-        needed = sum(entry.name not in defaults for entry in graph.input)
-        if signature.inputs is not None and not needed <= passed <= len(graph.input):
-            takes = counted(len(graph.input), "input")
-            message = f"{code(name)} takes {takes}, but {code(call.name)} passes it {passed}"
-            yield Problem(here, "arity", message)
-        wanted = len(call.declared) + signature.private_results
-        if counted_by_graph and len(graph.output) != wanted:
-            gives = counted(len(graph.output), "output")
-            yield Problem(
-                here, "arity", f"{code(name)} gives {gives}, but this node needs {wanted}"
-            )
 
 
 def function_arity_problems(call: Call, function: onnx.FunctionProto) -> Iterator[Problem]:
@@ -50,15 +26,15 @@ def function_arity_problems(call: Call, function: onnx.FunctionProto) -> Iterato
 
 
 def _arity(
-    call: Call, kind: str, parameters: tuple[m.Parameter, ...], given: Types
+    call: Call, kind: str, parameters: tuple[m.Parameter, ...], given: Values
 ) -> Iterator[Problem]:
     names = ", ".join(code(parameter.name) for parameter in parameters)
     least, most = slot_range(parameters)
     if any(parameter.presence == "optional" for parameter in parameters[len(given) : least]):
         names += '; write `""` in the place of an optional one'
     yield from _count(call, kind, len(given), least, most, names)
-    for position, (parameter, type_) in enumerate(zip(parameters, given, strict=False)):
-        if type_ is OMITTED and parameter.presence == "required" and not parameter.many:
+    for position, (parameter, known) in enumerate(zip(parameters, given, strict=False)):
+        if known.type is OMITTED and parameter.presence == "required" and not parameter.many:
             message = f"the {kind} {code(parameter.name)} of {code(call.name)} cannot be left out"
             yield Problem((kind, position), "arity", message)
 
@@ -79,8 +55,10 @@ def type_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
     firsts: dict[str, Slot] = {}
     for slot in call.input_slots():
         yield from _slot_problems(call, revision, slot, firsts)
+    inferred = output_types(call) if any(known.type for known in call.declared) else ()
     for slot in slots(revision.results, call.declared):
-        if not call.inferred[slot.position]:
+        # A result whose type follows from the inputs is held against that instead.
+        if slot.type and not inferred[slot.position]:
             yield from _slot_problems(call, revision, slot, firsts)
 
 

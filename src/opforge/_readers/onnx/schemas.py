@@ -9,9 +9,8 @@ import onnx
 
 from opforge import model as m
 from opforge import text
-from opforge._catalog.dtypes import DTYPE_BY_CODE
 from opforge._catalog.onnx_names import ATTRIBUTE_TYPES, type_from_onnx
-from opforge._catalog.values import float32_value, float64_value, string_value
+from opforge._onnx.attributes import KIND_NAMES, attribute_value
 
 Dump = dict[str, Any]
 
@@ -19,7 +18,6 @@ _DIFFERENTIATION = {
     "Differentiable": ("differentiable",),
     "NonDifferentiable": ("nondifferentiable",),
 }
-_KINDS = {code: name for name, code in onnx.AttributeProto.AttributeType.items()}
 
 
 def revision(schema: Dump, origin: str) -> m.Revision:
@@ -82,7 +80,7 @@ def _slots(
 
 def _attribute(attribute: Dump) -> m.Parameter:
     # ONNX Runtime's bindings have no name for some kinds, so the code comes first.
-    kind: str = _KINDS.get(attribute["kind_code"]) or attribute["kind"]
+    kind: str = KIND_NAMES.get(attribute["kind_code"]) or attribute["kind"]
     return m.Parameter(
         name=attribute["name"],
         role="attribute",
@@ -94,36 +92,10 @@ def _attribute(attribute: Dump) -> m.Parameter:
 
 
 def _default(proto: onnx.AttributeProto) -> m.Value | None:
-    match proto.type:
-        case proto.UNDEFINED:
-            return None
-        case proto.INT:
-            return proto.i
-        case proto.FLOAT:
-            return float32_value(proto.f)
-        case proto.STRING:
-            return string_value(proto.s)
-        case proto.INTS:
-            return tuple(proto.ints)
-        case proto.FLOATS:
-            return tuple(map(float32_value, proto.floats))
-        case proto.STRINGS:
-            return tuple(map(string_value, proto.strings))
-        case proto.TENSOR if tensor := _tensor(proto.t):
-            return tensor
-    return m.Expression(text.to_text(proto).partition("=")[2].strip())
-
-
-def _tensor(proto: onnx.TensorProto) -> m.TensorValue | None:
-    dtype = DTYPE_BY_CODE.get(proto.data_type, "undefined")
-    if dtype == "string":
-        return m.TensorValue(dtype, tuple(proto.dims), tuple(map(string_value, proto.string_data)))
-    if dtype == "undefined" or dtype.startswith("complex"):
-        return None
-    items = onnx.numpy_helper.to_array(proto).ravel().tolist()
-    real = float64_value if dtype == "float64" else float32_value
-    elements = tuple(real(item) if isinstance(item, float) else item for item in items)
-    return m.TensorValue(dtype, tuple(proto.dims), elements)
+    value = attribute_value(proto)
+    if value is None and proto.type != proto.UNDEFINED:
+        return m.Expression(text.to_text(proto).partition("=")[2].strip())
+    return value
 
 
 def _body(body: Dump) -> m.Body:

@@ -9,7 +9,7 @@ from opforge import model as m
 from opforge._catalog.conventions import convention_of
 from opforge._codegen import python_layout as py
 from opforge._codegen.names import module_names
-from opforge._onnx.bodies import graph_domain
+from opforge._onnx.structure import graph_domain
 from opforge._targets.onnxscript.annotations import lacking_dtypes
 from opforge._targets.onnxscript.classes import HEADER, DomainClasses, class_name
 from opforge._targets.onnxscript.type_names import types_module

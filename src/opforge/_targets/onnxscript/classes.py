@@ -7,12 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from opforge import model as m
-from opforge import text
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._codegen import python_layout as py
 from opforge._codegen.names import Namespace, python_identifier, unique
 from opforge._codegen.signature import python_signature
-from opforge._onnx.bodies import graph_domain, local_function
+from opforge._onnx.bodies import UnusableBody, own_function
+from opforge._onnx.structure import graph_domain
 from opforge._targets.onnxscript import annotations, schemas
 from opforge._targets.onnxscript.methods import method, method_doc
 from opforge._targets.output import Skip
@@ -99,9 +99,9 @@ class DomainClasses:
         class_.declarations += types.declarations
         class_.uses_types |= annotations.uses_types(revision)
         try:
-            body = local_function(revision)
-        except text.ParseError:
-            self.skips.append(Skip(subject, "its body is not valid ONNX text"))
+            body = own_function(revision)
+        except UnusableBody as reason:
+            self.skips.append(Skip(subject, str(reason)))
             body = None
         return schemas.row(revision, signature, body)
 

@@ -9,7 +9,7 @@ from opforge._catalog.wording import value_text
 from opforge._codegen import python_layout as py
 from opforge._codegen.names import Namespace
 from opforge._codegen.signature import Input, Option, Signature
-from opforge._onnx.bodies import plain_default
+from opforge._onnx.attributes import plain_value
 from opforge._pages.addresses import official_page, with_absolute_links
 from opforge._targets.onnxscript.annotations import SlotTypes, of_attribute
 
@@ -46,7 +46,7 @@ def _option(option: Option) -> py.Code:
     annotated = f"{option.name}: {of_attribute(option.parameter)}"
     if option.required:
         return annotated
-    default = plain_default(option.parameter)
+    default = plain_value(option.parameter.default, option.parameter.type)
     items = default if isinstance(default, tuple) else (default,)
     # Any other default is left to the runtime, and the docstring states it.
     if not all(isinstance(item, int | float | str) for item in items):

@@ -14,7 +14,7 @@ from opforge._catalog.dtypes import DTYPE_CODES, dtype_to_onnx
 from opforge._catalog.onnx_names import attribute_kind, type_to_onnx
 from opforge._codegen.names import unique
 from opforge._codegen.signature import Signature
-from opforge._onnx.bodies import default_proto
+from opforge._onnx.attributes import attribute_proto
 
 _ANY_TENSOR = [f"tensor({dtype_to_onnx(dtype)})" for dtype in DTYPE_CODES if dtype != "undefined"]
 
@@ -36,7 +36,7 @@ def row(
                 option.parameter.name,
                 attribute_kind(option.parameter.type),
                 option.required,
-                _packed(default_proto(option.parameter)),
+                _packed(attribute_proto(option.parameter, option.parameter.default)),
             ]
             for option in signature.options
         },

@@ -1,4 +1,4 @@
-"""Works out the types of a node's outputs and of its subgraphs' inputs from the catalog alone.
+"""Binds an operator's type variables for one call, which gives the types of its results.
 
 It gives no type rather than a doubtful one, so that what follows raises no false alarm.
 """
@@ -7,12 +7,13 @@ from collections.abc import Mapping
 
 from opforge import model as m
 from opforge._catalog.parameters import parameter_at, shared_variable
-from opforge._onnx.calls import Call, Types
-from opforge._onnx.value_types import OMITTED, admits, comparable, held_type, nearest, tensor_type
+from opforge._onnx.attributes import held_type
+from opforge._onnx.calls import Call, Subgraph
+from opforge._onnx.value_types import admits, comparable, nearest
 
 
-def output_types(call: Call) -> Types:
-    revision, subgraph_results = call.revision, call.subgraph_results
+def output_types(call: Call) -> tuple[m.Type | None, ...]:
+    revision = call.revision
     if revision is None:
         return (None,) * len(call.declared)
     bound: dict[str, m.Type | None] = {}
@@ -25,8 +26,8 @@ def output_types(call: Call) -> Types:
         result = parameter_at(results, position)
         if result is None:
             types.append(None)
-        elif result.many and subgraph_results:
-            given = _passed_on(revision, result, subgraph_results, position - len(results) + 1)
+        elif result.many and call.subgraphs:
+            given = _passed_on(revision, result, call.subgraphs, position - len(results) + 1)
             allowed = revision.allowed_types(result)
             types.append(given and (given if admits(allowed, given) else nearest(given, allowed)))
         else:
@@ -35,14 +36,14 @@ def output_types(call: Call) -> Types:
 
 
 def _passed_on(
-    revision: m.Revision, result: m.Parameter, subgraph_results: Mapping[str, Types], index: int
+    revision: m.Revision, result: m.Parameter, subgraphs: Mapping[str, Subgraph], index: int
 ) -> m.Type | None:
     """The type of the subgraph's result that becomes this one of the variadic results."""
     for attribute in revision.attributes:
         counts = result.many is not None and attribute.name in result.many.count_from
-        if counts and isinstance(attribute.type, m.GraphType):
-            types = subgraph_results.get(attribute.name, ())[attribute.type.private_results :]
-            return types[index] if 0 <= index < len(types) else None
+        if counts and isinstance(attribute.type, m.GraphType) and attribute.name in subgraphs:
+            given = subgraphs[attribute.name].outputs[attribute.type.private_results :]
+            return given[index].type if 0 <= index < len(given) else None
     return None
 
 
@@ -85,27 +86,3 @@ def _source(
     if variable.like:
         return bound.get(variable.like)
     return m.TensorType(variable.default_dtype) if variable.default_dtype else None
-
-
-def subgraph_input_types(call: Call, attribute_name: str) -> Types:
-    """As far as the catalog states the subgraph's signature."""
-    attributes = call.revision.attributes if call.revision else ()
-    graph = next((a.type for a in attributes if a.name == attribute_name), None)
-    if not isinstance(graph, m.GraphType):
-        return ()
-    types: list[m.Type | None] = []
-    for entry in graph.inputs or ():
-        if entry.dtype:
-            types.append(m.TensorType(entry.dtype))
-            continue
-        override = call.attributes.get(entry.dtype_attribute)
-        for slot in call.input_slots():
-            if slot.parameter.name != entry.operand:
-                continue
-            if override is not None:
-                types.append(tensor_type(override.i))
-            elif entry.takes == "element" and isinstance(slot.type, m.SequenceType):
-                types.append(slot.type.element)
-            else:
-                types.append(slot.type)
-    return tuple(None if type_ is OMITTED else type_ for type_ in types)

@@ -1,0 +1,119 @@
+"""The shapes of a node's results, from onnx's own inference for that one node."""
+
+import functools
+import re
+
+import onnx
+from onnx.shape_inference import InferenceError, infer_node_outputs
+
+from opforge import model as m
+from opforge._onnx.calls import Call, Subgraph, Values
+from opforge._onnx.known import UNKNOWN, Known, from_type_proto, to_type_proto
+from opforge._onnx.structure import graph_domain
+from opforge._onnx.tensors import to_tensor
+from opforge._onnx.value_types import OMITTED
+
+# What native code raises when it trips over a node, rather than finding a mistake in it.
+_ACCIDENTS = (RuntimeError, ValueError, IndexError, OverflowError, MemoryError, TypeError)
+_LABELS = re.compile(r"^.*\[\w+InferenceError\] |\s+==> Context.*", re.DOTALL)
+
+
+class Mismatch(Exception):
+    """A node's inputs and attributes do not fit together. Its text is a clause that says why."""
+
+    def __init__(self, cause: str, rule: str = "shape-mismatch") -> None:
+        super().__init__(cause)
+        self.rule = rule
+
+
+@functools.lru_cache(4096)
+def installed_schema(domain: str, name: str, since: int) -> onnx.defs.OpSchema | None:
+    """The installed onnx's schema for exactly this revision."""
+    try:
+        schema = onnx.defs.get_schema(name, since, graph_domain(domain))
+    except (onnx.defs.SchemaError, TypeError):  # The second for text that is not Unicode.
+        return None
+    return schema if schema.since_version == since else None
+
+
+def schema_of(call: Call) -> onnx.defs.OpSchema | None:
+    if call.revision is None or call.revision.origin != "onnx":
+        return None
+    return installed_schema(call.domain, call.name, call.revision.since)
+
+
+def node_of(call: Call) -> onnx.NodeProto | None:
+    """A node that makes the call on x0, x1 and so on. None where an attribute is hidden."""
+    node = onnx.NodeProto(
+        op_type=call.name,
+        domain=graph_domain(call.domain),
+        input=["" if known.type is OMITTED else f"x{i}" for i, known in enumerate(call.inputs)],
+        output=["" if known.type is OMITTED else f"y{i}" for i, known in enumerate(call.declared)],
+    )
+    for name in call.attributes:
+        if call.hides(name):
+            return None
+        if (attribute := call.value(name)) is not None:
+            node.attribute.append(attribute)
+            node.attribute[-1].name = name
+    return node
+
+
+def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
+    """None where onnx cannot tell. Raises Mismatch.
+
+    Its native code trusts a node, so give it only one that has passed the catalog's checks.
+    """
+    given = {f"x{i}": known for i, known in enumerate(call.inputs) if known.type is not OMITTED}
+    if call.name == "Range":
+        # ONNX's own bodies give it vectors of one element, and runtimes take those.
+        given = {n: Known(k.type, (), k.items) if k.shape == (1,) else k for n, k in given.items()}
+    returned = (known for graph in call.subgraphs.values() for known in graph.outputs)
+    if not all(known.type for known in (*given.values(), *returned)):
+        return None
+    node = node_of(call)
+    if node is None:
+        return None
+    for attribute in node.attribute if call.subgraphs else ():
+        if attribute.name in call.subgraphs:
+            attribute.g.CopyFrom(_signature(call.subgraphs[attribute.name]))
+    types = {name: to_type_proto(known) for name, known in given.items()}
+    data = {name: tensor for name, known in given.items() if (tensor := _data(known))}
+    imports = [onnx.helper.make_opsetid(node.domain, schema.since_version)]
+    try:
+        found = infer_node_outputs(schema, node, types, data, None, imports)
+    except (InferenceError, onnx.checker.ValidationError) as error:
+        # Some of onnx's rules take an unknown rank for a scalar's.
+        is_about_shapes = "[ShapeInferenceError]" in str(error)
+        if is_about_shapes and any(k.dtype and k.shape is None for k in given.values()):
+            return None
+        rule = "shape-mismatch" if is_about_shapes else "type-mismatch"
+        raise Mismatch(_cause(error), rule) from None
+    except _ACCIDENTS:
+        return None
+    return tuple(from_type_proto(found[name]) if name in found else UNKNOWN for name in node.output)
+
+
+@functools.lru_cache(1024)
+def _data(known: Known) -> onnx.TensorProto | None:
+    return to_tensor(known)
+
+
+def _signature(subgraph: Subgraph) -> onnx.GraphProto:
+    """The walk has been through the subgraph's nodes, so onnx needs only its inputs and outputs."""
+    graph = onnx.GraphProto(name="signature")
+    for index, known in enumerate(subgraph.inputs):
+        graph.input.add(name=f"in{index}", type=to_type_proto(known) if known.type else None)
+    for index, known in enumerate(subgraph.outputs):
+        graph.output.add(name=f"out{index}", type=to_type_proto(known))
+    return graph
+
+
+def _cause(error: Exception) -> str:
+    words = _LABELS.sub("", str(error).strip()).split()
+    cause = "".join(c if c.isprintable() else "?" for c in " ".join(words))[:300].rstrip(".")
+    return cause if cause[1:2].isupper() else cause[:1].lower() + cause[1:]
+
+
+def shapeless(type_: m.Type | None) -> Known:
+    return Known(type_) if type_ else UNKNOWN

@@ -1,0 +1,106 @@
+"""What a TensorProto holds, found without decoding its weights."""
+
+import math
+
+import numpy as np
+import onnx
+
+from opforge._base.phrases import counted
+from opforge._catalog.dtypes import DTYPE_FACTS, DType
+from opforge._onnx.known import Item, Known, shape_text
+from opforge._onnx.value_types import dtype_code, tensor_type
+from opforge._onnx.weightless import skipped_data
+
+# Longer tensors are weights, and decide no shape.
+MOST_INTEGERS = 64
+_MOST_FLOATS = 16
+_FLOATS = ("float16", "float32", "float64")
+INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+_ITEM_LIMITS = dict.fromkeys([*INTEGERS, "bool"], MOST_INTEGERS) | dict.fromkeys(
+    _FLOATS, _MOST_FLOATS
+)
+_TYPED_FIELDS = sorted({dtype.field for dtype in DTYPE_FACTS.values()})
+_NUMBER_BYTES = {"float_data": 4, "double_data": 8}
+
+
+def from_tensor(tensor: onnx.TensorProto) -> tuple[Known, str]:
+    """What is known of a tensor, and why its data does not fit its dtype and shape, if so."""
+    shape, dtype = tuple(tensor.dims[:]), DTYPE_FACTS.get(tensor.data_type)
+    type_ = tensor_type(tensor.data_type)
+    if type_ is None:
+        return Known(), f"has the data type {tensor.data_type}, which is the code of no dtype"
+    if shape and min(shape) < 0:
+        return Known(type_), f"has the shape {shape_text(shape)}, but no size can be negative"
+    if dtype is None or tensor.HasField("segment"):
+        return Known(type_, shape), ""
+    count = math.prod(shape)
+    if tensor.data_location == tensor.EXTERNAL:
+        inline = _filled_fields(tensor)
+        return Known(type_, shape), f"is external, but has `{inline[0]}` too" if inline else ""
+    if misfit := _misfit(tensor, dtype, count):
+        return Known(type_, shape), f"is {Known(type_, shape)}, {misfit}"
+    is_small = count <= _ITEM_LIMITS.get(dtype.name, -1) and not tensor.external_data
+    return Known(type_, shape, _items(tensor, dtype) if is_small else None), ""
+
+
+def to_tensor(known: Known) -> onnx.TensorProto | None:
+    """The tensor, where every element is known."""
+    numbers, code = known.numbers, dtype_code(known.dtype)
+    if numbers is None or code is None or known.shape is None:
+        return None
+    return onnx.helper.make_tensor("", code, [int(size or 0) for size in known.shape], numbers)
+
+
+def byte_count(dtype: DType, count: int) -> int:
+    return -(-count * dtype.bits // 8)
+
+
+def _items(tensor: onnx.TensorProto, dtype: DType) -> tuple[Item, ...]:
+    if raw := tensor.raw_data:
+        return tuple(np.frombuffer(raw, np.dtype(dtype.name).newbyteorder("<")).tolist())
+    listed = np.array(getattr(tensor, dtype.field)[:])
+    if dtype.name == "float16":
+        return tuple(listed.astype("u2").view("f2").tolist())
+    return tuple(listed.astype(dtype.name).tolist())
+
+
+def _filled_fields(tensor: onnx.TensorProto) -> list[str]:
+    filled = [field for field in _TYPED_FIELDS if getattr(tensor, field)]
+    return [*filled, "raw_data"] if tensor.HasField("raw_data") and tensor.raw_data else filled
+
+
+def _misfit(tensor: onnx.TensorProto, dtype: DType, count: int) -> str:
+    # The length of `raw_data` in bytes, and of the other fields in numbers.
+    lengths: dict[str, int | None] = {
+        field.name: len(value)
+        for field, value in tensor.ListFields()
+        if field.name.endswith("_data") and field.name != "external_data" and len(value)
+    }
+    for field, size in skipped_data(tensor):
+        lengths[field] = _with_skipped(lengths.get(field, 0), field, size)
+    if len(lengths) > 1:
+        return "and has its data twice, in `{}` and in `{}`".format(*lengths)
+    field, length = next(iter(lengths.items()), (dtype.field, 0))
+    if field == "raw_data" and dtype.bits:
+        needed, unit = byte_count(dtype, count), "byte"
+    elif field == dtype.field:
+        needed, unit = _listed_count(dtype, count), "value"
+    else:
+        return f"whose data belongs in `{dtype.field}`, not in `{field}`"
+    if length is None or length == needed:
+        return ""
+    return f"which takes {counted(needed, unit)}, but it has {length:,}"
+
+
+def _with_skipped(length: int | None, field: str, size: int) -> int | None:
+    """None for packed integers, which cannot be counted without reading them."""
+    if length is None or field not in ("raw_data", "string_data", *_NUMBER_BYTES):
+        return None
+    return length + (1 if field == "string_data" else size // _NUMBER_BYTES.get(field, 1))
+
+
+def _listed_count(dtype: DType, count: int) -> int:
+    """A complex element is two numbers, and elements of 2 or 4 bits share one."""
+    if dtype.name.startswith("complex"):
+        return 2 * count
+    return byte_count(dtype, count) if dtype.bits in (2, 4) else count
