@@ -1,6 +1,7 @@
 """`python -m benchmarks [TOPIC...]` prints each figure as a row of docs/benchmarks.md."""
 
 import importlib
+import os
 import sys
 from pathlib import Path
 
@@ -16,6 +17,8 @@ def row(figure):
     return f"| {figure.name} | {value} {figure.unit} | {target}{verdict} | {figure.detail} |"
 
 
+# A peer has no cache. The benchmark of start-up, which is about the cache, turns it on again.
+os.environ["OPFORGE_NO_CACHE"] = "1"
 modules = sorted(Path(__file__).parent.glob("bench_*.py"))
 for topic in sys.argv[1:] or [module.stem.removeprefix("bench_") for module in modules]:
     print(f"\n{topic}\n\n| Figure | Measured | Target | Detail |\n| --- | --- | --- | --- |")

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +22,15 @@ settings.load_profile("seeded")
 # examples depend on the tests that ran before. It has no setting for that.
 assert providers._get_local_constants
 providers._get_local_constants = providers.Constants
+
+
+def pytest_configure(config):
+    """The run has a cache of its own, which its workers and the commands that they start share."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="opforge-cache-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["OPFORGE_CACHE_DIR"] = folder.name
+        os.environ.pop("OPFORGE_NO_CACHE", None)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -72,13 +72,26 @@ def split_opset(source: str) -> tuple[str, int | None]:
 def _read(source: _PathLike, options: ReadOptions, hidden: bool) -> m.Catalog:
     name, opset = split_opset(os.fspath(source))
     if isinstance(source, str) and name in FRAMEWORKS:
-        catalog = _visible(_read_framework(name, options), hidden)
+        catalog = _visible(read_framework(name, options), hidden)
     else:
         catalog = _read_path(Path(name), options, hidden)
     return catalog if opset is None else selection.as_of(catalog, opset, name)
 
 
-def _read_framework(name: str, options: ReadOptions) -> m.Catalog:
+def read_framework(name: str, options: ReadOptions, *, brief: bool = False) -> m.Catalog:
+    """An installed framework, from the cache if it is there. `brief` is as for `read_onnx`."""
+    from opforge._readers.cache import cached
+
+    # Modules are for onnx alone, and libraries and ApiDefs for TensorFlow.
+    own = ReadOptions(
+        python=options.python,
+        api_defs=options.api_defs if name == "tensorflow" else (),
+        modules=options.modules if name == "onnx" else (),
+    )
+    return cached(lambda: _read_installed(name, own, brief), [name], own, "brief" * brief)
+
+
+def _read_installed(name: str, options: ReadOptions, brief: bool) -> m.Catalog:
     if name == "tensorflow":
         from opforge._readers import tensorflow
 
@@ -89,7 +102,9 @@ def _read_framework(name: str, options: ReadOptions) -> m.Catalog:
         return paddle.read_installed(options)
     from opforge._readers import onnx
 
-    return onnx.read_onnx(options) if name == "onnx" else onnx.read_onnxruntime(options)
+    return (
+        onnx.read_onnx(options, brief=brief) if name == "onnx" else onnx.read_onnxruntime(options)
+    )
 
 
 def _read_path(path: Path, options: ReadOptions, hidden: bool) -> m.Catalog:

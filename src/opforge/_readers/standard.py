@@ -7,7 +7,7 @@ from opforge import model as m
 from opforge._catalog import selection
 from opforge._readers.onnx import read_onnx
 from opforge._readers.options import ReadOptions
-from opforge._readers.sources import load
+from opforge._readers.sources import load, read_framework
 
 
 def load_standard(
@@ -32,5 +32,9 @@ def load_standard(
         catalogs.append(load(*sources, python=python, **options))
     if not any(source.name == "onnx" for catalog in catalogs for source in catalog.sources):
         reading = ReadOptions(python=python, modules=tuple(import_module))
-        catalogs.insert(0, read_onnx(reading, only=only, brief=True))
+        # Reading a few operators in this process is as quick as opening the cache.
+        if only is None or python:
+            catalogs.insert(0, read_framework("onnx", reading, brief=True))
+        else:
+            catalogs.insert(0, read_onnx(reading, only=only, brief=True))
     return selection.select_opsets(selection.merge(catalogs), include, exclude)
