@@ -26,7 +26,6 @@ class Fact(msgspec.Struct, forbid_unknown_fields=True):
     default_dtype: dict[str, str] = {}
     count_from: tuple[str, ...] = ()
     graphs: dict[str, m.GraphType] = {}
-    meaning: m.MeaningChange | None = None
 
     def covers(self, since: int) -> bool:
         return self.since <= since <= (self.until or since)
@@ -61,7 +60,6 @@ def _with_fact(revision: m.Revision, fact: Fact) -> m.Revision:
     defaults = {variable_of.get(slot): dtype for slot, dtype in fact.default_dtype.items()}
     names = {parameter.name for parameter in revision.parameters}
     count_from = tuple(name for name in fact.count_from if name in names)
-    meaning = (fact.meaning,) if fact.meaning and revision.since == fact.since else ()
     return replace(
         revision,
         parameters=tuple(
@@ -80,7 +78,6 @@ def _with_fact(revision: m.Revision, fact: Fact) -> m.Revision:
             )
             for v in revision.type_variables
         ),
-        meaning_changes=revision.meaning_changes + meaning,
     )
 
 
