@@ -22,6 +22,8 @@ class Diagnostic(NamedTuple):
     hint: str = ""
     excerpt: str = ""
     rule: str = ""
+    # Just after the last character that it is about, where that is known.
+    end: Location | None = None
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""

@@ -1,21 +1,13 @@
 """Reads files as people really save them. Every reader goes through here."""
 
-import codecs
+import json
 import os
 import sys
 from pathlib import Path
 
 from opforge._base.diagnostics import Location, OpforgeError, error_at
 from opforge._base.limits import MIB, REGISTRY_BYTES
-
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+from opforge._base.positions import Lines
 
 
 def read_bytes(path: Path, limit: int = REGISTRY_BYTES) -> bytes:
@@ -55,29 +47,20 @@ def _drain(descriptor: int, limit: int) -> bytes:
     return bytes(data)
 
 
-def encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # UTF-16 without a mark: these formats start with ASCII, so every other byte is zero.
-    head = data[:8]
-    if len(head) >= 4 and all(head[::2]) and not any(head[1::2]):
-        return "utf-16-le"
-    if len(head) >= 4 and all(head[1::2]) and not any(head[::2]):
-        return "utf-16-be"
-    return "utf-8"
-
-
-def decode(data: bytes, file: str) -> str:
-    """The text of a file, without its byte-order mark and with "\\n" for every line ending."""
-    encoding = encoding_of(data)
+def decode_verbatim(data: bytes, file: str, errors: str = "strict") -> str:
+    """The text of a file in UTF-8, UTF-16 or UTF-32, without its byte-order mark."""
     try:
-        text = data.decode(encoding)
+        return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding, "replace")
-        place = Location(file, before.count("\n") + 1, len(before) - before.rfind("\n"))
         message = f"byte 0x{error.object[error.start]:02x} is not valid {error.encoding.upper()}"
+        place = Lines(file, before).location(len(before))
         raise error_at(place, message, "save the file as UTF-8") from None
+
+
+def decode(data: bytes, file: str, errors: str = "strict") -> str:
+    """The same, with "\\n" for every line ending."""
+    text = decode_verbatim(data, file, errors)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

@@ -8,6 +8,7 @@ import msgspec
 
 from opforge._base.diagnostics import Location, error_at
 from opforge._base.phrases import code
+from opforge._base.positions import Lines
 from opforge._base.record import Record
 from opforge.model import FORMAT_VERSION, Catalog, Domain, Kernel, Omission, Source
 
@@ -118,6 +119,5 @@ def _offset_of_path(data: bytes, message: str) -> int:
 
 
 def _place(data: bytes, offset: int, file: str) -> Location:
-    start = data.rfind(b"\n", 0, offset) + 1
-    column = len(data[start:offset].decode(errors="replace")) + 1
-    return Location(file, data.count(b"\n", 0, offset) + 1, column)
+    before = data[:offset].decode(errors="replace")
+    return Lines(file, before).location(len(before))

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -21,7 +21,6 @@ from opforge._text.layout import Comments
 
 # Any text with a graph has one, whatever its encoding.
 _ARROW = re.compile(rb"=\0*>")
-_PIECE = 4 * MIB
 _FORMS = {".onnx": "binary", ".onnxtxt": "text", ".onnxtext": "text", ".txt": "text"}
 
 
@@ -89,13 +88,14 @@ def _write(stream: BinaryIO, pieces: Iterable[bytes]) -> None:
 
 def _read(source: str, keep_comments: bool) -> _Input:
     place = Location(shown_name(source))
-    content = _large_text(Path(source)) or read_input(source)
-    if isinstance(content, bytes):
-        if is_binary(content):
-            model = _decoded(content, place)
-            return _Input(model, model, Comments(), is_text=False)
-        if source.lower().endswith(".onnx") and not _ARROW.search(content):
-            raise error_at(place, "this is not an ONNX model")
+    data = read_input(source)
+    if is_binary(data):
+        model = _decoded(data, place)
+        return _Input(model, model, Comments(), is_text=False)
+    if source.lower().endswith(".onnx") and not _ARROW.search(data):
+        raise error_at(place, "this is not an ONNX model")
+    content = files.decode_verbatim(data, place.file)
+    del data
     document = parse_document(content, place.file)
     proto = document.proto
     if isinstance(proto, FunctionProto):
@@ -105,19 +105,6 @@ def _read(source: str, keep_comments: bool) -> _Input:
     root = model if model is proto else model.graph
     comments = comments_of(document) if keep_comments else Comments()
     return _Input(model, root, comments, is_text=True, warnings=document.warnings)
-
-
-def _large_text(path: Path) -> str:
-    """A large UTF-8 file, read in pieces since its bytes would double the memory; or else ""."""
-    with suppress(OSError, UnicodeDecodeError):
-        if path.is_file() and _PIECE < path.stat().st_size <= TEXT_BYTES:
-            with path.open(encoding="utf-8", newline="") as stream:
-                text = stream.read(64)
-                if not is_binary(text.encode()) and "\0" not in text:
-                    for piece in iter(lambda: stream.read(_PIECE), ""):
-                        text += piece
-                    return text
-    return ""
 
 
 def _decoded(data: bytes, place: Location) -> ModelProto:

@@ -149,7 +149,7 @@ _BINARY_OP_LIST = re.compile(
     rb"(?=.{0,300}?[\x00-\x08\x0b\x0c\x0e-\x1f])\n[\x80-\xff]{0,3}[\x01-\x7f]\n[\x01-\x7f]\w",
     re.DOTALL,
 )
-_PREAMBLE = re.compile(r"(?:\s+|#.*|%.*|---)*+")
+_PREAMBLE = re.compile(r"(?>(?:\s+|#.*|%.*|---)*)")
 _OPENINGS = (
     ("oplist text", r"op\s*:?\s*[{<\[]"),
     ("paddle json", r"\[\s*[{\]]"),
@@ -161,10 +161,9 @@ _OPENINGS = (
 
 
 def _recognise(data: bytes) -> str | None:
-    encoding = files.encoding_of(data)
-    if encoding == "utf-8" and _BINARY_OP_LIST.match(data):
+    if _BINARY_OP_LIST.match(data):
         return "oplist binary"
-    text = data.decode(encoding, "replace").replace("\r", "\n")
+    text = files.decode(data, "", errors="replace")
     preamble = _PREAMBLE.match(text)
     start = preamble.end() if preamble else 0
     return next((kind for kind, form in _OPENINGS if re.compile(form).match(text, start)), None)

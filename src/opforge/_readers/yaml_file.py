@@ -7,9 +7,7 @@ libyaml parses; the tree is built here from its events. That gives YAML 1.2 scal
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +18,7 @@ import yaml
 from opforge._base import files, limits
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._base.phrases import code
+from opforge._base.positions import Lines
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _CORE_TAG = "tag:yaml.org,2002:"
@@ -43,7 +42,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _ODD_SPACE = re.compile("(?m)(?:^ *-?|:)[\xa0\u2003\u3000]")
 _NEARBY = 200
 # What comes before a scalar's first character: an anchor, a tag, and a quote or a block's header.
-_OPENING = re.compile(r"""(?:[&!]\S*\s+)*+(?:[|>].*|["'])?""")
+_OPENING = re.compile(r"""(?>(?:[&!]\S*\s+)*)(?:[|>].*|["'])?""")
 _INK = re.compile(r"[^ \t\n]")
 _INK_BY_QUOTE = {
     "'": re.compile(r"''|[^ \t\n]"),
@@ -51,24 +50,8 @@ _INK_BY_QUOTE = {
 }
 
 
-class Document:
-    """The text of a file, for turning offsets into lines and columns."""
-
-    def __init__(self, file: str, text: str) -> None:
-        self.file = file
-        self.text = text
-
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
-
-    def location(self, offset: int) -> Location:
-        line = bisect_right(self._line_starts, offset)
-        return Location(self.file, line, offset - self._line_starts[line - 1] + 1)
-
-
 class _Placed(msgspec.Struct, eq=False, gc=False):
-    document: Document
+    document: Lines
     offset: int
 
     @property
@@ -157,7 +140,7 @@ def load_all(path: Path, data: bytes) -> tuple[list[Node], list[Diagnostic]]:
     if len(data) > limits.YAML_BYTES:
         limit = limits.YAML_BYTES // limits.MIB
         raise error_at(Location(file), f"it is larger than the limit of {limit} MiB for YAML")
-    document = Document(file, files.decode(data, file))
+    document = Lines(file, files.decode(data, file))
     if control := _UNPRINTABLE.search(document.text):
         message = f"YAML cannot hold the control character U+{ord(control[0]):04X}"
         hint = "remove it, or write it as an escape in double quotes"
@@ -186,7 +169,7 @@ def to_python(node: Node) -> Any:
 
 
 class _Composer:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Lines) -> None:
         self.document = document
         self.duplicates: list[Diagnostic] = []
         self._next_event: Any = _LOADER(document.text).get_event
@@ -291,7 +274,7 @@ def _merge(mapping: Mapping, merged: Node) -> None:
         mapping.values.setdefault(name, merged.values[name])
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, document: Document) -> OpforgeError:
+def _syntax_error(error: yaml.MarkedYAMLError, document: Lines) -> OpforgeError:
     mark = error.problem_mark or error.context_mark
     offset = min(mark.index if mark else 0, len(document.text))
     # libyaml looks ahead, so it can meet its own, higher limit before ours is reached.

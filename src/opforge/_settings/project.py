@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from opforge._base import files
 from opforge._base.diagnostics import Location, OpforgeError, error_at, suggest
 from opforge._base.phrases import code
+from opforge._base.positions import Lines
 from opforge._readers.sources import FRAMEWORKS, split_opset
 
 # A setting is named after its option. The value is the option's own name and the kind it takes.
@@ -39,7 +40,7 @@ class Project(NamedTuple):
         start = max(self.text.find("opforge]"), 0)
         found = re.compile(rf"""^[ \t]*["']?{re.escape(key)}\b""", re.M).search(self.text, start)
         offset = found.end() if found else start
-        return Location(str(self.file), self.text.count("\n", 0, offset) + 1, 1)
+        return Lines(str(self.file), self.text).location(offset)._replace(column=1)
 
     def error(self, key: str, message: str, hint: str = "") -> OpforgeError:
         return error_at(self.locate(key), message, hint)

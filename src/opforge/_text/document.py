@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto
 
 from opforge._base.diagnostics import Diagnostic, Location
-from opforge._base.files import encoding_of
+from opforge._base.files import decode_verbatim
 from opforge._text import parse_graphs, parser
 from opforge._text.parse_notes import take_notes
 from opforge._text.scanner import Positions, Scanner
@@ -21,7 +21,7 @@ from opforge._text.syntax import (
     Path,
 )
 
-_CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1f]").search
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]").search
 _HEADER = re.compile(rf'<(?:[^>"#]++|{STRING_OR_COMMENT})*+>')
 _HEADER_WORDS = re.compile(rf"{STRING_OR_COMMENT}|({IDENTIFIER})")
 
@@ -59,7 +59,7 @@ class Document:
 
 def is_binary(data: bytes) -> bool:
     """A binary model has field tags and lengths in its first bytes, which text has no use for."""
-    return encoding_of(data) == "utf-8" and bool(_CONTROL_BYTE(data, 0, 24))
+    return bool(_CONTROL(decode_verbatim(data[:24], "", errors="replace")))
 
 
 def parse_document(source: str | bytes, file: str) -> Document:

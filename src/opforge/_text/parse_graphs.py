@@ -211,7 +211,7 @@ def _call(scanner: Scanner, proto: NodeProto, path: Path) -> None:
     """The operator, and any attributes that stand before the inputs."""
     scanner.mark((*path, "op_type"))
     domain: list[str] = []
-    op_type = scanner.name("the name of an operator")
+    op_type = "" if scanner.token == "." else scanner.name("the name of an operator")
     while scanner.accept("."):
         if domain or op_type:
             domain.append(op_type)

@@ -1,19 +1,15 @@
 """The text being parsed: how it is decoded, and how a place in it is shown."""
 
-import bisect
-import contextlib
-import functools
-import itertools
 import re
 import unicodedata
 
 from opforge._base import files
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
+from opforge._base.positions import Lines
 from opforge._text.syntax import OPEN_STRING, STRING_OR_COMMENT
 
 _FIRST_LINE = re.compile(rf'(?:[^"#\n]++|{STRING_OR_COMMENT})*+\n')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_BLOCK = 4096
 _EXCERPT_REACH = 60
 
 
@@ -37,40 +33,19 @@ class ParseError(OpforgeError, ValueError):
         return self.diagnostics[0].location or Location("")
 
 
-class Source:
+class Source(Lines):
     def __init__(self, content: str | bytes, file: str) -> None:
-        self.file = file
         text = content if isinstance(content, str) else _decoded(bytes(content), file)
-        self.text = _with_line_feeds(text.removeprefix("\ufeff"))
+        super().__init__(file, _with_line_feeds(text.removeprefix("\ufeff")))
         if not self.text.isascii() and (half := _SURROGATE.search(self.text)):
             message = f"U+{ord(half[0]):04X} is half of a surrogate pair, and not a character"
             raise ParseError(self.diagnostic(half.start(), message))
 
-    @functools.cached_property
-    def _lines_before_block(self) -> list[int]:
-        starts = range(0, len(self.text), _BLOCK)
-        counts = (self.text.count("\n", start, start + _BLOCK) for start in starts)
-        return list(itertools.accumulate(counts, initial=0))
-
-    def location(self, offset: int) -> Location:
-        block = offset // _BLOCK
-        line = self._lines_before_block[block] + self.text.count("\n", block * _BLOCK, offset)
-        return Location(self.file, line + 1, offset - self._line_start(line) + 1)
-
-    def _line_start(self, lines_before: int) -> int:
-        if not lines_before:
-            return 0
-        block = bisect.bisect_left(self._lines_before_block, lines_before) - 1
-        start = block * _BLOCK
-        for _ in range(lines_before - self._lines_before_block[block]):
-            start = self.text.find("\n", start) + 1
-        return start
-
     def excerpt(self, location: Location) -> str:
         """The text around a place, cut to a short line, over a caret."""
-        if not 0 < location.line <= self._lines_before_block[-1] + 1:
+        if not 0 < location.line <= self.count:
             return ""
-        start = self._line_start(location.line - 1)
+        start = self.start_of(location.line)
         offset = start + max(location.column, 1) - 1
         before = self.text[max(start, offset - _EXCERPT_REACH) : offset]
         after = self.text[offset : offset + _EXCERPT_REACH + 1].partition("\n")[0]
@@ -99,11 +74,8 @@ def _cells(character: str) -> int:
 
 
 def _decoded(data: bytes, file: str) -> str:
-    # The shared decoder words the error, but would also rewrite a CR inside a string.
-    with contextlib.suppress(UnicodeDecodeError):
-        return data.decode(files.encoding_of(data))
     try:
-        return files.decode(data, file)
+        return files.decode_verbatim(data, file)
     except OpforgeError as error:
         raise ParseError(*error.diagnostics) from None
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from opforge._base.diagnostics import Location, OpforgeError, error_at
+from opforge._base.diagnostics import OpforgeError, error_at
 from opforge._base.limits import NESTING
 from opforge._base.phrases import code
+from opforge._base.positions import Lines
 from opforge._readers.paddle.op_protos import OpProto
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s\[\]{}",:]++', re.DOTALL)
+_TOKEN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|[\[\]{}]|[^\s\[\]{}",:]++', re.DOTALL)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 _Path = Sequence[str | int]
@@ -19,8 +20,7 @@ _Path = Sequence[str | int]
 
 def read(text: str, file: str) -> list[OpProto]:
     def error(offset: int, message: str) -> OpforgeError:
-        column = offset - text.rfind("\n", 0, offset)
-        return error_at(Location(file, text.count("\n", 0, offset) + 1, column), message)
+        return error_at(Lines(file, text).location(offset), message)
 
     for token, depth in _tokens(text, 0):
         if depth > NESTING:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base.diagnostics import Location, error_at, suggest
 from opforge._base.phrases import code
+from opforge._base.positions import Lines
 from opforge._readers import yaml_file
 from opforge._readers.paddle import entries, signatures
 from opforge._readers.yaml_file import Mapping, Scalar
@@ -102,5 +103,5 @@ def _listed(entry: Mapping, key: str, known: Collection[str]) -> set[str]:
 
 
 def _place(node: Scalar, offset: int) -> Location:
-    line = node.text.count("\n", 0, offset) + 1
-    return node.location_within(line, offset - node.text.rfind("\n", 0, offset))
+    _, line, column = Lines("", node.text).location(offset)
+    return node.location_within(line, column)

@@ -45,7 +45,7 @@ _OUTPUT = re.compile(
 )
 # A default that runs on into the next argument.
 _TWO_ARGUMENTS = re.compile(r'(?:"[^"]*+"|\{[^}]*+\}|[^\s"{]++)\s++\w++(?:\[\])?\s++\w')
-_PUNCTUATION = re.compile(r'"(?:[^"\\]++|\\.)*+"|[",(){}\[\]]', re.DOTALL)
+_PUNCTUATION = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|[",(){}\[\]]', re.DOTALL)
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 
 

@@ -8,7 +8,7 @@ from opforge._readers.tensorflow import messages as pb
 _PLACEHOLDER = "TODO: add doc."
 _ARGUMENT = re.compile(r"^  (\w+): (.*(?:\n(?:   .*)?$)*)", re.MULTILINE)
 # What TensorFlow's generator says of an argument's type and default, ahead of its description.
-_SENTENCE = r"(?:`[^`]*+`|[^`.]|\.(?=\S))*+\."
+_SENTENCE = r"(?>(?:`[^`]*+`|[^`.]|\.(?=\S))*)\."
 _GENERATED = re.compile(
     rf"\s*An? (?:(?:mutable )?`Tensor`(?: of type {_SENTENCE}|\.)"
     rf"|(?=optional |list |function |`(?!Tensor`)){_SENTENCE})"

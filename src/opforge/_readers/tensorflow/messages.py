@@ -15,6 +15,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 
 from opforge._base.diagnostics import Location, OpforgeError, error_at
+from opforge._base.positions import Lines
 
 
 class Enum(NamedTuple):
@@ -271,6 +272,4 @@ class Document(NamedTuple):
     def error(self, offset: int, message: str, hint: str = "") -> OpforgeError:
         if offset < 0:
             return error_at(Location(self.file), message, hint)
-        line = self.text.count("\n", 0, offset) + 1
-        column = offset - self.text.rfind("\n", 0, offset)
-        return error_at(Location(self.file, line, column), message, hint)
+        return error_at(Lines(self.file, self.text).location(offset), message, hint)

@@ -15,10 +15,10 @@ from opforge._readers.tensorflow.messages import Document, Enum, Field, Message,
 
 _M = TypeVar("_M", bound=Message)
 
-_GAP = r"\s*+(?:\#[^\n]*+\s*+)*+"
-_QUOTED = r""" "(?:[^"\\\n]++|\\.)*+" | '(?:[^'\\\n]++|\\.)*+' """
+_GAP = r"\s*+(?>(?:\#[^\n]*+\s*+)*)"
+_QUOTED = r""" "(?>(?:[^"\\\n]++|\\.)*)" | '(?>(?:[^'\\\n]++|\\.)*)' """
 # Adjacent strings are one value. The last choices are any other character and the end of the text.
-_VALUE = rf"(?:{_QUOTED})(?:{_GAP}(?:{_QUOTED}))*+ | (?:-[ \t]*)?[\w.+-]++ | << | . | \Z"
+_VALUE = rf"(?:{_QUOTED})(?>(?:{_GAP}(?:{_QUOTED}))*) | (?:-[ \t]*)?[\w.+-]++ | << | . | \Z"
 _TOKEN = re.compile(rf"{_GAP}({_VALUE})", re.VERBOSE)
 # A whole field in one match is what makes this quick. Without a name, the message is at its end.
 _FIELD = re.compile(rf"{_GAP}(?:[,;]{_GAP})?(?:(\w++){_GAP}(:?){_GAP})?({_VALUE})", re.VERBOSE)
