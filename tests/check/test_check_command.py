@@ -120,8 +120,7 @@ def test_the_text_cases(run, shared):
     found = problems(run("check", *(folder / case["file"] for case in cases), "--format", "json"))
     for case in cases:
         own = [problem for problem in found if Path(problem["file"]).name == case["file"]]
-        # These cases are about the text alone, and name data files that do not exist.
-        errors = [p for p in own if p["severity"] == "error" and p["rule"] != "external-data"]
+        errors = [problem for problem in own if problem["severity"] == "error"]
         verdict = "accept" if not errors else "reject" if errors[0]["rule"] == "syntax" else "check"
         assert verdict == case["expect"], case["file"]
         assert all(problem["line"] for problem in own)

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from opforge._onnx.structure import Path
 
+Severity = Literal["error", "warning"]
+
 
 class Problem(NamedTuple):
     """`rule` is a stable name; docs/check.md has a row for each."""
@@ -12,4 +14,4 @@ class Problem(NamedTuple):
     rule: str
     message: str
     hint: str = ""
-    severity: Literal["error", "warning"] = "error"
+    severity: Severity = "error"

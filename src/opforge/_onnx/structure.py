@@ -79,6 +79,16 @@ def operator_names(root: Root) -> set[str]:
     return set(map(text_of, names))
 
 
+def used_names(root: Root) -> set[str]:
+    """The values that a node takes or a graph gives, in any scope."""
+    blocks: list[tuple[Path, Block]] = [*graphs_of(root), *functions_of(root)]
+    names = {entry.name for _, graph in graphs_of(root) for entry in graph.output}
+    for node in (node for _, block in blocks for node in all_nodes(block.node)):
+        names.update(node.input[:])
+        names.update(entry.name for *_, graph in subgraphs_of(node) for entry in graph.output)
+    return names
+
+
 def follow(root: Root, path: Path) -> Any:
     part: Any = root
     for step in path:

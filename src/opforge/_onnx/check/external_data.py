@@ -12,19 +12,20 @@ import onnx
 
 from opforge._base.phrases import code, counted
 from opforge._catalog.dtypes import DTYPE_FACTS
+from opforge._onnx import structure as s
 from opforge._onnx.problems import Problem
-from opforge._onnx.structure import Path, text_of
 from opforge._onnx.tensors import byte_count
 
 
 def external_data_problems(
-    tensors: Mapping[Path, onnx.TensorProto], folder: FilePath | None
+    root: s.Root, tensors: Mapping[s.Path, onnx.TensorProto], folder: FilePath | None
 ) -> Iterator[Problem]:
     """`folder` is the model's. Without one, only what the model itself says is checked."""
     sizes: dict[str, int | str] = {}
-    faulty_files = set()
+    faulty_files: set[tuple[str, bool]] = set()
+    used: set[str] = set()
     for path, tensor in tensors.items():
-        entries = {entry.key: text_of(entry.value) for entry in tensor.external_data}
+        entries = {entry.key: s.text_of(entry.value) for entry in tensor.external_data}
         subject = code(tensor.name) if tensor.name else "this tensor"
         location = entries.get("location", "")
         end = _end(tensor, entries)
@@ -34,12 +35,17 @@ def external_data_problems(
             if location not in sizes:
                 sizes[location] = _size(folder / location)
             fault = _file_fault(location, sizes[location], end)
+        if not fault and isinstance(end, int):
+            continue
+        used = used or s.used_names(root)
+        # Runtimes drop an initializer that nothing uses.
+        is_unused = path[-2] == "initializer" and tensor.name not in used
         # One missing or truncated file is one mistake, however many tensors lie in it.
-        if fault and location not in faulty_files:
-            faulty_files.add(location)
-            yield Problem(path, "external-data", f"the data of {subject} {fault}")
-        elif isinstance(end, str):
-            yield Problem(path, "external-data", f"the data of {subject} {end}")
+        if not fault or (location, is_unused) not in faulty_files:
+            message = f"the data of {subject} {fault or end}"
+            yield Problem(path, "external-data", message, "", "warning" if is_unused else "error")
+        if fault:
+            faulty_files.add((location, is_unused))
 
 
 def _location_fault(location: str) -> str:

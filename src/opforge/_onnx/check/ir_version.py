@@ -1,6 +1,5 @@
 """A model's IR version against the dtypes and features that it uses."""
 
-import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,14 +9,12 @@ from opforge import model as m
 from opforge._catalog.dtypes import DTYPES
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.interfaces import Findings
-from opforge._onnx.problems import Problem
+from opforge._onnx.problems import Problem, Severity
 from opforge._onnx.structure import Path
 
 NEWEST_IR_VERSION = max(onnx.IR_VERSION, *(dtype.ir_version for dtype in DTYPES))
 
 _DTYPE_VERSIONS = {dtype.name: dtype.ir_version for dtype in DTYPES}
-# Old releases of onnxscript wrote these under IR version 8, and runtimes take them.
-_FUNCTION_DEFAULT = "a function's default"
 
 
 class _Need(NamedTuple):
@@ -26,6 +23,7 @@ class _Need(NamedTuple):
     version: int
     what: str
     path: Path
+    severity: Severity = "error"
 
 
 def needed_ir_version(model: onnx.ModelProto, findings: Findings) -> int:
@@ -42,50 +40,57 @@ def ir_version_problems(model: onnx.ModelProto, findings: Findings) -> Iterator[
         yield Problem(("ir_version",), "ir-version", message, hint)
     elif stated < needed:
         unmet = (need for need in _needs(model, findings) if need.version > stated)
-        version, what, path = max(unmet, key=lambda n: (n.what != _FUNCTION_DEFAULT, n.version))
-        message = f"{what} needs IR version {version}, but the model has {stated}"
-        problem = Problem(path, "ir-version", message, f"set `ir_version: {needed}`")
-        yield problem._replace(severity="warning") if what == _FUNCTION_DEFAULT else problem
+        worst = max(unmet, key=lambda need: (need.severity == "error", need.version))
+        message = f"{worst.what} needs IR version {worst.version}, but the model has {stated}"
+        hint = f"set `ir_version: {needed}`"
+        yield Problem(worst.path, "ir-version", message, hint, worst.severity)
 
 
-def _needs(model: onnx.ModelProto, findings: Findings) -> Iterator[_Need]:
-    return itertools.starmap(_Need, itertools.chain(_features(model), _types(findings)))
+def _needs(model: onnx.ModelProto, findings: Findings) -> list[_Need]:
+    return [*_features(model), *_types(findings)]
 
 
-def _features(model: onnx.ModelProto) -> Iterator[tuple[int, str, Path]]:
+def _features(model: onnx.ModelProto) -> Iterator[_Need]:
     graph = model.graph
     if model.opset_import:
-        yield 3, "`opset_import`", ("opset_import", 0)
+        yield _Need(3, "`opset_import`", ("opset_import", 0))
     if model.ir_version < 4:
         inputs = {entry.name for entry in graph.input}
         for index, tensor in enumerate(graph.initializer):
             if tensor.name not in inputs:
-                yield 4, "an initializer that is not an input", ("graph", "initializer", index)
+                yield _Need(
+                    4, "an initializer that is not an input", ("graph", "initializer", index)
+                )
                 break
     if graph.quantization_annotation:
-        yield 5, "a quantization annotation", ("graph", "quantization_annotation", 0)
+        yield _Need(5, "a quantization annotation", ("graph", "quantization_annotation", 0))
     if graph.sparse_initializer:
-        yield 6, "a sparse initializer", ("graph", "sparse_initializer", 0)
+        yield _Need(6, "a sparse initializer", ("graph", "sparse_initializer", 0))
     if model.training_info:
-        yield 7, "`training_info`", ("training_info", 0)
+        yield _Need(7, "`training_info`", ("training_info", 0))
     for index, function in enumerate(model.functions):
-        yield 8, "a local function", ("functions", index)
+        yield _Need(8, "a local function", ("functions", index))
         if function.attribute_proto:
-            yield 9, _FUNCTION_DEFAULT, ("functions", index, "attribute_proto", 0)
+            # Old releases of onnxscript wrote these under version 8, and runtimes take them.
+            path = ("functions", index, "attribute_proto", 0)
+            yield _Need(9, "a function's default", path, "warning")
         if function.overload:
-            yield 10, "an overload", ("functions", index, "overload")
+            yield _Need(10, "an overload", ("functions", index, "overload"))
     if model.configuration:
-        yield 11, "a device configuration", ("configuration", 0)
+        yield _Need(11, "a device configuration", ("configuration", 0))
 
 
-def _types(findings: Findings) -> Iterator[tuple[int, str, Path]]:
+def _types(findings: Findings) -> Iterator[_Need]:
     uses = dict(findings.first_uses)
+    in_nodes: set[m.Type | None] = set()
     for call in findings.calls:
+        in_nodes.update(known.type for known in (*call.inputs, *call.outputs))
         for position, known in enumerate(call.outputs):
             uses.setdefault(known.type, (*call.nodes[0], "output", position))
     for type_, path in uses.items():
         if isinstance(type_, m.OptionalType | m.SparseType):
             kind = "an optional" if isinstance(type_, m.OptionalType) else "a sparse"
-            yield 8, f"{kind} type", path
+            yield _Need(8, f"{kind} type", path)
         if type_ and (dtype := element_dtype(type_)) in _DTYPE_VERSIONS:
-            yield _DTYPE_VERSIONS[dtype], dtype, path
+            is_unused = path[-2:-1] == ("initializer",) and type_ not in in_nodes
+            yield _Need(_DTYPE_VERSIONS[dtype], dtype, path, "warning" if is_unused else "error")

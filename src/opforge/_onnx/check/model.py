@@ -49,7 +49,7 @@ def _problems(
         yield from ir_version_problems(root, findings)
         yield from _untyped_inputs(root.graph)
     yield from findings.problems
-    yield from external_data_problems(findings.external_tensors, folder)
+    yield from external_data_problems(root, findings.external_tensors, folder)
     yield from _call_problems(root, catalog, findings, left_out)
 
 
