@@ -207,10 +207,10 @@ def test_each_fact_of_the_overlay_names_something_in_the_registry():
             revision
             for name in fact.operators
             for revision in catalog.operator(name, fact.domain).revisions
-            if fact.covers(revision.since)
+            if fact.covers(fact.domain, name, revision.since)
         ]
         names = {p.name for r in revisions for p in (*r.parameters, *r.results)}
-        named = {*fact.choices, *fact.dtypes, *fact.graphs, *fact.count_from, *fact.default_dtype}
+        named = {*fact.dtypes, *fact.graphs, *fact.count_from, *fact.default_dtype}
         named |= {name for pair in (*fact.binds.items(), *fact.like.items()) for name in pair}
         assert revisions, fact
         assert named <= names, fact
@@ -220,9 +220,14 @@ def test_each_allowed_string_stands_in_the_registrys_prose(onnx_catalog):
     for _, operator in onnx_catalog.operators():
         for revision in operator.revisions:
             for attribute in revision.attributes:
-                words = {*re.findall(r"\w+", f"{attribute.doc} {revision.doc}"), attribute.default}
+                if not all(isinstance(choice, str) for choice in attribute.choices):
+                    continue
+                prose = f"{attribute.doc} {revision.doc}"
+                words = {*re.findall(r"\w+", prose), *prose.split(), attribute.default}
                 # Early pooling schemas accept NOTSET and do not list it.
                 assert set(attribute.choices) - {"NOTSET"} <= words, (operator.name, attribute.name)
                 # GRU-1's default is misspelt in the registry.
                 if attribute.choices and attribute.default not in (None, "foward"):
-                    assert attribute.default in attribute.choices
+                    is_list = isinstance(attribute.default, tuple)
+                    defaults = attribute.default if is_list else [attribute.default]
+                    assert set(defaults) <= set(attribute.choices)

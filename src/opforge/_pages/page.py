@@ -234,6 +234,8 @@ def _parameter_facts(parameter: m.Parameter) -> Iterator[tuple[str, str]]:
     if parameter.minimum is not None:
         is_list = isinstance(parameter.type, m.ListType)
         yield "minimum length" if is_list else "minimum", str(parameter.minimum)
+    if parameter.item_minimum is not None:
+        yield "each at least", str(parameter.item_minimum)
     if parameter.binds and parameter.binds != parameter.name:
         yield "sets", parameter.binds
     if parameter.many and parameter.many.count_from:

@@ -165,8 +165,10 @@ def _first_to_list(
 
 def conflict_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
     """Parameters that exclude or need each other."""
+    said = set()
     for conflict in revision.conflicts:
-        if all_hold(conflict.when, call):
+        if conflict.text not in said and all_hold(conflict.when, call):
+            said.add(conflict.text)
             here = _place(call, [condition.parameter for condition in conflict.when])
             message = f"{code(call.name)} {conflict.text}"
             if conflict.tolerated:

@@ -53,8 +53,10 @@ def _count(
 
 def type_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
     firsts: dict[str, Slot] = {}
-    for slot in call.input_slots():
-        yield from _slot_problems(call, revision, slot, firsts)
+    of_inputs = [p for s in call.input_slots() for p in _slot_problems(call, revision, s, firsts)]
+    if of_inputs:
+        yield from of_inputs
+        return
     inferred = output_types(call) if any(known.type for known in call.declared) else ()
     for slot in slots(revision.results, call.declared):
         # A result whose type follows from the inputs is held against that instead.
@@ -76,7 +78,9 @@ def _slot_problems(
         hint = f"it allows {types_text(allowed)}"
         if since := _first_to_allow(call, revision, slot):
             hint = f"opset {since} allows that; in opset {call.opset}, {hint}"
-        yield Problem(here, "type-constraint", f"{subject} cannot be {type_text(slot.type)}", hint)
+        yield Problem(
+            here, "type-constraint", f"{subject} cannot be {_type_words(slot.type)}", hint
+        )
     elif slot.variable and (first := firsts.setdefault(slot.variable, slot)).type != slot.type:
         other = "an earlier one" if first.parameter is parameter else code(first.parameter.name)
         message = (
@@ -93,3 +97,11 @@ def _first_to_allow(call: Call, revision: m.Revision, slot: Slot) -> int | None:
             if any(admits(later.allowed_types(twin), slot.type) for twin in twins):
                 return later.since
     return None
+
+
+def _type_words(type_: m.Type) -> str:
+    return (
+        f"the opaque type {code(type_.name)}"
+        if isinstance(type_, m.OpaqueType)
+        else type_text(type_)
+    )

@@ -9,7 +9,7 @@ from opforge import model as m
 from opforge._base.diagnostics import OpforgeError
 from opforge._base.limits import OPSETS_IN_DOMAIN
 from opforge._readers.child import run_probe
-from opforge._readers.onnx import overlay, probe, schemas, steps
+from opforge._readers.onnx import overlay, probe, schemas
 from opforge._readers.onnx.examples import read_examples
 from opforge._readers.onnx.schemas import Dump
 from opforge._readers.options import ReadOptions
@@ -81,7 +81,7 @@ def _domains(
         if domain in _INTERNAL_DOMAINS:
             revision = replace(revision, surface=m.Surface(visibility="internal"))
         history = histories.setdefault(domain, {}).setdefault(name, [])
-        history.append(steps.apply(domain, name, overlay.apply(domain, name, revision)))
+        history.append(overlay.apply(domain, name, revision))
     last_opsets = {name or m.DEFAULT_DOMAIN: last for name, (_, last) in dump["opsets"].items()}
     return tuple(
         _domain(name, histories[name], last_opsets.get(name, 1), examples)

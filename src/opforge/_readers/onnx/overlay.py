@@ -10,25 +10,18 @@ from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._catalog.dtypes import DTYPE_BY_CODE
+from opforge._readers.onnx import rules, steps
 
 
-class Fact(msgspec.Struct, forbid_unknown_fields=True):
+class Fact(rules.Coverage):
     """One `[[fact]]`. overlay.toml explains the fields."""
 
-    operators: tuple[str, ...]
-    domain: str = m.DEFAULT_DOMAIN
-    since: int = 1
-    until: int | None = None
-    choices: dict[str, tuple[str, ...]] = {}
     dtypes: tuple[str, ...] = ()
-    binds: dict[str, str] = {}
-    like: dict[str, str] = {}
-    default_dtype: dict[str, str] = {}
+    binds: dict[str, str] = msgspec.field(default_factory=dict)
+    like: dict[str, str] = msgspec.field(default_factory=dict)
+    default_dtype: dict[str, str] = msgspec.field(default_factory=dict)
     count_from: tuple[str, ...] = ()
-    graphs: dict[str, m.GraphType] = {}
-
-    def covers(self, since: int) -> bool:
-        return self.since <= since <= (self.until or since)
+    graphs: dict[str, m.GraphType] = msgspec.field(default_factory=dict)
 
 
 class Overlay(msgspec.Struct, forbid_unknown_fields=True):
@@ -43,10 +36,11 @@ def overlay() -> Overlay:
 
 
 def apply(domain: str, operator: str, revision: m.Revision) -> m.Revision:
+    """Everything that opforge knows beyond the registry. Applying it again changes nothing."""
     for fact in overlay().fact:
-        if operator in fact.operators and domain == fact.domain and fact.covers(revision.since):
+        if fact.covers(domain, operator, revision.since):
             revision = _with_fact(revision, fact)
-    return revision
+    return steps.apply(domain, operator, rules.apply(domain, operator, revision))
 
 
 def _with_fact(revision: m.Revision, fact: Fact) -> m.Revision:
@@ -90,6 +84,5 @@ def _attribute(attribute: m.Parameter, fact: Fact, variable_of: dict[str, str]) 
     return replace(
         attribute,
         type=fact.graphs.get(name, attribute.type),
-        choices=fact.choices.get(name, attribute.choices),
         binds=variable_of.get(fact.binds.get(name, ""), attribute.binds),
     )
