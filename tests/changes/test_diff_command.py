@@ -171,3 +171,19 @@ def test_going_back_an_opset_withdraws_no_release(run):
 def test_onnx_compared_with_itself_is_empty(opforge_cli):
     done = opforge_cli("diff", "onnx", "onnx", "--docs", "--format", "json")
     assert (done.returncode, changes(done)) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "operator", "rule"),
+    [
+        ("18", "21", "GroupNormalization", "meaning-changed"),
+        ("28", "29", "HammingWindow", "meaning-changed"),
+        ("29", "28", "Gemm", "values-narrowed"),
+        ("ai.onnx.ml/3", "ai.onnx.ml/5", "TreeEnsembleRegressor", "operator-removed"),
+    ],
+)
+def test_what_no_schema_shows_is_found_between_opsets(run, old, new, operator, rule):
+    done = run("diff", f"onnx@{old}", f"onnx@{new}", "--format", "json")
+    assert (operator, rule) in [
+        (c["operator"], c["rule"]) for c in json.loads(done.stdout)["changes"]
+    ]

@@ -10,6 +10,7 @@ from opforge._models.impact.operators import assess
 from opforge._onnx.structure import imports_of
 from opforge._onnx.walk import find_calls
 from tests.changes import building as b
+from tests.changes.running import rejection
 
 
 def actions(model, catalog, opset, domain="ai.onnx"):
@@ -23,6 +24,9 @@ def actions(model, catalog, opset, domain="ai.onnx"):
 
 
 SOFTMAX = {"meaning-changed": 1, "default-changed": 1}
+CONVERTED = {"attribute-to-input": 1}
+CONSTANT = {"attribute-removed": 1, "attribute-now-required": 1}
+NEGATIVE_INDEX = CONSTANT | {"values-narrowed": 1}
 
 
 @pytest.mark.parametrize(
@@ -32,10 +36,21 @@ SOFTMAX = {"meaning-changed": 1, "default-changed": 1}
         ((13, 18), "y = ReduceMean <axes = [1]> (x)", {"attribute-to-input": 1}),
         ((13, 18), "y = ReduceMean(x)", {}),
         ((13, 17), "y = ReduceMean <axes = [1]> (x)", {}),
-        ((11, 21), "y = Softmax(x)", SOFTMAX),
+        ((11, 21), "y = Softmax(x)", {}),
+        ((11, 21), "z = Unsqueeze <axes = [0]> (x)  y = Softmax(z)", SOFTMAX | CONVERTED),
+        ((13, 11), "y = Softmax <axis = 1> (x)", {}),
+        ((13, 10), "y = Softmax <axis = -1> (x)", {"values-narrowed": 1}),
+        ((13, 10), "i = Constant <value_int = -1> ()  y = Gather(x, i)", NEGATIVE_INDEX),
+        ((13, 10), "i = Constant <value_int = 1> ()  y = Gather(x, i)", CONSTANT),
+        ((8, 7), "y = Sum(x, x)", {}),
+        ((28, 17), "y = Mod <fmod = 1> (x, x)", {}),
+        ((29, 17), "y = Gemm <transB = 1> (x, x)", {}),
+        ((23, 24), "y = Cast <to = 18> (x)", {"meaning-changed": 1}),
+        ((23, 24), "y = Cast <to = 17> (x)", {}),
+        ((18, 20), "y = GroupNormalization <num_groups = 1> (x, x, x)", {}),
+        ((18, 21), "y = GroupNormalization <num_groups = 1> (x, x, x)", {"meaning-changed": 1}),
         ((11, 13), "y = Softmax <axis = 0> (x)", {"meaning-changed": 1}),
         ((11, 13), "y = Softmax <axis = -1> (x)", {}),
-        ((11, 13), "y = Softmax(x)  z = Softmax <axis = -1> (y)", SOFTMAX),
         ((9, 10), "y = Upsample(x, x)", {"operator-removed": 1}),
         ((9, 13), "y = Erf(x)", {}),
         ((9, 13), "i = Cast <to = 7> (x)  y = Erf(i)", {"types-narrowed": 1}),
@@ -44,7 +59,11 @@ SOFTMAX = {"meaning-changed": 1, "default-changed": 1}
         ((16, 20), 'y = GridSample <mode = "nearest"> (x, x)', {}),
         ((16, 20), 'y = GridSample <mode = "bicubic"> (x, x)', {"choices-narrowed": 1}),
         ((9, 14), "y = BatchNormalization(x, x, x, x, x)", {}),
-        ((9, 14), "y, a, b, c, d = BatchNormalization(x, x, x, x, x)", {"output-removed": 1}),
+        (
+            (9, 14),
+            "y, a, b, c, d = BatchNormalization(x, x, x, x, x)",
+            {"output-removed": 1, "meaning-changed": 1},
+        ),
         ((1, 4), "y = Concat(x, x)", {"attribute-now-required": 1}),
         ((20, 19), "y = Gelu(x)", {"operator-removed": 1}),
         (
@@ -77,7 +96,8 @@ def with_function(opset, nodes, function, inputs="float[2] x"):
 )
 def test_a_function_is_judged_by_the_attributes_that_its_callers_give(standard, call, expected):
     function = "F <a> (x) => (y) { y = Softmax <axis: int = @a> (x) }"
-    assert actions(with_function(11, f"y = my.F {call} (x)", function), standard, 13) == expected
+    model = with_function(11, f"y = my.F {call} (x)", function, "float[2,3,4] x")
+    assert actions(model, standard, 13) == expected
 
 
 @pytest.mark.parametrize(("dtype", "expected"), [("float", {}), ("int32", {"types-narrowed": 1})])
@@ -119,14 +139,6 @@ def test_a_change_to_an_own_operator(old, new, spared, touched):
         return bool(actions(model, catalog, 2, "com.acme"))
 
     assert (needs_action(spared), needs_action(touched)) == (False, True)
-
-
-def rejection(model):
-    try:
-        onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
-        return str(error)
-    return None
 
 
 @pytest.mark.slow
@@ -215,10 +227,67 @@ def test_unusable_input(run, text, to, said):
 def test_a_real_model(opforge_cli, minilm):
     done = opforge_cli("impact", minilm, "--to", 21, "--format", "json")
     flagged = [op["name"] for op in json.loads(done.stdout)["operators"] if op["action_needed"]]
-    assert (done.returncode, flagged) == (1, ["ReduceMean", "Softmax", "Unsqueeze"])
+    assert (done.returncode, flagged) == (1, ["ReduceMean", "Unsqueeze"])
 
 
 def test_an_opset_that_the_sources_leave_out_is_refused(run):
     Path("m.onnxtxt").write_text(b.model_text(14, "y = Relu(x)"), "utf-8")
     done = run("impact", "m.onnxtxt", "--to", "21", "-i", "13", "-i", "21")
     assert (done.exit_code, "which the sources leave out" in done.stderr) == (2, True)
+
+
+CASES = sorted(Path(__file__).with_name("cases").glob("impact/*.onnxtxt"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_a_case_asks_for_action_as_its_first_line_says(run, case):
+    options, verdict = case.read_text("utf-8").removeprefix("# ").split(":")[0].split(", ")
+    assert run("impact", case, *options.split()).exit_code == (verdict == "action")
+
+
+@pytest.mark.parametrize(
+    ("shape", "pool", "touched"),
+    [
+        ("5", "kernel_shape = [2], strides = [2], pads = [1,1]", True),
+        ("4", "kernel_shape = [2], strides = [2], pads = [1,1]", False),
+        ("N", "kernel_shape = [2], strides = [2], pads = [1,1]", True),
+        ("N", "kernel_shape = [3], strides = [2], pads = [1,1]", False),
+    ],
+)
+def test_ceil_mode_matters_only_where_a_window_can_overhang(standard, shape, pool, touched):
+    model = b.model(21, f"y = MaxPool <{pool}, ceil_mode = 1> (x)", f"float[1,1,{shape}] x")
+    assert bool(actions(model, standard, 22)) == touched
+
+
+@pytest.mark.parametrize(
+    ("opset", "nodes", "to", "said"),
+    [
+        (14, "y = Reshape <allowzero = 0> (x, s)", 13, "only holds its default here, so drop it"),
+        (10, "y = Pad <pads = [0,1,0,1], value = 1.0> (x)", 11, "to input, as `constant_value`"),
+        (9, "y = Upsample(x, x)", 13, "The operator was removed: use `Resize`"),
+        (16, 'y = GridSample <mode = "bilinear"> (x, x)', 20, 'write `"linear"` for `"bilinear"`'),
+    ],
+)
+def test_a_finding_says_what_to_do(run, opset, nodes, to, said):
+    Path("m.onnxtxt").write_text(b.model_text(opset, nodes, "float[2,3] x, int64[2] s"))
+    assert said in " ".join(run("impact", "m.onnxtxt", "--to", to).stdout.split())
+
+
+def test_what_needs_no_action_is_counted_until_asked_for(impact):
+    brief, whole = (impact("m.onnx", "--to", 18, *more).stdout for more in ((), ("--all",)))
+    assert "Not shown without --all: 1 changed with nothing to do." in brief
+    assert ["Relu" in brief, "noop_with" in brief] == [False, False]
+    assert ["Relu" in whole, "noop_with" in whole] == [True, True]
+
+
+def test_only_a_step_that_nobody_reviewed_asks_for_reading(standard):
+    def asks(old, new):
+        (operator,) = assess(find_calls(b.model(old, "y = Add(x, x)"), standard), {"ai.onnx": new})
+        return operator.read_docs
+
+    assert [asks(7, 21), asks(21, 7), asks(6, 21)] == [False, False, True]
+
+
+def test_it_needs_something_to_judge_by(impact):
+    done = impact("m.onnx")
+    assert (done.exit_code, "give --to, --runtime or both" in done.stderr) == (2, True)

@@ -36,9 +36,20 @@ def body(text):
 
 
 r = revision
+NEGATIVE = (m.Extension(text="a negative `x`"),)
 CASES = {
     "operator-removed": (r(X), r(X, lifecycle="removed"), "The operator was removed"),
     "operator-restored": (r(X, lifecycle="removed"), r(X), "The operator is back"),
+    "values-widened": (
+        r(X),
+        r(X, since=2, extensions=NEGATIVE),
+        "It now also takes a negative `x`",
+    ),
+    "values-narrowed": (
+        r(X, since=2, extensions=NEGATIVE),
+        r(X),
+        "Before version 2, it does not take a negative `x`",
+    ),
     "meaning-changed": (
         r(X),
         r(X, since=2, meaning_changes=(m.MeaningChange(text="It rounds up."),)),

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import onnxruntime
 import pytest
+from msgspec.structs import replace
 
+from opforge import model as m
 from opforge._models.impact.assessment import Runtime
 from opforge._onnx.structure import imports_of
+from opforge._readers.onnx.runtime import RuntimeLimits
 from tests.changes.building import model, model_text
 
 pytestmark = pytest.mark.slow
@@ -15,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def runtime():
-    return Runtime(None)
+    return Runtime.installed()
 
 
 def loads(proto):
@@ -31,7 +34,7 @@ def loads(proto):
 
 def test_it_agrees_with_creating_a_session(runtime, node_cases):
     models = [case.model for case in node_cases if len(case.model.graph.node) == 1]
-    verdicts = [(runtime.judge(m, imports_of(m)).supported, loads(m)) for m in models]
+    verdicts = [(runtime.judge(one, imports_of(one)).supported, loads(one)) for one in models]
     assert sum(ours == real for ours, real in verdicts) >= 0.98 * len(models)
     assert (False, True) not in verdicts
     assert (False, False) in verdicts
@@ -77,3 +80,29 @@ def test_a_missing_kernel_needs_action(run):
     assert [gap["name"] for gap in report["runtime"]["missing_kernels"]] == ["Max"]
     text = run("impact", "m.onnxtxt", "--to", 21, "--runtime", "onnxruntime").stdout
     assert "`Max`: There is no kernel for `T` = uint16 (1 node: line 3)" in text
+
+
+def test_without_a_target_the_model_is_judged_as_it_is(run):
+    Path("m.onnxtxt").write_text(model_text(13, "y = Relu(x)"))
+    done = run("impact", "m.onnxtxt", "--runtime", "onnxruntime")
+    assert (done.exit_code, "CPUExecutionProvider runs every node" in done.stdout) == (0, True)
+
+
+def test_each_provider_has_its_verdict_with_what_falls_back(run, standard, monkeypatch):
+    def kernel(provider, operator):
+        return m.Kernel(domain="ai.onnx", operator=operator, provider=provider, first=1, last=99)
+
+    cpu, gpu = "CPUExecutionProvider", "CUDAExecutionProvider"
+    kernels = kernel(cpu, "Relu"), kernel(cpu, "Abs"), kernel(gpu, "Relu"), kernel(gpu, "Neg")
+    operators = frozenset(("ai.onnx", name) for name in ("Relu", "Abs", "Neg"))
+    limits = RuntimeLimits(10, {"ai.onnx": 21}, operators, ("Tensorrt", gpu, cpu))
+    with_gpu = Runtime(m.Source(name="onnxruntime"), limits, replace(standard, kernels=kernels))
+    monkeypatch.setattr(Runtime, "installed", lambda python: with_gpu)
+    Path("m.onnxtxt").write_text(model_text(13, "a = Relu(x)\nb = Abs(a)\ny = Neg(b)"))
+    words = "impact", "m.onnxtxt", "--runtime", "onnxruntime"
+    providers = json.loads(run(*words, "--format", "json").stdout)["runtime"]["providers"]
+    assert [
+        (p["name"], p["supported"], [g["name"] for g in p["fallback"] + p["missing_kernels"]])
+        for p in providers
+    ] == [("Tensorrt", None, []), (gpu, True, ["Abs"]), (cpu, False, ["Neg"])]
+    assert f"{gpu} leaves 1 node to the CPU\n    `Abs`: There is no kernel" in run(*words).stdout

@@ -91,19 +91,24 @@ def _reason_to_hide(domain: m.Domain, revision: m.Revision) -> str:
     return "deprecated" if revision.lifecycle == "removed" and not domain.opsets else ""
 
 
-def as_of(catalog: m.Catalog, opset: int, source: str) -> m.Catalog:
-    """The catalog as it stood when its main domain had this opset."""
-    main = catalog.domains[0] if catalog.domains else None
-    if main is None or not main.opsets:
+def as_of(catalog: m.Catalog, opset: int | str, source: str) -> m.Catalog:
+    """The catalog as it stood when its main domain had an opset, or another as `ai.onnx.ml/3`."""
+    chosen = catalog.domains[0] if catalog.domains else None
+    if "/" in str(opset):
+        name, last = parse_opset(catalog, str(opset))
+        chosen = catalog.domain(name)
+    elif chosen is None or not chosen.opsets:
         raise OpforgeError(f"{source} has no opsets, so `@{opset}` does not apply to it")
-    _require_opset(main, opset)
-    return keep_opsets(catalog, lambda domain, n: domain is not main or n <= opset)
+    else:
+        _require_opset(chosen, last := int(opset))
+    # ONNX marks GroupNormalization as removed from its first version on, yet models hold it.
+    return keep_opsets(catalog, lambda d, n: d is not chosen or n <= last, keep_removed=True)
 
 
 def select_opsets(catalog: m.Catalog, include: Iterable[str], exclude: Iterable[str]) -> m.Catalog:
     """Applies `-i` and `-x`. Domains without opsets are not affected."""
-    included = {_parse_opset(catalog, spelling) for spelling in include}
-    excluded = {_parse_opset(catalog, spelling) for spelling in exclude}
+    included = {parse_opset(catalog, spelling) for spelling in include}
+    excluded = {parse_opset(catalog, spelling) for spelling in exclude}
     if not included and not excluded:
         return catalog
 
@@ -117,7 +122,7 @@ def select_opsets(catalog: m.Catalog, include: Iterable[str], exclude: Iterable[
     return selected
 
 
-def _parse_opset(catalog: m.Catalog, spelling: str) -> tuple[str, int]:
+def parse_opset(catalog: m.Catalog, spelling: str) -> tuple[str, int]:
     parts = re.fullmatch(r"(?:(.*)/)?([0-9]{1,9})", spelling.strip())
     if parts is None:
         raise OpforgeError(f"{code(spelling)} is not an opset; write `19` or `ai.onnx.ml/3`")
@@ -139,7 +144,9 @@ def _require_opset(domain: m.Domain, opset: int) -> None:
         raise OpforgeError(f"{domain.name} has no opset {opset}{known}")
 
 
-def keep_opsets(catalog: m.Catalog, wanted: Callable[[m.Domain, int], bool]) -> m.Catalog:
+def keep_opsets(
+    catalog: m.Catalog, wanted: Callable[[m.Domain, int], bool], *, keep_removed: bool = False
+) -> m.Catalog:
     """Keeps the wanted opsets, and the revisions that are in force in one of them."""
     domains = []
     for domain in catalog.domains:
@@ -147,15 +154,18 @@ def keep_opsets(catalog: m.Catalog, wanted: Callable[[m.Domain, int], bool]) -> 
         if opsets == domain.opsets:
             domains.append(domain)
         elif opsets:
-            operators = filter(None, (_in_force(op, opsets) for op in domain.operators))
+            in_force = (_in_force(operator, opsets) for operator in domain.operators)
+            operators = (
+                operator
+                for operator in in_force
+                if any(keep_removed or r.lifecycle != "removed" for r in operator.revisions)
+            )
             domains.append(replace(domain, opsets=opsets, operators=tuple(operators)))
     return replace(catalog, domains=tuple(domains))
 
 
-def _in_force(operator: m.Operator, opsets: tuple[int, ...]) -> m.Operator | None:
+def _in_force(operator: m.Operator, opsets: tuple[int, ...]) -> m.Operator:
     revisions = {r.since: r for r in map(operator.at, opsets) if r is not None}
-    if all(revision.lifecycle == "removed" for revision in revisions.values()):
-        return None
     trimmed = (
         replace(r, bodies=tuple(body for body in r.bodies if _serves(body, r, opsets[-1])))
         for r in revisions.values()
@@ -165,6 +175,15 @@ def _in_force(operator: m.Operator, opsets: tuple[int, ...]) -> m.Operator | Non
 
 def _serves(body: m.Body, revision: m.Revision, last_opset: int) -> bool:
     return body.opset <= last_opset or body is revision.bodies[0]
+
+
+def target_opsets(catalog: m.Catalog, spellings: Iterable[str]) -> dict[str, int]:
+    """What `--to` names, by domain."""
+    targets: dict[str, int] = {}
+    for domain, opset in (parse_opset(catalog, spelling) for spelling in spellings):
+        if targets.setdefault(domain, opset) != opset:
+            raise OpforgeError(f"--to names two opsets of {domain}")
+    return targets
 
 
 def left_out_opsets(catalog: m.Catalog) -> set[tuple[str, int]]:

@@ -14,7 +14,6 @@ from opforge._cli.options import format_option, source_options
 @click.option(
     "--to",
     "opsets",
-    required=True,
     multiple=True,
     metavar="OPSET",
     help="The opset to move to, such as 21 or ai.onnx.ml/3. Repeatable, once for each domain.",
@@ -22,9 +21,10 @@ from opforge._cli.options import format_option, source_options
 @click.option(
     "--runtime",
     type=click.Choice(["onnxruntime"]),
-    help="Also whether this runtime takes the opset and has a kernel for each node.",
+    help="Whether this runtime takes the opset, and each provider has a kernel for each node.",
 )
 @click.option("--runtime-python", metavar="EXE", help="As --python, for the runtime alone.")
+@click.option("--all", "everything", is_flag=True, help="Also what needs no action.")
 @further_sources
 @source_options
 @format_option("markdown", "github")
@@ -33,6 +33,7 @@ def command(
     opsets: tuple[str, ...],
     runtime: str | None,
     runtime_python: str | None,
+    everything: bool,
     sources: tuple[str, ...],
     output_format: str,
     **load_options: Any,
@@ -45,7 +46,9 @@ def command(
     from opforge._models.impact.assessment import Runtime, assess_file
 
     asked = runtime or runtime_python
-    installed = Runtime(runtime_python or load_options["python"]) if asked else None
+    if not asked and not opsets:
+        raise click.UsageError("give --to, --runtime or both")
+    installed = Runtime.installed(runtime_python or load_options["python"]) if asked else None
     assessment = assess_file(model, opsets, sources, installed, load_options)
-    impact_report.show(assessment, output_format)
+    impact_report.show(assessment, output_format, everything)
     sys.exit(1 if assessment.action_needed else 0)

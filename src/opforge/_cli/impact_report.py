@@ -7,33 +7,32 @@ import click
 from opforge import model as m
 from opforge._base.diagnostics import Location
 from opforge._base.phrases import code, counted
-from opforge._cli import markup, terminal
-from opforge._models.impact.assessment import Assessment, Verdict
+from opforge._cli import impact_json, markup, terminal
+from opforge._models.impact.assessment import Assessment, ProviderVerdict, Verdict
 from opforge._models.impact.kernels import Gap
 from opforge._models.impact.operators import Consequence, OperatorImpact
 from opforge._onnx import structure
 
 _SHOWN_NODES = 3
-_LISTED_NODES = 100
 _ACTION, _READ, _FINE, _SAME, _UNKNOWN = (
     "Needs action",
-    "Read the changed description: a change of meaning may show only there",
+    "Read the changed description: nobody has reviewed this step for a change of meaning",
     "Changed, with nothing to do",
     "Unchanged",
     "Not in the catalog, so not judged",
 )
 
 
-def show(assessment: Assessment, output_format: str) -> None:
+def show(assessment: Assessment, output_format: str, everything: bool) -> None:
     if output_format == "json":
-        terminal.echo_json(_json(assessment))
-        return
-    for line in {"text": _text, "markdown": _markdown, "github": _github}[output_format](
-        assessment
-    ):
-        click.echo(line)
-    if output_format == "github":
+        terminal.echo_json(impact_json.report(assessment))
+    elif output_format == "github":
+        for line in _github(assessment):
+            click.echo(line)
         click.echo(_summary(assessment), err=True)
+    else:
+        for line in (_text if output_format == "text" else _markdown)(assessment, everything):
+            click.echo(line)
 
 
 def _sections(assessment: Assessment) -> dict[str, list[OperatorImpact]]:
@@ -53,6 +52,31 @@ def _sections(assessment: Assessment) -> dict[str, list[OperatorImpact]]:
     return {title: operators for title, operators in sections.items() if operators}
 
 
+def _shown(assessment: Assessment, everything: bool) -> dict[str, list[OperatorImpact]]:
+    hidden = () if everything else (_FINE, _SAME)
+    sections = _sections(assessment) if assessment.targets else {}
+    return {title: operators for title, operators in sections.items() if title not in hidden}
+
+
+def _told(operator: OperatorImpact, everything: bool) -> list[Consequence]:
+    return [
+        found
+        for found in operator.consequences
+        if everything or found.nodes or (operator.read_docs and found.change.docs_only)
+    ]
+
+
+def _counts(assessment: Assessment, everything: bool) -> Iterator[str]:
+    sections = _sections(assessment) if assessment.targets and not everything else {}
+    parts = [
+        f"{len(sections[title]):,} {words}"
+        for title, words in ((_FINE, "changed with nothing to do"), (_SAME, "unchanged"))
+        if title in sections
+    ]
+    if parts:
+        yield f"Not shown without --all: {', '.join(parts)}."
+
+
 def _name(operator: OperatorImpact | Gap) -> str:
     is_main = operator.domain == m.DEFAULT_DOMAIN
     return operator.name if is_main else f"{operator.domain}/{operator.name}"
@@ -63,6 +87,8 @@ def _versions(operator: OperatorImpact) -> str:
 
 
 def _move(assessment: Assessment) -> str:
+    if not assessment.targets:
+        return ", ".join(f"{domain} {opset}" for domain, opset in assessment.imports.items())
     return ", ".join(
         f"{domain} {assessment.imports.get(domain, '(not imported)')} → {opset}"
         for domain, opset in assessment.targets.items()
@@ -70,6 +96,8 @@ def _move(assessment: Assessment) -> str:
 
 
 def _summary(assessment: Assessment) -> str:
+    if assessment.runtime and not assessment.targets:
+        return f"{_ruling(assessment.runtime)}."
     count = sum(operator.action_needed for operator in assessment.operators)
     total = counted(len(assessment.operators), "operator")
     summary = f"{count or 'None'} of {total} {'needs' if count <= 1 else 'need'} action."
@@ -97,15 +125,33 @@ def _nodes(assessment: Assessment, nodes: Sequence[structure.Path], certain: boo
     return f"{doubt}{counted(len(nodes), 'node')}: {', '.join(shown)}{more}"
 
 
-def _runtime_findings(assessment: Assessment, verdict: Verdict) -> Iterator[str]:
-    yield from verdict.refusals
-    for gap in verdict.gaps:
-        yield f"{code(_name(gap))}: {gap.message} ({_nodes(assessment, gap.nodes)})"
+def _gap_lines(assessment: Assessment, gaps: list[Gap]) -> list[str]:
+    return [f"{code(_name(g))}: {g.message} ({_nodes(assessment, g.nodes)})" for g in gaps]
 
 
-def _text(assessment: Assessment) -> Iterator[str]:
+def _provider_ruling(provider: ProviderVerdict) -> str:
+    if not provider.judged:
+        return "registers no kernels, so it is not judged"
+    stranded, fallen = (
+        counted(count, "node") if (count := sum(len(gap.nodes) for gap in gaps)) else ""
+        for gaps in (provider.gaps, provider.fallbacks)
+    )
+    parts = [stranded and f"cannot run {stranded}", fallen and f"leaves {fallen} to the CPU"]
+    return ", and ".join(filter(None, parts)) or "runs every node"
+
+
+def _runtime_lines(assessment: Assessment, verdict: Verdict) -> Iterator[tuple[int, bool, str]]:
+    """Each with its depth, and whether it stops the model."""
+    yield from ((0, True, refusal) for refusal in verdict.refusals)
+    for provider in verdict.providers if verdict.opset_supported else ():
+        yield 0, False, f"{provider.name} {_provider_ruling(provider)}"
+        yield from ((1, True, line) for line in _gap_lines(assessment, provider.gaps))
+        yield from ((1, False, line) for line in _gap_lines(assessment, provider.fallbacks))
+
+
+def _text(assessment: Assessment, everything: bool) -> Iterator[str]:
     yield terminal.inert(f"{assessment.file.name}: {_move(assessment)}")
-    for title, operators in _sections(assessment).items():
+    for title, operators in _shown(assessment, everything).items():
         yield ""
         yield click.style(title, "red" if title == _ACTION else None, bold=True)
         if title in (_SAME, _UNKNOWN):
@@ -114,23 +160,24 @@ def _text(assessment: Assessment) -> Iterator[str]:
         for operator in operators:
             name = click.style(terminal.inert(_name(operator)), bold=True)
             yield f"  {name} {_versions(operator)}, {counted(operator.nodes, 'node')}"
-            for found in operator.consequences:
+            for found in _told(operator, everything):
                 yield from markup.wrapped(found.change.message, "  ! " if found.nodes else "    ")
                 if found.nodes:
                     yield terminal.inert(f"      {_nodes(assessment, found.nodes, found.certain)}")
-    if (verdict := assessment.runtime) and not verdict.supported:
-        yield ""
-        yield click.style(f"{verdict.name} {verdict.version}", "red", bold=True)
-        for finding in _runtime_findings(assessment, verdict):
-            yield from markup.wrapped(finding, "  ! ")
+    if verdict := assessment.runtime:
+        colour = None if verdict.supported else "red"
+        yield from ("", click.style(f"{verdict.name} {verdict.version}", colour, bold=True))
+        for depth, stops, line in _runtime_lines(assessment, verdict):
+            yield from markup.wrapped(line, "  ! " if stops else "  " * (depth + 1))
     yield ""
+    yield from _counts(assessment, everything)
     yield _summary(assessment)
 
 
-def _markdown(assessment: Assessment) -> Iterator[str]:
+def _markdown(assessment: Assessment, everything: bool) -> Iterator[str]:
     yield f"# {code(assessment.file.name, whole=True)}: {markup.markdown(_move(assessment))}"
-    yield from ("", _summary(assessment))
-    for title, operators in _sections(assessment).items():
+    yield from ("", _summary(assessment), *_counts(assessment, everything))
+    for title, operators in _shown(assessment, everything).items():
         yield from ("", f"## {title}", "")
         if title in (_SAME, _UNKNOWN):
             yield ", ".join(code(_name(operator)) for operator in operators)
@@ -138,15 +185,16 @@ def _markdown(assessment: Assessment) -> Iterator[str]:
         for operator in operators:
             nodes = counted(operator.nodes, "node")
             yield f"- {code(_name(operator))} ({_versions(operator)}, {nodes})"
-            for found in operator.consequences:
+            for found in _told(operator, everything):
                 sentence = f"  - {markup.markdown(found.change.message).removesuffix('.')}."
                 if found.nodes:
                     where = markup.markdown(_nodes(assessment, found.nodes, found.certain))
                     sentence += f" **Action:** {where}"
                 yield sentence
-    if (verdict := assessment.runtime) and not verdict.supported:
+    if verdict := assessment.runtime:
         yield from ("", f"## {markup.markdown(f'{verdict.name} {verdict.version}')}", "")
-        yield from (f"- {markup.markdown(f)}" for f in _runtime_findings(assessment, verdict))
+        for depth, _, line in _runtime_lines(assessment, verdict):
+            yield f"{'  ' * depth}- {markup.markdown(line)}"
 
 
 def _github(assessment: Assessment) -> Iterator[str]:
@@ -154,7 +202,7 @@ def _github(assessment: Assessment) -> Iterator[str]:
         # A binary model has no lines, so one annotation names the nodes.
         if not assessment.file.document:
             message, nodes = f"{message}\n{_nodes(assessment, nodes)}", nodes[:1]
-        for path in nodes[:_LISTED_NODES]:
+        for path in nodes[: impact_json.LISTED_NODES]:
             yield markup.annotation("error", title, message, assessment.file.locate(path))
 
     whole = Location(assessment.file.name)
@@ -169,70 +217,6 @@ def _github(assessment: Assessment) -> Iterator[str]:
             yield markup.annotation("error", verdict.name, refusal, whole)
         for gap in verdict.gaps:
             yield from at_nodes(verdict.name, f"{_name(gap)}: {gap.message}", gap.nodes)
-
-
-def _json(assessment: Assessment) -> dict[str, object]:
-    verdict = assessment.runtime
-    stranded = {(gap.domain, gap.name) for gap in verdict.gaps} if verdict else set()
-    return {
-        "action_needed": assessment.action_needed,
-        "opsets": [
-            {"domain": domain, "from": assessment.imports.get(domain), "to": opset}
-            for domain, opset in assessment.targets.items()
-        ],
-        "operators": [
-            {
-                "domain": operator.domain,
-                "name": operator.name,
-                "from": operator.old,
-                "to": operator.new,
-                "node_count": operator.nodes,
-                "changes": [_change_json(assessment, found) for found in operator.consequences],
-                "read_docs": operator.read_docs,
-                "action_needed": operator.action_needed
-                or (operator.domain, operator.name) in stranded,
-            }
-            for operator in assessment.operators
-        ],
-        "runtime": verdict and _runtime_json(assessment, verdict),
-    }
-
-
-def _change_json(assessment: Assessment, found: Consequence) -> dict[str, object]:
-    return {
-        "rule": found.change.rule,
-        "breaks": found.change.breaks,
-        "message": found.change.message,
-        "docs_only": found.change.docs_only,
-        "action_needed": bool(found.nodes),
-        "certain": found.certain or not found.nodes,
-        **_nodes_json(assessment, found.nodes),
-    }
-
-
-def _runtime_json(assessment: Assessment, verdict: Verdict) -> dict[str, object]:
-    return {
-        "name": verdict.name,
-        "version": verdict.version,
-        "supported": verdict.supported,
-        "opset_supported": verdict.opset_supported,
-        "refusals": verdict.refusals,
-        "missing_kernels": [
-            {"domain": gap.domain, "name": gap.name, "message": gap.message}
-            | _nodes_json(assessment, gap.nodes)
-            for gap in verdict.gaps
-        ],
-    }
-
-
-def _nodes_json(assessment: Assessment, nodes: Sequence[structure.Path]) -> dict[str, object]:
-    file = assessment.file
-    listed = [
-        {
-            "path": structure.path_text(path),
-            "label": structure.node_label(file.root, path),
-            "line": file.locate(path).line or None,
-        }
-        for path in nodes[:_LISTED_NODES]
-    ]
-    return {"node_count": len(nodes), "nodes": listed}
+        for provider in verdict.providers:
+            for line in _gap_lines(assessment, provider.fallbacks):
+                yield markup.annotation("notice", f"{provider.name} falls back", line, whole)

@@ -1,5 +1,6 @@
 """Decides which parameter of one revision became which parameter of another."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -18,7 +19,9 @@ class Matching(NamedTuple):
     added: list[m.Parameter]
 
 
-def match_parameters(old: m.Revision, new: m.Revision, *, positional: bool) -> Matching:
+def match_parameters(
+    old: m.Revision, new: m.Revision, *, positional: bool, renames: Iterable[m.Rename] = ()
+) -> Matching:
     """Names decide first. Where nodes are `positional`, the same place then means a rename."""
     removed = {(p.role, p.name): p for p in (*old.parameters, *old.results)}
     added = {(p.role, p.name): p for p in (*new.parameters, *new.results)}
@@ -38,10 +41,12 @@ def match_parameters(old: m.Revision, new: m.Revision, *, positional: bool) -> M
     folded: dict[tuple[str, str], m.Parameter] = {
         (role, name.casefold()): after for (role, name), after in added.items()
     }
+    new_names = {rename.old: rename.new for rename in renames if not rename.value_of}
     for (role, name), before in list(removed.items()):
+        kept += take(before, added.get((role, new_names.get(name, name))))
         if role != "result":
             other = "attribute" if role == "operand" else "operand"
-            converted += take(before, folded.get((other, name.casefold())))
+            converted += take(before, folded.get((other, new_names.get(name, name).casefold())))
     if positional:
         for slots in ((old.operands, new.operands), (old.results, new.results)):
             for before, after in zip(*slots, strict=False):

@@ -9,6 +9,7 @@ from opforge._diff.changes import Change, by_importance, change
 from opforge._diff.matching import Matching, match_parameters
 from opforge._diff.parameters import parameter_changes, position_changes
 from opforge._diff.result_types import result_type_changes
+from opforge._diff.steps import recorded_changes, renames_between, respelt
 from opforge._diff.types import type_changes
 
 # These describe the registry's own tooling or annotate the operator; no node behaves differently.
@@ -34,11 +35,13 @@ def compare_revisions(
     """
     if new.lifecycle == "removed":
         return [] if old.lifecycle == "removed" else [removal(new.lifecycle_note)]
-    changes = list(_meaning_changes(old, new, between))
+    between = tuple(between)
+    changes = list(recorded_changes(old, new, between))
     if old.lifecycle == "removed":
         return [change("operator-restored", "The operator is back"), *changes]
-    matching = match_parameters(old, new, positional=positional)
-    changes += parameter_changes(old, new, matching, positional=positional)
+    renames = renames_between(old, new, between)
+    matching = match_parameters(old, new, positional=positional, renames=renames)
+    changes += respelt(parameter_changes(old, new, matching, positional=positional), renames)
     changes += position_changes(old, new, matching, positional=positional)
     changes += type_changes(old, new, matching)
     changes += result_type_changes(old, new, matching)
@@ -60,22 +63,6 @@ def _with_note(message: str, note: str) -> str:
 
 def _squeezed(text: str) -> str:
     return " ".join(text.split())
-
-
-def _meaning_changes(
-    old: m.Revision, new: m.Revision, between: Iterable[m.Revision]
-) -> Iterator[Change]:
-    if old.since == new.since and not old.meaning_changes:
-        # With no earlier version to differ from, it can only speak of the edit itself.
-        if all(revision.since >= old.since for revision in between):
-            yield from (change("meaning-changed", c.text, meaning=c) for c in new.meaning_changes)
-        return
-    first, last = sorted((old.since, new.since))
-    steps = {r.since: r for r in (*between, old, new) if first < r.since <= last}
-    for since in sorted(steps):
-        for meaning in steps[since].meaning_changes:
-            undone = f"This change of version {since} is undone: " if new.since < since else ""
-            yield change("meaning-changed", undone + meaning.text, meaning=meaning)
 
 
 def _deprecation(old: m.Revision, new: m.Revision) -> Iterator[Change]:

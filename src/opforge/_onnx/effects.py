@@ -8,6 +8,7 @@ from opforge._catalog.parameters import below_minimum, outside_choices, shared_v
 from opforge._diff.changes import Change
 from opforge._onnx.attributes import attribute_items
 from opforge._onnx.calls import Call, Slot
+from opforge._onnx.conditions import any_holds
 from opforge._onnx.value_types import admits
 
 # "maybe" where it hangs on a type or value that the model does not reveal.
@@ -22,6 +23,15 @@ def effect(change: Change, call: Call, target: m.Revision | None) -> Effect:
     # What has no test, such as a removal or a new required input, spares no node.
     verdict = test(change, call, target) if test and target else True
     return "maybe" if verdict is None else "yes" if verdict else "no"
+
+
+def holds_only_default(change: Change, call: Call) -> bool:
+    """Whether the attribute that a change removes could as well have been left out."""
+    if change.rule != "attribute-removed" or (default := change.before[0].default) is None:
+        return False
+    items = default if isinstance(default, tuple) else (default,)
+    # A dtype of 0 has no name.
+    return call.constant(change.before[0].name) == ((0,) if default == "undefined" else items)
 
 
 def _slots(call: Call, parameter: m.Parameter) -> list[Slot]:
@@ -63,17 +73,26 @@ def _lacks_it(change: Change, call: Call, target: m.Revision) -> bool | None:
     return True if parameter.name in call.unset else None
 
 
-def _changes_meaning(change: Change, call: Call, target: m.Revision) -> bool:
-    unless = change.meaning.unless if change.meaning else {}
+def _keeps_a_changed_default(change: Change, call: Call, target: m.Revision) -> bool | None:
+    """Two defaults of an axis, such as 1 and -1, are the same at some rank."""
+    (before,), (after,) = change.before, change.after
+    rank = call.known(before.axis_of).rank if before.axis_of else None
+    if rank and isinstance(before.default, int) and isinstance(after.default, int):
+        return abs(before.default - after.default) != rank and _lacks_it(change, call, target)
+    return _lacks_it(change, call, target)
+
+
+def _changes_meaning(change: Change, call: Call, target: m.Revision) -> bool | None:
+    meaning = change.meaning or m.MeaningChange(text="")
     given = {slot.parameter.name for slot in call.input_slots()}
-    for name, values in unless.items():
+    for name, values in meaning.unless.items():
         attribute = call.value(name)
         if not values and (attribute is not None or name in given):
             return False
         items = [] if attribute is None else attribute_items(attribute)
         if items and all(item in values for item in items):
             return False
-    return True
+    return any_holds(meaning.when, call) if meaning.when else True
 
 
 def _has_lost_choice(change: Change, call: Call, target: m.Revision) -> bool | None:
@@ -133,11 +152,12 @@ _TESTS: dict[str, Callable[[Change, Call, m.Revision], bool | None]] = {
     "input-now-required": _lacks_it,
     "attribute-now-required": _lacks_it,
     "output-now-required": _lacks_it,
-    "default-changed": _lacks_it,
+    "default-changed": _keeps_a_changed_default,
     "default-removed": _lacks_it,
     "choices-narrowed": _has_lost_choice,
     "range-narrowed": _is_out_of_range,
     "variadic-to-single": _is_out_of_range,
+    "values-narrowed": _changes_meaning,
     "types-narrowed": _has_lost_type,
     "types-tied": _mixes_types,
 }

@@ -1,6 +1,6 @@
 """What moving a node to another opset takes: nothing, a rewrite, or a refusal with its reason."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import onnx
@@ -9,6 +9,7 @@ from opforge import model as m
 from opforge._base.phrases import code
 from opforge._diff.changes import Change, change
 from opforge._diff.revisions import compare_revisions, removal
+from opforge._diff.steps import unreviewed
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.effects import effect
 from opforge._onnx.known import UNKNOWN
@@ -18,6 +19,13 @@ from opforge._onnx.walk import Walker
 
 class Refusal(NamedTuple):
     reason: str
+
+
+class Obstacle(NamedTuple):
+    """A change that touches a call's nodes; `certain` unless that hangs on something unknown."""
+
+    change: Change
+    certain: bool
 
 
 class CannotMove(Exception):
@@ -30,11 +38,29 @@ def changes_between(
     if new is None:
         first = operator.revisions[0].since
         return [change("operator-removed", f"The operator does not exist before opset {first}")]
+    if old is new:
+        return []
     if new.lifecycle == "removed":
         return [removal(new.lifecycle_note)]
-    if old is None or old is new:
+    if old is None:
         return []
     return compare_revisions(old, new, between=operator.revisions)
+
+
+def doubtful_steps(
+    operator: m.Operator, old: m.Revision | None, new: m.Revision | None
+) -> list[int]:
+    """The versions on the way that nobody has reviewed, and whose docs changed.
+
+    A changed doc is the only sign of a change of meaning that is not recorded.
+    """
+    steps = unreviewed(old, new, operator.revisions) if old and new else []
+    return [b.since for a, b in steps if any(c.docs_only for c in compare_revisions(a, b))]
+
+
+def obstacles(call: Call, changes: Iterable[Change], target: m.Revision | None) -> list[Obstacle]:
+    effects = ((found, effect(found, call, target)) for found in changes)
+    return [Obstacle(found, hit == "yes") for found, hit in effects if hit != "no"]
 
 
 def move(call: Call, opset: int) -> Refusal | None:
@@ -42,10 +68,8 @@ def move(call: Call, opset: int) -> Refusal | None:
     if call.operator is None or call.revision is None or call.function is not None:
         return None
     target = call.operator.at(opset)
-    for found in changes_between(call.operator, call.revision, target):
-        if effect(found, call, target) != "no":
-            return Refusal(found.message)
-    return None
+    found = obstacles(call, changes_between(call.operator, call.revision, target), target)
+    return Refusal(found[0].change.message) if found else None
 
 
 def moved_function(

@@ -63,10 +63,10 @@ def _visible(catalog: m.Catalog, hidden: bool) -> m.Catalog:
     return catalog if hidden else selection.without_hidden(catalog)
 
 
-def split_opset(source: str) -> tuple[str, int | None]:
-    """`onnx@13` gives ("onnx", 13), unless a file has that very name."""
-    parts = re.fullmatch(r"(.+)@([0-9]{1,9})", source)
-    return (parts[1], int(parts[2])) if parts and not Path(source).exists() else (source, None)
+def split_opset(source: str) -> tuple[str, str | None]:
+    """`onnx@13` or `onnx@ai.onnx.ml/3` as its two parts, unless a file has that very name."""
+    parts = re.fullmatch(r"(.+)@((?:[^@/]+/)?[0-9]{1,9})", source)
+    return (parts[1], parts[2]) if parts and not Path(source).exists() else (source, None)
 
 
 def _read(source: _PathLike, options: ReadOptions, hidden: bool) -> m.Catalog:

@@ -20,7 +20,7 @@ from opforge.model._operators import (
     Surface,
     TypeVariable,
 )
-from opforge.model._steps import MeaningChange
+from opforge.model._steps import Extension, MeaningChange, Rename
 from opforge.model._types import (
     DTypeType,
     FunctionType,
@@ -63,6 +63,7 @@ __all__ = [
     "Domain",
     "Example",
     "Expression",
+    "Extension",
     "FunctionType",
     "GraphInput",
     "GraphType",
@@ -77,6 +78,7 @@ __all__ = [
     "Operator",
     "OptionalType",
     "Parameter",
+    "Rename",
     "Revision",
     "ScalarType",
     "SequenceType",

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from opforge._base.record import Record
 from opforge.model._conditions import Conflict
-from opforge.model._steps import MeaningChange
+from opforge.model._steps import Extension, MeaningChange, Rename
 from opforge.model._types import Type, VariableType
 from opforge.model._values import Atom, Value
 
@@ -112,6 +112,8 @@ class Revision(Record, frozen=True, kw_only=True):
     `since` is 1 in a domain without opsets. `parameters` holds operands and attributes in the
     registry's order. A `deprecated` operator still works; a `removed` one is invalid. `notes` are
     the registry's remarks on its history. `origin` is the source that it was read from.
+    Where the step from the version `reviewed_from` has been read and run, `meaning_changes`,
+    `extensions` and `renames` hold all that its fields do not show.
     """
 
     since: int
@@ -125,6 +127,9 @@ class Revision(Record, frozen=True, kw_only=True):
     examples: tuple[Example, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     meaning_changes: tuple[MeaningChange, ...] = ()
+    extensions: tuple[Extension, ...] = ()
+    renames: tuple[Rename, ...] = ()
+    reviewed_from: int | None = None
     notes: tuple[str, ...] = ()
     surface: Surface = Surface()
     origin: str = ""

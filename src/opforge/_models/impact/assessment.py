@@ -6,30 +6,44 @@ from typing import Any, NamedTuple
 import onnx
 
 from opforge import model as m
-from opforge._base.diagnostics import Location, OpforgeError, error_at
+from opforge._base.diagnostics import Location, error_at
 from opforge._base.phrases import code
 from opforge._catalog import selection
 from opforge._catalog.selection import left_out_opsets
-from opforge._models.impact.kernels import Gap, Kernels
+from opforge._models.impact.kernels import CPU, Gap, Kernels
 from opforge._models.impact.operators import OperatorImpact, assess
 from opforge._onnx import structure
 from opforge._onnx.calls import Call
 from opforge._onnx.reading import ModelFile, read_model
-from opforge._onnx.walk import find_calls
-from opforge._readers.onnx import read_onnx, read_onnxruntime
-from opforge._readers.onnx.runtime import read_reach
+from opforge._onnx.walk import Walker, find_calls
+from opforge._readers.onnx.runtime import RuntimeLimits, read_limits
 from opforge._readers.options import ReadOptions
+from opforge._readers.sources import read_framework
 from opforge._readers.standard import load_standard
 
 
+class ProviderVerdict(NamedTuple):
+    """For a session with this provider, and the CPU's behind it.
+
+    `fallbacks` run on the CPU instead, and `gaps` on neither. A provider that registers no kernels
+    chooses its nodes as it loads a model, so it cannot be `judged`.
+    """
+
+    name: str
+    judged: bool
+    fallbacks: list[Gap]
+    gaps: list[Gap]
+
+
 class Verdict(NamedTuple):
-    """`refusals` are reasons why the runtime does not load the model at all."""
+    """`refusals` are why the runtime does not load the model at all. No provider runs `gaps`."""
 
     name: str
     version: str
     opset_supported: bool
     refusals: list[str]
     gaps: list[Gap]
+    providers: list[ProviderVerdict]
 
     @property
     def supported(self) -> bool:
@@ -52,28 +66,51 @@ class Assessment(NamedTuple):
 
 
 class Runtime:
-    """The ONNX Runtime of an interpreter, asked once and good for any number of models."""
+    """An ONNX Runtime, asked once and good for any number of models.
 
-    def __init__(self, python: str | None) -> None:
-        own = read_onnxruntime(ReadOptions(python=python))
-        self._source = own.sources[0]
-        self._reach = read_reach(python)
-        catalog = selection.merge([read_onnx(ReadOptions(), brief=True), own])
-        self._kernels = Kernels(catalog, self._reach.operators)
+    `catalog` has the standard's operators, the runtime's own, and its kernels.
+    """
+
+    def __init__(self, source: m.Source, limits: RuntimeLimits, catalog: m.Catalog) -> None:
+        self._source, self._limits, self._catalog = source, limits, catalog
+        self._with_kernels = {kernel.provider for kernel in catalog.kernels}
+
+    @classmethod
+    def installed(cls, python: str | None = None) -> "Runtime":
+        own = read_framework("onnxruntime", ReadOptions(python=python))
+        catalog = selection.merge([read_framework("onnx", ReadOptions(), brief=True), own])
+        return cls(own.sources[0], read_limits(python), catalog)
 
     def judge(self, root: structure.Root, opsets: Mapping[str, int]) -> Verdict:
-        reach = self._reach
+        limits, source = self._limits, self._source
         refusals = [
             f"It takes {domain} up to opset {newest}, not {opsets[domain]}"
-            for domain, newest in reach.opsets.items()
+            for domain, newest in limits.opsets.items()
             if opsets.get(domain, 0) > newest
         ]
         opset_supported = not refusals
         # It has no kernels for an opset that it refuses; listing them would say nothing more.
-        gaps = self._kernels.gaps(root, opsets) if opset_supported else []
-        if isinstance(root, onnx.ModelProto) and root.ir_version > reach.ir_version:
-            refusals.append(f"It takes IR versions up to {reach.ir_version}, not {root.ir_version}")
-        return Verdict(self._source.name, self._source.version, opset_supported, refusals, gaps)
+        # And it never looks into a function that nothing calls.
+        calls = Walker(self._catalog, root).walk(uncalled=False) if opset_supported else []
+        if isinstance(root, onnx.ModelProto) and root.ir_version > limits.ir_version:
+            refusals.append(
+                f"It takes IR versions up to {limits.ir_version}, not {root.ir_version}"
+            )
+        gaps = self._kernels(self._with_kernels).gaps(calls, opsets)
+        names = dict.fromkeys([*limits.providers, *sorted(self._with_kernels)])
+        providers = [self._provider(name, calls, opsets) for name in names]
+        return Verdict(source.name, source.version, opset_supported, refusals, gaps, providers)
+
+    def _kernels(self, providers: set[str]) -> Kernels:
+        return Kernels(self._catalog, self._limits.operators, providers)
+
+    def _provider(self, name: str, calls: list[Call], opsets: Mapping[str, int]) -> ProviderVerdict:
+        if name not in self._with_kernels:
+            return ProviderVerdict(name, False, [], [])
+        together = self._kernels({name, CPU})
+        running = [call for call in calls if not together.gap(call, opsets)]
+        fallbacks = self._kernels({name}).gaps(running, opsets)
+        return ProviderVerdict(name, True, fallbacks, together.gaps(calls, opsets))
 
 
 def assess_file(
@@ -90,7 +127,7 @@ def assess_file(
         hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
         raise error_at(Location(file.name), "a graph by itself has no opset to move from", hint)
     catalog = load_standard(sources, only=structure.operator_names(root), **load_options)
-    targets = _targets(catalog, opsets)
+    targets = selection.target_opsets(catalog, opsets)
     calls = find_calls(root, catalog)
     _require_known_opsets(file, calls, catalog, targets)
     imports = structure.imports_of(root)
@@ -98,17 +135,6 @@ def assess_file(
     moved = imports | {domain: opset for domain, opset in targets.items() if domain in used}
     verdict = runtime.judge(root, moved) if runtime else None
     return Assessment(file, imports, targets, assess(calls, targets), verdict)
-
-
-def _targets(catalog: m.Catalog, spellings: Sequence[str]) -> dict[str, int]:
-    targets: dict[str, int] = {}
-    for spelling in spellings:
-        (domain,) = (
-            d for d in selection.select_opsets(catalog, [spelling], []).domains if d.opsets
-        )
-        if targets.setdefault(domain.name, domain.opsets[0]) != domain.opsets[0]:
-            raise OpforgeError(f"--to names two opsets of {domain.name}")
-    return targets
 
 
 def _require_known_opsets(

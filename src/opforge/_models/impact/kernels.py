@@ -1,7 +1,7 @@
 """Whether a runtime can run a model's nodes once they are in other opsets."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from opforge import model as m
@@ -18,6 +18,7 @@ from opforge._onnx.standard_bodies import body_opsets, standard_body
 from opforge._onnx.value_types import admits
 from opforge._onnx.walk import Walker
 
+CPU = "CPUExecutionProvider"
 # The runtime turns these nodes into initializers as it loads a model.
 _NEEDS_NO_KERNEL = {(m.DEFAULT_DOMAIN, "Constant")}
 _HALF, _SINGLE = m.TensorType("float16"), m.TensorType("float32")
@@ -35,28 +36,28 @@ class Gap(NamedTuple):
 
 
 class Kernels:
-    """`catalog` has the standard's operators, the runtime's own, and its kernels.
+    """What some `providers` can run between them.
 
     `registered` names the operators that the runtime has a schema for.
     """
 
-    def __init__(self, catalog: m.Catalog, registered: Iterable[tuple[str, str]]) -> None:
-        self._catalog = catalog
-        self._registered = set(registered)
+    def __init__(
+        self, catalog: m.Catalog, registered: Set[tuple[str, str]], providers: Set[str]
+    ) -> None:
+        self._catalog, self._registered, self._providers = catalog, registered, providers
         self._kernels: defaultdict[tuple[str, str], list[m.Kernel]] = defaultdict(list)
         for kernel in catalog.kernels:
             self._kernels[kernel.domain, kernel.operator].append(kernel)
 
-    def gaps(self, root: structure.Root, opsets: Mapping[str, int]) -> list[Gap]:
+    def gaps(self, calls: Iterable[Call], opsets: Mapping[str, int]) -> list[Gap]:
         """`opsets` are all the model's imports, as they are after the move."""
         nodes: defaultdict[tuple[str, str, str], dict[structure.Path, None]] = defaultdict(dict)
-        # The runtime never looks into a function that nothing calls.
-        for call in Walker(self._catalog, root).walk(uncalled=False):
-            if message := self._gap(call, opsets):
+        for call in calls:
+            if message := self.gap(call, opsets):
                 nodes[call.domain, call.name, message].update(dict.fromkeys(call.nodes))
         return [Gap(*key, tuple(nodes[key])) for key in sorted(nodes)]
 
-    def _gap(self, call: Call, opsets: Mapping[str, int]) -> str:
+    def gap(self, call: Call, opsets: Mapping[str, int]) -> str:
         key = call.domain, call.name
         if call.function is not None or key in _NEEDS_NO_KERNEL:
             return ""
@@ -65,13 +66,14 @@ class Kernels:
         revision = target_revision(call, opsets)
         if revision is None or revision.lifecycle == "removed":
             return "The operator is not in this opset"
-        kernels = [kernel for kernel in self._kernels[key] if kernel.implements(revision)]
+        everyone = [kernel for kernel in self._kernels[key] if kernel.implements(revision)]
+        kernels = [kernel for kernel in everyone if kernel.provider in self._providers]
         bindings = _bindings(call, revision)
-        # Where float16 has no kernel, the runtime casts to float32 and back.
-        widened = [(names, _SINGLE if type_ == _HALF else type_) for names, type_ in bindings]
-        if any(not _refused(kernel, b) for kernel in kernels for b in (bindings, widened)):
+        if any(_takes(kernel, bindings) for kernel in kernels):
             return ""
-        inner = self._gap_in_body(call, revision, opsets)
+        # A body is expanded only where the CPU's provider does not take the node either.
+        on_cpu = any(kernel.provider == CPU and _takes(kernel, bindings) for kernel in everyone)
+        inner = None if on_cpu else self._gap_in_body(call, revision, opsets)
         if inner == "":
             return ""
         if kernels:
@@ -105,7 +107,7 @@ class Kernels:
             changed = inner.operator and inner.operator.at(written_for) is not inner.revision
             if is_fixed and changed and inner.domain == call.domain:
                 return f"There is no kernel, and its body is for an older {code(inner.name)}"
-            if message := self._gap(inner, imports):
+            if message := self.gap(inner, imports):
                 return f"It expands to {code(inner.name)}. {message}"
         return ""
 
@@ -121,6 +123,13 @@ def _bindings(call: Call, target: m.Revision) -> _Bindings:
         for slot in (*call.input_slots(), *call.output_slots())
         if slot.type and (heir := heirs.get((slot.parameter.role, slot.parameter.name)))
     ]
+
+
+def _takes(kernel: m.Kernel, bindings: _Bindings) -> bool:
+    # Where the CPU has no kernel for float16, the runtime casts to float32 and back.
+    widened = [(names, _SINGLE if type_ == _HALF else type_) for names, type_ in bindings]
+    is_widened = kernel.provider == CPU and not _refused(kernel, widened)
+    return is_widened or not _refused(kernel, bindings)
 
 
 def _refused(kernel: m.Kernel, bindings: _Bindings) -> list[str]:

@@ -1,14 +1,16 @@
 """What moving a model to other opsets means for the operators that it uses."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._diff.changes import Change
 from opforge._onnx.calls import Call
-from opforge._onnx.effects import effect
-from opforge._onnx.moves import changes_between
+from opforge._onnx.effects import holds_only_default
+from opforge._onnx.moves import Obstacle, changes_between, doubtful_steps, obstacles
 from opforge._onnx.structure import Path
 
 
@@ -21,7 +23,10 @@ class Consequence(NamedTuple):
 
 
 class OperatorImpact(NamedTuple):
-    """`old` and `new` are versions of the operator; None where the catalog has none."""
+    """`old` and `new` are versions of the operator; None where the catalog has none.
+
+    `read_docs` is set where the docs changed at a step that nobody has reviewed.
+    """
 
     domain: str
     name: str
@@ -29,15 +34,11 @@ class OperatorImpact(NamedTuple):
     new: int | None
     nodes: int
     consequences: tuple[Consequence, ...]
+    read_docs: bool
 
     @property
     def action_needed(self) -> bool:
         return any(consequence.nodes for consequence in self.consequences)
-
-    @property
-    def read_docs(self) -> bool:
-        """A changed description is the only sign of a change of meaning that nobody recorded."""
-        return any(consequence.change.docs_only for consequence in self.consequences)
 
 
 def assess(calls: Iterable[Call], targets: Mapping[str, int]) -> list[OperatorImpact]:
@@ -66,11 +67,25 @@ def _impact(calls: list[Call], targets: Mapping[str, int]) -> OperatorImpact:
         old=old.since if old else None,
         new=new.since if new else None,
         nodes=len({path for call in calls for path in call.nodes}),
-        consequences=tuple(_consequence(found, calls, new) for found in changes),
+        consequences=tuple(c for found in changes for c in _consequences(found, calls, new)),
+        read_docs=bool(first.operator and doubtful_steps(first.operator, old, new)),
     )
 
 
-def _consequence(found: Change, calls: list[Call], target: m.Revision | None) -> Consequence:
-    effects = [(call, effect(found, call, target)) for call in calls]
-    nodes = dict.fromkeys(path for call, hit in effects if hit != "no" for path in call.nodes)
-    return Consequence(found, tuple(nodes), certain=any(hit == "yes" for _, hit in effects))
+def _consequences(
+    found: Change, calls: list[Call], target: m.Revision | None
+) -> Iterator[Consequence]:
+    """Nodes that only spell out the default of a removed attribute are told apart."""
+    touched = [(call, hit) for call in calls for hit in obstacles(call, [found], target)]
+    plain = [(call, hit) for call, hit in touched if holds_only_default(found, call)]
+    others = [(call, hit) for call, hit in touched if not holds_only_default(found, call)]
+    if others or not plain:
+        yield _consequence(found, others)
+    if plain:
+        message = f"{found.message}; it only holds its default here, so drop it"
+        yield _consequence(replace(found, message=message), plain)
+
+
+def _consequence(found: Change, touched: list[tuple[Call, Obstacle]]) -> Consequence:
+    nodes = dict.fromkeys(path for call, _ in touched for path in call.nodes)
+    return Consequence(found, tuple(nodes), certain=any(hit.certain for _, hit in touched))

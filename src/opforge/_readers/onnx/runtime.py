@@ -21,15 +21,16 @@ _SAFE_IR, _SAFE_OPSET = 3, 7
 _AHEAD = 8
 
 
-class Reach(NamedTuple):
+class RuntimeLimits(NamedTuple):
     """`opsets` has the newest of each standard domain; `operators` are by domain and name."""
 
     ir_version: int
     opsets: dict[str, int]
     operators: frozenset[tuple[str, str]]
+    providers: tuple[str, ...]
 
 
-def read_reach(python: str | None) -> Reach:
+def read_limits(python: str | None) -> RuntimeLimits:
     ir_versions = range(_SAFE_IR, onnx.IR_VERSION + _AHEAD)
     opsets = range(_SAFE_OPSET, onnx.defs.onnx_opset_version() + _AHEAD)
     ml_opsets = range(1, onnx.defs.onnx_ml_opset_version() + _AHEAD)
@@ -50,7 +51,7 @@ def read_reach(python: str | None) -> Reach:
     if "ir" not in newest:
         raise OpforgeError("this onnxruntime loads no model at all")
     operators = frozenset((d or m.DEFAULT_DOMAIN, name) for d, name in answer["operators"])
-    return Reach(newest.pop("ir"), newest, operators)
+    return RuntimeLimits(newest.pop("ir"), newest, operators, tuple(answer["providers"]))
 
 
 def _trial(ir_version: int = _SAFE_IR, opset: int = _SAFE_OPSET, ml_opset: int = 1) -> str:

@@ -30,6 +30,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
 
     return {
         "operators": sorted({(s.domain, s.name) for s in native.get_all_operator_schema()}),
+        "providers": native.get_available_providers(),
         "loads": [_loads(base64.b64decode(model)) for model in request["models"]],
     }
 
