@@ -13,7 +13,8 @@ from tests.support import ROOT
 pytestmark = pytest.mark.slow
 TOOLS = Path(sys.executable).parent
 MODEL = (
-    '<ir_version: 8, opset_import: ["" : 12]>\ng (float[2,3] x) => (float[2,3] y) {y=Softmax(x)}\n'
+    '<ir_version: 8, opset_import: ["" : 12]>\n'
+    "g (float[2,3,4] x) => (float[2,3,4] y) {y=Softmax(x)}\n"
 )
 USE = """
 import numpy as np, onnx
