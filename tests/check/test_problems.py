@@ -80,7 +80,7 @@ CASES = [
         "int64",
     ),
     ("type-mismatch", text("y = Add(x, ^i)"), "is int64, but must have the type of `A`, float32"),
-    ("type-mismatch", text("y = Concat <axis = 0> (x, x, ^i)"), "an earlier one"),
+    ("type-mismatch", text("y = Concat <axis = 0> (x, x, ^i)"), "the others"),
     ("type-mismatch", "g (float x) => (int64 y) { ^y = Relu(x) }", "declared as int64"),
     ("type-mismatch", "g (float x) => (^double x) {}", "but float32 as an input"),
     ("type-mismatch", "g (float w) => () <^int64 w = {1}> {}", "but float32 as an input"),

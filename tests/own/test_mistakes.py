@@ -155,22 +155,22 @@ BRANCH = "g () => (float y) { y = Neg(r) }"
         ("(X, W)", "(§X, W, Z)", "declares (X, W)"),
         ("(X, W)", "(§W, X)", "declares (X, W)"),
         ("=> (Y)", "=> (§Y, r)", "declares (Y)"),
-        ("=> (Y)", "=> (§Z)", "never sets its output `Z`"),
+        ("=> (Y)", "=> (§Z)", "the output `Z` is undefined"),
         ("<alpha>", "<§alpha: float = 0.2>", "not the declared one"),
         ("alpha: float = @alpha", "§alpha: float = @alhpa", "did you mean `alpha`?"),
         ("alpha: float = @alpha", "§alpha: float = @n", "without listing it"),
         ("LeakyRelu <alpha: float", "Softmax <§axis: int", "declared as float, but used as int"),
-        ("Mul(r, W)", "Mul(§rr, W)", "`rr` is not set"),
-        ("Mul(r, W)", "Mul(r, W)\n    §r = Neg(X)", "set twice"),
+        ("Mul(r, W)", "Mul(§rr, W)", "`rr` is undefined"),
+        ("Mul(r, W)", "Mul(r, W)\n    §r = Neg(X)", "already defined"),
         ("Mul(", "§Mull(", "did you mean `Mul`?"),
-        ("Mul(r, W)", "§Gelu(r)", "a later opset has it"),
-        ("Mul(r, W)", "§Mul(r)", "input size 1"),
-        ("Mul(r, W)", "§Mul <axis = 1> (r, W)", "axis"),
+        ("Mul(r, W)", "§Gelu(r)", "it arrives in opset 20"),
+        ("Mul(r, W)", "§Mul(r)", "takes 2 inputs"),
+        ("Mul(r, W)", "Mul <§axis = 1> (r, W)", "axis"),
         ("Mul(", "§d.Op(", "its own operator"),
         (
             "Mul(r, W)",
             f"If <then_branch = {BRANCH}, else_branch = {BRANCH.replace('(r)', '(§q)')}> (W)",
-            "`q` is not set",
+            "`q` is undefined",
         ),
     ],
 )
@@ -179,8 +179,8 @@ def test_in_a_body(right, wrong, phrase):
 
 
 def test_a_missing_import_is_reported_once():
-    keys = WITH_BODY.replace('opset_import: [""', '§opset_import: ["other"')
-    assert_errors(operator_file(keys), 'needs `opset_import: ["" : 21]`')
+    keys = WITH_BODY.replace('opset_import: [""', 'opset_import: ["other"')
+    assert_errors(operator_file(keys.replace("Leaky", "§Leaky")), 'add `"" : 21`')
 
 
 def test_in_a_quoted_body():

@@ -42,10 +42,14 @@ def _pretty(document: object) -> bytes:
     return msgspec.json.format(compact, indent=1) + b"\n"
 
 
+def format_of(text: str) -> int:
+    return msgspec.json.decode(text, type=_Header).format_version
+
+
 def decode(text: str, file: str) -> Catalog:
     data = text.encode()
     try:
-        version = msgspec.json.decode(data, type=_Header).format_version
+        version = format_of(text)
         # Each format only adds fields with defaults, so an older one is read as it is.
         if not 1 <= version <= FORMAT_VERSION:
             raise error_at(

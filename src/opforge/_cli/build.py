@@ -2,12 +2,16 @@
 
 import keyword
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from opforge._base.diagnostics import suggest
+from opforge._base.diagnostics import Diagnostic, suggest
+from opforge._base.phrases import counted
 from opforge._cli.options import complete_source, format_option, source_options
+
+if TYPE_CHECKING:
+    from opforge._readers.sources import Reading
 
 
 def _targets(spellings: tuple[str, ...]) -> list[str]:
@@ -32,6 +36,15 @@ def _package(name: str) -> str:
     if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name) or name == "opforge":
         raise click.BadParameter(f"`{name}` cannot name a Python package", param_hint="--package")
     return name
+
+
+def _warnings(reading: "Reading") -> list[Diagnostic]:
+    # Only bodies need onnx, which is slow to import.
+    if not reading.bodies:
+        return []
+    from opforge._readers.body_warnings import body_warnings
+
+    return body_warnings(reading.bodies, reading.whole)
 
 
 class _WithSettings(click.Command):
@@ -69,6 +82,7 @@ class _WithSettings(click.Command):
     help="Generated Python refuses to import on an onnx older than this opset.",
 )
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if the output is out of date.")
+@click.option("--strict", is_flag=True, help="Write nothing and exit 1 if a body has a warning.")
 @format_option()
 def command(
     sources: tuple[str, ...],
@@ -77,6 +91,7 @@ def command(
     package: str,
     min_opset_version: int | None,
     check: bool,
+    strict: bool,
     output_format: str,
     **load_options: Any,
 ) -> None:
@@ -87,18 +102,27 @@ def command(
     """
     from opforge._build import pipeline
     from opforge._cli import build_summary, terminal
-    from opforge._readers.sources import load
+    from opforge._readers.sources import read_sources
     from opforge._targets.output import TargetOptions
 
     names = _targets(targets)
     options = TargetOptions(_package(package), min_opset_version)
-    with terminal.progress("reading") as relabel:
-        catalog = load(*sources, **load_options)
+    with terminal.progress("reading"):
+        reading = read_sources(sources, **load_options)
+        catalog, warnings = reading.catalog, _warnings(reading)
+    for warning in warnings:
+        click.echo(terminal.inert(str(warning)), err=True)
+    if strict and warnings:
+        click.echo(
+            f"Nothing was written: --strict, and {counted(len(warnings), 'warning')}.", err=True
+        )
+        raise SystemExit(1)
+    with terminal.progress("writing") as relabel:
         results = pipeline.build(
             catalog, Path(output), names, options, dry_run=check, on_progress=relabel
         )
     if output_format == "json":
-        terminal.echo_json(build_summary.as_json(catalog, results))
+        terminal.echo_json(build_summary.as_json(catalog, results, warnings))
     elif check:
         click.echo(terminal.inert(build_summary.staleness(results, Path(output))))
     else:

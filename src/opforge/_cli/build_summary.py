@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from opforge._base.diagnostics import Diagnostic
 from opforge._base.phrases import counted
 from opforge._build.pipeline import TargetResult
 from opforge._build.writer import Batch
+from opforge._cli.check_report import problem_json
 from opforge._cli.terminal import columns
 from opforge.model import Catalog
 
@@ -85,8 +87,11 @@ def staleness(results: Sequence[TargetResult], folder: Path) -> str:
     return "\n".join([*lines, f"{counted(len(lines), 'stale file')}; run `opforge build`."])
 
 
-def as_json(catalog: Catalog, results: Sequence[TargetResult]) -> dict[str, object]:
+def as_json(
+    catalog: Catalog, results: Sequence[TargetResult], warnings: Sequence[Diagnostic]
+) -> dict[str, object]:
     return {
+        "warnings": [problem_json(warning) for warning in warnings],
         "omitted": [
             {"domain": o.domain, "name": o.operator, "reason": o.reason} for o in catalog.omitted
         ],

@@ -19,7 +19,7 @@ def show(
     tally = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
     summary = f"{tally if everything else 'No problems'} in {counted(files, 'file')}."
     if output_format == "json":
-        problems = list(map(_json, everything))
+        problems = list(map(problem_json, everything))
         terminal.echo_json({"problems": problems, "errors": errors, "warnings": warnings})
     elif output_format == "markdown":
         click.echo("\n".join([summary, *([""] if everything else []), *map(_item, everything)]))
@@ -41,7 +41,7 @@ def _path(problem: Diagnostic) -> str:
     return "" if problem.location and problem.location.line else problem.excerpt.strip()
 
 
-def _json(problem: Diagnostic) -> dict[str, object]:
+def problem_json(problem: Diagnostic) -> dict[str, object]:
     file, line, column = problem.location or Location("")
     return {
         "file": file,

@@ -39,13 +39,16 @@ def command(
     """
     from opforge._cli import diff_report
     from opforge._diff.catalogs import compare_catalogs
-    from opforge._readers.sources import load, split_opset
+    from opforge._readers.sources import read_sources, split_opset
     from opforge._settings.ignores import read_ignores
 
     ignores = read_ignores(ignore_rule, ignore_operator)
     # With everything loaded, an operator that became hidden is not taken for one that is gone.
     old_options = load_options | ({"python": old_python} if old_python else {})
-    before, after = load(old, hidden=True, **old_options), load(new, hidden=True, **load_options)
+    before, after = (
+        read_sources([source], hidden=True, update_overlay=True, **options).catalog
+        for source, options in ((old, old_options), (new, load_options))
+    )
     as_of_opset = any(split_opset(source)[1] is not None for source in (old, new))
     findings = compare_catalogs(before, after, history=not as_of_opset, internal=hidden)
     kept = [finding for finding in findings if not ignores.cover(finding)]

@@ -40,13 +40,17 @@ def examine(call: Call, follow_body: FollowBody) -> None:
 def _schema_problems(call: Call) -> Iterator[Problem]:
     revision = call.revision
     if revision and revision.lifecycle != "removed":
-        yield from attributes.attribute_problems(call, revision)
-        yield from signatures.arity_problems(call, revision)
-        yield from signatures.type_problems(call, revision)
-        if revision.conflicts:
+        found = [
+            *attributes.attribute_problems(call, revision),
+            *signatures.arity_problems(call, revision),
+            *signatures.type_problems(call, revision),
+        ]
+        yield from found
+        # After a mistake in the node itself, these would only say it again in other words.
+        if all(problem.severity != "error" for problem in found):
             yield from attributes.conflict_problems(call, revision)
-        if call.subgraphs:
-            yield from control_flow.subgraph_problems(call, revision)
+            if call.subgraphs:
+                yield from control_flow.subgraph_problems(call, revision)
     elif call.function is not None:
         yield from attributes.function_attribute_problems(call, call.function)
         yield from signatures.function_arity_problems(call, call.function)

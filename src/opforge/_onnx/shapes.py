@@ -91,6 +91,10 @@ def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
         raise Mismatch(_cause(error), rule) from None
     except _ACCIDENTS:
         return None
+    for type_ in found.values():
+        if any(size.dim_value < 0 for size in type_.tensor_type.shape.dim[:]):
+            sizes = [size.dim_value for size in type_.tensor_type.shape.dim]
+            raise Mismatch(f"its result would have a size of {min(sizes)}")
     return tuple(from_type_proto(found[name]) if name in found else UNKNOWN for name in node.output)
 
 

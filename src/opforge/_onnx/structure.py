@@ -13,6 +13,9 @@ Root = onnx.ModelProto | onnx.GraphProto | onnx.FunctionProto
 Block = onnx.GraphProto | onnx.FunctionProto
 FunctionKey = tuple[str, str, str]
 
+# The standard opset to take where nothing says which. Runtimes have long had it.
+USUAL_OPSET = 21
+
 
 def text_of(field: str | bytes) -> str:
     """protobuf gives bytes for a string field that is not UTF-8."""

@@ -9,3 +9,4 @@ class ReadOptions(NamedTuple):
     api_defs: tuple[Path, ...] = ()
     libraries: tuple[Path, ...] = ()
     modules: tuple[str, ...] = ()
+    update_overlay: bool = False

@@ -2,14 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from opforge import model as m
 from opforge._base import files
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at, suggest
 from opforge._catalog import json_form, selection
 from opforge._readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from opforge._readers.own import WrittenBody
 
 FRAMEWORKS = ("onnx", "onnxruntime", "tensorflow", "paddle")
 
@@ -30,24 +34,64 @@ def load(
 
     Sources and options are those of `opforge build`. Raises OpforgeError on unusable input.
     """
+    return read_sources(
+        sources,
+        python=python,
+        api_def=api_def,
+        load_library=load_library,
+        import_module=import_module,
+        hidden=hidden,
+        include=include,
+        exclude=exclude,
+    ).catalog
+
+
+class Reading(NamedTuple):
+    """`whole` is the catalog before `-i` and `-x`; `bodies` are those written in operator YAML."""
+
+    catalog: m.Catalog
+    whole: m.Catalog
+    bodies: "list[WrittenBody]"
+
+
+def read_sources(
+    sources: Sequence[_PathLike],
+    *,
+    python: _PathLike | None = None,
+    api_def: Iterable[_PathLike] = (),
+    load_library: Iterable[_PathLike] = (),
+    import_module: Iterable[str] = (),
+    hidden: bool = False,
+    include: Iterable[str | int] = (),
+    exclude: Iterable[str | int] = (),
+    update_overlay: bool = False,
+) -> Reading:
+    """As `load`. `update_overlay` is for holding a saved catalog against anything else.
+
+    A catalog of an older format lacks what the overlay has gained since, which would then look
+    like a difference in the registry.
+    """
     options = ReadOptions(
         python=None if python is None else os.fspath(python),
         api_defs=tuple(map(Path, _several(api_def))),
         libraries=tuple(map(Path, _several(load_library))),
         modules=_several(import_module),
+        update_overlay=update_overlay or len(sources) > 1,
     )
     if options.api_defs and not sources and not options.libraries:
         raise OpforgeError("--api-def needs a TensorFlow source: `tensorflow`, or an OpList file")
+    bodies: list[WrittenBody] = []
     # A library alone means its own ops, and TensorFlow's only when that is named too.
-    catalogs = [_read(source, options, hidden) for source in sources]
+    catalogs = [_read(source, options, hidden, bodies) for source in sources]
     if options.libraries:
         from opforge._readers.tensorflow import read_libraries
 
         catalogs.append(_visible(read_libraries(options), hidden))
     if not catalogs or (options.modules and not any(map(_has_onnx, catalogs))):
-        catalogs.insert(0, _read("onnx", options, hidden))
-    catalog = selection.merge(catalogs)
-    return selection.select_opsets(catalog, _several(include), _several(exclude))
+        catalogs.insert(0, _read("onnx", options, hidden, bodies))
+    whole = selection.merge(catalogs)
+    catalog = selection.select_opsets(whole, _several(include), _several(exclude))
+    return Reading(catalog, whole, bodies)
 
 
 def _several(values: Iterable[object] | _PathLike | int) -> tuple[str, ...]:
@@ -69,12 +113,14 @@ def split_opset(source: str) -> tuple[str, str | None]:
     return (parts[1], parts[2]) if parts and not Path(source).exists() else (source, None)
 
 
-def _read(source: _PathLike, options: ReadOptions, hidden: bool) -> m.Catalog:
+def _read(
+    source: _PathLike, options: ReadOptions, hidden: bool, bodies: "list[WrittenBody]"
+) -> m.Catalog:
     name, opset = split_opset(os.fspath(source))
     if isinstance(source, str) and name in FRAMEWORKS:
         catalog = _visible(read_framework(name, options), hidden)
     else:
-        catalog = _read_path(Path(name), options, hidden)
+        catalog = _read_path(Path(name), options, hidden, bodies)
     return catalog if opset is None else selection.as_of(catalog, opset, name)
 
 
@@ -107,27 +153,39 @@ def _read_installed(name: str, options: ReadOptions, brief: bool) -> m.Catalog:
     )
 
 
-def _read_path(path: Path, options: ReadOptions, hidden: bool) -> m.Catalog:
+def _read_path(
+    path: Path, options: ReadOptions, hidden: bool, bodies: "list[WrittenBody]"
+) -> m.Catalog:
     if not path.exists():
         hint = suggest(str(path), FRAMEWORKS) or f"a source is a path, or {', '.join(FRAMEWORKS)}"
         raise OpforgeError(Diagnostic("no such file or source", Location(str(path)), hint=hint))
     if path.is_dir():
         from opforge._readers import own
 
-        return own.read_folder(path)
+        return own.read_folder(path, bodies)
     data = files.read_bytes(path)
     kind = _recognise(data)
     if kind == "catalog":
         # What it hides was decided when it was saved.
-        return json_form.decode(files.decode(data, str(path)), str(path))
-    return _visible(_read_registry(kind, path, data, options), hidden)
-
-
-def _read_registry(kind: str | None, path: Path, data: bytes, options: ReadOptions) -> m.Catalog:
+        return _read_saved(path, data, options)
     if kind == "own":
         from opforge._readers import own
 
-        return own.read_file(path, data)
+        return _visible(own.read_file(path, data, bodies), hidden)
+    return _visible(_read_registry(kind, path, data, options), hidden)
+
+
+def _read_saved(path: Path, data: bytes, options: ReadOptions) -> m.Catalog:
+    text = files.decode(data, str(path))
+    catalog = json_form.decode(text, str(path))
+    if options.update_overlay and json_form.format_of(text) < m.FORMAT_VERSION:
+        from opforge._readers.onnx import overlay
+
+        return overlay.updated(catalog)
+    return catalog
+
+
+def _read_registry(kind: str | None, path: Path, data: bytes, options: ReadOptions) -> m.Catalog:
     if kind in ("oplist text", "oplist binary"):
         from opforge._readers import tensorflow
 

@@ -7,7 +7,7 @@ from opforge import model as m
 from opforge._catalog import selection
 from opforge._readers.onnx import read_onnx
 from opforge._readers.options import ReadOptions
-from opforge._readers.sources import load, read_framework
+from opforge._readers.sources import read_framework, read_sources
 
 
 def load_standard(
@@ -29,7 +29,9 @@ def load_standard(
     if sources:
         # A model may use an operator that pages and bindings hide.
         options["hidden"] = True
-        catalogs.append(load(*sources, python=python, **options))
+        catalogs.append(
+            read_sources(sources, python=python, update_overlay=True, **options).catalog
+        )
     if not any(source.name == "onnx" for catalog in catalogs for source in catalog.sources):
         reading = ReadOptions(python=python, modules=tuple(import_module))
         # Reading a few operators in this process is as quick as opening the cache.

@@ -20,6 +20,7 @@ _SETTINGS: dict[str, tuple[str, type]] = {
     "api-def": ("api_def", list),
     "load-library": ("load_library", list),
     "import-module": ("import_module", list),
+    "strict": ("strict", bool),
     "hidden": ("hidden", bool),
     "include": ("include", list),
     "exclude": ("exclude", list),

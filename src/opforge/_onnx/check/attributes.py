@@ -26,13 +26,22 @@ from opforge._onnx.value_types import admits, dtype_name, nearest
 
 def attribute_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
     parameters = {parameter.name: parameter for parameter in revision.attributes}
+    is_misspelt = False
     for name, attribute in call.attributes.items():
         if name in parameters:
             yield from _value_problems(call, revision, attribute, parameters[name])
         # ONNX leaves names with two leading underscores to tools.
         elif not name.startswith("__"):
             hint = _whereabouts(call, revision, name) or suggest(name, parameters)
+            is_misspelt |= bool(suggest(name, parameters.keys() - call.attributes.keys()))
             yield _unknown(call, name, hint or _offer(list(parameters)))
+    # What is missing is most likely what was misspelt.
+    if not is_misspelt:
+        yield from _missing_problems(call, revision)
+
+
+def _missing_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
+    parameters = {parameter.name: parameter for parameter in revision.attributes}
     for name, parameter in parameters.items():
         if parameter.presence == "required" and (name not in call.attributes or name in call.unset):
             message = f"{code(call.name)} needs the attribute {code(name)}"

@@ -20,7 +20,7 @@ def disagreement(first: Known, second: Known) -> tuple[str, str, str] | None:
 
 
 def output_problems(call: Call) -> Iterator[Problem]:
-    """Paths lead from the node."""
+    """Paths lead from the node. One wrong input spoils every output, so only the first is named."""
     for position, (stated, found) in enumerate(zip(call.declared, call.inferred, strict=True)):
         if stated.type is not OMITTED and (conflict := disagreement(found, stated)):
             rule, gives, declared = conflict
@@ -28,3 +28,4 @@ def output_problems(call: Call) -> Iterator[Problem]:
                 f"{code(call.name)} gives {gives} here, but this value is declared as {declared}"
             )
             yield Problem(("output", position), rule, message)
+            return

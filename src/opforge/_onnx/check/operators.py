@@ -76,8 +76,7 @@ class Operators:
     def _not_imported(self, call: Call) -> Problem:
         domain = self._catalog.domain(call.domain)
         spelling = "" if call.domain == m.DEFAULT_DOMAIN else call.domain
-        newest = domain.opsets[-1] if domain and domain.opsets else 1
-        entry = code(f'"{spelling}" : {newest}')
+        entry = code(f'"{spelling}" : {_opset_to_suggest(call, domain)}')
         known = domain or call.domain in self._local
         hint = "" if known else suggest(call.domain, self._domains())
         message = f"no opset of {code(call.domain)} is imported"
@@ -104,6 +103,15 @@ class Operators:
             hint = f"it is in the domain {code(home.name)}"
         message = f"unknown operator {code(call.name)} in {code(call.domain)}"
         return Problem(_NAME, "unknown-operator", message, hint)
+
+
+def _opset_to_suggest(call: Call, domain: m.Domain | None) -> int:
+    """One that has the operator. Runtimes lag behind the standard's newest, so not that one."""
+    opsets = domain.opsets if domain and domain.opsets else (1,)
+    wanted = s.USUAL_OPSET if call.domain == m.DEFAULT_DOMAIN else opsets[-1]
+    revisions = ((opset, call.operator and call.operator.at(opset)) for opset in opsets)
+    having = [opset for opset, found in revisions if found and found.lifecycle != "removed"]
+    return min(having or opsets, key=lambda opset: abs(opset - wanted))
 
 
 def _removed(call: Call, revision: m.Revision) -> Problem:

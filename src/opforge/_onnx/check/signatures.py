@@ -1,5 +1,6 @@
 """The number and the types of a node's inputs and outputs. Paths lead from the node."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import onnx
@@ -52,8 +53,9 @@ def _count(
 
 
 def type_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
-    firsts: dict[str, Slot] = {}
-    of_inputs = [p for s in call.input_slots() for p in _slot_problems(call, revision, s, firsts)]
+    given = call.input_slots()
+    firsts = _prevailing(revision, given) if len(given) > 2 else {}
+    of_inputs = [p for slot in given for p in _slot_problems(call, revision, slot, firsts)]
     if of_inputs:
         yield from of_inputs
         return
@@ -62,6 +64,14 @@ def type_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
         # A result whose type follows from the inputs is held against that instead.
         if slot.type and not inferred[slot.position]:
             yield from _slot_problems(call, revision, slot, firsts)
+
+
+def _prevailing(revision: m.Revision, given: list[Slot]) -> dict[str, Slot]:
+    """For each variable, a slot with the type that most have, so that the odd one is blamed."""
+    sound = [s for s in given if s.type and admits(revision.allowed_types(s.parameter), s.type)]
+    votes = Counter((slot.variable, slot.type) for slot in sound)
+    ranked = sorted(sound, key=lambda slot: (votes[slot.variable, slot.type], -slot.position))
+    return {slot.variable: slot for slot in ranked}
 
 
 def _slot_problems(
@@ -82,7 +92,7 @@ def _slot_problems(
             here, "type-constraint", f"{subject} cannot be {_type_words(slot.type)}", hint
         )
     elif slot.variable and (first := firsts.setdefault(slot.variable, slot)).type != slot.type:
-        other = "an earlier one" if first.parameter is parameter else code(first.parameter.name)
+        other = "the others" if first.parameter is parameter else code(first.parameter.name)
         message = (
             f"{subject} is {type_text(slot.type)}, but must have the type of {other}, "
             f"{type_text(first.type or slot.type)}"

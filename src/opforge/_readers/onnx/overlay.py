@@ -43,6 +43,23 @@ def apply(domain: str, operator: str, revision: m.Revision) -> m.Revision:
     return steps.apply(domain, operator, rules.apply(domain, operator, revision))
 
 
+def updated(catalog: m.Catalog) -> m.Catalog:
+    """A saved catalog with today's overlay on the revisions that came from onnx or its runtime."""
+
+    def operator_of(domain: m.Domain, operator: m.Operator) -> m.Operator:
+        revisions = (
+            apply(domain.name, operator.name, r) if r.origin in ("onnx", "onnxruntime") else r
+            for r in operator.revisions
+        )
+        return replace(operator, revisions=tuple(revisions))
+
+    domains = (
+        replace(domain, operators=tuple(operator_of(domain, op) for op in domain.operators))
+        for domain in catalog.domains
+    )
+    return replace(catalog, domains=tuple(domains))
+
+
 def _with_fact(revision: m.Revision, fact: Fact) -> m.Revision:
     # Facts name operands and results, because the names of type variables change over time.
     variable_of = {

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,15 +20,23 @@ from opforge._readers.own.shapes import Entry
 _SUFFIXES = (".yaml", ".yml")
 
 
-def read_file(path: Path, data: bytes) -> m.Catalog:
-    reading = _Reading()
+class WrittenBody(NamedTuple):
+    """A revision that has a body, and the text in the file that the body came from."""
+
+    revision: m.Revision
+    scalar: yaml_file.Scalar
+
+
+def read_file(path: Path, data: bytes, bodies: list[WrittenBody] | None = None) -> m.Catalog:
+    """Adds the bodies that it meets to `bodies`, so that they can be checked with other sources."""
+    reading = _Reading(bodies)
     reading.add_file(path, data, _portable(path.name))
     return reading.catalog(_portable(path.name))
 
 
-def read_folder(path: Path) -> m.Catalog:
+def read_folder(path: Path, bodies: list[WrittenBody] | None = None) -> m.Catalog:
     """Every YAML file in the folder and below it, except hidden ones."""
-    reading = _Reading()
+    reading = _Reading(bodies)
     for file in _yaml_files(path):
         reading.add_file(file, None, _portable(file.relative_to(path).as_posix()))
     return reading.catalog(_portable(path.resolve().name))
@@ -45,7 +54,8 @@ def locate(path: Path) -> dict[tuple[str, str, int], Location]:
 
 
 class _Reading:
-    def __init__(self) -> None:
+    def __init__(self, bodies: list[WrittenBody] | None) -> None:
+        self._bodies = [] if bodies is None else bodies
         self._problems = Problems()
         self._declarations: list[Declaration] = []
         self._docs: dict[str, str] = {}
@@ -67,6 +77,8 @@ class _Reading:
             check_body(entry, domain, revision, self._problems)
             body = m.Body(opset=revision.since, text=entry.get("body"))
             revision = replace(revision, bodies=(body,))
+            if isinstance(scalar := entry.at("body"), yaml_file.Scalar):
+                self._bodies.append(WrittenBody(revision, scalar))
         if not entry.faulty & {"name", "since"}:
             self._declarations.append(Declaration(domain or "", entry.get("name"), revision, entry))
 

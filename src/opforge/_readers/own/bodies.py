@@ -1,7 +1,9 @@
-"""Checks a function body against its operator's declaration, and in itself."""
+"""The mistakes that make a body unusable, each with its place in the YAML file.
+
+Whatever else the checker finds in a body is a warning: see `_readers/body_warnings.py`.
+"""
 
 import functools
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
 
 import onnx
@@ -10,17 +12,35 @@ from opforge import model as m
 from opforge import text
 from opforge._base.diagnostics import Location, suggest
 from opforge._base.phrases import code
-from opforge._catalog.dtypes import DTYPE_CODES
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._catalog.parameters import slot_range
-from opforge._catalog.values import float32_value, string_value
+from opforge._onnx import structure as s
+from opforge._onnx.attributes import KIND_NAMES, attribute_value, plain_value
+from opforge._onnx.check.model import walked_problems
+from opforge._onnx.problems import Problem
+from opforge._onnx.walk import Walker
+from opforge._readers.onnx import read_onnx
+from opforge._readers.options import ReadOptions
 from opforge._readers.own.problems import Problems
 from opforge._readers.own.shapes import Entry
 from opforge._readers.yaml_file import Scalar
 from opforge._text.document import Document, parse_document
-from opforge._text.syntax import Path
 
-_Scope = ChainMap[str, None]
+
+class Places:
+    """Where in the YAML file the parts of a body are."""
+
+    def __init__(self, scalar: Scalar) -> None:
+        self._scalar = scalar
+
+    @functools.cached_property
+    def _document(self) -> Document:
+        """The body with its positions, which only a mistake needs."""
+        return parse_document(self._scalar.text, "")
+
+    def locate(self, path: s.Path) -> Location:
+        place = self._document.locate(path)
+        return self._scalar.location_within(place.line, place.column)
 
 
 def check_body(entry: Entry, domain: str | None, revision: m.Revision, problems: Problems) -> None:
@@ -34,179 +54,141 @@ def check_body(entry: Entry, domain: str | None, revision: m.Revision, problems:
             _, line, column = problem.location or Location("", 1, 1)
             problems.add(scalar.location_within(line, column), problem.message, problem.hint)
         return
-    _BodyCheck(scalar, function, entry, revision, problems).run(domain)
+    places = Places(scalar)
+    for found in (*_header(function, entry, domain, revision), *_nodes(function, entry, revision)):
+        problems.add(places.locate(found.path), found.message, found.hint)
 
 
-class _BodyCheck:
-    def __init__(
-        self,
-        scalar: Scalar,
-        function: onnx.FunctionProto,
-        entry: Entry,
-        revision: m.Revision,
-        problems: Problems,
-    ) -> None:
-        self._scalar = scalar
-        self._function = function
-        self._entry = entry
-        self._revision = revision
-        self._problems = problems
-        self._declared = {attribute.name: attribute for attribute in revision.attributes}
-        self._listed = {*function.attribute, *(a.name for a in function.attribute_proto)}
-        self._opsets = {_short(opset.domain): opset.version for opset in function.opset_import}
-
-    def run(self, domain: str | None) -> None:
-        function = self._function
-        name = self._entry.get("name", function.name)
-        if function.name != name:
-            message = f"the body defines {code(function.name)}, but the operator is {code(name)}"
-            self._report(("name",), message)
-        if domain is not None and _short(function.domain) != _short(domain):
-            message = f"the body must be in the operator's domain, {code(domain)}"
-            self._report(("domain",), message, f'its header needs `domain: "{domain}"`')
-        if function.overload:
-            self._report(("overload",), "an operator's body cannot be an overload")
-        self._check_slots("input", function.input, self._revision.operands)
-        self._check_slots("output", function.output, self._revision.results)
-        self._check_defaults()
-        scope: _Scope = ChainMap(dict.fromkeys(function.input))
-        self._check_nodes((), function.node, scope)
-        for index, output in enumerate(function.output):
-            if output not in scope:
-                self._report(("output", index), f"the body never sets its output {code(output)}")
-
-    def _check_slots(self, noun: str, names: Sequence[str], slots: tuple[m.Parameter, ...]) -> None:
-        """A node passes values by position, so the body may name them as it likes."""
-        if f"{noun}s" in self._entry.faulty:
-            return
-        declared = [slot.name for slot in slots]
-        least, most = slot_range(slots)
-        fits = len(names) >= least if most is None else len(names) == most
-        shuffled = list(names) != declared and sorted(names) == sorted(declared)
-        if not fits or shuffled or len(set(names)) < len(names):
-            message = (
-                f"the body has the {noun}s ({', '.join(names)}), "
-                f"but the operator declares ({', '.join(declared)})"
-            )
-            self._report((noun, 0), message)
-
-    def _check_defaults(self) -> None:
-        for index, default in enumerate(self._function.attribute_proto):
-            declared = self._declared.get(default.name)
-            if declared and _contradicts(default, declared):
-                message = f"the body's default for {code(default.name)} is not the declared one"
-                self._report(("attribute_proto", index), message, "state it under `attributes`")
-
-    def _check_nodes(self, parent: Path, nodes: Sequence[onnx.NodeProto], scope: _Scope) -> None:
-        for position, node in enumerate(nodes):
-            path = (*parent, "node", position)
-            self._check_operator((*path, "op_type"), node)
-            for index, name in enumerate(node.input):
-                if name and name not in scope:
-                    message = f"{code(name)} is not set before this node"
-                    self._report((*path, "input", index), message, suggest(name, scope))
-            for index, attribute in enumerate(node.attribute):
-                self._check_attribute((*path, "attribute", index), attribute, scope)
-            for index, name in enumerate(node.output):
-                if name and name in scope:
-                    self._report((*path, "output", index), f"{code(name)} is set twice")
-                scope[name] = None
-
-    def _check_operator(self, path: Path, node: onnx.NodeProto) -> None:
-        domain = _short(node.domain)
-        if (domain, node.op_type) == (_short(self._function.domain), self._function.name):
-            self._report(path, "a body cannot call its own operator")
-        elif domain not in self._opsets:
-            message = f"the body does not import the domain {code(domain or m.DEFAULT_DOMAIN)}"
-            hint = f'its header needs `opset_import: ["{domain}" : {1 if domain else 21}]`'
-            self._report(("opset_import",), message, hint)
-        elif problem := _against_standard(node, domain, self._opsets[domain]):
-            self._report(path, *problem)
-
-    def _check_attribute(self, path: Path, attribute: onnx.AttributeProto, scope: _Scope) -> None:
-        for field, graph in _graphs(attribute):
-            given = [value.name for value in graph.input] + [t.name for t in graph.initializer]
-            self._check_nodes((*path, *field), graph.node, scope.new_child(dict.fromkeys(given)))
-        name = attribute.ref_attr_name
-        declared = self._declaration(path, name) if name else None
-        if declared is None:
-            return
-        kind = attribute_kind(declared.type)
-        if name not in self._listed:
-            message = f"the body uses {code(name)} without listing it"
-            self._report(path, message, "add it to the `< >` after the function's name")
-        elif kind and attribute.type not in (attribute.UNDEFINED, getattr(attribute, kind)):
-            used = onnx.AttributeProto.AttributeType.Name(attribute.type).lower()
-            self._report(path, f"{code(name)} is declared as {kind.lower()}, but used as {used}")
-
-    def _declaration(self, path: Path, name: str) -> m.Parameter | None:
-        """Reports a missing one, unless a mistake under `attributes` may have hidden it."""
-        unreadable = "attributes" in self._entry.faulty and not self._declared
-        if name not in self._declared and "" not in self._declared and not unreadable:
-            message = f"the operator has no attribute {code(name)}"
-            self._report(path, message, suggest(name, self._declared))
-        return self._declared.get(name)
-
-    @functools.cached_property
-    def _document(self) -> Document:
-        """The body with its positions, which only a mistake needs."""
-        return parse_document(self._scalar.text, "")
-
-    def _report(self, path: Path, message: str, hint: str = "") -> None:
-        _, line, column = self._document.locate(path)
-        self._problems.add(self._scalar.location_within(line, column), message, hint)
+def _mistake(path: s.Path, message: str, hint: str = "") -> Problem:
+    return Problem(path, "body", message, hint)
 
 
-def _short(domain: str) -> str:
-    return "" if domain == m.DEFAULT_DOMAIN else domain
+def _header(
+    function: onnx.FunctionProto, entry: Entry, domain: str | None, revision: m.Revision
+) -> Iterator[Problem]:
+    name = entry.get("name", function.name)
+    if function.name != name:
+        message = f"the body defines {code(function.name)}, but the operator is {code(name)}"
+        yield _mistake(("name",), message)
+    if domain is not None and s.domain_name(function.domain) != domain:
+        message = f"the body must be in the operator's domain, {code(domain)}"
+        yield _mistake(("domain",), message, f'its header needs `domain: "{domain}"`')
+    if function.overload:
+        yield _mistake(("overload",), "an operator's body cannot be an overload")
+    if "inputs" not in entry.faulty:
+        yield from _slots("input", function.input, revision.operands)
+    if "outputs" not in entry.faulty:
+        yield from _slots("output", function.output, revision.results)
+    declared = {attribute.name: attribute for attribute in revision.attributes}
+    for index, default in enumerate(function.attribute_proto):
+        if default.name in declared and _contradicts(default, declared[default.name]):
+            message = f"the body's default for {code(default.name)} is not the declared one"
+            yield _mistake(("attribute_proto", index), message, "state it under `attributes`")
 
 
-def _graphs(attribute: onnx.AttributeProto) -> Iterator[tuple[Path, onnx.GraphProto]]:
-    if attribute.HasField("g"):
-        yield ("g",), attribute.g
-    for index, graph in enumerate(attribute.graphs):
-        yield ("graphs", index), graph
+def _slots(noun: str, names: Sequence[str], slots: tuple[m.Parameter, ...]) -> Iterator[Problem]:
+    """A node passes values by position, so the body may name them as it likes."""
+    declared = [slot.name for slot in slots]
+    least, most = slot_range(slots)
+    fits = len(names) >= least if most is None else len(names) == most
+    shuffled = list(names) != declared and sorted(names) == sorted(declared)
+    if not fits or shuffled or len(set(names)) < len(names):
+        message = (
+            f"the body has the {noun}s ({', '.join(names)}), "
+            f"but the operator declares ({', '.join(declared)})"
+        )
+        yield _mistake((noun, 0), message)
 
 
 def _contradicts(default: onnx.AttributeProto, declared: m.Parameter) -> bool:
     """Compares numbers, strings and dtypes, and lists of them."""
     if isinstance(declared.type, m.UnknownType) or isinstance(declared.default, m.TensorValue):
         return False
-    stated = onnx.helper.get_attribute_value(default)
-    items = stated if isinstance(stated, list) else [stated]
-    expected = declared.default if isinstance(declared.default, tuple) else (declared.default,)
-    if declared.type in (m.DTypeType(), m.ListType(m.DTypeType())):
-        expected = tuple(DTYPE_CODES.get(str(dtype), 0) for dtype in expected)
-    return tuple(map(_as_in_catalog, items)) != expected
+    stated, expected = attribute_value(default, declared.type), declared.default
+    if plain_value(expected, declared.type) == 0 == stated:  # The dtype `undefined`.
+        return False
+    return expected is None or _as_list(stated) != _as_list(expected)
 
 
-def _as_in_catalog(value: object) -> object:
-    if isinstance(value, float):
-        return float32_value(value)
-    return string_value(value) if isinstance(value, bytes) else value
+def _as_list(value: m.Value | None) -> tuple[object, ...]:
+    return value if isinstance(value, tuple) else (value,)
 
 
-def _against_standard(node: onnx.NodeProto, domain: str, opset: int) -> tuple[str, str] | None:
-    """What the installed onnx has against a node, if it knows the node's opset, and a hint."""
+@functools.cache
+def _standard() -> m.Catalog:
+    return read_onnx(ReadOptions(), brief=True)
+
+
+def _nodes(function: onnx.FunctionProto, entry: Entry, revision: m.Revision) -> Iterator[Problem]:
+    walker = Walker(_standard(), function)
+    for call in walker.walk():
+        for path in call.nodes:
+            if (call.domain, call.name) == s.function_key(function)[:2]:
+                yield _mistake((*path, "op_type"), "a body cannot call its own operator")
+            for index, attribute in enumerate(s.follow(function, path).attribute):
+                if attribute.ref_attr_name:
+                    here = (*path, "attribute", index)
+                    yield from _reference(here, attribute, function, entry, revision)
+    for problem in walked_problems(function, _standard(), walker.findings):
+        if problem.severity == "error" and _is_fatal(problem, function):
+            yield problem
+
+
+def _reference(
+    path: s.Path,
+    attribute: onnx.AttributeProto,
+    function: onnx.FunctionProto,
+    entry: Entry,
+    revision: m.Revision,
+) -> Iterator[Problem]:
+    name = attribute.ref_attr_name
+    declared = {attribute.name: attribute for attribute in revision.attributes}
+    if name not in declared:
+        # A mistake under `attributes` may have hidden it.
+        if "" not in declared and (declared or "attributes" not in entry.faulty):
+            message = f"the operator has no attribute {code(name)}"
+            yield _mistake(path, message, suggest(name, declared))
+        return
+    kind, used = attribute_kind(declared[name].type), KIND_NAMES[attribute.type]
+    if name not in s.attribute_names(function):
+        message = f"the body uses {code(name)} without listing it"
+        yield _mistake(path, message, "add it to the `< >` after the function's name")
+    elif kind and used not in ("UNDEFINED", kind):
+        message = f"{code(name)} is declared as {kind.lower()}, but used as {used.lower()}"
+        yield _mistake(path, message)
+
+
+def _is_fatal(problem: Problem, function: onnx.FunctionProto) -> bool:
+    """Whether no runtime would load the body. A file that has only other mistakes still opens."""
+    path = problem.path
+    if problem.rule in ("undefined-name", "duplicate-name"):
+        of_a_node = path[-4:-3] == ("node",) and path[-2] in ("input", "output")
+        return of_a_node or (len(path) == 2 and problem.rule == "undefined-name")
+    if problem.rule == "missing-import":
+        return bool(s.follow(function, path[:-1]).op_type != function.name)
+    ends = [index + 2 for index, step in enumerate(path) if step == "node"]
+    return bool(ends) and _onnx_rejects(s.follow(function, path[: ends[-1]]), function)
+
+
+def _onnx_rejects(node: onnx.NodeProto, function: onnx.FunctionProto) -> bool:
+    """False where the installed onnx does not know the node's opset."""
+    domain = s.graph_domain(node.domain)
+    opset = s.imports_of(function).get(s.domain_name(domain), 0)
     first, last = onnx.defs.C.schema_version_map().get(domain, (1, 0))
-    if not first <= opset <= last:
-        return None
+    if not first <= opset <= last or (domain, node.op_type) == (function.domain, function.name):
+        return False
     if not onnx.defs.has(node.op_type, opset, domain):
-        known = (s.name for s in onnx.defs.get_all_schemas() if s.domain == domain)
-        later = onnx.defs.has(node.op_type, domain)
-        message = f"opset {opset} of {domain or m.DEFAULT_DOMAIN} has no {code(node.op_type)}"
-        return message, "a later opset has it" if later else suggest(node.op_type, known)
+        return True
     alone = onnx.NodeProto()
     alone.CopyFrom(node)
     alone.domain = domain
-    # Subgraphs are checked in their own turn, where the outer values are in sight.
-    for attribute in alone.attribute:
-        for _, graph in _graphs(attribute):
-            graph.CopyFrom(onnx.GraphProto(name="subgraph"))
+    # The nodes of subgraphs have their own turn.
+    for *_, graph in s.subgraphs_of(alone):
+        graph.CopyFrom(onnx.GraphProto(name="subgraph"))
     context = onnx.checker.C.CheckerContext()
     context.ir_version, context.opset_imports = onnx.IR_VERSION, {domain: opset}
     try:
         onnx.checker.check_node(alone, context)
-    except onnx.checker.ValidationError as error:
-        return f"onnx rejects this {node.op_type}: {str(error).splitlines()[0]}", ""
-    return None
+    except onnx.checker.ValidationError:
+        return True
+    return False
