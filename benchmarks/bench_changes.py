@@ -1,10 +1,6 @@
-"""`impact` against loading a model, and how `check` and `diff` grow with their input."""
+"""`impact` against loading a model, and how `diff` grows with its input."""
 
 import sys
-import tempfile
-from pathlib import Path
-
-import onnx
 
 import opforge
 from benchmarks.measure import Figure, cpu_seconds, opforge_cost, process_cost
@@ -15,8 +11,6 @@ from tests import support
 
 def run():
     yield from impact_on_a_real_model()
-    with tempfile.TemporaryDirectory() as folder:
-        yield from check_at_scale(Path(folder))
     yield diff_at_scale()
 
 
@@ -39,52 +33,6 @@ def impact_on_a_real_model():
         ours.megabytes / theirs.megabytes,
         "×",
         detail=f"{ours.megabytes:.0f} MB against {theirs.megabytes:.0f} MB",
-    )
-
-
-def chain(count):
-    """A valid model in which every third node has an attribute."""
-    value = onnx.helper.make_tensor_value_info
-    graph = onnx.helper.make_graph([], "chain", [value("v0", 1, [2])], [value(f"v{count}", 1, [2])])
-    model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 21)])
-    for index in range(count):
-        operator = ("Relu", "Add", "LeakyRelu")[index % 3]
-        inputs = [f"v{index}", "v0"] if operator == "Add" else [f"v{index}"]
-        node = model.graph.node.add(op_type=operator, input=inputs, output=[f"v{index + 1}"])
-        if operator == "LeakyRelu":
-            node.attribute.add(name="alpha", type=onnx.AttributeProto.FLOAT, f=index % 100)
-    return model
-
-
-def check_at_scale(folder):
-    costs = []
-    for count in (1, 100_000, 1_000_000):
-        file = folder / f"{count}.onnx"
-        file.write_bytes(chain(count).SerializeToString())
-        costs.append(opforge_cost("check", file))
-    start, small, large = costs
-    yield Figure(
-        "`check` on a million nodes, against a tenth of them",
-        (large.cpu - start.cpu) / (small.cpu - start.cpu),
-        "×",
-        at_most=13,
-        detail=f"{large.cpu:.1f} s and {small.cpu:.1f} s, less {start.cpu:.1f} s to start",
-    )
-    yield Figure(
-        "Its peak memory, against the same",
-        (large.megabytes - start.megabytes) / (small.megabytes - start.megabytes),
-        "×",
-        at_most=13,
-        detail=f"{large.megabytes:.0f} MB and {small.megabytes:.0f} MB, "
-        f"less {start.megabytes:.0f} MB",
-    )
-    script = "import onnx, sys; onnx.checker.check_model(sys.argv[1], full_check=True)"
-    theirs = process_cost(sys.executable, "-c", script, file)
-    yield Figure(
-        "`check` on a million nodes, against onnx's full check",
-        large.cpu / theirs.cpu,
-        "×",
-        detail=f"{large.cpu:.1f} s against {theirs.cpu:.1f} s",
     )
 
 

@@ -12,7 +12,7 @@ from opforge._onnx.check import attributes, control_flow, declarations, signatur
 from opforge._onnx.folding import folded
 from opforge._onnx.known import Known, refined, shape_text
 from opforge._onnx.problems import Problem
-from opforge._onnx.shapes import Mismatch, infer_shapes, schema_of, shapeless
+from opforge._onnx.shapes import Mismatch, can_infer, infer_shapes, schema_of, shapeless
 from opforge._onnx.standard_bodies import body_opsets, standard_body
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
 
@@ -70,7 +70,7 @@ def _shaped(call: Call, follow_body: FollowBody) -> Values:
         return (Known(call.inferred[0].type, computed),)
     schema = schema_of(call)
     found = None
-    if schema and schema.has_type_and_shape_inference_function:
+    if schema and can_infer(call, schema):
         found = infer_shapes(call, schema)
     elif body := _body(call, schema):
         # The schema has the last word on types, even where its body contradicts it.

@@ -2,8 +2,10 @@
 
 import functools
 import re
+from collections.abc import Iterator, Mapping
 
 import onnx
+from msgspec.structs import replace
 from onnx.shape_inference import InferenceError, infer_node_outputs
 
 from opforge import model as m
@@ -59,15 +61,19 @@ def node_of(call: Call) -> onnx.NodeProto | None:
     return node
 
 
+def can_infer(call: Call, schema: onnx.defs.OpSchema) -> bool:
+    """onnx's rule for Attention takes an unknown size for 0, so its body is the better guide."""
+    if call.name == "Attention" and any(_is_vague(known) for known in call.inputs):
+        return False
+    return schema.has_type_and_shape_inference_function
+
+
 def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
     """None where onnx cannot tell. Raises Mismatch.
 
     Its native code trusts a node, so give it only one that has passed the catalog's checks.
     """
     given = {f"x{i}": known for i, known in enumerate(call.inputs) if known.type is not OMITTED}
-    if call.name == "Range":
-        # ONNX's own bodies give it vectors of one element, and runtimes take those.
-        given = {n: Known(k.type, (), k.items) if k.shape == (1,) else k for n, k in given.items()}
     returned = (known for graph in call.subgraphs.values() for known in graph.outputs)
     if not all(known.type for known in (*given.values(), *returned)):
         return None
@@ -77,25 +83,86 @@ def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
     for attribute in node.attribute if call.subgraphs else ():
         if attribute.name in call.subgraphs:
             attribute.g.CopyFrom(_signature(call.subgraphs[attribute.name]))
+    if call.name in ("Range", "STFT"):
+        given = {name: _as_runtimes_read(call, name, known) for name, known in given.items()}
+    try:
+        return _ask_onnx(schema, node, given)
+    except Mismatch:
+        if any(_passes(schema, node, guess) for guess in _guesses(given)):
+            return None
+        raise
+
+
+def _ask_onnx(
+    schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str, Known]
+) -> Values | None:
     types = {name: to_type_proto(known) for name, known in given.items()}
     data = {name: tensor for name, known in given.items() if (tensor := _data(known))}
     imports = [onnx.helper.make_opsetid(node.domain, schema.since_version)]
     try:
         found = infer_node_outputs(schema, node, types, data, None, imports)
     except (InferenceError, onnx.checker.ValidationError) as error:
-        # Some of onnx's rules take an unknown rank for a scalar's.
         is_about_shapes = "[ShapeInferenceError]" in str(error)
-        if is_about_shapes and any(k.dtype and k.shape is None for k in given.values()):
+        # Some rules take an unknown rank for a scalar's, or read only one of the allowed dtypes.
+        lacks_rank = any(known.dtype and known.shape is None for known in given.values())
+        if is_about_shapes and (lacks_rank or "arseData type mismatch" in str(error)):
             return None
         rule = "shape-mismatch" if is_about_shapes else "type-mismatch"
         raise Mismatch(_cause(error), rule) from None
     except _ACCIDENTS:
         return None
-    for type_ in found.values():
-        if any(size.dim_value < 0 for size in type_.tensor_type.shape.dim[:]):
-            sizes = [size.dim_value for size in type_.tensor_type.shape.dim]
-            raise Mismatch(f"its result would have a size of {min(sizes)}")
-    return tuple(from_type_proto(found[name]) if name in found else UNKNOWN for name in node.output)
+    results = tuple(from_type_proto(found[n]) if n in found else UNKNOWN for n in node.output[:])
+    for name, known in zip(node.output, results, strict=True):
+        # A negative size reads as an unknown one.
+        if known.shape and None in known.shape:
+            least = min((size.dim_value for size in found[name].tensor_type.shape.dim), default=0)
+            if least < 0:
+                raise Mismatch(f"its result would have a size of {least}")
+    return results
+
+
+def _as_runtimes_read(call: Call, name: str, known: Known) -> Known:
+    """Exporters, and ONNX's own bodies, write these two ranks though the text forbids them."""
+    if call.name == "Range" and known.shape == (1,):
+        return Known(known.type, (), known.items)
+    if call.name == "STFT" and name == "x0" and known.shape and len(known.shape) == 2:
+        return Known(known.type, (*known.shape, 1))
+    return known
+
+
+def _is_vague(known: Known) -> bool:
+    if known.shape is None:
+        return known.type is not OMITTED
+    return not all(isinstance(size, int) for size in known.shape)
+
+
+def _guesses(given: Mapping[str, Known]) -> Iterator[dict[str, Known]]:
+    """The inputs with a likely number for every size that is unknown.
+
+    Some of onnx's rules take such a size for 0. A mistake that a guess mends may be none.
+    """
+    shapes = [known.shape for known in given.values() if known.shape is not None]
+    sizes = [size for shape in shapes for size in shape]
+    numbers = [size for size in sizes if isinstance(size, int)]
+    if len(numbers) == len(sizes):
+        return
+    for guess in dict.fromkeys([1, *numbers, *map(len, shapes), 2 * len(shapes[0]), *range(2, 5)]):
+        yield {
+            name: replace(
+                known, shape=tuple(s if isinstance(s, int) else guess for s in known.shape)
+            )
+            if known.shape
+            else known
+            for name, known in given.items()
+        }
+
+
+def _passes(schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str, Known]) -> bool:
+    try:
+        _ask_onnx(schema, node, given)
+    except Mismatch:
+        return False
+    return True
 
 
 @functools.lru_cache(1024)
