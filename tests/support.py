@@ -34,6 +34,13 @@ def minilm():
     return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
 
 
+def kokoro():
+    """The path of a speech model of opset 20, with loops, sequences and an STFT."""
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"))
+
+
 @contextlib.contextmanager
 def chromium():
     from playwright.sync_api import sync_playwright

@@ -8,8 +8,8 @@ import pytest
 from opforge._catalog.selection import select_opsets
 from opforge._models.check import MOST_PROBLEMS, check_model
 from opforge._onnx.reading import ModelFile
-from opforge._text.document import parse_document
 from tests.changes import building
+from tests.check.marked import assert_one_problem, check
 from tests.support import ROOT
 
 INPUTS = "float[2] x, int64[2] i, bool c"
@@ -23,11 +23,6 @@ def text(nodes, function="", opset=21):
 
 def branches(then):
     return text(f"y = If <{then}, else_branch = {BRANCH}> (c)")
-
-
-def check(source, catalog):
-    document = parse_document(source, "m")
-    return check_model(ModelFile("m", document.proto, document), catalog)
 
 
 CASES = [
@@ -120,6 +115,24 @@ CASES = [
         text("y = my.F(x)", "^F (a) => (b) { b = my.F(a) }"),
         "calls itself",
     ),
+    ("unknown-attribute", text("y = Cast <^too = 1> (x)"), "did you mean `to`?"),
+    ("type-mismatch", text("y = Max(^i, x, x)"), "the others, float32"),
+    ("attribute-value", text("y = ReduceMax <^keepdims = 2> (x)"), "one of `0` or `1`"),
+    ("attribute-value", text("y = Transpose <^perm = [-1]> (x)"), "each value in `perm`"),
+    ("attribute-value", text("y = LRN <^size = 0> (x)"), "`size` of `LRN` is at least 1"),
+    ("nonstandard-value", text('y = Pad <^mode = "wrap"> (x, i)', opset=18), "opset 19 has it"),
+    ("parameter-conflict", text("y = ^Split(x)"), "needs `split` or `num_outputs`"),
+    ("parameter-conflict", text("y, z = Split <^num_outputs = 2> (x, i)"), "not both"),
+    ("parameter-conflict", text("y = Mod(^x, x)"), "needs `fmod = 1` for floats"),
+    ("missing-type", "<ir_version: 8> g (^x) => () {}", "has no type"),
+    ("duplicate-name", text("[n] y = Relu(x)\n^[n] z = Neg(x)"), "already named `n`"),
+    ("duplicate-name", text("", "F (a) => (b, ^b) { b = Neg(a) }"), "already an output"),
+    ("shadowed-name", text('y = Loop <body = b (n, go, ^x) => (go, x) {}> ("", c, x)'), "hides"),
+    (
+        "type-mismatch",
+        text('y = Loop <body = b (n, go, v) => (go, ^w) { w = Shape(v) }> ("", c, x)'),
+        "carried into the next round as `v`, which is float32",
+    ),
     ("float-bits", text("y = Constant <value = float16 ^{1}> ()"), "bit patterns"),
     ("dropped-backslash", text('y = Constant <value_string = "a^\\nb"> ()'), "is dropped"),
     ("underflow", text("y = Elu <alpha = ^1e-60> (x)"), "rounds to zero"),
@@ -128,15 +141,13 @@ CASES = [
 
 @pytest.mark.parametrize(("rule", "marked", "said"), CASES)
 def test_a_problem_is_reported_once_at_its_place(standard, rule, marked, said):
-    (problem,) = check(marked.replace("^", ""), standard)
-    before = marked[: marked.index("^")].split("\n")
-    assert (problem.rule, *problem.location[1:]) == (rule, len(before), len(before[-1]) + 1)
-    assert said in f"{problem.message} {problem.hint}"
+    assert_one_problem(marked, standard, rule, said)
 
 
 def test_the_manual_has_a_row_for_each_rule():
     rows = re.findall(r"(?m)^\| `([a-z-]+)` \|", (ROOT / "docs/check.md").read_text("utf-8"))
     tested_elsewhere = {"syntax", "unreadable", "deprecated-operator", "stopped"}
+    tested_elsewhere |= {"shape-mismatch", "ir-version", "tensor-data", "external-data"}
     assert set(rows) == {rule for rule, *_ in CASES} | tested_elsewhere
 
 

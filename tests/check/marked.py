@@ -1,0 +1,20 @@
+"""Models in which `^` marks where the one report must point."""
+
+from opforge._models.check import check_model
+from opforge._onnx.reading import ModelFile
+from opforge._text.document import parse_document
+
+
+def check(source, catalog, folder=None):
+    document = parse_document(source, "m")
+    return check_model(ModelFile("m", document.proto, document), catalog, folder)
+
+
+def assert_one_problem(marked, catalog, rule, said, folder=None):
+    found = check(marked.replace("^", ""), catalog, folder)
+    assert len(found) == 1, "\n".join(map(str, found))
+    (problem,) = found
+    before = marked[: marked.index("^")].split("\n")
+    assert (problem.rule, *problem.location[1:]) == (rule, len(before), len(before[-1]) + 1)
+    assert said in f"{problem.message} {problem.hint}"
+    return problem
