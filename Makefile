@@ -28,7 +28,8 @@ lint: .venv/.dev
 bench: $(EVERYTHING)
 	$(BIN)/python -m benchmarks $(TOPICS)
 
-.venv/.ready: pyproject.toml requirements/dev.txt
+# Installing compiles the parser and the printer of ONNX text, so an edit to them installs again.
+.venv/.ready: pyproject.toml requirements/dev.txt $(wildcard src/opforge/_text/*.py)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements/dev.txt --editable ".[onnxruntime]"
 	touch $@

@@ -1,17 +1,13 @@
 """Whole commands with a warm cache, against release 0.1.0, which comes from git's history."""
 
-import io
 import os
-import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
 from benchmarks.measure import Figure, process_cost
-from tests.support import ROOT
+from tests.support import unpack_release
 
-RELEASE = "3f54812"
 SMALL = """\
 <ir_version: 10, opset_import: ["" : 21]>
 g (float[N, 4] x) => (float[N, 4] y) <float[4] b = {1, 2, 3, 4}> {
@@ -28,15 +24,6 @@ COMMANDS = (
     ("convert small.onnxtxt small.onnx", 4),
     ("check small.onnxtxt", None),
 )
-
-
-def unpack_release(folder):
-    archive = subprocess.run(
-        ["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True, check=True
-    )
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extractall(folder)
-    return Path(folder, "src")
 
 
 def least_time(command, folder, **variables):

@@ -1,7 +1,6 @@
 """The text parser and printer against onnx's C++ ones, and their growth with a graph's size."""
 
 import functools
-import itertools
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks.measure import Figure, cpu_seconds, process_cost
 from opforge import text
+from opforge._text import compiled
 from tests import support
 
 NODES = 100_000
@@ -47,6 +47,28 @@ def exported_node(i):
     return helper.make_node(op_type, inputs, outputs, f"/layer.{i}/{op_type}", **attributes)
 
 
+def traced_node(i):
+    """As torch's newer exporter writes them: three quarters of the text is metadata."""
+    node = exported_node(i)
+    metadata = {
+        "namespace": f": Net/layers.{i}: torch.nn.modules.linear.Linear/linear_{i}: aten.linear",
+        "pkg.torch.onnx.name_scopes": f"['', 'layers.{i}', 'linear_{i}']",
+        "pkg.torch.onnx.stack_trace": f'File "net.py", line {i}, in forward\n    x = layer(x)',
+    }
+    for key, value in metadata.items():
+        node.metadata_props.add(key=key, value=value)
+    return node
+
+
+def named_tensor(name, i):
+    return numpy_helper.from_array(np.float32([i / 7, -1, 3]), name)
+
+
+def subgraph(i):
+    x, y = (helper.make_tensor_value_info(f"{n}{i}", TensorProto.FLOAT, ["N", 3]) for n in "xy")
+    return helper.make_graph([helper.make_node("Relu", [x.name], [y.name])], f"g{i}", [x], [y])
+
+
 # Attributes of which no two nodes have the same.
 DISTINCT = {
     "int": lambda i: ("Softmax", {"axis": i}),
@@ -55,6 +77,12 @@ DISTINCT = {
     "ints": lambda i: ("Transpose", {"perm": [i, 1, 2, i + 3]}),
     "floats": lambda i: ("Scaler", {"scale": [1 / (i + 3), 0.5, i / 7]}),
     "tensor": lambda i: ("Constant", {"value": numpy_helper.from_array(np.array([i, -1, 3]))}),
+    "named tensor": lambda i: ("Constant", {"value": named_tensor(f"c{i}", i)}),
+    "tensor with a quoted name": lambda i: ("Constant", {"value": named_tensor(f"/c.{i}", i)}),
+    "string list": lambda i: ("LSTM", {"activations": ["Sigmoid", f"Tanh{i}", "Tanh"]}),
+    "list that wraps": lambda i: ("Op", {"ids": list(range(i, i + 30))}),
+    "type": lambda i: ("Optional", {"type": helper.make_tensor_type_proto(1, [i, "N"])}),
+    "subgraph": lambda i: ("Scan", {"body": subgraph(i)}),
 }
 
 
@@ -78,17 +106,38 @@ def ratio(name, ours, theirs, at_most, rounds):
     """The two take turns, so that a busy spell of the machine slows both."""
     times = [(cpu_seconds(ours, 1), cpu_seconds(theirs, 1)) for _ in range(rounds)]
     mine, peer = map(min, zip(*times, strict=True))
-    return Figure(name, mine / peer, "× onnx", at_most, detail=f"{mine:.2f} s against {peer:.2f} s")
+    return Figure(
+        name,
+        mine / peer,
+        "× onnx",
+        at_most,
+        detail=f"{mine * 1000:.0f} against {peer * 1000:.0f} ms",
+    )
 
 
 def speed(subject, model, parse_at_most, print_at_most, rounds=5):
-    for author, source in (("our", text.to_text(model)), ("onnx's", onnx.printer.to_text(model))):
-        ours = functools.partial(text.parse_model, source)
-        theirs = functools.partial(onnx.parser.parse_model, source)
-        yield ratio(f"Parse {subject}, from {author} text", ours, theirs, parse_at_most, rounds)
+    """Both parse our text."""
+    source = text.to_text(model)
+    ours = functools.partial(text.parse_model, source)
+    theirs = functools.partial(onnx.parser.parse_model, source)
+    yield ratio(f"Parse {subject}", ours, theirs, parse_at_most, rounds)
     ours = functools.partial(text.to_text, model)
     theirs = functools.partial(onnx.printer.to_text, model)
     yield ratio(f"Print {subject}", ours, theirs, print_at_most, rounds)
+
+
+def metadata_cost(plain, traced):
+    sources = [text.to_text(plain), text.to_text(traced)]
+    for verb, work, inputs in (
+        ("Parse", text.parse_model, sources),
+        ("Print", text.to_text, [plain, traced]),
+    ):
+        without, with_ = (
+            cpu_seconds(functools.partial(work, one), 5) / len(source) * 1e9
+            for one, source in zip(inputs, sources, strict=True)
+        )
+        name = f"{verb} nodes with metadata ÷ plain ones, a byte"
+        yield Figure(name, with_ / without, "×", 2, detail=f"{with_:.1f} against {without:.1f} ns")
 
 
 def megabytes(library, job, path):
@@ -133,19 +182,21 @@ def real_model_memory(folder):
         yield Figure(f"Peak memory to {job} MiniLM", ours / theirs, "× onnx", 1, detail=detail)
 
 
+def node_speed():
+    plain = model_of([plain_node(i) for i in range(NODES)])
+    yield from speed("plain nodes", plain, 0.6, 0.6)
+    yield from speed("exported nodes", model_of([exported_node(i) for i in range(NODES)]), 0.6, 0.6)
+    yield from metadata_cost(plain, model_of([traced_node(i) for i in range(NODES)]))
+    for kind in DISTINCT:
+        distinct = model_of([distinct_node(i, kind) for i in range(NODES // 5)])
+        yield from speed(f"nodes, each with its own {kind}", distinct, 1, 1)
+
+
 def run():
-    exported = model_of([exported_node(i) for i in range(NODES)])
-    yield from speed("100,000 plain nodes", model_of([plain_node(i) for i in range(NODES)]), 5, 4)
-    yield from speed("100,000 exported nodes", exported, 5, 4)
-    for kind in ("float", "tensor"):
-        distinct = model_of([distinct_node(i, kind) for i in range(NODES)])
-        yield from speed(f"100,000 nodes, each with its own {kind}", distinct, 5, 4, rounds=3)
-    kinds = zip(range(NODES), itertools.cycle(DISTINCT))
-    mixed = model_of([distinct_node(i, kind, f"/layer.{i}") for i, kind in kinds])
-    yield from speed(
-        "100,000 named nodes, with distinct attributes of six kinds", mixed, 5, 4, rounds=3
-    )
+    if not compiled.is_in_use():
+        raise SystemExit("the parser is not compiled: run `make run`")
+    yield from node_speed()
     yield from speed("4,000,000 float weights", weights_model(), 1.3, 0.6)
     with tempfile.TemporaryDirectory() as folder:
-        yield from growth(exported, Path(folder))
+        yield from growth(model_of([exported_node(i) for i in range(NODES)]), Path(folder))
         yield from real_model_memory(Path(folder))

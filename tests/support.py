@@ -2,13 +2,27 @@
 
 import contextlib
 import functools
+import io
 import os
 import shutil
+import subprocess
+import tarfile
 import warnings
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
+RELEASE = "3f54812"
+
+
+def unpack_release(folder):
+    """The sources of release 0.1.0, from git's history."""
+    archive = subprocess.run(
+        ["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True, check=True
+    )
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+        tar.extractall(folder)
+    return Path(folder, "src")
 
 
 def environment_python(name):

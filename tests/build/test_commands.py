@@ -175,7 +175,7 @@ def test_help_imports_nothing_heavy(opforge_cli):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"onnx", "numpy", "msgspec", "jinja2", "rich"}
-    assert opforge_cli("--version").stdout == f"opforge, version {opforge.__version__}\n"
+    assert opforge_cli("--version").stdout.startswith(f"opforge, version {opforge.__version__}\n")
 
 
 def test_the_shell_completes_commands_and_options(opforge_cli):

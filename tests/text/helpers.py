@@ -1,5 +1,6 @@
 """Shorthands, and what it means for a proto to survive."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,24 @@ from opforge._text.format import format_document
 CASES = Path(__file__).parent / "cases"
 HEADER = '<ir_version: 10, opset_import: ["" : 21]>'
 DATA_FIELDS = ("float_data", "double_data", "int32_data", "int64_data", "uint64_data", "raw_data")
+SAMPLES = [
+    path.read_text(encoding="utf-8-sig", errors="ignore")
+    for path in sorted(CASES.glob("text/*"))
+    if "nest" not in path.name and "utf16" not in path.name and path.stat().st_size
+] + [
+    text.to_text(onnx.load(path, load_external_data=False))
+    for path in sorted(CASES.glob("roundtrip/*"))
+]
+TOKEN = re.compile(r'"(?:[^"\\]|\\[\s\S])*"|#@proto.*\n|#.*|=>|[-+.\w]+|\S')
+INSERTS = [*'(){}[]<>,=:@.?"#\\\n\r\0é', "=>", "float", "seq(", "-", "1e99", "#@proto ", "9" * 30]
+
+
+def mutated(source, dice):
+    for _ in range(dice.randint(1, 3)):
+        start = dice.randint(0, len(source))
+        end = start + dice.randint(0, 6)
+        source = source[:start] + dice.choice(["", *INSERTS]) + source[end:]
+    return source
 
 
 def normalized(proto):

@@ -1,6 +1,7 @@
 """Reads files as people really save them. Every reader goes through here."""
 
 import json
+import mmap
 import os
 import sys
 from pathlib import Path
@@ -47,10 +48,10 @@ def _drain(descriptor: int, limit: int) -> bytes:
     return bytes(data)
 
 
-def decode_verbatim(data: bytes, file: str, errors: str = "strict") -> str:
+def decode_verbatim(data: bytes | mmap.mmap, file: str, errors: str = "strict") -> str:
     """The text of a file in UTF-8, UTF-16 or UTF-32, without its byte-order mark."""
     try:
-        return data.decode(json.detect_encoding(data), errors)
+        return str(data, json.detect_encoding(data[:4]), errors)
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding, "replace")
         message = f"byte 0x{error.object[error.start]:02x} is not valid {error.encoding.upper()}"

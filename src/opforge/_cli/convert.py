@@ -22,8 +22,18 @@ _FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
     help="Leave tensors of 1 KiB or more in FILE, in OUT's folder. Default: OUT.data.",
 )
 @click.option("--embed", is_flag=True, help="Bring external data into OUT itself.")
+@click.option(
+    "--no-metadata",
+    is_flag=True,
+    help="Leave out the metadata and doc strings of graphs, nodes and values.",
+)
 def command(
-    source: str, target: str, form: str | None, external_data: str | None, embed: bool
+    source: str,
+    target: str,
+    form: str | None,
+    external_data: str | None,
+    embed: bool,
+    no_metadata: bool,
 ) -> None:
     """Convert a model from .onnxtxt to .onnx or back. `-` is standard input or output."""
     if embed and external_data is not None:
@@ -33,5 +43,5 @@ def command(
 
     from opforge._models.convert import convert
 
-    for warning in convert(source, target, form, external_data, embed):
+    for warning in convert(source, target, form, external_data, embed, not no_metadata):
         click.echo(warning, err=True)

@@ -21,7 +21,7 @@ from opforge._base.diagnostics import Location, OpforgeError, error_at
 def command(files: tuple[str, ...], check: bool) -> None:
     """Rewrite ONNX text in one layout, and in spellings that onnx reads.
 
-    A folder stands for the .onnxtxt files under it, and `-` formats standard input to standard
+    A folder stands for the .onnxtxt files under it, and `-` or a pipe is formatted to standard
     output. A file that does not parse is left as it is.
     """
     status = 0
@@ -47,26 +47,28 @@ def _expanded(files: tuple[str, ...]) -> Iterator[str]:
 
 def _format(file: str, check: bool) -> bool:
     """Whether the file was not yet formatted."""
-    from opforge._base.atomic import replacing
-    from opforge._models.convert import read_input, shown_name
+    from opforge._base.atomic import is_stream, replacing
+    from opforge._onnx.reading import contents, shown_name
     from opforge._text.document import is_binary, parse_document
     from opforge._text.format import format_document
 
-    name, original = shown_name(file), read_input(file)
+    with contents(file) as data:
+        name, original = shown_name(file), data[:]
     if is_binary(original):
         raise error_at(Location(name), "this is not text", "`opforge convert` reads binary models")
     document = parse_document(original, name)
     for warning in document.warnings:
         click.echo(warning, err=True)
     formatted = format_document(document).encode()
-    changed = formatted != original
+    # git may check a formatted file out with CRLF.
+    changed = original != formatted and original != formatted.replace(b"\n", b"\r\n")
     if check:
         if changed:
             click.echo(f"{name}: not formatted")
-    elif file == "-":
+    elif file == "-" or is_stream(Path(file)):
         sys.stdout.buffer.write(formatted)
     elif changed:
-        with replacing(Path(file)) as stream:
+        with replacing(Path(file), keep_links=True) as stream:
             stream.write(formatted)
         click.echo(f"formatted {name}", err=True)
     return changed

@@ -1,12 +1,15 @@
 """The entry point: finds the command, and turns every expected failure into an exit status."""
 
 import codecs
+import contextlib
+import errno
 import gc
 import importlib
 import io
 import os
 import signal
 import sys
+from collections.abc import Iterator
 from types import FrameType
 from typing import NoReturn
 
@@ -21,7 +24,8 @@ _COMMANDS = ("build", "list", "show", "diff", "impact", "convert", "fmt", "check
 _UNUSABLE_INPUT = 2
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141
-_TERMINATED = 143
+# A shell adds the number of the signal that ended a program to this.
+_SIGNALLED = 128
 
 
 class _Commands(click.Group):
@@ -34,25 +38,37 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"opforge._cli.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # `--help` and `--version` print from here.
+        with _as_exit_status():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
+        with _as_exit_status():
+            return super().invoke(ctx)
+
+
+@contextlib.contextmanager
+def _as_exit_status() -> Iterator[None]:
+    try:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except OpforgeError as error:
-            _stop(str(error), _UNUSABLE_INPUT)
-        except KeyboardInterrupt:
-            _stop("interrupted", _INTERRUPTED)
-        except MemoryError:
-            _stop("error: out of memory", _UNUSABLE_INPUT)
-        except BrokenPipeError:
-            _discard_output()
-            sys.exit(_CLOSED_PIPE)
-        except OSError as error:
-            _discard_output()
-            place = f"{error.filename}: " if error.filename else ""
-            _stop(f"{place}error: {error.strerror or error}", _UNUSABLE_INPUT)
+            yield
+        finally:
+            sys.stdout.flush()
+    except OpforgeError as error:
+        _stop(str(error), _UNUSABLE_INPUT)
+    except KeyboardInterrupt:
+        _stop("interrupted", _INTERRUPTED)
+    except MemoryError:
+        _stop("error: out of memory", _UNUSABLE_INPUT)
+    except BrokenPipeError:
+        _discard_output()
+        sys.exit(_CLOSED_PIPE)
+    except OSError as error:
+        _discard_output()
+        place = f"{error.filename}: " if error.filename else ""
+        cause = "standard output is closed" if error.errno == errno.EBADF else error.strerror
+        _stop(f"{place}error: {cause or error}", _UNUSABLE_INPUT)
 
 
 def _stop(message: str, status: int) -> NoReturn:
@@ -75,11 +91,37 @@ def _as_given(error: UnicodeError) -> tuple[str | bytes, int]:
 
 
 def _unwind(signal_number: int, frame: FrameType | None) -> NoReturn:
-    sys.exit(_TERMINATED)
+    sys.exit(_SIGNALLED + signal_number)
+
+
+def _print_version(context: click.Context, option: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        from opforge._text import compiled
+
+        form = "compiled" if compiled.is_in_use() else "uncompiled"
+        click.echo(f"opforge, version {__version__}\nONNX text: {form}")
+        context.exit()
+
+
+def _stand_in_for_closed_streams() -> None:
+    """Results then fail with a message, and a command that prints none still works."""
+    if sys.stdout is None:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 1)
+        sys.stdout = os.fdopen(1, "w")
+    if sys.stderr is None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        sys.stderr = os.fdopen(2, "w")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="opforge")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_version,
+    help="Show the version, and whether ONNX text is compiled.",
+)
 def cli() -> None:
     """Compile operator registries into a reference site, typed bindings and JSON.
 
@@ -88,6 +130,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    _stand_in_for_closed_streams()
     codecs.register_error("opforge", _as_given)
     # Results are UTF-8 whatever the locale, so that a redirected report is the same everywhere.
     for stream in (sys.stdout, sys.stderr):
@@ -95,6 +138,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="opforge")
     # Unwinding lets the writer remove its drafts.
     signal.signal(signal.SIGTERM, _unwind)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _unwind)
     # Commands build many objects and few cycles; at its default pace the collector takes a fifth.
     gc.set_threshold(200_000)
     cli(prog_name="opforge")

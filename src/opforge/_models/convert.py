@@ -1,27 +1,23 @@
 """Converts a model between ONNX text and the binary format."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from google.protobuf.message import DecodeError, EncodeError
-from onnx import FunctionProto, GraphProto, ModelProto
+from google.protobuf.message import EncodeError
 
-from opforge._base import files
-from opforge._base.atomic import replacing
+from opforge._base.atomic import is_stream, replacing, resolved
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
-from opforge._base.limits import MIB, MODEL_BYTES, TEXT_BYTES
-from opforge._models.convert_weights import Weights, draft, inside, real
-from opforge._text.document import is_binary, parse_document
+from opforge._base.limits import MIB, MODEL_BYTES
+from opforge._models.convert_weights import Weights, draft, inside, messages_in
+from opforge._onnx.reading import TEXT_SUFFIXES, read_model, shown_name
 from opforge._text.format import commented_pieces, comments_of
 from opforge._text.layout import Comments
+from opforge._text.protos import FunctionProto, GraphProto, ModelProto
 
-# Any text with a graph has one, whatever its encoding.
-_ARROW = re.compile(rb"=\0*>")
-_FORMS = {".onnx": "binary", ".onnxtxt": "text", ".onnxtext": "text", ".txt": "text"}
+_FORMS = {".onnx": "binary"} | dict.fromkeys(TEXT_SUFFIXES, "text")
 
 
 class _Input(NamedTuple):
@@ -33,45 +29,51 @@ class _Input(NamedTuple):
     warnings: Sequence[Diagnostic] = ()
 
 
-def shown_name(file: str) -> str:
-    return "<stdin>" if file == "-" else file
-
-
-def read_input(file: str) -> bytes:
-    if file == "-":
-        return files.read_standard_input(TEXT_BYTES)
-    return files.read_bytes(Path(file), TEXT_BYTES)
-
-
 def convert(
-    source: str, target: str, form: str | None, external_data: str | None, embed: bool
+    source: str,
+    target: str,
+    form: str | None,
+    external_data: str | None,
+    embed: bool,
+    metadata: bool = True,
 ) -> list[Diagnostic]:
     """Returns warnings. An empty `external_data` asks for a data file named after the target."""
     path = Path(target)
     form = form or _FORMS.get(path.suffix.lower())
     model, root, comments, was_text, found = _read(source, keep_comments=form == "text")
     warnings, form = list(found), form or ("binary" if was_text else "text")
-    if target == "-" and form == "binary" and sys.stdout.isatty():
-        raise OpforgeError(Diagnostic("a binary model cannot go to a terminal", hint="redirect it"))
+    if not metadata:
+        _drop_metadata(model)
     if form == "text" and not was_text:
         _refuse_unknown_fields(model, source)
     weights = Weights(model, Path(source).parent, shown_name(source))
-    taken = {real(file) for file in weights.files.values()}
-    if target != "-" and real(path) in taken:
+    # A stream has no folder of its own, so its data files are those of the working folder.
+    is_file = target != "-" and not is_stream(path)
+    folder, taken = path.parent if is_file else Path(), set(map(resolved, weights.files.values()))
+    if target != "-" and resolved(path) in taken:
         raise error_at(Location(target), "this is the model's own external data")
+    if external_data == "" and not is_file:
+        raise error_at(Location(target), "with a stream, --external-data needs a FILE")
+    if embed and form == "binary" and weights.external_size() >= MODEL_BYTES:
+        raise _too_large(source, "leave its weights outside: drop --embed")
     with ExitStack() as drafts:
         # Entered first, so that the model appears only after the files that it refers to.
-        stream = sys.stdout.buffer if target == "-" else drafts.enter_context(replacing(path))
+        stream = sys.stdout.buffer
+        if target != "-":
+            stream = drafts.enter_context(replacing(path, keep_links=True))
+        if form == "binary" and stream.isatty():
+            problem = Diagnostic("a binary model cannot go to a terminal", hint="redirect it")
+            raise OpforgeError(problem)
         if embed:
             weights.embed()
         elif external_data is not None:
             location = Path(external_data or f"{path.name}.data").as_posix()
-            data_file = inside(path.parent, location, target)
-            if real(data_file) in taken | {real(Path(source)), real(path)}:
+            data_file = inside(folder, location, target)
+            if resolved(data_file) in taken | {resolved(Path(source)), resolved(path)}:
                 message = "the weights would overwrite a file of the model"
                 raise error_at(Location(str(data_file)), message, "give --external-data a new name")
-            weights.move_to(draft(data_file, path.parent, drafts), location)
-        elif target != "-":
+            weights.move_to(draft(data_file, folder, drafts), location)
+        elif is_file:
             warnings += weights.copy_beside(path, drafts)
         if form == "text":
             _write(stream, _as_text(root, comments, source))
@@ -87,35 +89,26 @@ def _write(stream: BinaryIO, pieces: Iterable[bytes]) -> None:
 
 
 def _read(source: str, keep_comments: bool) -> _Input:
-    place = Location(shown_name(source))
-    data = read_input(source)
-    if is_binary(data):
-        model = _decoded(data, place)
-        return _Input(model, model, Comments(), is_text=False)
-    if source.lower().endswith(".onnx") and not _ARROW.search(data):
-        raise error_at(place, "this is not an ONNX model")
-    content = files.decode_verbatim(data, place.file)
-    del data
-    document = parse_document(content, place.file)
-    proto = document.proto
+    _, proto, document = file = read_model(source, weights=True, positions=keep_comments)
     if isinstance(proto, FunctionProto):
         hint = "put it after the main graph of a model, whose header has an `ir_version`"
-        raise error_at(document.locate(()), "this is a function, not a model", hint)
+        raise error_at(file.locate(()), "this is a function, not a model", hint)
     model = ModelProto(graph=proto) if isinstance(proto, GraphProto) else proto
     root = model if model is proto else model.graph
+    if document is None:
+        return _Input(model, root, Comments(), is_text=False)
     comments = comments_of(document) if keep_comments else Comments()
     return _Input(model, root, comments, is_text=True, warnings=document.warnings)
 
 
-def _decoded(data: bytes, place: Location) -> ModelProto:
-    try:
-        model = ModelProto.FromString(data)
-    except DecodeError:
-        message = "this is not an ONNX model, or it is cut short, damaged or nested too deeply"
-        raise error_at(place, message) from None
-    if not model.HasField("graph"):
-        raise error_at(place, "this is not an ONNX model, or it is cut short: it has no graph")
-    return model
+def _drop_metadata(model: ModelProto) -> None:
+    """What a header shows stays: programs read a model's own metadata, such as its labels."""
+    for part in messages_in(model):
+        fields = part.DESCRIPTOR.fields_by_name
+        if "metadata_props" in fields:
+            part.ClearField("metadata_props")
+        if "doc_string" in fields and not isinstance(part, FunctionProto):
+            part.ClearField("doc_string")
 
 
 def _refuse_unknown_fields(model: ModelProto, source: str) -> None:
@@ -140,6 +133,10 @@ def _as_binary(model: ModelProto, source: str) -> bytes:
     except (EncodeError, ValueError):
         data = None
     if data is None or len(data) >= MODEL_BYTES:
-        message = f"a binary model cannot be larger than {MODEL_BYTES // MIB} MiB"
-        raise error_at(Location(shown_name(source)), message, "use --external-data")
+        raise _too_large(source, "use --external-data")
     return data
+
+
+def _too_large(source: str, hint: str) -> OpforgeError:
+    message = f"a binary model cannot be larger than {MODEL_BYTES // MIB} MiB"
+    return error_at(Location(shown_name(source)), message, hint)

@@ -3,41 +3,75 @@
 import filecmp
 import os
 import shutil
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
 from google.protobuf.message import Message
-from onnx import ModelProto, TensorProto
 
-from opforge._base.atomic import replacing
+from opforge._base.atomic import replacing, resolved
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
-from opforge._text.storage import DATA_FIELDS, raw_bytes, raw_size
+from opforge._text.listed import raw_bytes
+from opforge._text.protos import FunctionProto, GraphProto, ModelProto, TensorProto
+from opforge._text.storage import DATA_FIELDS, raw_size
 
 # Smaller tensors stay in the model: they are worth reading, and shape inference needs them.
 _LEAST_EXTERNAL_BYTES = 1024
 # What ONNX recommends, so that a runtime can map each tensor.
 _ALIGNMENT = 4096
 _WITHOUT_TENSORS = frozenset({"ValueInfoProto", "TypeProto", "StringStringEntryProto"})
-# onnx.load does not look for external data in these.
-_ALWAYS_INLINE = frozenset({"SparseTensorProto", "TrainingInfoProto"})
+# Shape inference reads an input of these that has one number for each piece or element.
+_READ_BY_INFERENCE = frozenset({"Split", "SplitToSequence", "OneHot"})
 
 
-def _tensors(message: Message, skipped: Set[str] = _WITHOUT_TENSORS) -> Iterator[TensorProto]:
+def messages_in(message: Message, skipped: Set[str] = frozenset()) -> Iterator[Message]:
+    """All that it holds at any depth, but for the types that are `skipped`."""
     for field, value in message.ListFields():
         if field.message_type is None or field.message_type.name in skipped:
             continue
         for child in [value] if isinstance(value, Message) else value:
-            if isinstance(child, TensorProto):
-                yield child
-            else:
-                yield from _tensors(child, skipped)
+            yield child
+            # Listing a tensor's fields would copy its data.
+            if not isinstance(child, TensorProto):
+                yield from messages_in(child, skipped)
 
 
-def real(path: Path) -> Path:
-    """Unlike `Path.resolve`, this does not raise on a loop of links."""
-    return Path(os.path.realpath(path))
+def _tensors(model: ModelProto) -> Iterator[TensorProto]:
+    return (one for one in messages_in(model, _WITHOUT_TENSORS) if isinstance(one, TensorProto))
+
+
+def _movable(model: ModelProto) -> Iterator[TensorProto]:
+    """The initializers and Constants that onnx and its runtimes can load from another file.
+
+    They do not look for the data of other attributes, function defaults or sparse tensors.
+    """
+    owners = list(_with_subgraphs([model.graph, *model.functions]))
+    readers = _READ_BY_INFERENCE | {function.name for function in model.functions}
+    nodes = [node for owner in owners for node in owner.node]
+    read = {name for node in nodes if node.op_type in readers for name in node.input}
+    read.update(name for function in model.functions for name in function.output)
+    for owner in owners:
+        named = [(tensor.name, tensor) for tensor in getattr(owner, "initializer", ())]
+        for node in owner.node:
+            if node.op_type == "Constant":
+                values = [one.t for one in node.attribute if one.HasField("t")]
+                named += zip(node.output, values, strict=False)
+        for name, tensor in named:
+            is_sizes = len(tensor.dims) == 1 and tensor.data_type in (tensor.INT32, tensor.INT64)
+            if not (is_sizes and name in read):
+                yield tensor
+
+
+def _with_subgraphs(
+    owners: Iterable[GraphProto | FunctionProto],
+) -> Iterator[GraphProto | FunctionProto]:
+    for owner in owners:
+        yield owner
+        for attribute in (one for node in owner.node for one in node.attribute):
+            yield from _with_subgraphs(
+                [attribute.g] if attribute.HasField("g") else attribute.graphs
+            )
 
 
 def _escapes(location: str) -> bool:
@@ -58,7 +92,7 @@ def inside(folder: Path, location: str, file: str) -> Path:
     except UnicodeError:
         message = f"the file name {location[:200]!a} cannot be spelled in this locale"
         raise error_at(Location(file), message) from None
-    if _escapes(location) or not real(path).is_relative_to(real(folder)):
+    if _escapes(location) or not resolved(path).is_relative_to(resolved(folder)):
         message = f"the external data file {location[:200]!r} is outside the model's folder"
         raise error_at(
             Location(file), message, "keep the file itself, not a link, beside the model"
@@ -84,7 +118,8 @@ class Weights:
     def _error(self, tensor: TensorProto, problem: str) -> OpforgeError:
         return error_at(Location(self._file), f"the tensor {tensor.name[:200]!r} {problem}")
 
-    def _read(self, tensor: TensorProto) -> bytes:
+    def _place(self, tensor: TensorProto) -> tuple[Path, int, int]:
+        """The file, the offset and the length of its data."""
         entries = self._entries(tensor)
         path = self.files[entries["location"]]
         if not path.is_file():
@@ -99,6 +134,13 @@ class Weights:
             raise self._error(tensor, f"reaches outside {str(path)!r}, which has {size} bytes")
         if needed not in (None, length):
             raise self._error(tensor, f"has a `length` of {length}, but its shape needs {needed}")
+        return path, offset, length
+
+    def external_size(self) -> int:
+        return sum(self._place(tensor)[2] for tensor in self._external)
+
+    def _read(self, tensor: TensorProto) -> bytes:
+        path, offset, length = self._place(tensor)
         with path.open("rb") as stream:
             stream.seek(offset)
             return stream.read(length)
@@ -115,7 +157,8 @@ class Weights:
     def move_to(self, stream: BinaryIO, location: str) -> None:
         """Writes every large tensor to one new file, a tensor at a time."""
         waiting = {id(tensor): tensor for tensor in self._external}
-        for tensor in _tensors(self._model, _WITHOUT_TENSORS | _ALWAYS_INLINE):
+        movable = {id(tensor): tensor for tensor in _movable(self._model)}
+        for tensor in (one for one in _tensors(self._model) if id(one) in movable):
             data = self._read(tensor) if id(tensor) in waiting else raw_bytes(tensor)
             if data is None or len(data) < _LEAST_EXTERNAL_BYTES:
                 continue
@@ -140,7 +183,7 @@ class Weights:
                 yield Diagnostic(message, Location(self._file), "warning")
                 continue
             copy = inside(target.parent, location, str(target))
-            if real(copy) == real(target) or (
+            if resolved(copy) == resolved(target) or (
                 copy.exists() and not (copy.samefile(source) or filecmp.cmp(copy, source, False))
             ):
                 hint = "move it away, or use --external-data or --embed"

@@ -4,34 +4,34 @@ import mmap
 import re
 from typing import Any
 
-import onnx
 from google.protobuf.message import DecodeError
 
 from opforge._base.limits import NESTING
+from opforge._text.protos import ModelProto, TensorProto
 
 # A field this small is copied whole, which is quicker than looking inside it.
 _SMALL = 2048
 _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
-_TENSOR = onnx.TensorProto.DESCRIPTOR.full_name
+_TENSOR = TensorProto.DESCRIPTOR.full_name
 _SKIPPED = "opforge.skipped"
 
 Buffer = bytes | mmap.mmap
 
 
-def decode_model(data: Buffer) -> onnx.ModelProto:
+def decode_model(data: Buffer) -> ModelProto:
     """Large tensors keep their name, dtype and shape, and have no data. Raises DecodeError.
 
     `skipped_data` tells what they had.
     """
     try:
-        stripped = _strip(data, 0, len(data), onnx.ModelProto.DESCRIPTOR, depth=0)
+        stripped = _strip(data, 0, len(data), ModelProto.DESCRIPTOR, depth=0)
     except IndexError:
         raise DecodeError("it ends inside a field") from None
-    return onnx.ModelProto.FromString(stripped)
+    return ModelProto.FromString(stripped)
 
 
-def skipped_data(tensor: onnx.TensorProto) -> list[tuple[str, int]]:
+def skipped_data(tensor: TensorProto) -> list[tuple[str, int]]:
     """The field and the size in bytes of each piece of data that was stepped over."""
     notes = (entry for entry in tensor.external_data if entry.key == _SKIPPED)
     pieces = (re.fullmatch(r"(\w+) (\d{1,19})", str(note.value)) for note in notes)
@@ -39,7 +39,7 @@ def skipped_data(tensor: onnx.TensorProto) -> list[tuple[str, int]]:
 
 
 def _note(field: str, size: int) -> bytes:
-    tensor = onnx.TensorProto()
+    tensor = TensorProto()
     tensor.external_data.add(key=_SKIPPED, value=f"{field} {size}")
     return tensor.SerializeToString()
 

@@ -1,1 +1,5 @@
-"""ONNX's textual syntax: the scanner, parser, printer and formatter behind `opforge.text`."""
+"""The parser, the printer and the formatter of ONNX text. `opforge.text` is their public face."""
+
+from opforge._text import compiled
+
+compiled.prefer(__path__)

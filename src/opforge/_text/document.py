@@ -1,60 +1,93 @@
 """A parsed file that remembers where everything in it stands."""
 
-import contextlib
 import re
 from collections.abc import Sequence
-
-from onnx import FunctionProto, GraphProto, ModelProto, NodeProto
+from typing import NamedTuple, TypeVar
 
 from opforge._base.diagnostics import Diagnostic, Location
 from opforge._base.files import decode_verbatim
 from opforge._text import parse_graphs, parser
 from opforge._text.parse_notes import take_notes
-from opforge._text.scanner import Positions, Scanner
+from opforge._text.protos import FunctionProto, GraphProto, ModelProto
+from opforge._text.scanner import ARROW, END_OF_TEXT, WORD, Positions, Scanner, Span
 from opforge._text.source import ParseError, Source
-from opforge._text.syntax import (
-    FUNCTION_HEADER,
-    IDENTIFIER,
-    MODEL_HEADER,
-    STRING_OR_COMMENT,
-    TYPE_WORDS,
-    Path,
-)
+from opforge._text.syntax import END, FUNCTION_HEADER, MODEL_HEADER, TYPE_WORDS, Path
+
+Root = ModelProto | GraphProto | FunctionProto
+_M = TypeVar("_M")
 
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]").search
-_HEADER = re.compile(rf'<(?:[^>"#]++|{STRING_OR_COMMENT})*+>')
-_HEADER_WORDS = re.compile(rf"{STRING_OR_COMMENT}|({IDENTIFIER})")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class Extent(NamedTuple):
+    """`end` is just after the last character."""
+
+    start: Location
+    end: Location
 
 
 class Document:
-    def __init__(self, scanner: Scanner, proto: ModelProto | GraphProto | FunctionProto) -> None:
+    """`errors` is empty unless it comes from `parse_tolerantly`."""
+
+    def __init__(self, scanner: Scanner, proto: Root) -> None:
         self.proto = proto
-        self.warnings: Sequence[Diagnostic] = scanner.warnings
+        self.errors: Sequence[Diagnostic] = list(scanner.mistakes.values())
+        self.warnings: Sequence[Diagnostic] = list(scanner.warnings.values())
         self.source = scanner.source
         self.positions = scanner.positions or Positions()
 
     def locate(self, path: Path) -> Location:
         """Where the message or field at `path` starts, or else the nearest one around it."""
-        while path:
-            if (offset := self._offset(path)) is not None:
-                return self.source.location(offset)
-            path = path[:-1]
-        return self.source.location(self._offset(()) or 0)
+        self._detail_node(path)
+        return self.source.location(_nearest(path, self.positions.parts, self.positions.items)[0])
 
-    def _offset(self, path: Path) -> int | None:
-        points, spans = self.positions.points, self.positions.spans
-        node = next((path[: i + 2] for i in range(len(path) - 3, -1, -1) if path[i] == "node"), ())
-        if node and node in spans and (*node, "op_type") not in points:
-            # Nodes on one line are read without the places of their parts.
-            scanner = Scanner(self.source, self.positions)
-            scanner.seek(spans[node][0])
-            parse_graphs.node(scanner, NodeProto(), node)
-        if path in points:
-            return points[path]
-        return spans[path][0] if path in spans else None
+    def extent(self, path: Path) -> Extent:
+        """Where it starts and ends. docs/onnx-text.md's "For an editor" lists the paths."""
+        self._detail_node(path)
+        positions = self.positions
+        return self._extent(_nearest(path, positions.details, positions.parts, positions.items))
+
+    def extents(self) -> dict[Path, Span]:
+        """The offsets in `source.text` of everything that has a path."""
+        positions = self.positions
+        items = {path: span for path, span in positions.items.items() if path[-1:] != (END,)}
+        return items | positions.parts | positions.details
+
+    def path_at(self, line: int, column: int) -> Path:
+        """The path of the smallest thing that holds or touches this place."""
+        offset = self.source.start_of(line) + column - 1
+        around = [
+            (end - start, -len(path), index, path)
+            for index, (path, (start, end)) in enumerate(self.extents().items())
+            if start <= offset <= end
+        ]
+        return min(around)[-1] if around else ()
+
+    @property
+    def gaps(self) -> list[tuple[Path, Extent]]:
+        """The stretches that are left out of the proto, each with the path of its list."""
+        return [(path, self._extent(span)) for span, path in self.positions.gaps.items()]
 
     def excerpt(self, location: Location) -> str:
         return self.source.excerpt(location)
+
+    def _extent(self, span: Span) -> Extent:
+        return Extent(*map(self.source.location, span))
+
+    def _detail_node(self, path: Path) -> None:
+        """The places inside a node take much memory, so they are found only when asked for."""
+        positions = self.positions
+        node = next((path[: i + 2] for i in range(len(path) - 3, -1, -1) if path[i] == "node"), ())
+        if node and node in positions.items and (*node, "op_type") not in positions.parts:
+            scanner = Scanner(self.source, positions, detailed=True)
+            scanner.seek(positions.items[node][0])
+            parse_graphs.node(scanner, node)
+
+
+def _nearest(path: Path, *tables: dict[Path, Span]) -> Span:
+    prefixes = (path[:length] for length in range(len(path), -1, -1))
+    return next((spans[key] for key in prefixes for spans in tables if key in spans), (0, 0))
 
 
 def is_binary(data: bytes) -> bool:
@@ -62,50 +95,74 @@ def is_binary(data: bytes) -> bool:
     return bool(_CONTROL(decode_verbatim(data[:24], "", errors="replace")))
 
 
-def parse_document(source: str | bytes, file: str) -> Document:
+def parse_as(proto: _M, source: str | bytes, file: str) -> _M:
+    """Reads the whole text into an empty message, or raises a ParseError."""
+    scanner = Scanner(Source(source, file))
+    parser.parse(scanner, proto)
+    if scanner.mistakes:
+        raise ParseError(*scanner.mistakes.values())
+    return proto
+
+
+def parse_document(source: str | bytes, file: str, *, positions: bool = True) -> Document:
     """Parses whatever a file may hold: a model, a bare graph or a function."""
-    text = Source(source, file)
-    has_header, is_function = _outline(text)
+    document = _document(Source(source, file), positions=positions, tolerant=False)
+    if document.errors:
+        raise ParseError(*document.errors)
+    return document
+
+
+def parse_tolerantly(text: str, file: str) -> Document:
+    """For an editor: the sound parts of any text, all its errors, and the place of everything."""
+    source = Source(_HALF_A_CHARACTER.sub("\ufffd", text), file)
+    return _document(source, positions=True, tolerant=True)
+
+
+def _document(source: Source, *, positions: bool, tolerant: bool) -> Document:
+    def read(proto: Root) -> Document:
+        # A function always keeps them, so that whoever wanted a model can point at it.
+        places = Positions() if positions or isinstance(proto, FunctionProto) else None
+        scanner = Scanner(source, places, detailed=tolerant, tolerant=tolerant)
+        parser.parse(scanner, proto)
+        return Document(scanner, proto)
+
+    has_header, is_function = _outline(source)
+    if has_header and not is_function:
+        return read(ModelProto())
+    first = read(FunctionProto() if is_function else GraphProto())
+    if not first.errors:
+        return first
+    # A model needs no ir_version, so its header can look like a function's. And functions may
+    # follow a graph that has no header.
+    model = ModelProto()
+    second = read(model)
     if is_function:
-        scanner = Scanner(text, Positions())
-        try:
-            return Document(scanner, parser.parse(scanner, parser.function, FunctionProto()))
-        except ParseError:
-            # A model needs no ir_version to parse, so its header can look like a function's.
-            with contextlib.suppress(ParseError):
-                return _model(text)
-            raise
-    if has_header:
-        return _model(text)
-    scanner = Scanner(text, Positions())
-    with contextlib.suppress(ParseError):
-        return Document(scanner, parser.parse(scanner, parse_graphs.graph, GraphProto()))
-    # Functions may follow the graph.
-    return _model(text)
-
-
-def _model(source: Source) -> Document:
-    scanner = Scanner(source, Positions())
-    return Document(scanner, parser.parse(scanner, parser.model, ModelProto()))
+        return first if second.errors else second
+    return first if tolerant and not model.functions else second
 
 
 def _outline(source: Source) -> tuple[bool, bool]:
     """Whether the text has a header, and whether it starts as a function does."""
-    scanner = Scanner(source)
+    scanner = Scanner(source, tolerant=True)
     take_notes(scanner)
-    header = _HEADER.match(source.text, scanner.start)
-    if header:
-        keys = set(_HEADER_WORDS.findall(header[0]))
-        if keys & set(MODEL_HEADER) - set(FUNCTION_HEADER):
+    has_header = scanner.kind == ord("<")
+    if has_header:
+        keys = set()
+        while scanner.kind not in (ord(">"), ARROW, ord('"'), END_OF_TEXT):
+            if scanner.kind == WORD:
+                keys.add(scanner.token())
+            scanner.advance()
+        is_closed = scanner.kind in (ord(">"), ARROW)
+        if not is_closed or keys & MODEL_HEADER.keys() - FUNCTION_HEADER.keys():
             return True, False
         if keys & {"domain", "overload"}:
             return True, True
-        scanner.seek(header.end())
-    scanner.advance()
-    if scanner.token == "<":
-        return bool(header), True
-    # A model's main graph gives each input and output a type.
-    while scanner.token in ("(", ")", "=>"):
         scanner.advance()
-    untyped = scanner.token not in TYPE_WORDS and scanner.peek() in (",", ")")
-    return bool(header), bool(header) and untyped
+    scanner.advance()
+    if scanner.kind == ord("<"):
+        return has_header, True
+    # A model's main graph gives each input and output a type.
+    while scanner.kind in (ord("("), ord(")"), ARROW):
+        scanner.advance()
+    untyped = scanner.token() not in TYPE_WORDS and scanner.peek() in (ord(","), ord(")"))
+    return has_header, has_header and untyped

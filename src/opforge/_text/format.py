@@ -5,16 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opforge._text.document import Document
+from opforge._text.document import Document, Root
 from opforge._text.layout import Comments, Lines
-from opforge._text.printer import Printable, print_pieces
-from opforge._text.syntax import END, NOTE, STRING_OR_COMMENT, Path
+from opforge._text.printer import print_pieces
+from opforge._text.source import STRING_OR_COMMENT
+from opforge._text.syntax import END, NOTE, Path
 
 _REMARK = re.compile(rf"{STRING_OR_COMMENT}|\n(?=[ \t\r]*+\n)")
 _IS_NOTE = re.compile(rf"{NOTE}[ \t]").match
 # Protobuf's text format has comments of its own, and strings in either kind of quotes.
 _COMMENT_IN_NOTE = re.compile(
-    r"""#(?:[^#"']++|(["'])(?:\\.|(?!\1).)*+\1)*+(?P<comment>#.*)"""
+    r"""#(?>(?:[^#"']++|(["'])(?>(?:\\.|(?!\1).)*)\1)*)(?P<comment>#.*)"""
 ).match
 _ONLY_A_COMMA = re.compile(r"[ \t]*+,?[ \t]*+").fullmatch
 
@@ -33,7 +34,7 @@ def format_document(document: Document) -> str:
     return "".join(commented_pieces(document.proto, comments_of(document)))
 
 
-def commented_pieces(proto: Printable, comments: Comments) -> list[str]:
+def commented_pieces(proto: Root, comments: Comments) -> list[str]:
     text = print_pieces(proto, comments)
     # An item that is not printed, such as `metadata_props: []`, leaves its comments behind.
     left = (*comments.before.values(), *comments.after.values())
@@ -79,7 +80,7 @@ def _remarks(text: str) -> Iterator[tuple[int, str]]:
 
 def _slots(document: Document) -> list[_Slot]:
     slots = []
-    for path, (start, end) in document.positions.spans.items():
+    for path, (start, end) in document.positions.items.items():
         slots.append(_Slot(start, True, len(path), path))
         if end > start:
             slots.append(_Slot(end, False, -len(path), path))

@@ -1,26 +1,29 @@
 """Lays items out on one line where they fit, and one to a line with their comments otherwise."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Final, final
 
-from opforge._text.syntax import END, Path
+from librt.strings import BytesWriter, read_i64_le, write_i64_le
+from mypy_extensions import i64, mypyc_attr
 
-WIDTH = 100
-# A node's attributes stay on its line up to this length.
-ATTRIBUTES_WIDTH = 80
-STEP = "  "
+from opforge._text.syntax import END, Path, is_digit, starts_word
+from opforge._text.wire import Message, copy, written_since
 
-# A `str` is one line. Several lines are a list, so that a large tensor is never copied.
-Text: TypeAlias = "str | list[Text]"
+WIDTH: Final = 100
+# A node's attributes stay on its line up to this length, and a list of values up to the next.
+ATTRIBUTES_WIDTH: Final = 80
+SHORT: Final = 72
+STEP: Final = 2
+# The room for one line of a list of values.
+ROW: Final = WIDTH - 4
+_PIECE_SIZE: Final = 1 << 16
+# What a byte of a string can be.
+_ESCAPED: Final = 1
+_NOT_ASCII: Final = 2
+
 Lines = dict[Path, list[str]]
 
 
-class Item(NamedTuple):
-    text: Text
-    path: Path
-    notes: Sequence[str] = ()
-
-
+@final
 class Comments:
     """A file's comments, by the item that they stand before or after. "" is a blank line.
 
@@ -28,59 +31,269 @@ class Comments:
     """
 
     def __init__(self, before: Lines | None = None, after: Lines | None = None) -> None:
-        self.before, self.after = before or {}, after or {}
-        paths = (*self.before, *self.after)
+        self.before: Lines = before or {}
+        self.after: Lines = after or {}
+        paths = [*self.before, *self.after]
         # The items that have a comment, on themselves or anywhere inside.
         self.touched = {path[:length] for path in paths for length in range(len(path) + 1)}
 
-    def block(self, items: Sequence[Item], indent: str, separator: str = "") -> list[Text]:
-        """Each item on a new line."""
-        lines: list[Text] = []
-        newline = "\n" + indent
-        for count, (text, path, notes) in enumerate(items, 1):
-            head, tail = newline, separator if count < len(items) else ""
-            if notes or path in self.touched:
-                head = self.above(path, indent, notes) + head
-                if after := self.after.pop(path, None):
-                    tail += "  " + newline.join(after)
-            lines.append(joined(head, text, tail))
-        return lines
 
-    def above(self, path: Path, indent: str, notes: Sequence[str] = ()) -> str:
-        lines = (*self.before.pop(path, ()), *notes)
-        return "".join([f"\n{indent}{line}" if line else "\n" for line in lines])
+@mypyc_attr(acyclic=True)
+class Item:
+    """Something that can stand on a line of its own."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def write_notes(self, page: "Page", indent: i64) -> None:
+        """Its structured comments, each on a new line."""
+
+    def write(self, page: "Page", indent: i64) -> bool:
+        """Returns whether it took only the rest of this line."""
+        raise NotImplementedError
+
+
+@final
+class Page:
+    """The text so far: finished `pieces`, and then `buffer` in UTF-8.
+
+    A list is first tried on one line. While `is_trying`, an item may give up as soon as it knows
+    that it needs several, since what it wrote will be taken back.
+    """
+
+    def __init__(self, comments: Comments, with_notes: bool) -> None:
+        self.comments = comments
+        self.has_comments = bool(comments.touched)
+        self.with_notes = with_notes
+        self.pieces: list[str] = []
+        self.buffer = BytesWriter()
+        self.is_trying = False
+        self._is_ascii = True
+        self._word_starts = BytesWriter()
+
+    def size(self) -> i64:
+        return len(self.buffer)
+
+    def width(self, start: i64) -> i64:
+        """How many characters were written from `start` on."""
+        if self._is_ascii:
+            return self.size() - start
+        buffer = self.buffer
+        count: i64 = 0
+        while start < len(buffer):
+            if buffer[start] & 0xC0 != 0x80:
+                count += 1
+            start += 1
+        return count
+
+    def flush(self) -> None:
+        self.pieces.append(self.buffer.getvalue().decode())
+        self.buffer.truncate(0)
+
+    def put(self, text: bytes) -> None:
+        if len(text) == 1:
+            self.buffer.append(text[0])
+        else:
+            self.buffer.write(text)
+
+    def newline(self, indent: i64) -> None:
+        buffer = self.buffer
+        buffer.append(ord("\n"))
+        while indent > 0:
+            buffer.append(ord(" "))
+            indent -= 1
+
+    def name(self, message: Message, tag: i64, with_dots: bool = False) -> None:
+        if message.find(tag):
+            self.spelled(message.data, message.start, message.end, with_dots)
+        else:
+            self.put(b'""')
+
+    def spelled(self, data: bytes, start: i64, end: i64, with_dots: bool = False) -> None:
+        if is_word(data, start, end, with_dots):
+            copy(self.buffer, data, start, end)
+        else:
+            self.quoted(data, start, end)
+
+    def string(self, message: Message, tag: i64) -> None:
+        if message.find(tag):
+            self.quoted(message.data, message.start, message.end)
+        else:
+            self.put(b'""')
+
+    def quoted(self, data: bytes, start: i64, end: i64) -> None:
+        """Raises UnicodeDecodeError unless the bytes are UTF-8."""
+        buffer, found = self.buffer, _classes(data, start, end)
+        if found & _NOT_ASCII:
+            data[start:end].decode()
+            self._is_ascii = False
+        buffer.append(ord('"'))
+        if found & _ESCAPED:
+            buffer.write(data[start:end].replace(b"\\", b"\\\\").replace(b'"', b'\\"'))
+        else:
+            copy(buffer, data, start, end)
+        buffer.append(ord('"'))
+
+    def step(self, path: Path, field: str, index: i64 = -1) -> Path:
+        """The path of a field, or of one item of it. Only comments have a use for paths."""
+        if not self.has_comments:
+            return path
+        return path + ((field,) if index < 0 else (field, index))
+
+    def above(self, path: Path, indent: i64) -> None:
+        if self.has_comments:
+            for line in self.comments.before.pop(path, []):
+                self.newline(indent if line else 0)
+                self.buffer.write(line.encode())
+
+    def line(self, item: Item, indent: i64, has_comma: bool = False) -> None:
+        """An item on a new line, with its comments."""
+        if self.has_comments:
+            self.above(item.path, indent)
+        item.write_notes(self, indent)
+        self.newline(indent)
+        item.write(self, indent)
+        if has_comma:
+            self.put(b",")
+        if self.has_comments:
+            after = self.comments.after.pop(item.path, [])
+            if after:
+                self.buffer.write(("  " + ("\n" + " " * indent).join(after)).encode())
+        if self.size() > _PIECE_SIZE and not self.is_trying:
+            self.flush()
 
     def bracketed(
-        self, brackets: str, items: Sequence[Item], path: Path, indent: str, room: int
-    ) -> Text:
-        """A list with commas, on one line if it takes no more than `room` characters."""
-        opener, closer = brackets[0], brackets[1]
-        line = self.inline(items, path)
-        if line is not None and (len(line) + 2 <= room or not items):
-            return f"{opener}{line}{closer}"
-        inner = indent + STEP
-        body = self.block(items, inner, ",")
-        return [opener, body, self.above((*path, END), inner), f"\n{indent}{closer}"]
+        self, brackets: bytes, items: list[Item], path: Path, indent: i64, room: i64
+    ) -> i64:
+        """A list with commas. Returns its width if that fits in `room`, and otherwise -1."""
+        width = self.inline(brackets, items, path, room)
+        if width < 0 and not self.is_trying:
+            self.block(brackets, items, path, indent)
+        return width
 
-    def inline(self, items: Sequence[Item], path: Path) -> str | None:
-        texts = [text for text, _, notes in items if isinstance(text, str) and not notes]
-        if len(texts) < len(items):
-            return None
-        touched = self.touched
-        if touched and ((*path, END) in touched or any(item.path in touched for item in items)):
-            return None
-        return ", ".join(texts)
+    def block(self, brackets: bytes, items: list[Item], path: Path, indent: i64) -> None:
+        self.buffer.append(brackets[0])
+        for index, item in enumerate(items):
+            self.line(item, indent + STEP, index + 1 < len(items))
+        self.above(self.step(path, END), indent + STEP)
+        self.newline(indent)
+        self.buffer.append(brackets[1])
+
+    def inline(self, brackets: bytes, items: list[Item], path: Path, room: i64) -> i64:
+        """Writes the list on this line and returns its width, or writes nothing and returns -1."""
+        if self.has_comments:
+            touched = self.comments.touched
+            if (*path, END) in touched or any(item.path in touched for item in items):
+                return -1
+        start, was_trying, fits = self.size(), self.is_trying, True
+        self.is_trying = True
+        self.buffer.append(brackets[0])
+        for index, item in enumerate(items):
+            if index:
+                self.put(b", ")
+            before = self.size()
+            item.write_notes(self, 0)
+            # A character takes four bytes at most.
+            if self.size() > before or not item.write(self, 0) or self.size() - start > 4 * room:
+                fits = False
+                break
+        self.buffer.append(brackets[1])
+        self.is_trying = was_trying
+        width = self.width(start)
+        if not fits or (len(items) > 0 and width > room):
+            self.buffer.truncate(start)
+            return -1
+        return width
+
+    def open_words(self, brackets: bytes) -> i64:
+        """Starts a list of values. `word` comes before each, and `close_words` gets the result."""
+        self.buffer.append(brackets[0])
+        self._word_starts.truncate(0)
+        return self.size()
+
+    def word(self) -> None:
+        if len(self._word_starts):
+            self.buffer.append(ord(","))
+            self.buffer.append(ord(" "))
+        write_i64_le(self._word_starts, self.size())
+
+    def close_words(self, start: i64, brackets: bytes, indent: i64, row: int = 0) -> bool:
+        """Wraps a long list, by a tensor's own rows where they fit. Returns whether it is short."""
+        count: i64 = len(self._word_starts) // 8
+        is_short = self.size() - start <= SHORT or count == 1 or self.width(start) <= SHORT
+        if not is_short and not self.is_trying:
+            self._wrap(start, count, indent + STEP, row)
+            self.newline(indent)
+        self.buffer.append(brackets[1])
+        return is_short
+
+    def _wrap(self, start: i64, count: i64, indent: i64, row: int) -> None:
+        self.word()
+        text, starts = written_since(self.buffer, start), self._word_starts.getvalue()
+        self.buffer.truncate(start)
+        # Each word is measured with the comma and the space after it.
+        longest: i64 = 0
+        for index in range(count):
+            first, last = read_i64_le(starts, 8 * index), read_i64_le(starts, 8 * index + 8)
+            width = last - first
+            if not self._is_ascii:
+                width = len(text[first - start : last - start].decode())
+            longest = width if width > longest else longest
+        fitting: int = ROW // longest if longest < ROW else 1
+        per_line: i64 = row if 1 < row <= fitting else fitting
+        index = 0
+        while index < count:
+            following = index + per_line if index + per_line < count else count
+            first, last = read_i64_le(starts, 8 * index), read_i64_le(starts, 8 * following)
+            self.newline(indent)
+            copy(self.buffer, text, first - start, last - start - 1)
+
+            index = following
+        # The last line needs no comma.
+        self.buffer.truncate(self.size() - 1)
 
 
-def joined(head: str, text: Text, tail: str = "") -> Text:
-    return f"{head}{text}{tail}" if isinstance(text, str) else [head, text, tail]
+def _class_of(byte: int) -> int:
+    return _NOT_ASCII if byte > 0x7F else _ESCAPED if chr(byte) in '"\\' else 0
 
 
-def pieces(text: Text, flat: list[str] | None = None) -> list[str]:
-    flat = [] if flat is None else flat
-    for piece in [text] if isinstance(text, str) else text:
-        if isinstance(piece, str):
-            flat.append(piece)
-        else:
-            pieces(piece, flat)
-    return flat
+_CLASSES: Final = bytes([_class_of(byte) for byte in range(256)])
+
+
+def _classes(data: bytes, start: i64, end: i64) -> i64:
+    classes = _CLASSES
+    found: i64 = 0
+    while start < end:
+        byte: i64 = data[start]
+        found |= classes[byte]
+        start += 1
+    return found
+
+
+def is_word(data: bytes, start: i64, end: i64, with_dots: bool = False) -> bool:
+    """Whether a name needs no quotes."""
+    is_first = True
+    while start < end:
+        byte: i64 = data[start]
+        if starts_word(byte):
+            is_first = False
+        elif is_first:
+            return False
+        elif with_dots and byte == ord("."):
+            is_first = True
+        elif not is_digit(byte):
+            return False
+        start += 1
+    return not is_first
+
+
+def is_utf8(data: bytes, start: i64, end: i64) -> bool:
+    offset = start
+    while offset < end and data[offset] < 0x80:
+        offset += 1
+    if offset < end:
+        try:
+            data[offset:end].decode()
+        except UnicodeDecodeError:
+            return False
+    return True

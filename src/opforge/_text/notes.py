@@ -6,7 +6,7 @@ A note is protobuf's text format behind `#@proto`, on the lines before the messa
 import base64
 import contextlib
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from typing import TypeVar
 
 from google.protobuf import text_format
@@ -27,18 +27,15 @@ class NoteError(Exception):
     """Its arguments are the index of the faulty line, a message and a hint."""
 
 
-def write_notes(message: Message, hidden: Set[str], always: str = "") -> list[str]:
+def write_notes(rest: Message, always: str = "") -> list[str]:
     """The comment lines for these fields. An empty one needs none, unless it is `always`."""
-    hidden = {name for name in hidden if getattr(message, name)}
-    if not hidden and not always:
-        return []
-    rest = type(message)()
-    rest.CopyFrom(message)
-    for field, _ in rest.ListFields():
-        if field.name not in hidden:
+    for field, value in rest.ListFields():
+        if not value:
             rest.ClearField(field.name)
     if always:
-        setattr(rest, always, getattr(message, always))
+        setattr(rest, always, getattr(rest, always))
+    elif not rest.ListFields():
+        return []
     return [f"{NOTE} {line}" for line in _as_text(rest) or _as_binary(rest)]
 
 

@@ -1,69 +1,30 @@
-"""Reads numbers exactly: one at a time, or in bulk where the text is also JSON."""
+"""Reads numbers exactly, and writes them as protobuf packs them."""
 
 import functools
 import math
-import re
-import struct
-from decimal import Decimal
-from typing import Any, Protocol
+from typing import Final, final
 
-import ml_dtypes
-import numpy as np
-import orjson
-from google.protobuf.message import Message
+from librt.strings import write_f32_le, write_f64_le
+from mypy_extensions import i64
 
-from opforge._text.scanner import NUMBER, WORD, Scanner, shown
-from opforge._text.storage import Array
-from opforge._text.wire import field_prefix
+from opforge._text.decimals import is_float32_tie, quick_double
+from opforge._text.scanner import END_OF_TEXT, NUMBER, WORD, Scanner
+from opforge._text.source import shown
+from opforge._text.syntax import is_digit, is_non_finite
 
-Numbers = list[Any] | Array
-
-_INTEGER = re.compile(r"([+-]?)([0-9]++)").fullmatch
-_DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?").fullmatch
-NON_FINITE = re.compile(r"[+-]?(?:inf|infinity|nan)", re.IGNORECASE).fullmatch
-BOOLEANS = {"true": 1, "True": 1, "false": 0, "False": 0}
-_NONZERO = re.compile(r"[+-]?[0.]*+[1-9]").match
-_MINUS_ZERO = re.compile(r"-0(?![.0-9eE])")
-ONLY_INTEGERS = re.compile(r"(?:[-+0-9,\s]++|[Tt]rue|[Ff]alse|#[^\n]*+)*+(?![.eEiInN])").match
+BOOLEANS: Final = {"true": 1, "True": 1, "false": 0, "False": 0}
 
 # Characters decoded at once: few enough to stay in the processor's cache.
-_CHUNK = 1 << 16
-# Fewer floats than this are quicker without numpy.
-FEW = 12
+_CHUNK: Final = 1 << 16
+# A list of fewer characters is read one by one, which needs no numpy.
+_LONG_LIST: Final = 4096
+# So many digits cannot overflow 64 bits.
+_SAFE_DIGITS: Final = 18
+_LARGEST_INT64: Final = (1 << 63) - 1
 
 
 class NumberError(Exception):
     """Its arguments are a message and, optionally, a hint."""
-
-
-class NumberKind(Protocol):
-    name: str
-
-    def one(self, token: str) -> float:
-        """The value of a token. This defines the syntax."""
-
-    def many(self, chunk: str) -> Numbers | None:
-        """The same for a run of tokens, or None to have them read one by one."""
-
-
-def is_integer(token: str) -> bool:
-    return "." not in token and bool(_INTEGER(token))
-
-
-def only_integers_follow(scanner: Scanner) -> bool:
-    """Whether the list that opens here has no decimal in it."""
-    return bool(ONLY_INTEGERS(scanner.text, scanner.start + 1))
-
-
-def _json_list(chunk: str) -> list[Any] | None:
-    # These letters mean true, false or null, which JSON has and a list of numbers has not.
-    if "r" in chunk or "l" in chunk:
-        return None
-    try:
-        values: list[Any] = orjson.loads(f"[{chunk}]")
-    except orjson.JSONDecodeError:
-        return None
-    return values or None
 
 
 def _malformed(token: str, expected: str) -> NumberError:
@@ -72,202 +33,253 @@ def _malformed(token: str, expected: str) -> NumberError:
     return NumberError(f"expected {expected}, found {shown(token)}")
 
 
-class Integers:
-    def __init__(self, name: str, low: int, high: int, *, booleans: bool = False, hint: str = ""):
-        self.name, self.low, self.high, self.booleans = name, low, high, booleans
+class NumberKind:
+    """A number that does not fit is reported, and parsing goes on."""
+
+    def write_one(self, scanner: Scanner) -> None:
+        raise NotImplementedError
+
+    def write_many(self, scanner: Scanner, chunk: str) -> int:
+        """Writes and counts the numbers between the commas. 0 has them read one by one."""
+        return 0
+
+
+@final
+class Integers(NumberKind):
+    def __init__(
+        self, name: str, low: int, high: int, *, booleans: bool = False, hint: str = ""
+    ) -> None:
+        self.name = name
+        self.low = low
+        self.high = high
+        self._short_low: i64 = low
+        self._short_high: i64 = min(high, _LARGEST_INT64)
+        self.booleans = booleans
         self.hint = hint or f"it holds {low} to {high}"
 
-    def one(self, token: str) -> int:
-        if match := _INTEGER(token):
-            # Twenty digits hold every 64-bit integer, and `int` refuses very many.
-            value = int(match[1] + "0" + match[2].lstrip("0")[:21])
-            if self.low <= value <= self.high:
+    def read(self, scanner: Scanner) -> i64:
+        """As in the wire form, a uint64 of 2^63 or more comes out negative."""
+        is_short = scanner.end - scanner.start <= _SAFE_DIGITS
+        if scanner.kind == NUMBER and scanner.is_plain and is_short:
+            value = _short_integer(scanner.text, scanner.start, scanner.end)
+            if self._short_low <= value <= self._short_high:
+                scanner.advance()
                 return value
-            raise NumberError(f"{shown(token)} is out of range for {self.name}", self.hint)
-        if self.booleans and token in BOOLEANS:
-            return BOOLEANS[token]
-        raise _malformed(token, f"an integer for {self.name}")
+        return _signed(self._read_carefully(scanner))
 
-    def many(self, chunk: str) -> Numbers | None:
-        values = _json_list(chunk)
-        if values is None or set(map(type, values)) != {int}:
-            return None
-        return values if self.low <= min(values) and max(values) <= self.high else None
-
-
-class Floats:
-    """Gives a double that rounds to the narrower type as the exact decimal would."""
-
-    def __init__(self, name: str, dtype: str) -> None:
-        self.name = name
-        self.dtype = np.dtype(dtype)
-        limits = ml_dtypes.finfo(self.dtype)  # type: ignore[no-untyped-call]
-        self.largest = float(limits.max)
-        self.mantissa_bits, self.least_exponent = int(limits.nmant), int(limits.minexp)
-        self.smallest_normal = 2.0**self.least_exponent
-
-    def one(self, token: str) -> float:
-        if not _DECIMAL(token):
-            if NON_FINITE(token):
-                return float(token)
-            raise _malformed(token, "a number")
-        value = float(token)
-        # Rounding twice goes wrong only from a tie, and a tie has at most 25 significant bits.
-        if (math.frexp(value)[0] * (1 << 25)).is_integer() and value and self.dtype.itemsize < 8:
-            value = _nudged(value, token)
-        if self.smallest_normal <= abs(value) <= self.largest:
-            return value
-        if abs(value) > 2 * self.largest or math.isinf(value):
-            raise self._out_of_range(token)
-        value = self.rounded(value)
-        if abs(value) > self.largest:
-            raise self._out_of_range(token)
+    def _read_carefully(self, scanner: Scanner) -> int:
+        value = 1
+        if scanner.kind == NUMBER and scanner.is_plain:
+            # Twenty digits hold every 64-bit integer, and `int` refuses very many.
+            value = int("0" + scanner.token().lstrip("+-0")[:21])
+            value = -value if scanner.at(scanner.start) == ord("-") else value
+            if not self.low <= value <= self.high:
+                message = f"{shown(scanner.token())} is out of range for {self.name}"
+                scanner.report(scanner.start, message, self.hint)
+                value = 1
+        elif scanner.kind != NUMBER and scanner.kind != WORD:
+            raise scanner.unexpected("a number")
+        elif self.booleans and scanner.token() in BOOLEANS:
+            value = BOOLEANS[scanner.token()]
+        else:
+            error = _malformed(scanner.token(), f"an integer for {self.name}")
+            scanner.report(scanner.start, *error.args)
+        scanner.advance()
         return value
 
-    def rounded(self, value: float) -> float:
+    def write_one(self, scanner: Scanner) -> None:
+        scanner.out.varint(self.read(scanner))
+
+    def write_many(self, scanner: Scanner, chunk: str) -> int:
+        from opforge._text import arrays
+
+        values: list[int] = arrays.integers(chunk, self.low, self.high) or []
+        for value in values:
+            scanner.out.varint(_signed(value))
+        return len(values)
+
+
+def _signed(value: int) -> i64:
+    # The first comparison is quick, since both sides fit in a machine word.
+    return value - (1 << 64) if value > 1 << 60 and value > _LARGEST_INT64 else value
+
+
+def _short_integer(text: str, start: i64, end: i64) -> i64:
+    sign: i64 = ord(text[start])
+    if not is_digit(sign):
+        start += 1
+    value: i64 = 0
+    while start < end:
+        value = value * 10 + ord(text[start]) - ord("0")
+        start += 1
+    return -value if sign == ord("-") else value
+
+
+@final
+class Floats(NumberKind):
+    """Gives a double that rounds to a narrower type as the exact decimal would.
+
+    A float of 16 bits or fewer has its ml_dtypes name in `small`, and is written as a double.
+    """
+
+    def __init__(
+        self, name: str, largest: float, mantissa_bits: int, least_exponent: int, small: str = ""
+    ) -> None:
+        self.name = name
+        self.largest = largest
+        self.mantissa_bits = mantissa_bits
+        self.least_exponent = least_exponent
+        self.small = small
+        self.is_single = mantissa_bits == 23
+        self.is_double = mantissa_bits == 52
+
+    def write_one(self, scanner: Scanner) -> None:
+        if scanner.kind != NUMBER and scanner.kind != WORD:
+            raise scanner.unexpected("a number")
+        # What is quick is never so large or so small that a float32 would not be normal.
+        value = quick_double(scanner.text, scanner.start, scanner.end)
+        if math.isnan(value) or not (self.is_double or self.is_single):
+            value = self._read_carefully(scanner)
+        elif self.is_single and is_float32_tie(value):
+            value = _nudged(value, scanner.token())
+        if self.is_single:
+            write_f32_le(scanner.out.buffer, value)
+        else:
+            write_f64_le(scanner.out.buffer, value)
+        scanner.advance()
+
+    def _read_carefully(self, scanner: Scanner) -> float:
+        token = scanner.token()
+        try:
+            value = self.exactly(token)
+            if self.small and not (0 < value < math.inf):
+                from opforge._text import arrays
+
+                if not arrays.holds(self.small, repr(value)):
+                    raise NumberError(f"{self.name} cannot hold {shown(token)}")
+        except NumberError as error:
+            scanner.report(scanner.start, *error.args)
+            return 1.0
+        if value == 0 and token.lstrip("+-0.")[:1].isdigit():
+            message = f"{shown(token)} rounds to zero as a {self.name}"
+            scanner.warn(scanner.start, "underflow", message)
+        return value
+
+    def exactly(self, token: str) -> float:
+        """The value of any token. This defines the syntax."""
+        try:
+            value = float(token.replace("_", "?"))
+        except ValueError:
+            raise _malformed(token, "a number") from None
+        if math.isnan(value) or (math.isinf(value) and is_non_finite(token.lstrip("+-"))):
+            return value
+        if not math.isinf(value) and not self.is_double and abs(value) <= 2 * self.largest:
+            value = self._rounded(value, token)
+        if abs(value) > self.largest:
+            message = f"{shown(token)} is out of range for {self.name}"
+            raise NumberError(message, f"its largest value is {self.largest:.8g}")
+        return value
+
+    def _rounded(self, value: float, token: str) -> float:
         exponent = max(math.frexp(value)[1] - 1, self.least_exponent) - self.mantissa_bits
-        return math.copysign(math.ldexp(round(math.ldexp(value, -exponent)), exponent), value)
+        units = math.ldexp(value, -exponent)
+        if units % 1 == 0.5:
+            units = math.ldexp(_nudged(value, token), -exponent)
+        return math.copysign(math.ldexp(round(units), exponent), value)
 
-    def _out_of_range(self, token: str) -> NumberError:
-        message = f"{shown(token)} is out of range for {self.name}"
-        return NumberError(message, f"its largest value is {self.largest:.8g}")
+    def write_many(self, scanner: Scanner, chunk: str) -> int:
+        if self.small:
+            return 0
+        from opforge._text import arrays
 
-    def many(self, chunk: str) -> Numbers | None:
-        if len(chunk) < FEW * 16 and chunk.count(",") < FEW:
-            return None
-        doubles = _doubles(chunk)
-        if doubles is None or self.dtype.itemsize == 8:
-            return doubles
-        with np.errstate(over="ignore", under="ignore"):
-            singles = doubles.astype(self.dtype)
-        if np.isinf(singles).any() or doubles[singles == 0].any():
-            return None
-        short = (doubles.view("u8") & np.uint64((1 << 28) - 1)) == 0
-        if short.any() and (midpoints := np.flatnonzero(short & (singles != doubles))).size:
-            tokens = chunk.split(",")
-            singles[midpoints] = [self.one(tokens[index].strip()) for index in midpoints]
-        return singles
-
-
-def _doubles(chunk: str) -> Array | None:
-    values = _json_list(chunk)
-    if values is None:
-        return None
-    try:
-        doubles = np.frombuffer(struct.pack(f"{len(values)}d", *values))
-    except struct.error:
-        return None
-    # JSON reads -0 as an integer, which has no sign.
-    if not doubles.all() and _MINUS_ZERO.search(chunk):
-        return _doubles(_MINUS_ZERO.sub("-0.0", chunk))
-    return doubles
+        found = arrays.singles(chunk, self.exactly) if self.is_single else arrays.doubles(chunk)
+        packed: bytes = found or b""
+        scanner.out.buffer.write(packed)
+        return len(packed) // (4 if self.is_single else 8)
 
 
 def _nudged(value: float, token: str) -> float:
-    """The next double toward the decimal, unless this one is exact."""
+    """The next double toward the decimal, unless this one is exact.
+
+    Rounding twice goes wrong only from a tie, which this breaks in the right direction.
+    """
+    from decimal import Decimal
+
     exact, double = Decimal(token), Decimal.from_float(value)
     if exact == double:
         return value
     return math.nextafter(value, math.inf if exact > double else -math.inf)
 
 
-class SmallFloats(Floats):
-    """Decimals for a type of 16 bits or fewer, some of which lack inf, NaN, zero or a sign."""
+@functools.cache
+def small_floats(name: str, small: str) -> Floats:
+    from opforge._text import arrays
 
-    def one(self, token: str) -> float:
-        value = super().one(token)
-        if math.isfinite(value):
-            value = self.rounded(value)
-            if value > 0:
-                return value
-        if not _holds(self.dtype, repr(value)):
-            raise NumberError(f"{self.name} cannot hold {shown(token)}")
-        return value
-
-    def many(self, chunk: str) -> None:
-        return None
+    largest, mantissa_bits, least_exponent = arrays.limits(small)
+    return Floats(name, largest, mantissa_bits, least_exponent, small)
 
 
-@functools.lru_cache(maxsize=256)
-def _holds(dtype: np.dtype[Any], value: str) -> bool:
-    with np.errstate(invalid="ignore"):
-        stored = np.array(float(value)).astype(dtype).astype("f8")
-    return bool(np.array_equal(stored, float(value), equal_nan=True))
+SINGLE: Final = Floats("float", 3.4028234663852886e38, 23, -126)
+DOUBLE: Final = Floats("double", 1.7976931348623157e308, 52, -1022)
+INT64: Final = Integers("int64", -(1 << 63), _LARGEST_INT64)
+INT_ATTRIBUTE: Final = Integers("an int attribute", INT64.low, INT64.high, booleans=True)
 
 
-FLOAT = Floats("float", "float32")
-DOUBLE = Floats("double", "float64")
-INT64 = Integers("int64", -(1 << 63), (1 << 63) - 1)
-INT = Integers("an int attribute", INT64.low, INT64.high, booleans=True)
+def only_integers_follow(scanner: Scanner) -> bool:
+    """Whether the list that opens here has no decimal in it."""
+    offset = scanner.start + 1
+    while True:
+        character = scanner.at(offset)
+        if is_digit(character) or ord("+") <= character <= ord("-") or character == ord(" "):
+            offset += 1
+        elif character == ord("]") or character == ord("}") or character < 0:
+            return True
+        elif character == ord("#"):
+            line_end: i64 = scanner.text.find("\n", offset)
+            offset = line_end if line_end >= 0 else len(scanner.text)
+        elif character == ord("\n") or chr(character).isspace():
+            offset += 1
+        elif character | 0x20 == ord("t") and scanner.has("rue", offset + 1):
+            offset += 4
+        elif character | 0x20 == ord("f") and scanner.has("alse", offset + 1):
+            offset += 5
+        else:
+            return chr(character) not in ".eEiInN"
 
 
-def number(scanner: Scanner, kind: NumberKind) -> Any:
-    """Reads one number. One that does not fit is reported, and parsing goes on."""
-    if scanner.kind not in (NUMBER, WORD):
-        raise scanner.unexpected("a number")
-    token = scanner.token
-    try:
-        value = kind.one(token)
-    except NumberError as error:
-        scanner.report(scanner.start, *error.args)
-        value = 1
-    if not value and _NONZERO(token):
-        scanner.warn(scanner.start, "underflow", f"{shown(token)} rounds to zero as a {kind.name}")
-    scanner.advance()
-    return value
-
-
-def numbers(scanner: Scanner, closer: str, kind: NumberKind) -> Numbers:
-    """Reads the bracketed list of numbers that opens here."""
+def write_numbers(scanner: Scanner, closer: str, kind: NumberKind) -> int:
+    """Writes and counts the bracketed list of numbers that opens here."""
     text, opened = scanner.text, scanner.start
-    runs: list[Numbers] = []
-    offset = opened + 1
+    offset: int = opened + 1
+    count = 0
     while True:
         end = text.find(closer, offset, offset + _CHUNK)
         if end < 0:
             end = max(offset, text.rfind(",", offset, offset + _CHUNK))
-        run = kind.many(text[offset:end])
-        if run is None:
+        some = kind.write_many(scanner, text[offset:end]) if end - offset > _LONG_LIST else 0
+        if not some:
             scanner.seek(offset)
-            run = _one_by_one(scanner, opened, closer, kind, end)
+            some = _one_by_one(scanner, opened, ord(closer), kind, end)
             end = scanner.start
-        runs.append(run)
+        count += some
         offset = end + 1
-        if text[end] == closer:
+        if ord(text[end]) == ord(closer):
             scanner.seek(offset)
-            return runs[0] if len(runs) == 1 else _joined(runs)
+            return count
 
 
-def _one_by_one(
-    scanner: Scanner, opened: int, closer: str, kind: NumberKind, end: int
-) -> list[Any]:
+def _one_by_one(scanner: Scanner, opened: i64, closer: i64, kind: NumberKind, end: i64) -> int:
     """Stops at the closing bracket, or at the first comma from `end` on."""
-    values = []
-    while scanner.token != closer:
-        if not scanner.token:
+    count = 0
+    while scanner.kind != closer:
+        if scanner.kind == END_OF_TEXT:
             raise scanner.unclosed(opened, "a number")
-        values.append(number(scanner, kind))
-        if scanner.token == ",":
+        kind.write_one(scanner)
+        count += 1
+        if scanner.kind == ord(","):
             if scanner.start >= end:
                 break
             scanner.advance()
-        elif scanner.token != closer:
-            raise scanner.unclosed(opened, f"`,` or `{closer}`")
-    return values
-
-
-def _joined(runs: list[Numbers]) -> Numbers:
-    dtype = next((run.dtype for run in runs if not isinstance(run, list)), None)
-    if dtype is None:
-        return [value for run in runs for value in run]
-    return np.concatenate([np.asarray(run, dtype) for run in runs])
-
-
-def store(message: Message, field: str, values: Numbers) -> None:
-    if isinstance(values, list):
-        getattr(message, field).extend(values)
-        return
-    # A packed field of floats is a tag, a length and the array, so protobuf only has to copy it.
-    prefix = field_prefix(message.DESCRIPTOR.fields_by_name[field].number, values.nbytes)
-    little_endian = values.astype(values.dtype.newbyteorder("<"), copy=False)
-    message.MergeFromString(b"".join((prefix, little_endian.data)))
+        elif scanner.kind != closer:
+            raise scanner.unclosed(opened, f"`,` or `{chr(closer)}`")
+    return count

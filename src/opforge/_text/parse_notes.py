@@ -1,88 +1,130 @@
-"""Applies structured comments to the messages that they stand before."""
+"""Applies structured comments to the messages that they stand before.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+Doc strings, metadata and names are read here as the printer writes them, since an exporter may put
+them on every node. Any other protobuf text is for protobuf to read.
+"""
 
-from google.protobuf.message import Message
-from onnx import TensorProto
+from typing import Any, Final
 
-from opforge._base.diagnostics import OpforgeError
-from opforge._text.notes import NoteError, read_notes
-from opforge._text.printer import SHOWN, appearance
-from opforge._text.scanner import NOTE_LINE, Mistake, Scanner
-from opforge._text.storage import DATA_FIELDS
-from opforge._text.syntax import DEPTH_HINT, NOTE, TOO_DEEP, Path, too_deep
+from mypy_extensions import i64
 
-_NEVER_SHOWN = frozenset({"doc_string", "metadata_props"})
+from opforge._text import protos
+from opforge._text.fields import GRAPH, Entry, MessageKind
+from opforge._text.scanner import NOTE_LINE, Scanner
+from opforge._text.syntax import NOTE, subgraph_name, tensor_name
 
+# Where each line starts and ends.
+Notes = list[tuple[int, int]]
 
-class NoteLine(NamedTuple):
-    offset: int
-    text: str
+_PREFIX: Final = len(NOTE) + 1
 
 
-Notes = Sequence[NoteLine]
-
-
-def take_notes(scanner: Scanner) -> Notes:
+def take_notes(scanner: Scanner) -> Notes | None:
     if scanner.kind != NOTE_LINE:
-        return ()
-    lines = []
+        return None
+    lines: Notes = []
     while scanner.kind == NOTE_LINE:
         start = scanner.start
         if scanner.previous_end and scanner.text.find("\n", scanner.previous_end, start) < 0:
             scanner.report(start, f"a `{NOTE}` comment needs a line of its own, above its subject")
-        lines.append(NoteLine(start, scanner.advance().removeprefix(NOTE).strip(" \t\r")))
+        lines.append((start, scanner.end))
+        scanner.advance()
     return lines
 
 
-def apply_notes(scanner: Scanner, notes: Notes, message: Message, path: Path) -> None:
-    """Each field in the notes replaces the message's own, but may not contradict the plain text."""
-    if notes and (problem := _apply(notes, message, path, verify=not scanner.mistakes)):
-        scanner.record(problem)
+def apply_notes(
+    scanner: Scanner, notes: Notes, kind: MessageKind, start: i64, name: str = "", proto: Any = None
+) -> Any:
+    """Applies them to the message written from `start` on, or to `proto` if that holds it.
 
-
-def _apply(notes: Notes, message: Message, path: Path, *, verify: bool) -> Mistake | None:
-    try:
-        extra = read_notes(type(message), [line.text for line in notes])
-    except NoteError as error:
-        index, cause, hint = error.args
-        return Mistake(notes[index].offset, cause, hint)
-    if too_deep(path, _depth(extra)):
-        return Mistake(notes[0].offset, TOO_DEEP, DEPTH_HINT)
-    names = {field.name for field, _ in extra.ListFields()}
-    verify = verify and bool(names & SHOWN.get(type(message), names - _NEVER_SHOWN))
-    before = _appearance(message) if verify else None
-    _override(message, extra, names)
-    if verify and (before is None or before != _appearance(message)):
-        hint = "make the two agree, or remove the comment"
-        return Mistake(notes[0].offset, "this comment contradicts the text below it", hint)
-    return None
-
-
-def _appearance(message: Message) -> str | None:
-    try:
-        return appearance(message)
-    except (UnicodeDecodeError, OpforgeError):
+    `name` is that of a graph or a tensor. Returns the message, if protobuf had to read the notes.
+    """
+    out = scanner.out
+    size, depth = out.size(), out.depth
+    if _write_usual(scanner, notes, kind, name):
         return None
+    out.buffer.truncate(size)
+    out.depth = depth
+    from opforge._text import overrides
+
+    message = protos.named(kind.proto)() if proto is None else proto
+    message.MergeFromString(out.take(start))
+    lines = [scanner.text[first + _PREFIX : last].strip(" \t\r") for first, last in notes]
+    problem = overrides.override(message, lines, depth, verify=not scanner.mistakes)
+    if problem is not None:
+        index, cause, hint = problem
+        scanner.report(notes[index][0], cause, hint)
+    if proto is None:
+        out.buffer.write(message.SerializePartialToString())
+    return message
 
 
-def _override(message: Message, extra: Message, names: set[str]) -> None:
-    replaces_data = isinstance(message, TensorProto) and names & DATA_FIELDS
-    for name in names | DATA_FIELDS if replaces_data else names:
-        message.ClearField(name)
-    message.MergeFrom(extra)
+def _write_usual(scanner: Scanner, notes: Notes, kind: MessageKind, name: str) -> bool:
+    out = scanner.out
+    has_doc = has_name = False
+    for first, last in notes:
+        offset: i64 = first + _PREFIX
+        if kind.metadata_props and scanner.has('metadata_props { key: "', offset):
+            entry = out.open(kind.metadata_props)
+            offset = _string(scanner, Entry.KEY, offset + len('metadata_props { key: "'), last)
+            if offset < 0 or not scanner.has(' value: "', offset):
+                return False
+            offset = _string(scanner, Entry.VALUE, offset + len(' value: "'), last)
+            if offset < 0 or not scanner.has(" }", offset):
+                return False
+            offset += len(" }")
+            out.close(entry)
+        elif kind.doc_string and not has_doc and scanner.has('doc_string: "', offset):
+            offset = _string(scanner, kind.doc_string, offset + len('doc_string: "'), last)
+            has_doc = True
+        elif kind.name and not has_name and scanner.has('name: "', offset):
+            real = scanner.text[offset + len('name: "') : last - 1]
+            if "\\" in real or not _looks_alike(kind, real, name):
+                return False
+            offset = _string(scanner, kind.name, offset + len('name: "'), last)
+            has_name = True
+        else:
+            return False
+        if offset != last:
+            return False
+    return True
 
 
-def _depth(message: Message) -> int:
-    level, depth = [message], -1
-    while level:
-        depth += 1
-        level = [
-            child
-            for parent in level
-            for field, value in parent.ListFields()
-            if field.message_type
-            for child in ([value] if isinstance(value, Message) else value)
-        ]
-    return depth
+def _looks_alike(kind: MessageKind, real: str, written: str) -> bool:
+    if kind is GRAPH:
+        return subgraph_name(real) == subgraph_name(written)
+    return tensor_name(real) == tensor_name(written)
+
+
+def _string(scanner: Scanner, tag: i64, offset: i64, end: i64) -> i64:
+    """Writes the string whose first character is here. Returns its end, or -1 if it is unusual."""
+    out, text = scanner.out, scanner.text
+    start, buffer = out.open(tag), out.buffer
+    while offset < end:
+        character = ord(text[offset])
+        offset += 1
+        if character == ord('"'):
+            out.close(start)
+            return offset
+        if character > 0x7F:
+            buffer.write(chr(character).encode())
+        elif character != ord("\\"):
+            buffer.append(character)
+        else:
+            escaped = _escaped(scanner.at(offset))
+            if escaped < 0:
+                return -1
+            buffer.append(escaped)
+            offset += 1
+    return -1
+
+
+def _escaped(character: int) -> int:
+    if character == ord("n"):
+        return ord("\n")
+    if character == ord("t"):
+        return ord("\t")
+    if character == ord("r"):
+        return ord("\r")
+    is_itself = character == ord("'") or character == ord('"') or character == ord("\\")
+    return character if is_itself else -1

@@ -1,179 +1,201 @@
 """The productions for tensor literals and external data."""
 
-import functools
-import math
-from collections.abc import Iterator
+from typing import Final
 
-import numpy as np
-from onnx import TensorProto, TypeProto
+from mypy_extensions import i64
 
 from opforge._text import numbers
-from opforge._text.numbers import Integers, NumberKind, Numbers, SmallFloats
+from opforge._text.fields import EXTERNAL, TENSOR, Entry, Tensor
+from opforge._text.lists import Items
+from opforge._text.numbers import Integers, NumberKind, write_numbers
 from opforge._text.parse_notes import Notes, apply_notes
-from opforge._text.parse_types import Shape
-from opforge._text.scanner import QUOTED, WORD, Mistake, Scanner, shown
+from opforge._text.parse_types import Shaped
+from opforge._text.scanner import QUOTED, Mistake, Scanner
+from opforge._text.source import shown
 from opforge._text.storage import DATA_FIELDS, STORAGE, Storage, pack
-from opforge._text.syntax import DTYPE_NAMES, Path
+from opforge._text.syntax import DTYPE_NAMES, STRING_DTYPE, Path
+from opforge._text.wire import Message, varints, written_since
 
 # As 16 bits, any smaller integer is a subnormal float16 or a bfloat16 under 1e-35.
-_SUSPICIOUS_BITS = 1024
-_MORE_THAN_ANY_TENSOR = 1 << 64
+_SUSPICIOUS_BITS: Final = 1024
+_MORE_THAN_ANY_TENSOR: Final = 1 << 64
 
 
 def name_and_data(
-    scanner: Scanner, tensor: TensorProto, start: int, dims: Shape, notes: Notes, path: Path
+    scanner: Scanner, shaped: Shaped, start: i64, notes: Notes | None, path: Path
 ) -> None:
     """What follows the type of a tensor that is not an initializer."""
-    tensor.name = scanner.name("a name") if scanner.kind in (WORD, QUOTED) else ""
-    scanner.accept("=")
-    data(scanner, tensor, start, dims, notes, path)
+    name, first = "", scanner.start
+    if scanner.at_name():
+        name = scanner.name("a name")
+        scanner.mark_detail(path, first, "name")
+    scanner.accept(ord("="))
+    tensor(scanner, shaped, name, start, notes)
 
 
-def initializer(
-    scanner: Scanner, tensor: TensorProto, start: int, type_: TypeProto, notes: Notes, path: Path
-) -> None:
-    if not type_.HasField("tensor_type"):
-        raise Mistake(start, "an initializer needs a tensor type, such as `float[2]`")
-    declared = type_.tensor_type
-    tensor.data_type = declared.elem_type
-    dims: Shape = [d.dim_value if d.HasField("dim_value") else None for d in declared.shape.dim]
-    data(scanner, tensor, start, dims if declared.HasField("shape") else None, notes, path)
-
-
-def data(
-    scanner: Scanner, tensor: TensorProto, start: int, dims: Shape, notes: Notes, path: Path
-) -> None:
-    sizes = [dim for dim in dims or () if isinstance(dim, int) and dim >= 0]
-    if sizes != dims:
-        raise Mistake(start, "a tensor with values needs a size of 0 or more for every dimension")
-    tensor.dims.extend(sizes)
-    opened = scanner.start
-    if scanner.token == "[":
-        _external_data(scanner, tensor)
-    elif scanner.token in (",", ">", ")"):
+def tensor(scanner: Scanner, shaped: Shaped, name: str, start: i64, notes: Notes | None) -> None:
+    """Writes a tensor whose values come next. `start` is where its type stands."""
+    out, opened = scanner.out, scanner.start
+    first, elements = out.size(), _write_dims(scanner, shaped, start)
+    out.integer(Tensor.DATA_TYPE, shaped.dtype)
+    out.string(Tensor.NAME, name)
+    if scanner.kind == ord("["):
+        _external_data(scanner)
+    elif scanner.kind in (ord(","), ord(">"), ord(")")):
         raise Mistake(opened, "the tensor's values are missing", "list them in braces: `{1, 2}`")
-    elif scanner.token != "{":
+    elif scanner.kind != ord("{"):
         raise scanner.unexpected("the tensor's values in `{ }`")
-    elif notes and scanner.peek() == "}":
+    elif notes is not None and scanner.peek() == ord("}"):
         scanner.advance()
         scanner.advance()
-        apply_notes(scanner, notes, tensor, path)
-        if not any(getattr(tensor, field) for field in DATA_FIELDS) and not tensor.data_location:
-            _check_count(scanner, opened, 0, _elements(sizes))
+        proto = apply_notes(scanner, notes, TENSOR, first, name)
+        if proto is None or not any(getattr(proto, f) for f in [*DATA_FIELDS, "data_location"]):
+            _check_count(scanner, opened, 0, elements)
         return
     else:
-        _literal(scanner, tensor, _elements(sizes))
-    apply_notes(scanner, notes, tensor, path)
+        _literal(scanner, shaped.dtype, elements)
+    if notes is not None:
+        apply_notes(scanner, notes, TENSOR, first, name)
 
 
-def _elements(sizes: list[int]) -> int:
-    if len(sizes) < 8:
-        return math.prod(sizes)
-    return functools.reduce(lambda count, size: min(count * size, _MORE_THAN_ANY_TENSOR), sizes)
+def _write_dims(scanner: Scanner, shaped: Shaped, start: i64) -> int:
+    """Returns the count of elements."""
+    problem = "a tensor with values needs a size of 0 or more for every dimension"
+    if shaped.dims is None:
+        raise Mistake(start, problem)
+    elements = 1
+    for dim in shaped.dims:
+        if not isinstance(dim, int) or dim < 0:
+            raise Mistake(start, problem)
+        scanner.out.integer(Tensor.DIMS, dim)
+        elements *= dim
+        # The product of very many dimensions would take long, and make a message too long.
+        if len(shaped.dims) >= 8:
+            elements = min(elements, _MORE_THAN_ANY_TENSOR)
+    return elements
 
 
-def _external_data(scanner: Scanner, tensor: TensorProto) -> None:
-    opened = scanner.start
-    if not scanner.peek().startswith(('"', "'")):
+def _external_data(scanner: Scanner) -> None:
+    if scanner.peek() not in (QUOTED, ord('"'), ord("'")):
         hint = 'square brackets are for external data: ["location": "weights.bin"]'
-        raise Mistake(opened, "a tensor's values go in braces: `{1, 2}`", hint)
-    tensor.data_location = TensorProto.EXTERNAL
-    for key, value in string_pairs(scanner):
-        tensor.external_data.add(key=key, value=value)
+        raise Mistake(scanner.start, "a tensor's values go in braces: `{1, 2}`", hint)
+    scanner.out.integer(Tensor.DATA_LOCATION, EXTERNAL)
+    string_pairs(scanner, Tensor.EXTERNAL_DATA)
 
 
-def string_pairs(scanner: Scanner) -> Iterator[tuple[str, str]]:
-    seen = set()
-    for _ in scanner.items("]"):
-        start = scanner.start
+def string_pairs(scanner: Scanner, tag: i64) -> None:
+    out, items = scanner.out, Items(scanner, ord("]"))
+    seen: set[str] = set()
+    while items.next():
         key = scanner.string("a key in double quotes")
         if key in seen:
-            scanner.report(start, f"the key {shown(key)} is given twice")
+            scanner.report(items.start, f"the key {shown(key)} is given twice")
         seen.add(key)
-        scanner.expect(":", "after the key")
-        yield key, scanner.string()
+        scanner.expect(ord(":"), "after the key")
+        entry = out.open(tag)
+        out.string(Entry.KEY, key)
+        scanner.write_string(Entry.VALUE)
+        out.close(entry)
 
 
-def _check_count(scanner: Scanner, opened: int, given: int, needed: int, hint: str = "") -> bool:
+def _check_count(scanner: Scanner, opened: i64, given: int, needed: int, hint: str = "") -> bool:
     if given != needed:
         values = "1 value" if needed == 1 else f"{needed} values"
         scanner.report(opened, f"the shape needs {values}, but {given} given", hint)
     return given == needed
 
 
-def _literal(scanner: Scanner, tensor: TensorProto, elements: int) -> None:
-    opened, code = scanner.start, tensor.data_type
-    storage = STORAGE.get(code)
-    if code == TensorProto.STRING:
-        tensor.string_data.extend([scanner.string().encode() for _ in scanner.items("}")])
-        _check_count(scanner, opened, len(tensor.string_data), elements)
-    elif storage is None:
-        for _ in scanner.items("}"):
-            raise Mistake(opened, f"a tensor of type {DTYPE_NAMES[code]} cannot list its values")
-        _check_count(scanner, opened, 0, elements)
-    elif storage.small_float and not numbers.only_integers_follow(scanner):
-        decimals = numbers.numbers(scanner, "}", _decimal_kind(code))
-        if _check_count(scanner, opened, len(decimals), elements):
-            bits = np.array(decimals).astype(storage.small_float).view(storage.unit)
-            packed = pack(bits, storage.bits) if storage.elements_per_number > 1 else bits
-            tensor.int32_data.extend(packed.tolist())
+def _literal(scanner: Scanner, dtype: int, elements: int) -> None:
+    out, opened, storage = scanner.out, scanner.start, STORAGE.get(dtype)
+    if storage is None:
+        items, count = Items(scanner, ord("}")), 0
+        while items.next():
+            if dtype != STRING_DTYPE:
+                message = f"a tensor of type {DTYPE_NAMES[dtype]} cannot list its values"
+                raise Mistake(opened, message)
+            scanner.write_string(Tensor.STRING_DATA)
+            count += 1
+        _check_count(scanner, opened, count, elements)
+        return
+    start = out.open(storage.tag)
+    if storage.small_float and not numbers.only_integers_follow(scanner):
+        _small_floats(scanner, storage, elements)
+    elif storage.elements_per_number > 1:
+        _packed(scanner, storage, _LISTED[dtype], elements)
     else:
-        values = numbers.numbers(scanner, "}", listed_kind(code))
+        count = write_numbers(scanner, "}", _LISTED[dtype])
+        pairs = storage.numbers_per_element > 1
+        hint = "a complex element is two values: real, then imaginary" if pairs else ""
+        _check_count(scanner, opened, count, storage.count(elements), hint)
+        if storage.small_float and storage.size == 2:
+            _warn_of_bits(scanner, opened, written_since(out.buffer, start), storage.small_float)
+    out.close(start)
+
+
+def _small_floats(scanner: Scanner, storage: Storage, elements: int) -> None:
+    """Decimals, which are stored as their bit patterns."""
+    from opforge._text import arrays
+
+    out, opened, start = scanner.out, scanner.start, scanner.out.size()
+    count = write_numbers(scanner, "}", numbers.small_floats(storage.name, storage.small_float))
+    doubles = out.take(start)
+    if _check_count(scanner, opened, count, elements):
+        patterns: list[int] = arrays.bit_patterns(doubles, storage.small_float)
         if storage.elements_per_number > 1:
-            values = _packed(scanner, opened, list(values), DTYPE_NAMES[code], storage, elements)
-        else:
-            pairs = storage.numbers_per_element > 1
-            hint = "a complex element is two values: real, then imaginary" if pairs else ""
-            _check_count(scanner, opened, len(values), storage.count(elements), hint)
-        if storage.small_float and storage.unit == "<u2":
-            _warn_of_bits(scanner, opened, values, storage)
-        numbers.store(tensor, storage.field, values)
+            patterns = list(pack(patterns, storage.element_bits))
+        for pattern in patterns:
+            out.varint(pattern)
 
 
-def _packed(
-    scanner: Scanner, opened: int, values: list[int], name: str, storage: Storage, elements: int
-) -> list[int]:
+def _packed(scanner: Scanner, storage: Storage, kind: NumberKind, elements: int) -> None:
     """The count tells packed bytes, which onnx reads, from one value for each element."""
-    count, span = storage.count(elements), 1 << storage.bits
-    if len(values) == count and elements != 1:
-        return values
+    out, opened, start = scanner.out, scanner.start, scanner.out.size()
+    given, count = write_numbers(scanner, "}", kind), storage.count(elements)
+    if given == count and elements != 1:
+        return
+    values, span = varints(out.take(start)), 1 << storage.element_bits
     hint = f"or {count}, with {storage.elements_per_number} elements packed into each"
-    if not _check_count(scanner, opened, len(values), elements, hint if elements > 1 else ""):
-        return []
-    low, high = (-span // 2, span // 2 - 1) if name.startswith("int") else (0, span - 1)
+    if not _check_count(scanner, opened, given, elements, hint if elements > 1 else ""):
+        return
+    low = -span // 2 if storage.name.startswith("int") else 0
+    high = low + span - 1
     # A lone element is also a packed byte, in which -1 is written as all ones.
-    allowed = range(low, span if elements == 1 else high + 1)
-    if (wrong := next((value for value in values if value not in allowed), None)) is not None:
-        scanner.report(opened, f"`{wrong}` is out of range for {name}", f"it holds {low} to {high}")
-    return values if elements == 1 else list(pack(np.array(values), storage.bits).tolist())
+    most = span - 1 if elements == 1 else high
+    for value in values:
+        if not low <= value <= most:
+            message = f"`{value}` is out of range for {storage.name}"
+            scanner.report(opened, message, f"it holds {low} to {high}")
+            break
+    for value in values if elements == 1 else list(pack(values, storage.element_bits)):
+        out.varint(value)
 
 
-def _warn_of_bits(scanner: Scanner, opened: int, values: Numbers, storage: Storage) -> None:
-    largest = max(values, default=0)
+def _warn_of_bits(scanner: Scanner, opened: i64, packed: bytes, name: str) -> None:
+    values, largest = Message(packed, 0, len(packed)), 0
+    while values.end < values.last and largest < _SUSPICIOUS_BITS:
+        value: int = values.varint()
+        largest = max(largest, value)
     if 0 < largest < _SUSPICIOUS_BITS:
-        name = storage.small_float
-        meaning = float(np.array(largest, storage.unit).view(name))
+        from opforge._text import arrays
+
+        meaning: float = arrays.meaning(largest, name)
         message = f"integers in a {name} tensor are bit patterns: {largest} means {meaning:.2g}"
         scanner.warn(opened, "float-bits", message, f"write {largest}.0 for the number {largest}")
 
 
-@functools.cache
-def _decimal_kind(code: int) -> NumberKind:
-    return SmallFloats(DTYPE_NAMES[code], STORAGE[code].small_float)
-
-
-@functools.cache
-def listed_kind(code: int) -> NumberKind:
-    name, storage = DTYPE_NAMES[code], STORAGE[code]
-    if storage.unit in ("<f4", "<f8"):
-        return numbers.FLOAT if storage.unit == "<f4" else numbers.DOUBLE
-    if name == "bool":
+def _listed_kind(storage: Storage) -> NumberKind:
+    name = storage.name
+    if storage.is_float:
+        return numbers.SINGLE if storage.size == 4 else numbers.DOUBLE
+    if storage.is_bool:
         return Integers(name, 0, 1, booleans=True)
     if storage.elements_per_number > 1:
         return Integers(name, -128, 255, hint="even a byte of packed elements ends at 255")
-    limits = np.iinfo(storage.unit)
     if not storage.small_float:
-        return Integers(name, limits.min, limits.max)
-    high = (1 << (storage.bits or limits.bits)) - 1
+        return Integers(name, storage.low, storage.high)
+    high = (1 << storage.element_bits) - 1
     hint = f"integers here are bit patterns, 0 to {high}; add `.0` for the number itself"
     return Integers(name, 0, high, hint=hint)
+
+
+_LISTED: Final = {dtype: _listed_kind(storage) for dtype, storage in STORAGE.items()}

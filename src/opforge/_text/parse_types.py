@@ -1,24 +1,29 @@
 """The productions for types, and for a name with a type."""
 
-import re
+from typing import Final, final
 
-from onnx import TypeProto, ValueInfoProto
+from mypy_extensions import i64, mypyc_attr
 
 from opforge._base.diagnostics import suggest
-from opforge._text.numbers import INT64, number
-from opforge._text.scanner import NUMBER, WORD, Mistake, Scanner, shown
-from opforge._text.syntax import (
-    DEPTH_HINT,
-    DTYPES,
-    TOO_DEEP,
-    TYPE_LEVELS,
-    TYPE_WORDS,
-    Path,
-    too_deep,
+from opforge._text.fields import (
+    Dimension,
+    MapType,
+    OpaqueType,
+    SequenceType,
+    Shape,
+    TensorType,
+    Type,
+    ValueInfo,
 )
+from opforge._text.lists import Items
+from opforge._text.numbers import INT64
+from opforge._text.scanner import END_OF_TEXT, NUMBER, WORD, Mistake, Scanner
+from opforge._text.source import shown
+from opforge._text.syntax import DEEPEST_TYPE, DEPTH_HINT, DTYPES, TOO_DEEP, TYPE_WORDS, Path
+from opforge._text.wire import Writer
 
 # What numpy, PyTorch and ONNX's operator pages call them.
-_OTHER_NAMES = {
+_OTHER_NAMES: Final = {
     "float32": "float",
     "float64": "double",
     "half": "float16",
@@ -28,12 +33,39 @@ _OTHER_NAMES = {
     "boolean": "bool",
     "sequence": "seq",
 }
-_SHAPED = re.compile(r'\w++\[(?:[^]"#]++|"[^"\\]*+")*+\]').match
-_ENDS_A_NAME = (",", ")", ">", "=", "")
 
 
-def unknown_type(scanner: Scanner) -> Exception:
-    word = scanner.token
+@final
+@mypyc_attr(acyclic=True)
+class Shaped:
+    """A dtype and a shape, read before it is known whether they start a type or a tensor.
+
+    `dims` is None for an unknown rank, and one of them for an unknown size.
+    """
+
+    def __init__(self, dtype: int, dims: list[int | str | None] | None) -> None:
+        self.dtype = dtype
+        self.dims = dims
+
+    def write_type(self, out: Writer, tag: i64 = Type.TENSOR_TYPE) -> None:
+        start = out.open(tag)
+        if self.dtype:
+            out.integer(TensorType.ELEM_TYPE, self.dtype)
+        if self.dims is not None:
+            shape = out.open(TensorType.SHAPE)
+            for dim in self.dims:
+                dimension = out.open(Shape.DIM)
+                if isinstance(dim, int):
+                    out.integer(Dimension.DIM_VALUE, dim)
+                elif dim is not None:
+                    out.string(Dimension.DIM_PARAM, dim)
+                out.close(dimension)
+            out.close(shape)
+        out.close(start)
+
+
+def unknown_type(scanner: Scanner) -> Mistake:
+    word = scanner.token()
     if scanner.kind != WORD:
         return scanner.unexpected("a type")
     if word == "tensor":
@@ -43,118 +75,110 @@ def unknown_type(scanner: Scanner) -> Exception:
     return Mistake(scanner.start, f"unknown type {shown(word)}", hint)
 
 
-def type_(scanner: Scanner, proto: TypeProto, path: Path) -> None:
-    if too_deep(path, TYPE_LEVELS):
-        raise scanner.stop(scanner.start, TOO_DEEP, DEPTH_HINT)
-    word = scanner.token
+def type_(scanner: Scanner) -> Shaped | None:
+    """Returns the dtype and shape of a tensor type."""
+    out, word = scanner.out, scanner.token()
+    if out.depth > DEEPEST_TYPE:
+        raise Mistake(scanner.start, TOO_DEEP, DEPTH_HINT)
     if word in DTYPES:
-        return _remembered_tensor_type(scanner, proto)
+        found = shaped(scanner)
+        found.write_type(out)
+        return found
     if word not in TYPE_WORDS:
         raise unknown_type(scanner)
     scanner.advance()
-    scanner.expect("(", f"after `{word}`")
+    scanner.expect(ord("("), f"after `{word}`")
     if word == "sparse_tensor":
-        _tensor_type(scanner, proto.sparse_tensor_type)
+        shaped(scanner).write_type(out, Type.SPARSE_TENSOR_TYPE)
     elif word == "opaque":
-        _opaque_type(scanner, proto.opaque_type)
+        start = out.open(Type.OPAQUE_TYPE)
+        _opaque_type(scanner)
+        out.close(start)
     elif word == "map":
-        proto.map_type.SetInParent()
-        if key := dtype(scanner):
-            proto.map_type.key_type = key
-        scanner.expect(",", "after the key type")
-        if scanner.token != ")":
-            type_(scanner, proto.map_type.value_type, (*path, "map_type", "value_type"))
+        start, key = out.open(Type.MAP_TYPE), _dtype(scanner)
+        if key:
+            out.integer(MapType.KEY_TYPE, key)
+        scanner.expect(ord(","), "after the key type")
+        _inner_type(scanner, MapType.VALUE_TYPE)
+        out.close(start)
     else:
-        field = "sequence_type" if word == "seq" else "optional_type"
-        getattr(proto, field).SetInParent()
-        if scanner.token != ")":
-            type_(scanner, getattr(proto, field).elem_type, (*path, field, "elem_type"))
-    return scanner.expect(")")
+        start = out.open(Type.SEQUENCE_TYPE if word == "seq" else Type.OPTIONAL_TYPE)
+        _inner_type(scanner, SequenceType.ELEM_TYPE)
+        out.close(start)
+    scanner.expect(ord(")"))
+    return None
 
 
-def dtype(scanner: Scanner) -> int:
-    if scanner.token in DTYPES:
-        return DTYPES[scanner.advance()]
-    if scanner.token in TYPE_WORDS:
+def _inner_type(scanner: Scanner, tag: i64) -> None:
+    if scanner.kind != ord(")"):
+        start = scanner.out.open(tag)
+        type_(scanner)
+        scanner.out.close(start)
+
+
+def _dtype(scanner: Scanner) -> int:
+    code = DTYPES.get(scanner.token(), -1)
+    if code >= 0:
+        scanner.advance()
+        return code
+    if scanner.token() in TYPE_WORDS:
         raise scanner.unexpected("an element type such as `float`")
     raise unknown_type(scanner)
 
 
-Shape = list[int | str | None] | None
-
-
-def shape(scanner: Scanner) -> Shape:
+def shaped(scanner: Scanner) -> Shaped:
     """No brackets mean a scalar, and empty ones an unknown rank."""
-    if scanner.token != "[":
-        return []
-    return [_dimension(scanner) for _ in scanner.items("]")] or None
-
-
-def _dimension(scanner: Scanner) -> int | str | None:
-    if scanner.kind == NUMBER:
-        return int(number(scanner, INT64))
-    return None if scanner.accept("?") else scanner.name("a size, a name or `?`")
-
-
-def _remembered_tensor_type(scanner: Scanner, proto: TypeProto) -> None:
-    """A model has few distinct types, so each is parsed once."""
-    outline = _SHAPED(scanner.text, scanner.start)
-    if outline and (wire := scanner.types.get(outline[0])):
-        proto.MergeFromString(wire)
-        return scanner.seek(outline.end())
-    remarks = scanner.remarks
-    _tensor_type(scanner, proto.tensor_type)
-    if outline and scanner.remarks == remarks:
-        scanner.types.keep(outline[0], proto.SerializePartialToString())
-    return None
-
-
-def _tensor_type(scanner: Scanner, proto: TypeProto.Tensor | TypeProto.SparseTensor) -> None:
-    fill_tensor_type(proto, dtype(scanner), shape(scanner))
-
-
-def fill_tensor_type(
-    proto: TypeProto.Tensor | TypeProto.SparseTensor, code: int, dims: Shape
-) -> None:
-    proto.SetInParent()
-    if code:
-        proto.elem_type = code
-    if dims is None:
-        return
-    proto.shape.SetInParent()
-    add = proto.shape.dim.add
-    for dim in dims:
-        if isinstance(dim, int):
-            add(dim_value=dim)
+    dtype = _dtype(scanner)
+    dims: list[int | str | None] = []
+    if scanner.kind != ord("["):
+        return Shaped(dtype, dims)
+    items = Items(scanner, ord("]"))
+    while items.next():
+        if scanner.kind == NUMBER:
+            dims.append(INT64.read(scanner))
         else:
-            add(dim_param=dim)
+            dims.append(None if scanner.accept(ord("?")) else scanner.name("a size, a name or `?`"))
+    return Shaped(dtype, dims if dims else None)
 
 
-def _opaque_type(scanner: Scanner, proto: TypeProto.Opaque) -> None:
-    proto.SetInParent()
-    if scanner.token == ")":
+def _opaque_type(scanner: Scanner) -> None:
+    if scanner.kind == ord(")"):
         return
     first = _dotted_name(scanner)
-    if not scanner.accept(","):
-        proto.name = first
+    if not scanner.accept(ord(",")):
+        scanner.out.string(OpaqueType.NAME, first)
         return
-    proto.domain = first
-    if scanner.token != ")":
-        proto.name = _dotted_name(scanner)
+    scanner.out.string(OpaqueType.DOMAIN, first)
+    if scanner.kind != ord(")"):
+        scanner.out.string(OpaqueType.NAME, _dotted_name(scanner))
 
 
 def _dotted_name(scanner: Scanner) -> str:
     parts = [scanner.name("a name")]
-    while scanner.accept("."):
+    while scanner.accept(ord(".")):
         parts.append(scanner.name("a name after `.`"))
     return ".".join(parts)
 
 
-def value_info(scanner: Scanner, info: ValueInfoProto, path: Path) -> None:
-    if scanner.kind == WORD and (following := scanner.peek()) not in _ENDS_A_NAME:
-        word = scanner.token
-        if word in TYPE_WORDS or word in _OTHER_NAMES or following in ("[", "("):
-            type_(scanner, info.type, (*path, "type"))
-        elif following.isidentifier() and suggest(word, TYPE_WORDS):
-            raise unknown_type(scanner)
-    info.name = scanner.name("a name")
+def starts_with_type(scanner: Scanner) -> bool:
+    """Whether the value that is declared here has a type before its name."""
+    if scanner.kind != WORD:
+        return False
+    following = scanner.peek()
+    if following in (ord(","), ord(")"), ord(">"), ord("="), END_OF_TEXT):
+        return False
+    word = scanner.token()
+    if following == ord("[") or following == ord("(") or word in TYPE_WORDS or word in _OTHER_NAMES:
+        return True
+    is_word = following == WORD or (following > 0 and chr(following).isidentifier())
+    if is_word and suggest(word, TYPE_WORDS):
+        raise unknown_type(scanner)
+    return False
+
+
+def value_type(scanner: Scanner, path: Path) -> Shaped | None:
+    first, start = scanner.start, scanner.out.open(ValueInfo.TYPE)
+    found = type_(scanner)
+    scanner.out.close(start)
+    scanner.mark_detail(path, first, "type")
+    return found

@@ -1,176 +1,236 @@
 """The top productions, models and functions, and the way into any production."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, final
 
-from google.protobuf.message import Message
-from onnx import FunctionProto, ModelProto, TensorProto, TypeProto, ValueInfoProto
+from google.protobuf.message import DecodeError
+from mypy_extensions import i64
 
 from opforge._base.diagnostics import suggest
-from opforge._text import parse_graphs, parse_tensors, parse_types
-from opforge._text.numbers import INT64, number
+from opforge._text import fields, parse_graphs, parse_tensors, parse_types, recovery
+from opforge._text.fields import VARINT, Function, Opset, ValueInfo
+from opforge._text.lists import Items, skip
+from opforge._text.numbers import INT64
 from opforge._text.parse_notes import apply_notes, take_notes
-from opforge._text.recovery import each_item
-from opforge._text.scanner import NOTE_LINE, QUOTED, WORD, Mistake, Scanner, shown
-from opforge._text.syntax import FUNCTION_HEADER, MODEL_HEADER, Path
-
-M = TypeVar("M", bound=Message)
+from opforge._text.scanner import END_OF_TEXT, NOTE_LINE, WORD, Mistake, Scanner, Stop
+from opforge._text.source import shown
+from opforge._text.syntax import DEPTH_HINT, FUNCTION_HEADER, MODEL_HEADER, TOO_DEEP, Path
 
 
-def parse(scanner: Scanner, production: Callable[[Scanner, M, Path], object], proto: M) -> M:
-    """Reads the whole text as one production, or raises a ParseError."""
+def parse(scanner: Scanner, proto: Any) -> None:
+    """Reads the whole text into an empty message. What is wrong with it is in the scanner."""
     subject = type(proto).__name__.removesuffix("Proto").lower()
     try:
-        if not scanner.token:
-            raise Mistake(0, f"the text is empty: there is no {subject} in it")
-        production(scanner, proto, ())
-        if scanner.token:
-            raise scanner.unexpected(f"nothing after the {subject}")
-        scanner.mark_end(())
-    except Mistake as mistake:
-        scanner.record(mistake)
-    if scanner.mistakes:
-        raise scanner.failure()
-    return proto
+        try:
+            if scanner.kind == END_OF_TEXT:
+                raise Mistake(0, f"the text is empty: there is no {subject} in it")
+            _production(scanner, subject, proto)
+            scanner.flush(proto)
+            if scanner.kind != END_OF_TEXT:
+                raise scanner.unexpected(f"nothing after the {subject}")
+            scanner.mark_end(())
+        except Mistake as mistake:
+            scanner.record(mistake)
+        except DecodeError:
+            scanner.report(scanner.previous_start, TOO_DEEP, DEPTH_HINT)
+        except OverflowError:
+            scanner.report(scanner.previous_start, "this is larger than protobuf's 2 GiB")
+    except Stop:
+        pass
 
 
-def model(scanner: Scanner, proto: ModelProto, path: Path) -> None:
-    notes = take_notes(scanner)
-    if scanner.token == "<":
-        _header(scanner, proto, MODEL_HEADER, path)
-        parse_graphs.graph(scanner, proto.graph, ("graph",))
+def _production(scanner: Scanner, subject: str, proto: Any) -> None:
+    if subject == "model":
+        _model(scanner, proto)
+    elif subject == "function":
+        _function(scanner, (), proto)
+    elif subject == "graph":
+        parse_graphs.graph(scanner, (), None, proto)
+    elif subject == "node":
+        parse_graphs.node(scanner, ())
+    elif subject == "attribute":
+        parse_graphs.attribute(scanner, ())
+    elif subject == "tensor":
+        notes, start = take_notes(scanner), scanner.start
+        parse_tensors.name_and_data(scanner, parse_types.shaped(scanner), start, notes, ())
     else:
-        parse_graphs.graph(scanner, proto.graph, ("graph",), notes)
-        notes = ()
-    defined = set()
-    while scanner.token == "<" or scanner.kind in (WORD, QUOTED, NOTE_LINE):
-        start, one = scanner.start, proto.functions.add()
-        function(scanner, one, ("functions", len(proto.functions) - 1))
-        if (identity := (one.domain, one.name, one.overload)) in defined:
-            scanner.report(start, f"the function {shown(one.name)} is defined twice")
-        defined.add(identity)
-    apply_notes(scanner, notes, proto, path)
+        notes = take_notes(scanner)
+        parse_types.type_(scanner)
+        if notes is not None:
+            apply_notes(scanner, notes, fields.TYPE, 0)
 
 
-def _header(
-    scanner: Scanner, proto: ModelProto | FunctionProto, keys: Sequence[str], path: Path
-) -> None:
-    seen = set()
+def _model(scanner: Scanner, proto: Any) -> None:
+    notes = take_notes(scanner)
+    has_header = scanner.kind == ord("<")
+    if has_header:
+        _header(scanner, MODEL_HEADER, ())
+        scanner.flush(proto)
+    scanner.out.depth = 1
+    parse_graphs.graph(scanner, ("graph",), None if has_header else notes, proto.graph)
+    scanner.flush(proto.graph)
+    defined: set[tuple[str, str, str]] = set()
+    while scanner.kind != END_OF_TEXT:
+        start = scanner.start
+        if scanner.kind == ord("<") or scanner.kind == NOTE_LINE or scanner.at_name():
+            function = proto.functions.add()
+            _function(scanner, ("functions", len(proto.functions) - 1), function)
+            scanner.flush(function)
+            identity = function.domain, function.name, function.overload
+            if identity in defined:
+                scanner.report(start, f"the function {shown(function.name)} is defined twice")
+            defined.add(identity)
+        elif scanner.tolerant:
+            mistake = scanner.unexpected("nothing after the model")
+            skip(scanner, mistake, start, recovery.next_function(scanner.text, start), ())
+        else:
+            break
+    scanner.out.depth = 0
+    if has_header and notes is not None:
+        apply_notes(scanner, notes, fields.MODEL, 0, "", proto)
 
-    def entry() -> None:
-        start, key = scanner.start, scanner.token
-        if scanner.kind != WORD:
-            raise scanner.unexpected(f"a key such as `{keys[0]}`")
-        if key not in keys:
-            hint = suggest(key, keys) or f"the keys here are {', '.join(keys)}"
-            raise Mistake(start, f"unknown header key {shown(key)}", hint)
-        if key in seen:
-            scanner.report(start, f"the header key `{key}` is given twice")
-        seen.add(key)
-        scanner.advance()
-        scanner.expect(":", f"after `{key}`")
-        _header_value(scanner, proto, key, (*path, key))
-        scanner.mark_span((*path, key), start)
 
-    scanner.mark_span(path, scanner.start)
-    each_item(scanner, ">", (*path, "header"), entry)
+def _header(scanner: Scanner, keys: dict[str, int], path: Path) -> None:
+    scanner.mark_item(path, scanner.start)
+    items = Items(scanner, ord(">"), scanner.step(path, "header"))
+    seen: set[str] = set()
+    try:
+        while items.next():
+            try:
+                _header_entry(scanner, keys, seen, path)
+                items.end_item()
+            except Mistake as mistake:
+                items.recover(mistake)
+    except Mistake as mistake:
+        if not scanner.tolerant:
+            raise
+        skip(scanner, mistake, items.start, recovery.after_header(scanner.text, items.start), path)
+    scanner.mark_detail(path, items.opened, "header")
 
 
-def _header_value(
-    scanner: Scanner, proto: ModelProto | FunctionProto, key: str, path: Path
-) -> None:
-    if key in ("ir_version", "model_version"):
-        setattr(proto, key, number(scanner, INT64))
+def _header_entry(scanner: Scanner, keys: dict[str, int], seen: set[str], path: Path) -> None:
+    start, key = scanner.start, scanner.token()
+    if scanner.kind != WORD:
+        raise scanner.unexpected(f"a key such as `{next(iter(keys))}`")
+    if key not in keys:
+        hint = suggest(key, keys) or f"the keys here are {', '.join(keys)}"
+        raise Mistake(start, f"unknown header key {shown(key)}", hint)
+    if key in seen:
+        scanner.report(start, f"the header key `{key}` is given twice")
+    seen.add(key)
+    scanner.advance()
+    scanner.expect(ord(":"), f"after `{key}`")
+    tag = keys[key]
+    if tag & 7 == VARINT:
+        scanner.out.integer(tag, INT64.read(scanner))
     elif key not in ("opset_import", "metadata_props"):
-        setattr(proto, key, scanner.string())
-    elif scanner.token != "[":
+        scanner.write_string(tag)
+    elif scanner.kind != ord("["):
         raise scanner.unexpected(f"`[` after `{key}:`")
     elif key == "metadata_props":
-        for name, value in parse_tensors.string_pairs(scanner):
-            proto.metadata_props.add(key=name, value=value)
+        parse_tensors.string_pairs(scanner, tag)
     else:
-        _opset_imports(scanner, proto, path)
+        _opset_imports(scanner, tag, path)
+    scanner.mark_item(scanner.step(path, key), start)
 
 
-def _opset_imports(scanner: Scanner, proto: ModelProto | FunctionProto, path: Path) -> None:
+def _opset_imports(scanner: Scanner, tag: i64, path: Path) -> None:
+    out, items = scanner.out, Items(scanner, ord("]"))
     versions: dict[str, int] = {}
-    for index in scanner.items("]"):
-        start = scanner.start
-        scanner.mark((*path, index))
+    count: i64 = 0
+    while items.next():
         domain = scanner.string('a domain in double quotes, as in `"" : 21`')
-        scanner.expect(":", "between the domain and its version")
-        version = number(scanner, INT64)
+        scanner.expect(ord(":"), "between the domain and its version")
+        version = INT64.read(scanner)
+        scanner.mark_part(path, items.start, "opset_import", count)
         # Exporters often repeat an import, which is harmless while the versions agree.
         if versions.setdefault(domain, version) != version:
-            both = f"{versions[domain]} and {version}"
-            scanner.report(start, f"{shown(domain or 'ai.onnx')} is imported twice, at {both}")
-        proto.opset_import.add(domain=domain, version=version)
+            message = f"{shown(domain or 'ai.onnx')} is imported twice"
+            scanner.report(items.start, f"{message}, at {versions[domain]} and {version}")
+        entry = out.open(tag)
+        out.string(Opset.DOMAIN, domain)
+        out.integer(Opset.VERSION, version)
+        out.close(entry)
+        count += 1
 
 
-def function(scanner: Scanner, proto: FunctionProto, path: Path) -> None:
+def _function(scanner: Scanner, path: Path, proto: Any) -> None:
     notes = take_notes(scanner)
-    if scanner.token == "<":
-        _header(scanner, proto, FUNCTION_HEADER, path)
+    if scanner.kind == ord("<"):
+        _header(scanner, FUNCTION_HEADER, path)
     start = scanner.start
-    proto.name = scanner.name("the name of a function")
-    if scanner.token == "<":
-        seen: set[str] = set()
-        each_item(
-            scanner, ">", (*path, "attribute"), lambda: _parameter(scanner, proto, path, seen)
-        )
-    parse_graphs.signature(
-        scanner,
-        path,
-        lambda: _function_value(scanner, proto, "input", path),
-        lambda: _function_value(scanner, proto, "output", path),
-    )
-    if scanner.token == "<":
-        place = (*path, "value_info")
-        each_item(scanner, ">", place, lambda: _function_value(scanner, proto, "value_info", path))
-    parse_graphs.nodes(scanner, proto, (*path, "node"))
-    scanner.mark_span((*path, "name"), start)
-    if scanner.positions is not None:
-        scanner.positions.points[path] = start
-    apply_notes(scanner, notes, proto, path)
+    try:
+        scanner.write_name(Function.NAME, "the name of a function")
+        scanner.mark_detail(path, start, "name")
+        if scanner.kind == ord("<"):
+            _parameters(scanner, path)
+        _FunctionSignature(scanner, path, proto).read()
+    except Mistake as mistake:
+        if not scanner.tolerant:
+            raise
+        skip(scanner, mistake, start, recovery.after_signature(scanner.text, start), path)
+    parse_graphs.nodes(scanner, Function.NODE, path, proto)
+    scanner.mark_item(scanner.step(path, "name"), start)
+    scanner.mark_part(path, start)
+    if notes is not None:
+        apply_notes(scanner, notes, fields.FUNCTION, 0, "", proto)
 
 
-def _parameter(scanner: Scanner, proto: FunctionProto, path: Path, seen: set[str]) -> None:
-    """One of a function's attributes: a name, or an attribute that gives its default."""
-    start = scanner.start
-    if scanner.kind == NOTE_LINE or scanner.peek() in (":", "="):
-        default = proto.attribute_proto.add()
-        place = (*path, "attribute_proto", len(proto.attribute_proto) - 1)
-        name = parse_graphs.attribute(scanner, default, place)
-    else:
-        name = scanner.name("the name of an attribute")
-        scanner.mark_span((*path, "attribute", len(proto.attribute)), start)
-        proto.attribute.append(name)
-    parse_graphs.check_unique_attribute(scanner, start, name, seen)
+def _parameters(scanner: Scanner, path: Path) -> None:
+    """A function's attributes. Each is a name, or an attribute that gives its default."""
+    out, items = scanner.out, Items(scanner, ord(">"), scanner.step(path, "attribute"))
+    seen: set[str] = set()
+    counts = {"attribute": 0, "attribute_proto": 0}
+    while items.next():
+        has_default = scanner.kind == NOTE_LINE or scanner.peek() in (ord(":"), ord("="))
+        field = "attribute_proto" if has_default else "attribute"
+        place = scanner.step(path, field, counts[field])
+        try:
+            if has_default:
+                first = out.open(Function.ATTRIBUTE_PROTO)
+                name = parse_graphs.attribute(scanner, place)
+                out.close(first)
+            else:
+                name = scanner.name("the name of an attribute")
+                out.string(Function.ATTRIBUTE, name)
+                scanner.mark_item(place, items.start)
+            parse_graphs.check_unique_attribute(scanner, items.start, name, seen)
+            items.end_item()
+            counts[field] += 1
+        except Mistake as mistake:
+            items.recover(mistake)
+    scanner.mark_detail(path, items.opened, "attribute")
 
 
-def _function_value(scanner: Scanner, proto: FunctionProto, field: str, path: Path) -> None:
-    notes, start = take_notes(scanner), scanner.start
-    place = (*path, field, len(getattr(proto, field)))
-    # onnx 1.12 took nothing before a comma for an empty name.
-    info = ValueInfoProto(name="")
-    if scanner.token != "," or field == "value_info":
-        parse_types.value_info(scanner, info, place)
-    apply_notes(scanner, notes, info, place)
-    scanner.mark_span(place, start)
-    if field != "value_info":
-        getattr(proto, field).append(info.name)
-    if field == "value_info" or info.HasField("type") or notes:
-        proto.value_info.append(info)
+@final
+class _FunctionSignature(parse_graphs.Signature):
+    """A function lists its inputs and outputs by name, and keeps their types in `value_info`."""
 
+    def __init__(self, scanner: Scanner, path: Path, proto: Any) -> None:
+        super().__init__(scanner, path, proto)
+        self.infos: i64 = 0
 
-def tensor(scanner: Scanner, proto: TensorProto, path: Path) -> None:
-    notes = take_notes(scanner)
-    start = scanner.start
-    proto.data_type = parse_types.dtype(scanner)
-    parse_tensors.name_and_data(scanner, proto, start, parse_types.shape(scanner), notes, path)
-
-
-def type_(scanner: Scanner, proto: TypeProto, path: Path) -> None:
-    notes = take_notes(scanner)
-    parse_types.type_(scanner, proto, path)
-    apply_notes(scanner, notes, proto, path)
+    def value(self, items: Items, field: str, index: i64) -> bool:
+        scanner, out = self.scanner, self.scanner.out
+        notes, start, is_parameter = take_notes(scanner), scanner.start, field != "value_info"
+        place = scanner.step(self.path, field, index if is_parameter else self.infos)
+        size, info = out.size(), out.open(Function.VALUE_INFO)
+        has_type, name = parse_types.starts_with_type(scanner), ""
+        if has_type:
+            parse_types.value_type(scanner, place)
+        # onnx 1.12 took nothing before a comma for an empty name.
+        if has_type or scanner.kind != ord(",") or not is_parameter:
+            name = scanner.name("a name")
+            scanner.mark_detail(place, scanner.previous_start, "name")
+        out.string(ValueInfo.NAME, name)
+        if notes is not None:
+            apply_notes(scanner, notes, fields.VALUE_INFO, info)
+        out.close(info)
+        scanner.mark_item(place, start)
+        items.end_item()
+        if has_type or notes is not None or not is_parameter:
+            self.infos += 1
+        else:
+            out.buffer.truncate(size)
+        if is_parameter:
+            out.string(Function.INPUT if field == "input" else Function.OUTPUT, name)
+        return True

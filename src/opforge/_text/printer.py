@@ -1,381 +1,223 @@
-"""Prints models, functions, graphs, nodes and attributes in the one canonical layout."""
+"""Prints models and functions in the one canonical layout, and is the way into any other part."""
 
-import math
-import re
-from collections import defaultdict
-from collections.abc import Sequence, Set
-from itertools import count
-from typing import Any
+from typing import Any, Final, final
 
-import numpy as np
-from google.protobuf.message import EncodeError, Message
-from onnx import (
-    AttributeProto,
-    FunctionProto,
-    GraphProto,
-    ModelProto,
-    NodeProto,
-    OperatorSetIdProto,
-    TensorProto,
-    TypeProto,
-    ValueInfoProto,
-)
+from google.protobuf.message import EncodeError
+from mypy_extensions import i64, mypyc_attr
 
 from opforge._base.diagnostics import OpforgeError
-from opforge._text import print_values as values
-from opforge._text.layout import ATTRIBUTES_WIDTH, STEP, WIDTH, Comments, Item, Text, joined, pieces
-from opforge._text.memo import Memo
-from opforge._text.notes import write_notes
-from opforge._text.print_calls import Call, calls, operator_text
-from opforge._text.syntax import (
-    END,
-    FUNCTION_HEADER,
-    GRAPH_LEVELS,
-    KIND_OF,
-    MODEL_HEADER,
-    TYPE_WORDS,
-    Path,
-    is_identifier,
-    quoted,
-    spelled,
-)
-from opforge._text.wire import after_name, batches, split_nodes
-
-Printable = (
-    ModelProto | GraphProto | FunctionProto | NodeProto | AttributeProto | TensorProto | TypeProto
-)
+from opforge._text import fields, print_graphs
+from opforge._text.decimals import write_integer
+from opforge._text.fields import SIZED, VARINT, Function, MessageKind, Model, Opset, ValueInfo
+from opforge._text.layout import WIDTH, Comments, Item, Page
+from opforge._text.print_graphs import AttributeItem, GraphItem, NodeItem
+from opforge._text.print_notes import write_notes
+from opforge._text.print_tensors import TensorItem, write_entry
+from opforge._text.print_types import NameItem, TypeItem, ValueItem, has_text, too_deep
+from opforge._text.syntax import END, FUNCTION_HEADER, MESSAGE_DEPTH, MODEL_HEADER, Path
+from opforge._text.wire import Message, Writer, bit, bits, message_at
 
 # The fields that the grammar always has a place for. The rest go into structured comments.
-SHOWN: dict[type[Message], frozenset[str]] = {
-    ModelProto: frozenset({*MODEL_HEADER, "graph", "functions"}),
-    FunctionProto: frozenset(
-        {*FUNCTION_HEADER, "name", "attribute", "attribute_proto"}
-        | {"input", "output", "value_info", "node"}
-    ),
-    GraphProto: frozenset({"name", "input", "output", "initializer", "value_info", "node"}),
-    NodeProto: frozenset({"name", "output", "domain", "op_type", "overload", "attribute", "input"}),
-    ValueInfoProto: frozenset({"name", "type"}),
-}
-
-# Fewer new calls than this are quicker one by one.
-_SEVERAL = 8
-_READ_AS_NUMBER = re.compile(r"(?:inf|infinity|nan)(?:_|$)", re.IGNORECASE)
+_SHOWN_OF_MODEL: Final[i64] = bits(Model.GRAPH, Model.FUNCTIONS, *MODEL_HEADER.values())
+_SHOWN_OF_FUNCTION: Final[i64] = bits(
+    *(Function.NAME, Function.ATTRIBUTE, Function.ATTRIBUTE_PROTO, *FUNCTION_HEADER.values()),
+    *(Function.INPUT, Function.OUTPUT, Function.VALUE_INFO, Function.NODE),
+)
+_WHOLE_FILES: Final = ("ModelProto", "FunctionProto", "GraphProto")
+_PARTS: Final = ("NodeProto", "AttributeProto", "TensorProto", "TypeProto", "ValueInfoProto")
 
 
-def print_pieces(proto: Printable, comments: Comments | None = None) -> list[str]:
+def print_pieces(proto: Any, comments: Comments | None = None) -> list[str]:
     """The text in pieces, so that a large model can be written without joining them."""
+    return _printed(Page(comments or Comments(), True), proto)
+
+
+def appearance(proto: Any) -> list[str]:
+    """What the text of a message says apart from its structured comments."""
+    return _printed(Page(Comments(), False), proto)
+
+
+def _printed(page: Page, proto: Any) -> list[str]:
+    kind: str = type(proto).__name__
+    if kind not in _WHOLE_FILES and kind not in _PARTS:
+        raise TypeError(f"cannot print a {kind} as ONNX text")
+    wire = _wire_form(proto, 0)
     try:
-        return Printer(comments or Comments()).root(proto)
+        _root(page, kind, message_at(wire, 0, len(wire)))
     except UnicodeDecodeError as error:
         raise OpforgeError(f"cannot print {error.object[:60]!r}: it is not UTF-8") from None
-    except EncodeError:
-        raise OpforgeError(
-            "cannot print it: a node is too large or too deep for protobuf"
-        ) from None
+    if kind in _WHOLE_FILES:
+        page.above((END,), 0)
+        page.newline(0)
+    page.flush()
+    # Every line begins with its line break, and the first needs none.
+    page.pieces[0] = page.pieces[0][1:]
+    return page.pieces
 
 
-def appearance(message: Message) -> str:
-    """What the text of a message says apart from its structured comments."""
-    printer = Printer(Comments(), with_notes=False)
-    if isinstance(message, ModelProto | FunctionProto):
-        return "".join(printer.root(message))
-    return "".join(pieces(printer.item(message, (), "").text))
+def _wire_form(proto: Any, depth: int) -> bytes:
+    """protobuf refuses a message of more than 2 GiB, so such a one is put together from parts."""
+    try:
+        wire: bytes = proto.SerializePartialToString()
+        return wire
+    except (EncodeError, ValueError):
+        if depth > MESSAGE_DEPTH:
+            raise too_deep() from None
+    parts: list[bytes] = []
+    for field, value in proto.ListFields():
+        if field.message_type is None:
+            parts.append(_plain_field(type(proto)(**{field.name: value})))
+            continue
+        for child in [value] if hasattr(value, "ListFields") else value:
+            head, part = Writer(), _wire_form(child, depth + 1)
+            head.integer(field.number << 3 | SIZED, len(part))
+            parts += [head.take(0), part]
+    return b"".join(parts)
 
 
-class Printer:
-    def __init__(self, comments: Comments, *, with_notes: bool = True) -> None:
-        self.comments = comments
-        self.with_notes = with_notes
-        # Text by the wire form of a value or a node, less its names.
-        self._types: Memo[bytes, tuple[str, list[str]]] = Memo()
-        self._calls_by_indent: dict[str, Memo[bytes, Call]] = defaultdict(Memo)
+def _plain_field(holder: Any) -> bytes:
+    try:
+        wire: bytes = holder.SerializePartialToString()
+    except (EncodeError, ValueError):
+        raise OpforgeError("cannot print it: a tensor is larger than protobuf's 2 GiB") from None
+    return wire
 
-    def notes(self, message: Message, shown: Set[str], always: str = "") -> list[str]:
-        hidden = {field.name for field, _ in message.ListFields()} - shown
-        return (
-            write_notes(message, hidden, always) if (hidden or always) and self.with_notes else []
-        )
 
-    def root(self, proto: Printable) -> list[str]:
-        if isinstance(proto, ModelProto):
-            text = self.model(proto)
-        elif isinstance(proto, FunctionProto):
-            text = self.function(proto, ())
-        elif isinstance(proto, GraphProto):
-            text = self.comments.block([self.graph(proto, (), "", nested=False)], "")
-        else:
-            text = self.comments.block([self.item(proto, (), "")], "")
-        if isinstance(proto, ModelProto | FunctionProto | GraphProto):
-            text += self.comments.above((END,), ""), "\n"
-        # Every line begins with its line break, and the first needs none.
-        flat = pieces(text)
-        first = next(index for index, piece in enumerate(flat) if piece)
-        flat[first] = flat[first][1:]
-        return flat
+def _root(page: Page, kind: str, message: Message) -> None:
+    if kind == "ModelProto":
+        _header(page, message, fields.MODEL, MODEL_HEADER, _SHOWN_OF_MODEL, ())
+        page.line(GraphItem(("graph",), message.child(Model.GRAPH), 1, False), 0)
+        for index, function in enumerate(message.children(Model.FUNCTIONS)):
+            page.newline(0)
+            _function(page, function, ("functions", index), 1)
+    elif kind == "FunctionProto":
+        _function(page, message, (), 0)
+    elif kind == "GraphProto":
+        # A graph that has a comment for its name may be a subgraph.
+        page.line(GraphItem((), message, 0, not page.with_notes), 0)
+    elif kind == "NodeProto":
+        page.line(NodeItem((), message, 0), 0)
+    elif kind == "AttributeProto":
+        page.line(AttributeItem((), message, 0), 0)
+    elif kind == "TensorProto":
+        page.line(TensorItem((), message, False), 0)
+    else:
+        page.line(TypeItem((), message, 0) if kind == "TypeProto" else ValueItem((), message, 0), 0)
 
-    def item(self, message: Message, path: Path, indent: str) -> Item:
-        match message:
-            case TensorProto():
-                return self.tensor(message, values.tensor_name(message), path, indent)
-            case GraphProto():
-                return self.graph(message, path, indent, nested=True)
-            case TypeProto():
-                text, exact = values.type_text(message, path)
-                return Item(text, path, () if exact else self.notes(message, set()))
-            case AttributeProto():
-                return self.attribute(message, path, indent)
-            case NodeProto():
-                (head,), (inputs,), _ = split_nodes([message])
-                return self.node(message, (head, inputs, b""), path, indent)
-            case ValueInfoProto():
-                return self.value_info(message, path)
-        raise TypeError(f"cannot print a {type(message).__name__} as ONNX text")
 
-    def model(self, model: ModelProto) -> list[Text]:
-        graph = self.graph(model.graph, ("graph",), "", nested=False)
-        text = self.headed(model, MODEL_HEADER, (), graph)
-        for index, function in enumerate(model.functions):
-            text += "\n", self.function(function, ("functions", index))
-        return text
+def _header(
+    page: Page, owner: Message, kind: MessageKind, keys: dict[str, int], shown: i64, path: Path
+) -> None:
+    imports = owner.children(keys["opset_import"])
+    # Where a domain is imported at two versions, onnx goes by the last.
+    last = {entry.string(Opset.DOMAIN): entry.integer(Opset.VERSION) for entry in imports}
+    kept = [one for one in imports if one.integer(Opset.VERSION) == last[one.string(Opset.DOMAIN)]]
+    if len(kept) < len(imports):
+        shown &= ~bit(keys["opset_import"])
+    page.above(path, 0)
+    size = page.size()
+    write_notes(page, owner, kind, shown, 0)
+    present = [key for key, tag in keys.items() if owner.find(tag)]
+    if kind is fields.MODEL and page.size() > size and not present:
+        # Without a header, the model's notes would be the graph's.
+        present = ["ir_version"]
+    if present:
+        entries: list[Item] = [_Entry((*path, key), owner, key, keys[key], kept) for key in present]
+        page.newline(0)
+        page.bracketed(b"<>", entries, (*path, "header"), 0, WIDTH)
 
-    def headed(
-        self, proto: ModelProto | FunctionProto, keys: Sequence[str], path: Path, body: Item
-    ) -> list[Text]:
-        """A header over a graph or a function."""
-        present = {field.name: value for field, value in proto.ListFields()}
-        shown = SHOWN[type(proto)]
-        if "opset_import" in present:
-            present["opset_import"] = _without_conflicts(proto.opset_import)
-            if len(present["opset_import"]) < len(proto.opset_import):
-                shown -= {"opset_import"}
-        notes = self.notes(proto, shown)
-        if isinstance(proto, ModelProto) and notes and not present.keys() & keys:
-            # Without a header, the model's notes would be the graph's.
-            present["ir_version"] = 0
-        entries = [
-            Item(joined(f"{key}: ", _header_value(key, present[key])), (*path, key))
-            for key in keys
-            if key in present
+
+@final
+@mypyc_attr(acyclic=True)
+class _Entry(Item):
+    """One key of a header."""
+
+    def __init__(
+        self, path: Path, owner: Message, key: str, tag: i64, imports: list[Message]
+    ) -> None:
+        self.path = path
+        self.owner = owner
+        self.key = key
+        self.tag = tag
+        self.imports = imports
+
+    def write(self, page: Page, indent: i64) -> bool:
+        page.put(f"{self.key}: ".encode())
+        if self.tag & 7 == VARINT:
+            write_integer(page.buffer, self.owner.integer(self.tag))
+            return True
+        if self.key not in ("opset_import", "metadata_props"):
+            page.string(self.owner, self.tag)
+            return True
+        start = page.open_words(b"[]")
+        for entry in self.imports if self.key == "opset_import" else self.owner.children(self.tag):
+            page.word()
+            if self.key == "opset_import":
+                page.string(entry, Opset.DOMAIN)
+                page.put(b" : ")
+                write_integer(page.buffer, entry.integer(Opset.VERSION))
+            else:
+                write_entry(page, entry)
+        return page.close_words(start, b"[]", indent)
+
+
+def _function(page: Page, function: Message, path: Path, depth: i64) -> None:
+    _header(page, function, fields.FUNCTION, FUNCTION_HEADER, _SHOWN_OF_FUNCTION, path)
+    page.line(_FunctionItem(path, function, depth), 0)
+
+
+@final
+@mypyc_attr(acyclic=True)
+class _FunctionItem(Item):
+    """What follows a function's header."""
+
+    def __init__(self, path: Path, function: Message, depth: i64) -> None:
+        self.path = (*path, "name")
+        self.own_path = path
+        self.function = function
+        self.depth = depth
+
+    def write(self, page: Page, indent: i64) -> bool:
+        function, path, depth, start = self.function, self.own_path, self.depth, page.size()
+        page.name(function, Function.NAME)
+        head = page.width(start)
+        attributes: list[Item] = [
+            NameItem((*path, "attribute", index), name, False)
+            for index, name in enumerate(_strings(function, Function.ATTRIBUTE))
         ]
-        text: list[Text] = [self.comments.above(path, "", notes)]
-        if entries:
-            text += "\n", self.comments.bracketed("<>", entries, (*path, "header"), "", WIDTH)
-        return text + self.comments.block([body], "")
-
-    def function(self, function: FunctionProto, path: Path) -> list[Text]:
-        attributes = [
-            Item(spelled(name), (*path, "attribute", index))
-            for index, name in enumerate(function.attribute)
-        ] + self.attribute_items(function.attribute_proto, (*path, "attribute_proto"), STEP)
-        head: Text = spelled(function.name)
+        attributes += print_graphs.attribute_items(
+            page, function, Function.ATTRIBUTE_PROTO, path, "attribute_proto", depth
+        )
         if attributes:
-            room = WIDTH - len(head) - 1
-            listed = self.comments.bracketed("<>", attributes, (*path, "attribute"), "", room)
-            head = joined(f"{head} ", listed)
+            page.put(b" ")
+            listed = page.bracketed(b"<>", attributes, (*path, "attribute"), 0, WIDTH - head - 1)
+            head = head + 1 + listed if listed >= 0 else -1
         # Types go with the parameters for as long as that keeps value_info in its order.
-        typed = 0
+        infos, typed = function.children(Function.VALUE_INFO), 0
         parameters: dict[str, list[Item]] = {"input": [], "output": []}
         for role, items in parameters.items():
-            for index, name in enumerate(getattr(function, role)):
-                place = (*path, role, index)
-                info = function.value_info[typed] if typed < len(function.value_info) else None
-                if info is not None and info.name == name and values.type_text(info.type, place)[0]:
-                    items.append(self.value_info(info, place))
+            tag = Function.INPUT if role == "input" else Function.OUTPUT
+            for index, name in enumerate(_strings(function, tag)):
+                if typed < len(infos) and _gives_type(infos[typed], name):
+                    items.append(ValueItem((*path, role, index), infos[typed], depth + 1))
                     typed += 1
                 else:
-                    items.append(Item(_untyped(name), place))
-        declared = self.value_infos(function.value_info, (*path, "value_info"))[typed:]
-        signature = self.signature(head, parameters["input"], parameters["output"], path, "")
-        body = Item([signature, self.body(declared, function.node, path, "")], (*path, "name"))
-        return self.headed(function, FUNCTION_HEADER, path, body)
-
-    def graph(self, graph: GraphProto, path: Path, indent: str, *, nested: bool) -> Item:
-        values.check_depth(path, GRAPH_LEVELS)
-        name = _subgraph_name(spelled(graph.name)) if nested else spelled(graph.name)
-        renamed = nested and name != graph.name
-        inputs = self.value_infos(graph.input, (*path, "input"))
-        outputs = self.value_infos(graph.output, (*path, "output"))
-        notes = self.notes(graph, SHOWN[GraphProto], always="name" if renamed else "")
-        declared = [
-            self.tensor(tensor, spelled(tensor.name), (*path, "initializer", index), indent + STEP)
-            for index, tensor in enumerate(graph.initializer)
-        ] + self.value_infos(graph.value_info, (*path, "value_info"))
-        signature = self.signature(name, inputs, outputs, path, indent)
-        return Item([signature, self.body(declared, graph.node, path, indent)], path, notes)
-
-    def signature(
-        self, head: Text, inputs: list[Item], outputs: list[Item], path: Path, indent: str
-    ) -> Text:
-        room = WIDTH - len(indent) - len(" => {")
-        taken = len(head) + 1 if isinstance(head, str) else 2
-        after = self.comments.inline(outputs, (*path, "output"))
-        reserved = len(after) + 2 if after is not None and len(after) + 4 <= room else 1
-        left = self.comments.bracketed(
-            "()", inputs, (*path, "input"), indent, room - taken - reserved
+                    items.append(NameItem((*path, role, index), name, True))
+        print_graphs.write_signature(page, head, parameters["input"], parameters["output"], path, 0)
+        declared = print_graphs.value_items(
+            page, function, Function.VALUE_INFO, path, "value_info", depth
         )
-        room -= taken + len(left) if isinstance(left, str) else 2
-        right = self.comments.bracketed("()", outputs, (*path, "output"), indent, room)
-        return [head, " ", left, " => ", right]
-
-    def body(
-        self, declared: list[Item], nodes: Sequence[NodeProto], path: Path, indent: str
-    ) -> list[Text]:
-        text: list[Text] = []
-        if declared:
-            text += " ", self.comments.bracketed("<>", declared, (*path, "value_info"), indent, 0)
-        inner, path = indent + STEP, (*path, "node")
-        block = self.nodes(nodes, path, inner)
-        last = self.comments.above((*path, END), inner)
-        return [text, " {", block, last, f"\n{indent}}}" if nodes or last else "}"]
-
-    def value_infos(self, infos: Sequence[ValueInfoProto], path: Path) -> list[Item]:
-        return [self.value_info(info, (*path, index)) for index, info in enumerate(infos)]
-
-    def value_info(self, info: ValueInfoProto, path: Path) -> Item:
-        name = info.name
-        spelling, rest = spelled(name), after_name(info, name)
-        if (known := self._types.get(rest)) is None:
-            type_text, exact = values.type_text(info.type, (*path, "type"))
-            known = type_text, self.notes(info, SHOWN[ValueInfoProto] if exact else {"name"})
-            self._types.keep(rest, known)
-        type_text, notes = known
-        text = f"{type_text} {spelling}" if type_text else _untyped(name)
-        return Item(text, path, notes)
-
-    def tensor(self, tensor: TensorProto, name: str, path: Path, indent: str) -> Item:
-        text, hidden = values.tensor_text(tensor, name, indent)
-        return Item(text, path, write_notes(tensor, hidden) if self.with_notes else ())
-
-    def nodes(self, nodes: Sequence[NodeProto], path: Path, indent: str) -> list[Text]:
-        """A node without comments whose call has been printed before takes one look-up."""
-        lines: list[Text] = []
-        newline, memo, touched = "\n" + indent, self._calls_by_indent[indent], self.comments.touched
-
-        def in_full(index: int, head: str, inputs: str, rest: bytes) -> Text:
-            item = self.node(nodes[index], (head, inputs, rest), (*path, index), indent)
-            return self.comments.block([item], indent)
-
-        for start, batch in batches(nodes):
-            heads, listed, rests = split_nodes(batch)
-            if len(rests) >= _SEVERAL and len(new := memo.lacking(rests)) >= _SEVERAL:
-                memo.keep_all(calls(new, indent))
-            lines += [
-                f"{newline}{head}{call[0]}({inputs}){call[1]}"
-                if (call := memo.get(rest)) and not (touched and (*path, index) in touched)
-                else in_full(index, head, inputs, rest)
-                for index, head, inputs, rest in zip(count(start), heads, listed, rests)
-            ]
-        return lines
-
-    def node(self, node: NodeProto, parts: tuple[str, str, bytes], path: Path, indent: str) -> Item:
-        head, inputs, rest = parts
-        fields = {field.name: value for field, value in node.ListFields()}
-        notes = () if fields.keys() <= SHOWN[NodeProto] else self.notes(node, SHOWN[NodeProto])
-        call, memo = operator_text(node), self._calls_by_indent[indent]
-        if "attribute" in fields:
-            place = (*path, "attribute")
-            items = self.attribute_items(fields["attribute"][:], place, indent + STEP)
-            listed = self.comments.bracketed("<>", items, place, indent, ATTRIBUTES_WIDTH)
-            if not isinstance(listed, str):
-                if rest and not notes and path not in self.comments.touched and _is_flat(node):
-                    memo.keep(rest, (call, "".join(pieces([" ", listed]))))
-                return Item([f"{head}{call}({inputs}) ", listed], path, notes)
-            call = f"{call} {listed} "
-        if not notes:
-            memo.keep(rest, (call, ""))
-        return Item(f"{head}{call}({inputs})", path, notes)
-
-    def attribute_items(
-        self, attributes: Sequence[AttributeProto], path: Path, indent: str
-    ) -> list[Item]:
-        return [self.attribute(one, (*path, index), indent) for index, one in enumerate(attributes)]
-
-    def attribute(self, attribute: AttributeProto, path: Path, indent: str) -> Item:
-        name, kind = spelled(attribute.name), KIND_OF.get(attribute.type)
-        if attribute.HasField("ref_attr_name"):
-            declared = f": {kind.name}" if kind else ""
-            text = f"{name}{declared} = @{spelled(attribute.ref_attr_name)}"
-            shown = {"name", "ref_attr_name", "type" if kind else ""}
-            return Item(text, path, self.notes(attribute, shown))
-        if kind is None or not _has_literal(attribute, kind.field):
-            # onnx reads an empty list of any kind, so one stands in for the value.
-            notes = self.notes(attribute, {"name"}, always="type")
-            return Item(f"{name}: sparse_tensors = []", path, notes)
-        value = getattr(attribute, kind.field)
-        if kind.item and (not value or kind.item not in ("int", "float", "string")):
-            name += f": {kind.name}"
-        literal, exact = self.attribute_value(kind.name, value, (*path, kind.field), indent)
-        notes = self.notes(attribute, {"name", "type", kind.field if exact else ""})
-        return Item(joined(name + " =", literal), path, notes)
-
-    def attribute_value(self, kind: str, value: Any, path: Path, indent: str) -> tuple[Text, bool]:
-        """What follows `=`, and whether it is exact."""
-        match kind:
-            case "int":
-                return f" {value}", True
-            case "ints":
-                return joined(" ", values.word_list("[]", list(map(str, value[:])), indent)), True
-            case "float":
-                exact = not (math.isnan(value) and values.has_nan_payload(np.array([value], "f4")))
-                return " " + values.float_text(value), exact
-            case "floats":
-                array = np.array(value[:], "f4")
-                text = values.number_list("[]", array, indent)
-                return joined(" ", text), not values.has_nan_payload(array)
-            case "string":
-                words, exact = values.string_words([value])
-                return " " + words[0], exact
-            case "strings":
-                words, exact = values.string_words(value)
-                return joined(" ", values.word_list("[]", words, indent)), exact
-            case "tensor" | "graph" | "type_proto":
-                item = self.item(value, path, indent)
-                if item.notes or path in self.comments.before:
-                    return self.comments.block([item], indent), True
-                return joined(" ", item.text), True
-        items = [self.item(one, (*path, index), indent + STEP) for index, one in enumerate(value)]
-        return joined(" ", self.comments.bracketed("[]", items, path, indent, WIDTH - 40)), True
+        print_graphs.write_body(page, declared[typed:], function, Function.NODE, path, depth, 0)
+        return False
 
 
-def _is_flat(node: NodeProto) -> bool:
-    """A subgraph is printed each time, since its place decides whether it is too deep."""
-    return not any(one.graphs or one.HasField("g") for one in node.attribute)
+def _gives_type(info: Message, name: str) -> bool:
+    return info.string(ValueInfo.NAME) == name and has_text(info.child(ValueInfo.TYPE))
 
 
-def _has_literal(attribute: AttributeProto, field: str) -> bool:
-    match field:
-        case "sparse_tensor" | "sparse_tensors":
-            return False
-        case "t" | "g":
-            return attribute.HasField(field)
-        case "tp" | "type_protos":
-            types = [attribute.tp] if field == "tp" else attribute.type_protos
-            return all(values.type_text(one, ())[0] for one in types)
-    return True
-
-
-def _untyped(name: str) -> str:
-    return quoted(name) if name in TYPE_WORDS else spelled(name)
-
-
-def _subgraph_name(name: str) -> str:
-    """onnx takes a quoted name for a string, and a few plain ones for a type or a number."""
-    name = re.sub(r"[^A-Za-z0-9_]", "_", name.strip('"'))
-    fits = is_identifier(name) and name not in TYPE_WORDS and not _READ_AS_NUMBER.match(name)
-    return name if fits else f"_{name}"
-
-
-def _without_conflicts(imports: Sequence[OperatorSetIdProto]) -> list[OperatorSetIdProto]:
-    """Where a domain is imported at two versions, onnx goes by the last."""
-    last = {entry.domain: entry.version for entry in imports}
-    return [entry for entry in imports if entry.version == last[entry.domain]]
-
-
-def _header_value(key: str, value: Any) -> Text:
-    match key:
-        case "opset_import":
-            words = [f"{quoted(entry.domain)} : {entry.version}" for entry in value]
-            return values.word_list("[]", words, STEP)
-        case "metadata_props":
-            return values.word_list("[]", values.entry_words(value), STEP)
-    return str(value) if isinstance(value, int) else quoted(value)
+def _strings(message: Message, tag: i64) -> list[str]:
+    found, more = [], message.find(tag)
+    while more:
+        found.append(message.data[message.start : message.end].decode())
+        more = message.next(tag)
+    return found

@@ -1,222 +1,347 @@
-"""Tokens, and the record of a parse: its mistakes, warnings and positions."""
+"""Tokens, and the record of a parse: its wire form, mistakes, warnings and positions."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import cast
+from typing import Any, Final, final
 
-from opforge._base.diagnostics import Diagnostic
-from opforge._text.memo import Memo
-from opforge._text.source import ParseError, Source, printable
-from opforge._text.syntax import END, IDENTIFIER, NOTE, STRING, TRIVIA, Path
+from mypy_extensions import i64
 
-# A number takes any letters that follow it, so that `0x10` is refused as one word.
-_NUMBER = r"(?:[+-]?\.?[0-9]|[+-][A-Za-z])(?:[A-Za-z0-9_.]++|(?<=[eE])[+-])*+"
-_TOKENS = re.compile(
-    rf"{TRIVIA}(?:({IDENTIFIER})|({_NUMBER})|({STRING})|(#[^\n]*+)|(=>|[\s\S]|\Z))"
-)
-WORD, NUMBER, QUOTED, NOTE_LINE, SIGN = range(1, 6)
-# It matches anywhere.
-_TOKEN = cast("Callable[[str, int], re.Match[str]]", _TOKENS.match)
+from opforge._text import explain
+from opforge._text.source import Source, shown
+from opforge._text.syntax import END, NOTE, Path, is_digit, starts_word
+from opforge._text.wire import Writer
 
-_ESCAPE = re.compile(r"\\([\s\S])")
-_NAME_LIKE = re.compile(r'[^\s,()<>\[\]{}="#]{0,80}')
-_MOST_MISTAKES = 20
-_MOST_WARNINGS = 100
+# The kinds of token. Any other character is a token whose kind is its code.
+WORD: Final = -1
+NUMBER: Final = -2
+QUOTED: Final = -3
+NOTE_LINE: Final = -4
+ARROW: Final = -5
+END_OF_TEXT: Final = -6
+
+_MOST_MISTAKES: Final = 20
+_MOST_WARNINGS: Final = 100
+
+Span = tuple[int, int]
 
 
 class Mistake(Exception):
     """Unwinds to the nearest production that can resume."""
 
     def __init__(self, offset: int, message: str, hint: str = "") -> None:
-        self.offset, self.message, self.hint = offset, message, hint
+        super().__init__()
+        self.offset = offset
+        self.message = message
+        self.hint = hint
 
 
-@dataclass
+class Stop(Exception):
+    """Ends a parse that need not be tolerant, once no more of its mistakes are worth finding."""
+
+
+@final
 class Positions:
-    """Offsets by path. `spans` are the items that can stand on a line of their own."""
+    """Where things start and end, by path.
 
-    spans: dict[Path, tuple[int, int]] = field(default_factory=dict)
-    points: dict[Path, int] = field(default_factory=dict)
+    `items` can stand on a line of their own, and so can have comments. `parts` are what else a
+    message can point at, such as an input of a node. `details` are only of use to an editor.
+    `gaps` are the stretches that were passed over, each with the path of the list it is in.
+    """
+
+    def __init__(self) -> None:
+        self.items: dict[Path, Span] = {}
+        self.parts: dict[Path, Span] = {}
+        self.details: dict[Path, Span] = {}
+        self.gaps: dict[Span, Path] = {}
 
 
+@final
 class Scanner:
-    """Always holds the next token: `token` is its text, empty at the end, and `kind` its class."""
+    """Always holds the next token: its `kind`, and its `start` and `end` in the text.
 
-    def __init__(self, source: Source, positions: Positions | None = None) -> None:
+    `is_plain` says that a number is an integer, or that a name is ASCII with no escape.
+    Paths are only built where positions are kept. Those inside nodes are kept only if `detailed`.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        positions: Positions | None = None,
+        *,
+        detailed: bool = False,
+        tolerant: bool = False,
+    ) -> None:
         self.source = source
-        self.text = source.text
+        self.text: str = source.text
+        self._length: i64 = len(self.text)
+        self.out = Writer()
         self.positions = positions
-        self.mistakes: dict[int, Diagnostic] = {}
-        self.warnings: list[Diagnostic] = []
-        # Counts warnings and mistakes, also those that are not kept.
-        self.remarks = 0
-        # Serialized messages, by the text that they were parsed from.
-        self.calls: Memo[str, bytes] = Memo()
-        self.types: Memo[str, bytes] = Memo()
-        self._last_string = (0, 0)
+        self.detailed = detailed
+        self.tolerant = tolerant
+        # Diagnostics by their offset.
+        self.mistakes: dict[int, Any] = {}
+        self.warnings: dict[int, Any] = {}
+        # The nodes that could not be read, by their offset, so that none is tried twice.
+        self.failures: dict[int, Mistake] = {}
+        # Set once a mistake has used up the text, so that its end is not reported again.
+        self.is_exhausted = False
+        self.kind: i64 = END_OF_TEXT
+        self.start: i64 = 0
+        self.end: i64 = 0
+        self.is_plain = False
+        self.previous_start: i64 = 0
+        self.previous_end: i64 = 0
+        self._unclosed_quote = self._length
         self.seek(0)
 
-    def seek(self, offset: int) -> None:
-        match = _TOKEN(self.text, offset)
-        kind = self.kind = match.lastindex or SIGN
-        self.previous_end = offset
-        self.start, self.end = match.span(kind)
-        self.token: str = match[kind]
+    def seek(self, offset: i64) -> None:
+        self.start = self.end = offset
+        self.advance()
 
-    def advance(self) -> str:
-        """Moves on, and returns the token that was passed. This is `seek`, spelt out for speed."""
-        token = self.token
+    def advance(self) -> None:
+        length = self._length
         offset = self.previous_end = self.end
-        match = _TOKEN(self.text, offset)
-        kind = self.kind = match.lastindex or SIGN
-        self.start, self.end = match.span(kind)
-        self.token = match[kind]
-        return token
+        self.previous_start = self.start
+        while offset < length:
+            character: i64 = ord(self.text[offset])
+            if character == ord(" ") or ord("\t") <= character <= ord("\r"):
+                offset += 1
+                continue
+            self.start = offset
+            if character != ord("#"):
+                self.kind, self.end = character, offset + 1
+                if starts_word(character):
+                    self._word(offset + 1)
+                elif character != ord(",") and character != ord("(") and character != ord(")"):
+                    self._other_token(character, offset + 1)
+                return
+            line_end: i64 = self.text.find("\n", offset)
+            self.end = offset = length if line_end < 0 else line_end
+            if self._is_note():
+                self.kind = NOTE_LINE
+                return
+        self.kind = END_OF_TEXT
+        self.start = self.end = length
 
-    def peek(self) -> str:
-        """The token after this one."""
-        match = _TOKEN(self.text, self.end)
-        return match[match.lastindex or SIGN]
+    def _is_note(self) -> bool:
+        after = self.at(self.start + len(NOTE))
+        return self.has(NOTE, self.start) and (after == ord(" ") or after == ord("\t"))
 
-    def accept(self, sign: str) -> bool:
-        if self.token != sign:
+    def at(self, offset: i64) -> i64:
+        """The code of a character, or -1 past the end."""
+        if offset < self._length:
+            return ord(self.text[offset])
+        return -1
+
+    def has(self, word: str, offset: i64) -> bool:
+        if offset + len(word) > self._length:
+            return False
+        index: i64 = 0
+        while index < len(word):
+            if ord(self.text[offset + index]) != ord(word[index]):
+                return False
+            index += 1
+        return True
+
+    def _word(self, offset: i64) -> None:
+        while offset < self._length:
+            character: i64 = ord(self.text[offset])
+            if not starts_word(character) and not is_digit(character):
+                break
+            offset += 1
+        self.kind, self.end, self.is_plain = WORD, offset, True
+
+    def _other_token(self, first: i64, offset: i64) -> None:
+        if first == ord('"'):
+            self._string(offset)
+        elif first == ord("="):
+            if self.at(offset) == ord(">"):
+                self.kind, self.end = ARROW, offset + 1
+        elif is_digit(first) or (first == ord(".") and is_digit(self.at(offset))):
+            self._number(offset, first != ord("."))
+        elif first == ord("-") or first == ord("+"):
+            second = self.at(offset)
+            is_letter = starts_word(second) and second != ord("_")
+            if is_letter or is_digit(self.at(offset + 1) if second == ord(".") else second):
+                self._number(offset + 1, is_digit(second))
+
+    def _string(self, offset: i64) -> None:
+        """Leaves a quote that is never closed as a token of its own."""
+        text, is_plain = self.text, True
+        if offset > self._unclosed_quote:
+            return
+        while offset < len(text):
+            character: i64 = ord(text[offset])
+            offset += 1
+            if character == ord('"'):
+                self.kind, self.end, self.is_plain = QUOTED, offset, is_plain
+                return
+            if character == ord("\\"):
+                offset += 1
+                is_plain = False
+            elif character > 0x7F:
+                is_plain = False
+        self._unclosed_quote = self.start
+
+    def _number(self, offset: i64, is_integer: bool) -> None:
+        """A number takes any letters that follow it, so that `0x10` is refused as one word."""
+        text = self.text
+        while offset < len(text):
+            character: i64 = ord(text[offset])
+            if not is_digit(character):
+                if character == ord("-") or character == ord("+"):
+                    if self.at(offset - 1) | 0x20 != ord("e"):
+                        break
+                elif character != ord(".") and not starts_word(character):
+                    break
+                is_integer = False
+            offset += 1
+        self.kind, self.end, self.is_plain = NUMBER, offset, is_integer
+
+    def token(self) -> str:
+        return self.text[self.start : self.end]
+
+    def peek(self) -> i64:
+        """The kind of the token after this one."""
+        return self._look_at(self.end)[0]
+
+    def _look_at(self, offset: i64) -> tuple[i64, i64, i64]:
+        """The kind, start and end of the first token from `offset` on."""
+        kind, start, end, is_plain = self.kind, self.start, self.end, self.is_plain
+        previous_start, previous_end = self.previous_start, self.previous_end
+        self.seek(offset)
+        found = self.kind, self.start, self.end
+        self.kind, self.start, self.end, self.is_plain = kind, start, end, is_plain
+        self.previous_start, self.previous_end = previous_start, previous_end
+        return found
+
+    def at_name(self) -> bool:
+        return self.kind == WORD or self.kind == QUOTED
+
+    def accept(self, sign: i64) -> bool:
+        if self.kind != sign:
             return False
         self.advance()
         return True
 
-    def expect(self, sign: str, purpose: str = "") -> None:
-        if self.token != sign:
-            raise self.unexpected(f"`{sign}` {purpose}".rstrip())
+    def expect(self, sign: i64, purpose: str = "") -> None:
+        if self.kind != sign:
+            raise self.unexpected(f"`{'=>' if sign == ARROW else chr(sign)}` {purpose}".rstrip())
         self.advance()
 
     def name(self, what: str) -> str:
-        if self.kind == WORD:
-            return self.advance()
-        return self.string(what)
+        if self.kind != WORD:
+            return self.string(what)
+        word = self.token()
+        self.advance()
+        return word
 
     def string(self, what: str = "a string in double quotes") -> str:
         if self.kind != QUOTED:
             raise self.unexpected(what)
-        start, _ = self._last_string = self.start, self.end
-        body = self.advance()[1:-1]
-        if "\\" not in body:
-            return body
-        if dropped := next((m for m in _ESCAPE.finditer(body) if m[1] not in '"\\'), None):
-            self.warn(
-                start + 1 + dropped.start(),
-                "dropped-backslash",
-                f"this backslash is dropped: {shown(dropped[0])} means {shown(dropped[1])}",
-                "write `\\\\` for a backslash, and a real line break for a new line",
-            )
-        return _ESCAPE.sub(lambda escape: escape[1], body)
-
-    def items(self, closer: str, path: Path | None = None) -> Iterator[int]:
-        """Passes an opening bracket, and stops before each item for the caller to read it."""
-        opened = self.start
+        body = self.text[self.start + 1 : self.end - 1]
+        if not self.is_plain and "\\" in body:
+            body = self._unescaped(body)
         self.advance()
-        index = 0
-        while self.token != closer:
-            yield index
-            index += 1
-            if self.token == ",":
-                self.advance()
-            elif self.token != closer:
-                raise self.unclosed(opened, f"`,` or `{closer}`")
-        if index and path is not None:
-            self.mark_end(path)
+        return body
+
+    def _unescaped(self, body: str) -> str:
+        pieces = []
+        start, is_warned = 0, False
+        backslash = body.find("\\")
+        while backslash >= 0:
+            escaped = body[backslash + 1]
+            if escaped not in '"\\' and not is_warned:
+                is_warned = True
+                escape = body[backslash : backslash + 2]
+                message = f"this backslash is dropped: {shown(escape)} means {shown(escaped)}"
+                hint = "write `\\\\` for a backslash, and a real line break for a new line"
+                self.warn(self.start + 1 + backslash, "dropped-backslash", message, hint)
+            pieces.append(body[start:backslash])
+            start = backslash + 1
+            backslash = body.find("\\", start + 1)
+        pieces.append(body[start:])
+        return "".join(pieces)
+
+    def write_name(self, tag: i64, what: str) -> None:
+        if self.kind != WORD:
+            self.write_string(tag, what)
+            return
+        self.out.ascii(tag, self.text, self.start, self.end)
         self.advance()
 
-    def mark(self, path: Path) -> None:
-        if self.positions is not None:
-            self.positions.points[path] = self.start
+    def write_string(self, tag: i64, what: str = "a string in double quotes") -> None:
+        if self.kind == QUOTED and self.is_plain:
+            self.out.ascii(tag, self.text, self.start + 1, self.end - 1)
+            self.advance()
+        else:
+            self.out.string(tag, self.string(what))
 
-    def mark_span(self, path: Path, start: int) -> None:
+    def flush(self, proto: Any) -> None:
+        """Moves the fields written so far into `proto`, so that no large model is held twice."""
+        proto.MergeFromString(self.out.take(0))
+
+    def step(self, path: Path, field: str, index: i64 = -1) -> Path:
+        """The path of a field, or of one item of it."""
+        if self.positions is None:
+            return path
+        return path + ((field,) if index < 0 else (field, index))
+
+    def mark_item(self, path: Path, start: i64) -> None:
+        """From `start` to the end of the last token that was passed."""
         if self.positions is not None:
-            self.positions.spans[path] = (start, max(start, self.previous_end))
+            self.positions.items[path] = self._since(start)
 
     def mark_end(self, path: Path) -> None:
-        self.mark_span((*path, END), self.start)
+        """A closing bracket, which comments can stand before."""
+        if self.positions is not None:
+            self.positions.items[(*path, END)] = (self.start, self.start)
+
+    def mark_part(self, path: Path, start: i64, field: str = "", index: i64 = -1) -> None:
+        if self.positions is not None:
+            place = self.step(path, field, index) if field else path
+            self.positions.parts[place] = self._since(start)
+
+    def mark_detail(self, path: Path, start: i64, field: str) -> None:
+        if self.detailed and self.positions is not None:
+            self.positions.details[(*path, field)] = self._since(start)
+
+    def _since(self, start: i64) -> Span:
+        return start, self.previous_end if self.previous_end > start else start
+
+    def _diagnostic(self, offset: int, message: str, hint: str, end: int = -1) -> Any:
+        """Unless it has an `end`, it covers the token at `offset`."""
+        if end < 0:
+            _, start, token_end = self._look_at(offset)
+            end = token_end if start == offset else offset
+        return self.source.diagnostic(offset, message, hint, end)
 
     def warn(self, offset: int, rule: str, message: str, hint: str = "") -> None:
-        self.remarks += 1
         if len(self.warnings) < _MOST_WARNINGS:
-            found = self.source.diagnostic(offset, message, hint)
-            self.warnings.append(found._replace(severity="warning", rule=rule))
+            found = self._diagnostic(offset, message, hint)
+            self.warnings[offset] = found._replace(severity="warning", rule=rule)
 
-    def report(self, offset: int, message: str, hint: str = "") -> None:
+    def report(self, offset: int, message: str, hint: str = "", end: int = -1) -> None:
         """Records a mistake and carries on."""
-        self.remarks += 1
-        self.mistakes.setdefault(offset, self.source.diagnostic(offset, message, hint))
-        if len(self.mistakes) >= _MOST_MISTAKES:
-            raise self.failure()
+        if offset not in self.mistakes and not self.is_exhausted:
+            self.mistakes[offset] = self._diagnostic(offset, message, hint, end)
+        if len(self.mistakes) >= _MOST_MISTAKES and not self.tolerant:
+            raise Stop
 
     def record(self, mistake: Mistake) -> None:
         self.report(mistake.offset, mistake.message, mistake.hint)
 
-    def stop(self, offset: int, message: str, hint: str = "") -> ParseError:
-        """For a mistake after which nothing more can be trusted."""
-        self.report(offset, message, hint)
-        return self.failure()
-
-    def failure(self) -> ParseError:
-        return ParseError(*self.mistakes.values())
-
-    def unclosed(self, opened: int, expected: str) -> Exception:
-        if self.token:
+    def unclosed(self, opened: i64, expected: str) -> Mistake:
+        if self.kind != END_OF_TEXT:
             return self.unexpected(expected)
         line = self.source.location(opened).line
-        return self.stop(opened, f"the `{self.text[opened]}` on line {line} is never closed")
+        return Mistake(opened, f"the `{self.text[opened]}` on line {line} is never closed")
 
-    def unexpected(self, expected: str) -> Exception:
+    def unexpected(self, expected: str) -> Mistake:
         """The most likely reason why this token is not what the grammar needs."""
-        start, end = self._last_string
-        if end == self.previous_end == self.start and "\n" in self.text[start:end]:
+        start, end = self.previous_start, self.previous_end
+        if self.start == end and self.at(start) == ord('"') and "\n" in self.text[start:end]:
             line = self.source.location(end).line
-            return self.stop(start, f"this string runs on to line {line}", 'is a `"` missing?')
-        if self.token == '"':
-            hint = 'end it with `"`; a backslash just before that quote is written `\\\\`'
-            return Mistake(self.start, "this string is never closed", hint)
-        if not self.token:
-            return self.stop(self.previous_end, f"expected {expected}, but the text ends here")
-        if self.kind == NOTE_LINE:
-            hint = "put it before a header, graph, value, tensor, node or attribute"
-            return Mistake(self.start, f"a `{NOTE}` comment cannot stand here", hint)
-        if self.kind == SIGN and not self.token.isprintable():
-            hint = "replace it with a plain space" if self.token.isspace() else "remove it"
-            return Mistake(self.start, f"unexpected character {_described(self.token)}", hint)
-        return Mistake(self.start, f"expected {expected}, found {shown(self.token)}", self._hint())
-
-    def _hint(self) -> str:
-        text, start = self.text, self.start
-        if text.startswith(("//", "/*"), start):
-            return "comments start with `#`"
-        if self.token in "'`‘’“”":
-            return 'strings take plain double quotes: "text"'
-        if self.token == ";":
-            return "remove it: there are no semicolons in this syntax"
-        if self.token == "@":
-            return "a reference such as `@alpha` can only be the whole value of an attribute"
-        if text.startswith("...", start):
-            return "onnx's printer writes `...` for values that it drops; use `opforge convert`"
-        if text.startswith("->", start):
-            return "the arrow is written `=>`"
-        if self.kind == WORD:
-            return ""
-        before = _NAME_LIKE.match(text[max(0, start - 80) : start][::-1])
-        after = _NAME_LIKE.match(text, start)
-        if before and after and after[0]:
-            name = printable(before[0][::-1] + after[0])
-            if any(map(str.isalpha, name)):
-                return f'a name with more than ASCII letters, digits and `_` needs quotes: "{name}"'
-        return ""
-
-
-def shown(token: str) -> str:
-    return f"`{printable(token if len(token) <= 40 else token[:40] + '...')}`"
-
-
-def _described(character: str) -> str:
-    name = "NUL" if character == "\0" else unicodedata.name(character, "control code").lower()
-    return f"U+{ord(character):04X} ({name})"
+            return Mistake(start, f"this string runs on to line {line}", 'is a `"` missing?')
+        if self.kind == END_OF_TEXT:
+            return Mistake(end, f"expected {expected}, but the text ends here")
+        message, hint = explain.unexpected(self.text, self.start, self.token(), expected)
+        return Mistake(self.start, message, hint)

@@ -1,14 +1,17 @@
 """The text being parsed: how it is decoded, and how a place in it is shown."""
 
+import mmap
 import re
 import unicodedata
 
 from opforge._base import files
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
 from opforge._base.positions import Lines
-from opforge._text.syntax import OPEN_STRING, STRING_OR_COMMENT
 
-_FIRST_LINE = re.compile(rf'(?:[^"#\n]++|{STRING_OR_COMMENT})*+\n')
+_OPEN_STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"?'
+# For a search to pass over. It takes an unclosed string too, or each quote in one would be tried.
+STRING_OR_COMMENT = rf"{_OPEN_STRING}|#[^\n]*"
+_LINE_END = re.compile(rf"{STRING_OR_COMMENT}|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _EXCERPT_REACH = 60
 
@@ -35,11 +38,11 @@ class ParseError(OpforgeError, ValueError):
 
 class Source(Lines):
     def __init__(self, content: str | bytes, file: str) -> None:
-        text = content if isinstance(content, str) else _decoded(bytes(content), file)
+        text = content if isinstance(content, str) else decoded(bytes(content), file)
         super().__init__(file, _with_line_feeds(text.removeprefix("\ufeff")))
         if not self.text.isascii() and (half := _SURROGATE.search(self.text)):
             message = f"U+{ord(half[0]):04X} is half of a surrogate pair, and not a character"
-            raise ParseError(self.diagnostic(half.start(), message))
+            raise ParseError(self.diagnostic(half.start(), message, "", half.end()))
 
     def excerpt(self, location: Location) -> str:
         """The text around a place, cut to a short line, over a caret."""
@@ -57,9 +60,16 @@ class Source(Lines):
         line = f"    {before}{printable(after)}".rstrip()
         return f"{line}\n    {' ' * sum(map(_cells, before))}^" if line else ""
 
-    def diagnostic(self, offset: int, message: str, hint: str = "") -> Diagnostic:
-        place = self.location(offset)
-        return Diagnostic(message, place, hint=hint, excerpt=self.excerpt(place))
+    def diagnostic(self, offset: int, message: str, hint: str, end: int) -> Diagnostic:
+        place, after = self.location(offset), self.location(end)
+        if after.line > place.line:
+            # An unclosed string takes the lines after it, which are not at fault.
+            after = self.location(self.text.index("\n", offset))
+        return Diagnostic(message, place, hint=hint, excerpt=self.excerpt(place), end=after)
+
+
+def shown(token: str) -> str:
+    return f"`{printable(token if len(token) <= 40 else token[:40] + '...')}`"
 
 
 def printable(text: str) -> str:
@@ -73,7 +83,7 @@ def _cells(character: str) -> int:
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
-def _decoded(data: bytes, file: str) -> str:
+def decoded(data: bytes | mmap.mmap, file: str) -> str:
     try:
         return files.decode_verbatim(data, file)
     except OpforgeError as error:
@@ -85,6 +95,6 @@ def _with_line_feeds(text: str) -> str:
     if "\r" not in text:
         return text
     if "\n" not in text:
-        return text.replace("\r", "\n") if "\r" in re.sub(OPEN_STRING + '"?', "", text) else text
-    first = _FIRST_LINE.match(text)
-    return text.replace("\r\n", "\n") if first and first[0].endswith("\r\n") else text
+        return text.replace("\r", "\n") if "\r" in re.sub(_OPEN_STRING, "", text) else text
+    first = next((found.end() for found in _LINE_END.finditer(text) if found[0] == "\n"), 0)
+    return text.replace("\r\n", "\n") if text.endswith("\r\n", 0, first) else text

@@ -1,106 +1,127 @@
 """The words of the syntax, shared by the parser and the printer."""
 
 import re
-from typing import NamedTuple
+from typing import Final, final
 
-from onnx import AttributeProto, TensorProto
+from mypy_extensions import i64
+
+from opforge._catalog import dtypes
+from opforge._text.fields import Attribute, Function, Model
 
 # Where a message sits in its root: field names and indices, such as ("graph", "node", 3).
 Path = tuple[str | int, ...]
 # The last step of the path of a list's closing bracket.
-END = "end"
+END: Final = "end"
 
-NOTE = "#@proto"
-IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
-OPEN_STRING = r'"[^"\\]*+(?:\\[\s\S][^"\\]*+)*+'
-STRING = OPEN_STRING + '"'
-# The inside of a string without escapes.
-PLAIN_CHARACTERS = r'[^"\\]*+'
-# For a search to pass over. It takes an unclosed string too, or each quote in one would be tried.
-STRING_OR_COMMENT = rf'{OPEN_STRING}"?|#[^\n]*+'
-SPACE = r"[ \t\n\r\f\v]"
-_PLAIN_COMMENT = rf"#(?!{NOTE[1:]}[ \t])[^\n]*+"
-TRIVIA = rf"{SPACE}*+(?:{_PLAIN_COMMENT}{SPACE}*+)*+"
+NOTE: Final = "#@proto"
 
-DTYPES = {name.lower(): code for name, code in TensorProto.DataType.items()}
-DTYPE_NAMES = {code: name for name, code in DTYPES.items()}
-TYPE_CONSTRUCTORS = frozenset({"seq", "map", "optional", "sparse_tensor", "opaque"})
-TYPE_WORDS = TYPE_CONSTRUCTORS | DTYPES.keys()
-
-MODEL_HEADER = (
-    "ir_version",
-    "opset_import",
-    "producer_name",
-    "producer_version",
-    "domain",
-    "model_version",
-    "doc_string",
-    "metadata_props",
-)
-FUNCTION_HEADER = ("domain", "overload", "opset_import", "doc_string")
-
-
-class AttributeKind(NamedTuple):
-    name: str
-    code: AttributeProto.AttributeType
-    field: str
-    # The kind of one item, where this is a list.
-    item: str = ""
-
-
-KINDS = {
-    kind.name: kind
-    for kind in (
-        AttributeKind("float", AttributeProto.FLOAT, "f"),
-        AttributeKind("int", AttributeProto.INT, "i"),
-        AttributeKind("string", AttributeProto.STRING, "s"),
-        AttributeKind("tensor", AttributeProto.TENSOR, "t"),
-        AttributeKind("graph", AttributeProto.GRAPH, "g"),
-        AttributeKind("sparse_tensor", AttributeProto.SPARSE_TENSOR, "sparse_tensor"),
-        AttributeKind("type_proto", AttributeProto.TYPE_PROTO, "tp"),
-        AttributeKind("floats", AttributeProto.FLOATS, "floats", "float"),
-        AttributeKind("ints", AttributeProto.INTS, "ints", "int"),
-        AttributeKind("strings", AttributeProto.STRINGS, "strings", "string"),
-        AttributeKind("tensors", AttributeProto.TENSORS, "tensors", "tensor"),
-        AttributeKind("graphs", AttributeProto.GRAPHS, "graphs", "graph"),
-        AttributeKind(
-            "sparse_tensors", AttributeProto.SPARSE_TENSORS, "sparse_tensors", "sparse_tensor"
-        ),
-        AttributeKind("type_protos", AttributeProto.TYPE_PROTOS, "type_protos", "type_proto"),
-    )
+DTYPES: Final[dict[str, int]] = {"undefined": 0} | {
+    dtype.onnx_name: dtype.code for dtype in dtypes.DTYPES
 }
-KIND_OF: dict[int, AttributeKind] = {kind.code: kind for kind in KINDS.values()}
+DTYPE_NAMES: Final = {code: name for name, code in DTYPES.items()}
+STRING_DTYPE: Final = DTYPES["string"]
+TYPE_CONSTRUCTORS: Final = {"seq", "map", "optional", "sparse_tensor", "opaque"}
+TYPE_WORDS: Final = TYPE_CONSTRUCTORS | set(DTYPES)
+
+# The keys of a header in the order that they are printed in, with their tags.
+MODEL_HEADER: Final = {
+    "ir_version": Model.IR_VERSION,
+    "opset_import": Model.OPSET_IMPORT,
+    "producer_name": Model.PRODUCER_NAME,
+    "producer_version": Model.PRODUCER_VERSION,
+    "domain": Model.DOMAIN,
+    "model_version": Model.MODEL_VERSION,
+    "doc_string": Model.DOC_STRING,
+    "metadata_props": Model.METADATA_PROPS,
+}
+FUNCTION_HEADER: Final = {
+    "domain": Function.DOMAIN,
+    "overload": Function.OVERLOAD,
+    "opset_import": Function.OPSET_IMPORT,
+    "doc_string": Function.DOC_STRING,
+}
+
+
+@final
+class AttributeKind:
+    """`code` is its AttributeType. `item` is the kind of one item, where this is a list."""
+
+    def __init__(
+        self, name: str, code: int, field: str, tag: i64, item: "AttributeKind | None" = None
+    ) -> None:
+        self.name = name
+        self.code = code
+        self.field = field
+        self.tag = tag
+        self.item = item
+
+
+FLOAT: Final = AttributeKind("float", 1, "f", Attribute.F)
+INT: Final = AttributeKind("int", 2, "i", Attribute.I)
+STRING: Final = AttributeKind("string", 3, "s", Attribute.S)
+TENSOR: Final = AttributeKind("tensor", 4, "t", Attribute.T)
+GRAPH: Final = AttributeKind("graph", 5, "g", Attribute.G)
+SPARSE_TENSOR: Final = AttributeKind("sparse_tensor", 11, "sparse_tensor", Attribute.SPARSE_TENSOR)
+TYPE: Final = AttributeKind("type_proto", 13, "tp", Attribute.TP)
+FLOATS: Final = AttributeKind("floats", 6, "floats", Attribute.FLOATS, FLOAT)
+INTS: Final = AttributeKind("ints", 7, "ints", Attribute.INTS, INT)
+KINDS: Final = {
+    kind.name: kind
+    for kind in [
+        *(FLOAT, INT, STRING, TENSOR, GRAPH, SPARSE_TENSOR, TYPE, FLOATS, INTS),
+        AttributeKind("strings", 8, "strings", Attribute.STRINGS, STRING),
+        AttributeKind("tensors", 9, "tensors", Attribute.TENSORS, TENSOR),
+        AttributeKind("graphs", 10, "graphs", Attribute.GRAPHS, GRAPH),
+        AttributeKind(
+            "sparse_tensors", 12, "sparse_tensors", Attribute.SPARSE_TENSORS, SPARSE_TENSOR
+        ),
+        AttributeKind("type_protos", 14, "type_protos", Attribute.TYPE_PROTOS, TYPE),
+    ]
+}
+KIND_OF: Final = {kind.code: kind for kind in KINDS.values()}
+LIST_OF: Final = {kind.item: kind for kind in KINDS.values() if kind.item is not None}
 
 # protobuf cannot decode messages nested deeper than this.
-MESSAGE_DEPTH = 100
-# The levels that a graph needs under it for the dimensions of its inputs, and a type for its own.
-GRAPH_LEVELS = 5
-TYPE_LEVELS = 3
-TOO_DEEP = f"this is nested deeper than the {MESSAGE_DEPTH} levels that protobuf can read"
-DEPTH_HINT = "at most 31 subgraphs, or 47 types, fit inside one another"
+MESSAGE_DEPTH: Final = 100
+# A graph needs five levels under it for the dimensions of its inputs, and a type three for its own.
+DEEPEST_GRAPH: Final = MESSAGE_DEPTH - 5
+DEEPEST_TYPE: Final = MESSAGE_DEPTH - 3
+TOO_DEEP: Final = f"this is nested deeper than the {MESSAGE_DEPTH} levels that protobuf can read"
+DEPTH_HINT: Final = "at most 31 subgraphs, or 47 types, fit inside one another"
 
-_DOTTED = re.compile(rf"{IDENTIFIER}(?:\.{IDENTIFIER})*+")
-
-
-def too_deep(path: Path, levels_below: int) -> bool:
-    room = MESSAGE_DEPTH - levels_below
-    return len(path) > room and sum(isinstance(step, str) for step in path) > room
+_NUMBER_WORDS: Final = {"inf", "infinity", "nan"}
+_NOT_IN_A_WORD: Final = re.compile("[^A-Za-z0-9_]")
 
 
-def quoted(text: str | bytes) -> str:
-    if isinstance(text, bytes):
-        # protobuf gives bytes for a string field that is not UTF-8, and this says so.
-        text = text.decode()
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def is_digit(character: i64) -> bool:
+    return ord("0") <= character <= ord("9")
+
+
+def starts_word(character: i64) -> bool:
+    return ord("a") <= character | 0x20 <= ord("z") or character == ord("_")
 
 
 def is_identifier(text: str) -> bool:
     return text.isascii() and text.isidentifier()
 
 
-def spelled(name: str) -> str:
-    return name if name.isascii() and name.isidentifier() else quoted(name)
+def is_non_finite(word: str) -> bool:
+    return word.lower() in _NUMBER_WORDS
 
 
-def spelled_with_dots(name: str) -> str:
-    return name if name.isascii() and _DOTTED.fullmatch(name) else quoted(name)
+def tensor_name(name: str) -> str:
+    """What is shown of a tensor attribute's name: onnx cannot read a quoted one there."""
+    return name if is_identifier(name) else ""
+
+
+def subgraph_name(name: str) -> str:
+    """What is shown of a subgraph's name.
+
+    onnx takes a quoted name for a string, and a few plain ones for a type or a number.
+    """
+    if not is_identifier(name):
+        escaped = name.replace("\\", "\\\\").replace('"', '\\"').rstrip('"')
+        name = _NOT_IN_A_WORD.sub("_", escaped)
+    if not is_identifier(name) or name in TYPE_WORDS:
+        return f"_{name}"
+    return f"_{name}" if name[0] in "iInN" and is_non_finite(name.partition("_")[0]) else name

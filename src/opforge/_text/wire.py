@@ -1,178 +1,280 @@
-"""The little of protobuf's wire format that speed needs.
+"""Writes and reads protobuf's wire form.
 
-Reaching one field from Python costs as much as onnx spends on a whole node. But apart from its
-names, a node's wire form repeats from node to node, and so can be looked up.
+Reaching one field through protobuf's Python API costs as much as onnx spends on a whole node. So
+the parser writes the wire form and the printer reads it, and protobuf converts it all at once.
 """
 
-import functools
-import secrets
-import string
-from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Final, final
 
-import numpy as np
-from google.protobuf import descriptor_pool, message_factory
-from google.protobuf.descriptor import Descriptor
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
-from google.protobuf.message import Message
-from numpy.typing import NDArray
-from onnx import NodeProto, ValueInfoProto
+from librt.strings import BytesWriter, read_i64_le, write_i32_le, write_i64_le
+from mypy_extensions import i64, mypyc_attr
 
-from opforge._text.memo import LONGEST_KEY
-from opforge._text.syntax import spelled
+from opforge._text.fields import FIXED_32, FIXED_64, GROUP_END, GROUP_START, SIZED, VARINT
 
-# How many nodes are handled together.
-BATCH = 1024
-# Stands between the values of two messages, and in no model.
-MARK = "".join(secrets.choice(string.ascii_letters) for _ in range(14))
-
-_NAME_FIELDS = ("input", "output", "name")
-_VARINT, _FIXED_64, _LENGTH_DELIMITED, _FIXED_32 = 0, 1, 2, 5
-_SHIFTS = np.arange(0, 64, 7, dtype="u8")
-_CONTINUING_BYTES = bytes(range(0x80, 0x100))
-# A field that no message of ONNX has, number 2047, holding the mark.
-_DIVIDER = b"\xfa\x7f" + bytes([len(MARK)]) + MARK.encode()
+# A size is not known when a message opens, so it gets room for the largest. A varint may be padded.
+_SIZE_ROOM: Final = 5
+_LARGEST_MESSAGE: Final = (1 << 31) - 1
+# Up to here, copying a byte at a time is quicker than making a slice.
+_SHORT: Final = 48
+# All fields from this number on share one bit in a set of fields. ONNX has none of them.
+_LAST_BIT: Final = 60
 
 
-def field_prefix(number: int, size: int) -> bytes:
-    """What stands before `size` bytes of a string or a packed array. `number` is under 16."""
-    prefix = bytearray([number << 3 | _LENGTH_DELIMITED])
-    while size > 0x7F:
-        prefix.append(size & 0x7F | 0x80)
-        size >>= 7
-    prefix.append(size)
-    return bytes(prefix)
+def bit(tag: i64) -> i64:
+    """A field's place in a set of fields."""
+    one: i64 = 1
+    if tag >> 3 < _LAST_BIT:
+        return one << (tag >> 3)
+    return one << _LAST_BIT
 
 
-class Prefixes(dict[int, bytes]):
-    """A field's prefix for each size."""
-
-    def __init__(self, owner: type[Message], field: str) -> None:
-        self.number = owner.DESCRIPTOR.fields_by_name[field].number
-
-    def __missing__(self, size: int) -> bytes:
-        return self.setdefault(size, field_prefix(self.number, size))
-
-    def each(self, values: list[bytes]) -> list[bytes]:
-        return [self[len(value)] + value for value in values]
+def bits(*tags: i64) -> i64:
+    found: i64 = 0
+    for tag in tags:
+        found |= bit(tag)
+    return found
 
 
-_INPUT_PREFIX, _OUTPUT_PREFIX, _NAME_PREFIX = (Prefixes(NodeProto, name) for name in _NAME_FIELDS)
+def append(buffer: BytesWriter, value: i64) -> None:
+    # mypyc makes a direct call only for an `int`, and checks that it is a byte.
+    byte: int = value
+    buffer.append(byte)
 
 
-def number_fields(
-    owner: type[Message], field: str, numbers: list[int] | NDArray[Any]
-) -> NDArray[np.void]:
-    """Each number as a field of its own. All have one width, since a varint may be padded."""
-    if isinstance(numbers, list):
-        unsigned = np.array(numbers, "i8" if min(numbers) < 0 else "u8").view("u8")
-        encoding, data = _VARINT, (unsigned[:, None] >> _SHIFTS).astype("u1")
-        data[:, :-1] |= 0x80
-    else:
-        encoding = _FIXED_32 if numbers.itemsize == 4 else _FIXED_64
-        data = numbers.astype(f"<f{numbers.itemsize}").view("u1").reshape(len(numbers), -1)
-    fields = np.empty((len(data), 1 + data.shape[1]), "u1")
-    fields[:, 0] = owner.DESCRIPTOR.fields_by_name[field].number << 3 | encoding
-    fields[:, 1:] = data
-    return fields.view(f"V{fields.shape[1]}").ravel()
+def copy(buffer: BytesWriter, data: bytes, start: i64, end: i64) -> None:
+    if end - start > 8 * _SHORT:
+        buffer.write(data[start:end])
+        return
+    while end - start >= 8:
+        write_i64_le(buffer, read_i64_le(data, start))
+        start += 8
+    while start < end:
+        buffer.append(data[start])
+        start += 1
 
 
-def numbers_in(field: str, packed: list[bytes]) -> list[int]:
-    """A measure of how many numbers each packed field of a tensor holds."""
-    if "int" in field:
-        return [len(data.translate(None, _CONTINUING_BYTES)) for data in packed]
-    return list(map(len, packed))
+def written_since(buffer: BytesWriter, start: i64) -> bytes:
+    end: i64 = len(buffer)
+    if (end - start) * 64 > end:
+        return buffer.getvalue()[start:]
+    tail = BytesWriter()
+    while start < end:
+        tail.append(buffer[start])
+        start += 1
+    return tail.getvalue()
 
 
-def node_names(name: str, outputs: str, inputs: str) -> bytes:
-    """The wire form of names as they are spelled, with no comma or backslash in any of them."""
-    wire = b""
-    if inputs:
-        for one in inputs.replace(", ", ",").replace('"', "").encode().split(b","):
-            wire += _INPUT_PREFIX[len(one)] + one
-    for one in outputs.replace(", ", ",").replace('"', "").encode().split(b","):
-        wire += _OUTPUT_PREFIX[len(one)] + one
-    if name:
-        one = name.strip('"').encode()
-        wire += _NAME_PREFIX[len(one)] + one
-    return wire
+@final
+class Writer:
+    """`depth` counts the messages around what is being written."""
+
+    def __init__(self) -> None:
+        self.buffer = BytesWriter()
+        self.depth: i64 = 0
+
+    def size(self) -> i64:
+        return len(self.buffer)
+
+    def varint(self, value: i64) -> None:
+        if 0 <= value <= 0x7F:
+            append(self.buffer, value)
+            return
+        if value < 0:
+            # The tenth byte holds the sign.
+            for _ in range(9):
+                append(self.buffer, value & 0x7F | 0x80)
+                value >>= 7
+            value = 1
+        while value > 0x7F:
+            append(self.buffer, value & 0x7F | 0x80)
+            value >>= 7
+        append(self.buffer, value)
+
+    def integer(self, tag: i64, value: i64) -> None:
+        self.varint(tag)
+        self.varint(value)
+
+    def sized(self, tag: i64, data: bytes) -> None:
+        self.integer(tag, len(data))
+        self.buffer.write(data)
+
+    def string(self, tag: i64, text: str) -> None:
+        self.sized(tag, text.encode())
+
+    def ascii(self, tag: i64, text: str, start: i64, end: i64) -> None:
+        """A string field from a stretch of text that is all ASCII."""
+        self.integer(tag, end - start)
+        buffer = self.buffer
+        if end - start > _SHORT:
+            buffer.write(text[start:end].encode())
+            return
+        while start < end:
+            buffer.append(ord(text[start]))
+            start += 1
+
+    def open(self, tag: i64) -> i64:
+        """Starts a message or a packed list. Returns where its content starts, for `close`."""
+        self.varint(tag)
+        # The bytes 80 80 80 80 00, which are a size of 0.
+        write_i32_le(self.buffer, -0x7F7F_7F80)
+        self.buffer.append(0)
+        self.depth += 1
+        return len(self.buffer)
+
+    def close(self, start: i64) -> None:
+        buffer, offset = self.buffer, start - _SIZE_ROOM
+        size: i64 = len(buffer) - start
+        if size > _LARGEST_MESSAGE:
+            raise OverflowError
+        while size:
+            byte: int = size & 0x7F
+            buffer[offset] = byte | 0x80 if offset < start - 1 else byte
+            size >>= 7
+            offset += 1
+        self.depth -= 1
+
+    def take(self, start: i64) -> bytes:
+        """Removes what was written from `start` on, and returns it."""
+        if start == 0:
+            data = self.buffer.getvalue()
+            self.buffer = BytesWriter()
+            return data
+        data = written_since(self.buffer, start)
+        self.buffer.truncate(start)
+        return data
 
 
-@functools.cache
-def _collector(owner: Descriptor, names: tuple[str, ...]) -> Any:
-    """A message that collects these fields of any number of others, and keeps the rest unknown."""
-    file = FileDescriptorProto(name="collector.proto")
-    fields = file.message_type.add(name="Collector").field
-    for name in names:
-        field: Any = owner.fields_by_name[name]
-        is_bytes = field.message_type or field.GetOptions().packed
-        kind = FieldDescriptorProto.TYPE_BYTES if is_bytes else field.type
-        label = FieldDescriptorProto.LABEL_REPEATED
-        fields.add(name=name, number=field.number, label=label, type=kind)
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Collector"))
+@final
+@mypyc_attr(acyclic=True)
+class Message:
+    """A cursor over the fields of a message that protobuf wrote, and that is therefore sound.
 
-
-def take_fields(
-    owner: type[Message], wires: Sequence[bytes], fields: tuple[str, ...], between: object = None
-) -> tuple[list[list[Any]], list[bytes]]:
-    """Each field's values in all of the messages, and what is left of each message.
-
-    The loops run in C. A message or a packed array is given as bytes. The value `between` shows
-    where one message's values end and the next one's begin.
+    It stands on one field: `tag`, and either `value` or the bytes from `start` to `end`.
+    `present` is the set of all the message's fields.
     """
-    collector, divider = _collector(owner.DESCRIPTOR, fields), _DIVIDER
-    if between is not None:
-        divider += collector(**{field: [between] for field in fields}).SerializeToString()
-    merged = collector.FromString(divider.join(wires))
-    columns = [getattr(merged, field)[:] for field in fields]
-    for field in fields:
-        merged.ClearField(field)
-    return columns, merged.SerializeToString().split(_DIVIDER)
+
+    def __init__(self, data: bytes, first: i64, last: i64) -> None:
+        self.data = data
+        self.first = first
+        self.last = last
+        self.tag: i64 = 0
+        self.value: i64 = 0
+        self.start = first
+        self.end = first
+        self.present: i64 = 0
+
+    def varint(self) -> i64:
+        """The signed number at `end`, which moves past it."""
+        offset = self.end
+        byte: i64 = self.data[offset]
+        value = byte & 0x7F
+        shift: i64 = 7
+        while byte > 0x7F:
+            offset += 1
+            byte = self.data[offset]
+            if shift < 63:
+                value |= (byte & 0x7F) << shift
+            elif byte & 1:
+                # The 64th bit is the sign. Shifting it into place would overflow.
+                value = value - 0x7FFF_FFFF_FFFF_FFFF - 1
+            shift += 7
+        self.end = offset + 1
+        return value
+
+    def step(self) -> bool:
+        """Moves to the next field, if there is one."""
+        offset = self.end
+        if offset >= self.last:
+            return False
+        tag: i64 = self.data[offset]
+        if tag & 0x87 == SIZED:
+            size: i64 = self.data[offset + 1]
+            if size <= 0x7F:
+                self.tag, self.start, self.end = tag, offset + 2, offset + 2 + size
+                return True
+        self._read_field()
+        return True
+
+    def _read_field(self) -> None:
+        tag = self.tag = self.varint()
+        encoding = tag & 7
+        if encoding == SIZED:
+            size = self.varint()
+            self.start = self.end
+            self.end += size
+            return
+        self.start = self.end
+        if encoding == VARINT:
+            self.value = self.varint()
+        elif encoding == FIXED_32:
+            self.end += 4
+        elif encoding == FIXED_64:
+            self.end += 8
+        elif encoding == GROUP_START:
+            while self.step() and self.tag != tag - GROUP_START + GROUP_END:
+                pass
+            self.tag = tag
+
+    def rewind(self) -> None:
+        self.tag, self.end = 0, self.first
+
+    def next(self, tag: i64) -> bool:
+        """Moves on to the next field, and says whether it has this tag too."""
+        return self.step() and self.tag == tag
+
+    def find(self, tag: i64) -> bool:
+        """Moves to the first field with this tag."""
+        return self.present & bit(tag) != 0 and self._search(tag)
+
+    def _search(self, tag: i64) -> bool:
+        # protobuf writes fields in the order of their numbers, but those it does not know last.
+        if self.tag >= tag or self.end >= self.last:
+            self.rewind()
+        is_from_first = self.end == self.first
+        while self.step():
+            if self.tag == tag:
+                return True
+        return not is_from_first and self._search(tag)
+
+    def find_filled(self, tag: i64) -> bool:
+        return self.find(tag) and self.end > self.start
+
+    def integer(self, tag: i64) -> i64:
+        if self.find(tag):
+            return self.value
+        return 0
+
+    def string(self, tag: i64) -> str:
+        return self.data[self.start : self.end].decode() if self.find(tag) else ""
+
+    def inner(self) -> "Message":
+        """The message that the cursor stands on."""
+        return message_at(self.data, self.start, self.end)
+
+    def child(self, tag: i64) -> "Message":
+        """The message in a field. As in protobuf, one that is absent is empty."""
+        return self.inner() if self.find(tag) else message_at(self.data, 0, 0)
+
+    def children(self, tag: i64) -> "list[Message]":
+        found = []
+        more = self.find(tag)
+        while more:
+            found.append(self.inner())
+            more = self.next(tag)
+        return found
 
 
-def batches(nodes: Sequence[NodeProto]) -> Iterator[tuple[int, Sequence[NodeProto]]]:
-    return ((start, nodes[start : start + BATCH]) for start in range(0, len(nodes), BATCH))
+def message_at(data: bytes, first: i64, last: i64) -> Message:
+    message = Message(data, first, last)
+    while message.step():
+        message.present |= bit(message.tag)
+    return message
 
 
-def split_nodes(nodes: Sequence[NodeProto]) -> tuple[list[str], list[str], list[bytes]]:
-    """Each `[name] outputs = `, the inputs, and the rest of the wire form unless it is large."""
-    whole = zip(map(NodeProto.SerializePartialToString, nodes), nodes, strict=True)
-    wires = [wire if len(wire) <= LONGEST_KEY else _bare(node) for wire, node in whole]
-    columns, rests = take_fields(NodeProto, wires, _NAME_FIELDS, between=MARK)
-    inputs, outputs, names = columns
-    heads = [f"{text} = " if text else "= " for text in _listed(outputs)]
-    if len(names) >= len(nodes):
-        named = zip(_listed(names), heads, strict=True)
-        heads = [f"[{name}] {head}" if name else head for name, head in named]
-    return heads, _listed(inputs), rests
-
-
-def _bare(node: NodeProto) -> bytes:
-    name = node.name if node.HasField("name") else None
-    return NodeProto(input=node.input[:], output=node.output[:], name=name).SerializeToString()
-
-
-def _listed(names: list[str]) -> list[str]:
-    """The spelled names of each node."""
-    try:
-        text = ", ".join(names)
-        is_plain = text.isascii() and all(map(str.isidentifier, names))
-    except TypeError:
-        is_plain = False
-    return between_marks(text if is_plain else ", ".join(map(spelled, names)))
-
-
-def between_marks(text: str, separator: str = ", ") -> list[str]:
-    """Cuts a list of items at each one that is the mark. Two marks in a row enclose ""."""
-    runs = text.split(f"{separator}{MARK}{separator}")
-    if len(runs) > text.count(MARK):
-        return runs
-    return [run.removeprefix(separator).removesuffix(separator) for run in text.split(MARK)]
-
-
-def after_name(info: ValueInfoProto, name: str) -> bytes:
-    """The wire form of a value without its name, which comes first."""
-    size = len(name.encode())
-    return info.SerializePartialToString()[len(field_prefix(1, size)) + size if size else 0 :]
+def varints(data: bytes) -> list[int]:
+    """The numbers of a packed list."""
+    cursor = Message(data, 0, len(data))
+    values: list[int] = []
+    while cursor.end < cursor.last:
+        values.append(cursor.varint())
+    return values

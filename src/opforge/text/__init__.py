@@ -14,12 +14,9 @@ from onnx import (
     TypeProto,
 )
 
-from opforge._text import parse_graphs, parser
-from opforge._text.printer import Printable as _Printable
+from opforge._text.document import parse_as as _parse_as
 from opforge._text.printer import print_pieces as _print_pieces
-from opforge._text.scanner import Scanner as _Scanner
 from opforge._text.source import ParseError
-from opforge._text.source import Source as _Source
 
 __all__ = [
     "ParseError",
@@ -34,41 +31,44 @@ __all__ = [
 ]
 
 _UNNAMED = "<text>"
+_Printable = (
+    ModelProto | GraphProto | FunctionProto | NodeProto | AttributeProto | TensorProto | TypeProto
+)
 
 
 def parse_model(source: str | bytes, *, file: str = _UNNAMED) -> ModelProto:
     """Reads a header, a graph and any functions."""
-    return parser.parse(_Scanner(_Source(source, file)), parser.model, ModelProto())
+    return _parse_as(ModelProto(), source, file)
 
 
 def parse_graph(source: str | bytes, *, file: str = _UNNAMED) -> GraphProto:
     """Reads `name (inputs) => (outputs) { nodes }`."""
-    return parser.parse(_Scanner(_Source(source, file)), parse_graphs.graph, GraphProto())
+    return _parse_as(GraphProto(), source, file)
 
 
 def parse_function(source: str | bytes, *, file: str = _UNNAMED) -> FunctionProto:
     """Reads `<header> Name <attributes> (inputs) => (outputs) { nodes }`."""
-    return parser.parse(_Scanner(_Source(source, file)), parser.function, FunctionProto())
+    return _parse_as(FunctionProto(), source, file)
 
 
 def parse_node(source: str | bytes, *, file: str = _UNNAMED) -> NodeProto:
     """Reads a node such as `y = Softmax <axis = 1> (x)`."""
-    return parser.parse(_Scanner(_Source(source, file)), parse_graphs.node, NodeProto())
+    return _parse_as(NodeProto(), source, file)
 
 
 def parse_attribute(source: str | bytes, *, file: str = _UNNAMED) -> AttributeProto:
     """Reads an attribute such as `axes = [0, 1]`."""
-    return parser.parse(_Scanner(_Source(source, file)), parse_graphs.attribute, AttributeProto())
+    return _parse_as(AttributeProto(), source, file)
 
 
 def parse_tensor(source: str | bytes, *, file: str = _UNNAMED) -> TensorProto:
     """Reads a tensor such as `float[2] w = {1.0, 2.5}`. The name is optional."""
-    return parser.parse(_Scanner(_Source(source, file)), parser.tensor, TensorProto())
+    return _parse_as(TensorProto(), source, file)
 
 
 def parse_type(source: str | bytes, *, file: str = _UNNAMED) -> TypeProto:
     """Reads a type such as `seq(float[N, 3])`."""
-    return parser.parse(_Scanner(_Source(source, file)), parser.type_, TypeProto())
+    return _parse_as(TypeProto(), source, file)
 
 
 def to_text(proto: _Printable) -> str:
