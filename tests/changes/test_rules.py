@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from opforge import model as m
+from opforge._catalog.conventions import PADDLE
 from opforge._diff.catalogs import compare_catalogs
 from opforge._diff.changes import RULES
 from opforge._diff.revisions import compare_revisions
@@ -159,8 +160,8 @@ CASES = {
     "parameter-doc-changed": (r(X), r(replace(X, doc="New.")), "The description of `x` changed"),
     "notes-changed": (r(), r(notes=("Faster.",)), "The notes changed"),
 }
-# These take a whole catalog; test_catalogs.py has them.
-OF_CATALOGS = {"operator-added", "revision-removed"}
+# These take a whole catalog; test_catalogs.py has them, and the last is TensorFlow's.
+OF_CATALOGS = {"operator-added", "revision-removed", "signature-changed"}
 
 
 @pytest.mark.parametrize("rule", CASES)
@@ -224,9 +225,9 @@ def test_a_derived_attribute_is_nothing_to_callers():
 
 
 def test_where_nodes_name_their_inputs_a_new_name_breaks_models_and_a_new_order_does_not():
-    renamed = compare_revisions(r(X), r(W), positional=False)
+    renamed = compare_revisions(r(X), r(W), convention=PADDLE)
     assert [change.rule for change in renamed] == ["input-removed", "required-input-added"]
-    moved = compare_revisions(r(X, W), r(W, X), positional=False)
+    moved = compare_revisions(r(X, W), r(W, X), convention=PADDLE)
     assert {change.breaks for change in moved} == {("callers",)}
 
 

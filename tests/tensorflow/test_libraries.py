@@ -1,8 +1,5 @@
 """Custom-op libraries, compiled here against the installed wheel."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 
 import opforge
@@ -10,20 +7,11 @@ from opforge import model as m
 
 pytestmark = pytest.mark.slow
 
-FLAGS = r"""
-from tensorflow import sysconfig
-print(*sysconfig.get_compile_flags(), *sysconfig.get_link_flags(), sep="\n")
-"""
-
 
 @pytest.fixture(scope="module")
-def library(tensorflow_python, tmp_path_factory):
-    asked = subprocess.run([tensorflow_python, "-c", FLAGS], capture_output=True, text=True)
+def library(compile_against_tensorflow, tmp_path_factory):
     path = tmp_path_factory.mktemp("my ops") / "scaled_sum.so"
-    source = Path(__file__).parent / "data" / "scaled_sum.cc"
-    command = ["g++", "-shared", "-fPIC", "-w", source, "-o", path, *asked.stdout.splitlines()]
-    subprocess.run(command, check=True, timeout=900)
-    return path
+    return compile_against_tensorflow("scaled_sum.cc", path, "-shared", "-fPIC")
 
 
 def test_a_custom_op_gets_its_page(library, tensorflow_python, opforge_cli, tmp_path):

@@ -18,6 +18,10 @@ class Convention(NamedTuple):
     # A call becomes a node of an ONNX model. So it has a domain and an opset, binds ONNX's type
     # variables, and takes its body along.
     builds_onnx_nodes: bool = False
+    # A node states the types and counts of its inputs and outputs in attributes.
+    states_types: bool = False
+    # A removed operator is refused in new graphs only; those saved before still run.
+    runs_removed: bool = False
     # The kinds of attribute, beyond numbers and strings, that its Python runtime has a type for.
     attribute_kinds: tuple[str, ...] = ()
     # Whether some attributes take a tensor in place of numbers.
@@ -62,6 +66,8 @@ TENSORFLOW = Convention(
     title="TensorFlow",
     main_domain="tensorflow",
     node_inputs="by_position",
+    states_types=True,
+    runs_removed=True,
     attribute_kinds=("dtype", "tensor", "shape", "function"),
     manual="https://www.tensorflow.org/api_docs/python/tf/raw_ops/{name}",
 )

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from opforge import model as m
-from opforge._catalog.conventions import convention_of
+from opforge._catalog.conventions import Convention, convention_of
 from opforge._diff.changes import Change, change
-from opforge._diff.revisions import compare_revisions, removal
+from opforge._diff.revisions import compare_revisions, removal, retirement
 
 
 class Finding(NamedTuple):
@@ -45,14 +45,17 @@ def compare_catalogs(
     findings = []
     for domain in {domain.name: domain for domain in (*old.domains, *new.domains)}.values():
         olds, news = _operators(old, domain.name), _operators(new, domain.name)
+        convention = convention_of(domain)
         for name in sorted(olds.keys() | news.keys()):
             was, now, key = olds.get(name), news.get(name), (domain.name, name)
             if not internal and all(map(_is_internal, filter(None, (was, now)))):
                 continue
             if was and now:
-                steps = _evolved(was, now, history, convention_of(domain).positional)
+                steps = _evolved(was, now, history, convention)
             elif was:
-                steps = _gone(was, left_out_now.get(key), history and bool(domain.opsets))
+                steps = _gone(
+                    was, left_out_now.get(key), history and bool(domain.opsets), convention
+                )
             elif now:
                 steps = _arrived(now, left_out_before.get(key))
             for before, after, found in steps:
@@ -91,9 +94,15 @@ def _arrived(operator: m.Operator, left_out: str | None) -> Iterator[_Step]:
         yield None, latest, change("binding-added", f"Bindings now have it: it was {left_out}")
 
 
-def _gone(operator: m.Operator, left_out: str | None, history: bool) -> Iterator[_Step]:
+def _gone(
+    operator: m.Operator, left_out: str | None, history: bool, convention: Convention
+) -> Iterator[_Step]:
     latest = operator.latest
-    if left_out in (None, "deprecated") and _works(latest):
+    if convention.runs_removed and left_out == "deprecated" and _works(latest):
+        yield latest, None, retirement()
+    elif convention.runs_removed and left_out is None and not _works(latest):
+        yield latest, None, replace(removal(), breaks=("models",))
+    elif left_out in (None, "deprecated") and _works(latest):
         yield latest, None, removal()
     elif left_out and _is_shown(latest):
         yield (
@@ -110,7 +119,9 @@ def _withdrawn(revision: m.Revision) -> _Step:
     return revision, None, change("revision-removed", message)
 
 
-def _evolved(old: m.Operator, new: m.Operator, history: bool, positional: bool) -> Iterator[_Step]:
+def _evolved(
+    old: m.Operator, new: m.Operator, history: bool, convention: Convention
+) -> Iterator[_Step]:
     was = {revision.since: revision for revision in old.revisions}
     now = {revision.since: revision for revision in new.revisions}
     pairs = [(old.latest, new.latest)]
@@ -132,7 +143,7 @@ def _evolved(old: m.Operator, new: m.Operator, history: bool, positional: bool) 
     for before, after in pairs:
         if before != after:
             exported = (_exported(revision, old.name) for revision in (before, after))
-            changes = compare_revisions(*exported, between=between, positional=positional)
+            changes = compare_revisions(*exported, between=between, convention=convention)
             yield from ((before, after, found) for found in changes)
 
 

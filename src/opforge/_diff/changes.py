@@ -1,7 +1,9 @@
 """A change, and the rules that name each kind of change. docs/changes.md has a row for each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
+
+from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._base.record import Record
@@ -33,6 +35,7 @@ RULES: dict[str, tuple[Audience, ...]] = {
     "output-now-required": _USERS,
     "attribute-type-changed": _ALL,
     "variadic-to-single": _USERS,
+    "signature-changed": ("models",),
     "default-changed": ("models",),
     "default-removed": ("models",),
     "choices-narrowed": ("models",),
@@ -117,6 +120,13 @@ def change(
 
 def _callers_see(parameter: m.Parameter) -> bool:
     return parameter.presence != "derived" and "bookkeeping" not in parameter.traits
+
+
+def sparing(audience: Audience, changes: Iterable[Change]) -> Iterator[Change]:
+    """As if `audience` were safe from them. Those that concerned nobody else are dropped."""
+    for found in changes:
+        if found.breaks != (audience,):
+            yield replace(found, breaks=tuple(a for a in found.breaks if a != audience))
 
 
 def by_importance(changes: Iterable[Change]) -> list[Change]:

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from opforge import model as m
 from opforge._base.phrases import code, listed
+from opforge._catalog.conventions import ONNX, Convention
 from opforge._catalog.wording import names, value_text
-from opforge._diff.changes import Change, by_importance, change
+from opforge._diff.changes import Change, by_importance, change, sparing
 from opforge._diff.matching import Matching, match_parameters
 from opforge._diff.parameters import parameter_changes, position_changes
 from opforge._diff.result_types import result_type_changes
+from opforge._diff.signatures import judged_by_signature, renamed_in_place
 from opforge._diff.steps import recorded_changes, renames_between, respelt
 from opforge._diff.types import type_changes
 
@@ -26,13 +30,15 @@ def compare_revisions(
     new: m.Revision,
     *,
     between: Iterable[m.Revision] = (),
-    positional: bool = True,
+    convention: Convention = ONNX,
 ) -> list[Change]:
     """The changes from `old` to `new`, most important first.
 
     Changes of meaning are recorded step by step, so revisions that are not neighbours need the
-    operator's others as `between`. `positional` is false where a node names its inputs.
+    operator's others as `between`.
     """
+    if convention.runs_removed and "removed" in (old.lifecycle, new.lifecycle):
+        return by_importance(_for_old_graphs(old, new, convention))
     if new.lifecycle == "removed":
         return [] if old.lifecycle == "removed" else [removal(new.lifecycle_note)]
     between = tuple(between)
@@ -40,7 +46,10 @@ def compare_revisions(
     if old.lifecycle == "removed":
         return [change("operator-restored", "The operator is back"), *changes]
     renames = renames_between(old, new, between)
+    positional = convention.positional
     matching = match_parameters(old, new, positional=positional, renames=renames)
+    if convention.states_types:
+        matching = renamed_in_place(old, new, matching)
     changes += respelt(parameter_changes(old, new, matching, positional=positional), renames)
     changes += position_changes(old, new, matching, positional=positional)
     changes += type_changes(old, new, matching)
@@ -50,7 +59,26 @@ def compare_revisions(
     changes += _trait_changes(old, new, matching)
     changes += _body_changes(old, new)
     changes += _doc_changes(old, new, matching)
+    if convention.states_types:
+        changes = judged_by_signature(old, new, changes)
     return by_importance(changes)
+
+
+def _for_old_graphs(old: m.Revision, new: m.Revision, convention: Convention) -> Iterator[Change]:
+    """An operator that new graphs cannot use must still fit the graphs that hold it."""
+    as_working = (replace(revision, lifecycle="active") for revision in (old, new))
+    changes = compare_revisions(*as_working, convention=convention)
+    if old.lifecycle != "removed":
+        yield from (retirement(new.lifecycle_note), *changes)
+        return
+    if new.lifecycle != "removed":
+        yield change("operator-restored", "The operator is back")
+    yield from sparing("callers", changes)
+
+
+def retirement(note: str = "") -> Change:
+    message = _with_note("New graphs can no longer use the operator", note)
+    return replace(change("operator-removed", message), breaks=("callers",))
 
 
 def removal(note: str = "") -> Change:
