@@ -39,6 +39,12 @@ def body(text):
 r = revision
 NEGATIVE = (m.Extension(text="a negative `x`"),)
 CASES = {
+    "shape-changed": (
+        r(operand("x", shape=("M", "N")), result("y", shape=("M", "N"))),
+        r(operand("x", shape=("A", "B")), result("y", shape=("B", "A"))),
+        "The shape of `y` changed from `[M, N]` to `[B, A]`",
+    ),
+    "shape-stated": (r(X), r(operand("x", shape=("...", 3))), "`x` has the shape `[..., 3]`"),
     "operator-removed": (r(X), r(X, lifecycle="removed"), "The operator was removed"),
     "operator-restored": (r(X, lifecycle="removed"), r(X), "The operator is back"),
     "values-widened": (

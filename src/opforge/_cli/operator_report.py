@@ -67,6 +67,8 @@ def _row(row: Row) -> Iterator[str]:
     yield f"  {_bold(row.name)}: {inert(row.type + default + flags)}"
     if row.choices:
         yield _wrapped(f"One of {', '.join(row.choices)}.", 6)
+    if row.facts:
+        yield _wrapped("; ".join(f"{label}: {value}" for label, value in row.facts), 6)
     if row.doc:
         yield _wrapped(row.doc, 6)
 

@@ -12,6 +12,7 @@ from opforge._diff.changes import Change, by_importance, change, sparing
 from opforge._diff.matching import Matching, match_parameters
 from opforge._diff.parameters import parameter_changes, position_changes
 from opforge._diff.result_types import result_type_changes
+from opforge._diff.shapes import shape_changes
 from opforge._diff.signatures import judged_by_signature, renamed_in_place
 from opforge._diff.steps import recorded_changes, renames_between, respelt
 from opforge._diff.types import type_changes
@@ -54,6 +55,7 @@ def compare_revisions(
     changes += position_changes(old, new, matching, positional=positional)
     changes += type_changes(old, new, matching)
     changes += result_type_changes(old, new, matching)
+    changes += shape_changes(matching)
     changes += _deprecation(old, new)
     changes += _binding_changes(old, new, matching)
     changes += _trait_changes(old, new, matching)

@@ -10,10 +10,11 @@ from opforge._onnx.bodies import UnusableBody, own_function
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check import attributes, control_flow, declarations, signatures
 from opforge._onnx.folding import folded
-from opforge._onnx.known import Known, refined, shape_text
+from opforge._onnx.known import Known, Shape, refined, shape_text
 from opforge._onnx.problems import Problem
 from opforge._onnx.shapes import Mismatch, can_infer, infer_shapes, schema_of, shapeless
 from opforge._onnx.standard_bodies import body_opsets, standard_body
+from opforge._onnx.stated_shapes import stated_shapes
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
 
 # Gives the results of a function's body for a call, or raises Mismatch.
@@ -69,6 +70,7 @@ def _shaped(call: Call, follow_body: FollowBody) -> Values:
     if computed is not None and len(call.inferred) == 1:
         return (Known(call.inferred[0].type, computed),)
     schema = schema_of(call)
+    stated = stated_shapes(call, call.revision) if call.revision and not schema else []
     found = None
     if schema and can_infer(call, schema):
         found = infer_shapes(call, schema)
@@ -80,7 +82,13 @@ def _shaped(call: Call, follow_body: FollowBody) -> Values:
         )
     pairs = zip(found or call.inferred, call.inferred, strict=True)
     results = tuple(a if a.type else Known(b.type, a.shape) for a, b in pairs)
+    if any(shape is not None for shape in stated):
+        results = tuple(map(_with_stated_shape, results, stated))
     return _from_subgraphs(call, results) if call.subgraphs else results
+
+
+def _with_stated_shape(known: Known, shape: Shape | None) -> Known:
+    return refined(Known(known.type, shape), Known(known.type, known.shape))
 
 
 def _body(call: Call, schema: onnx.defs.OpSchema | None) -> onnx.FunctionProto | None:

@@ -94,7 +94,7 @@ def _left_over(before: list[Size], after: list[Size], wanted: Shape, source: Sha
 
 def _expanded(call: Call, wanted: Shape) -> Shape | None:
     source = call.inputs[0].shape
-    return None if source is None else _broadcast(source, _filled(call, wanted))
+    return None if source is None else broadcast(source, _filled(call, wanted))
 
 
 def _filled(call: Call, wanted: Shape) -> Shape:
@@ -103,7 +103,7 @@ def _filled(call: Call, wanted: Shape) -> Shape:
     return wanted
 
 
-def _broadcast(first: Shape, second: Shape) -> Shape:
+def broadcast(first: Shape, second: Shape) -> Shape:
     rank = max(len(first), len(second))
     sizes: list[Size] = []
     for a, b in zip(*((1,) * (rank - len(s)) + s for s in (first, second)), strict=True):

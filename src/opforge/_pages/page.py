@@ -231,6 +231,8 @@ def _flags(parameter: m.Parameter) -> Iterator[str]:
 
 
 def _parameter_facts(parameter: m.Parameter) -> Iterator[tuple[str, str]]:
+    if parameter.shape is not None:
+        yield "shape", f"[{', '.join(map(str, parameter.shape))}]"
     if parameter.minimum is not None:
         is_list = isinstance(parameter.type, m.ListType)
         yield "minimum length" if is_list else "minimum", str(parameter.minimum)

@@ -36,7 +36,8 @@ class Parameter(Record, frozen=True, kw_only=True):
     `choices` and `minimum` apply to the value; of a list, to its elements and to its length.
     `item_minimum` bounds the elements of a list. A `tolerated` value is not among the choices, yet
     ONNX Runtime takes it; with `tolerates_case` it also takes a choice in other capitals. A
-    parameter that is an `axis_of` an input holds axes of that input.
+    parameter that is an `axis_of` an input holds axes of that input. In the `shape` of an operand
+    or result, a name is one size throughout a call, and `...` stands for any number of axes.
     `api_name` and `api_default` are what a framework's own bindings use in place of the graph's.
     """
 
@@ -52,6 +53,7 @@ class Parameter(Record, frozen=True, kw_only=True):
     tolerated: tuple[Atom, ...] = ()
     tolerates_case: bool = False
     axis_of: str = ""
+    shape: tuple[int | str, ...] | None = None
     binds: str = ""
     doc: str = ""
     api_name: str = ""

@@ -14,8 +14,9 @@ from opforge._onnx import binding
 from opforge._onnx.attributes import attribute_proto
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.check.model import walked_problems
-from opforge._onnx.known import ABSENT, UNKNOWN, Known
+from opforge._onnx.known import ABSENT, UNKNOWN, Known, Shape, shape_text, shapes_differ
 from opforge._onnx.problems import Problem
+from opforge._onnx.stated_shapes import LEADING, stated_shapes
 from opforge._onnx.structure import imports_of
 from opforge._onnx.value_types import admits, comparable
 from opforge._onnx.walk import Walker
@@ -23,6 +24,7 @@ from opforge._onnx.walk import Walker
 # Past this many combinations of types, each type is tried in only one of them.
 _MOST_COMBINATIONS = 64
 _MOST_NAMED = 3
+_BATCH = "…"
 
 
 class _Case(NamedTuple):
@@ -119,6 +121,7 @@ def _problems(
     yield from problems
     if all(problem.severity != "error" for problem in problems):
         yield from _result_problems(call, revision, results)
+        yield from _shape_problems(call, revision, results)
 
 
 def _call(body: onnx.FunctionProto, revision: m.Revision, case: _Case) -> Call:
@@ -140,9 +143,16 @@ def _input(operand: m.Parameter, case: _Case) -> Known:
     if operand.name in case.values and case.values[operand.name] is None:
         return ABSENT
     if isinstance(operand.type, m.VariableType):
-        return Known(case.types.get(operand.type.name))
+        return Known(case.types.get(operand.type.name), _sample_shape(operand))
     is_definite = element_dtype(operand.type) is not None
-    return Known(comparable(operand.type)) if is_definite else UNKNOWN
+    return Known(comparable(operand.type) if is_definite else None, _sample_shape(operand))
+
+
+def _sample_shape(operand: m.Parameter) -> Shape | None:
+    """The stated shape, with one axis in the place of `...`."""
+    if operand.shape is None:
+        return None
+    return tuple(_BATCH if size == LEADING else size for size in operand.shape)
 
 
 def _attribute(parameter: m.Parameter, case: _Case) -> onnx.AttributeProto | None:
@@ -173,3 +183,21 @@ def _result_problems(call: Call, revision: m.Revision, results: Values) -> Itera
                 f"but the operator declares {declared}"
             )
             yield Problem(("output", position), "type-mismatch", message)
+
+
+def _shape_problems(call: Call, revision: m.Revision, results: Values) -> Iterator[Problem]:
+    names = {size for known in call.inputs for size in known.shape or () if isinstance(size, str)}
+    for position, (found, stated) in enumerate(
+        zip(results, stated_shapes(call, revision), strict=True)
+    ):
+        result = parameter_at(revision.results, position)
+        if result is None or found.shape is None or stated is None:
+            continue
+        # Here two names are two sizes, since some call gives them different numbers.
+        pairs = zip(found.shape, stated, strict=False)
+        if shapes_differ(found.shape, stated) or any(a != b and {a, b} <= names for a, b in pairs):
+            message = (
+                f"the body gives the shape {shape_text(found.shape)} for {code(result.name)}, "
+                f"but the operator declares {shape_text(result.shape or ())}"
+            )
+            yield Problem(("output", position), "shape-mismatch", message)

@@ -37,6 +37,11 @@ _SLOT_KEYS = {
         "A type variable from `types`, a type, or a list of the types that it may have.",
         required=True,
     ),
+    "shape": Key(
+        ListOf(Either(Whole(0), Spelling("a name", ["...", "N"]))),
+        "Its sizes: numbers, names, int attributes, and `...` for any number of axes.",
+        mistaken="dims dimensions sizes",
+    ),
     "doc": _DOC,
     "optional": _OPTIONAL,
     "variadic": Key(Flag(), "Whether it stands for several values.", mistaken="repeated many"),

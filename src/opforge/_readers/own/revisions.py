@@ -11,6 +11,7 @@ from opforge._readers.own import spellings
 from opforge._readers.own.attributes import read_attribute
 from opforge._readers.own.problems import Problems
 from opforge._readers.own.shapes import Entry, number_in
+from opforge._readers.own.stated_shapes import read_shape
 from opforge._readers.yaml_file import Scalar
 
 _Variables = dict[str, m.TypeVariable]
@@ -24,8 +25,8 @@ def read_revision(entry: Entry, origin: str, problems: Problems) -> m.Revision:
         _check_distinct(entry.get(key, ()), key.removesuffix("s"), problems)
     variables = _type_variables(entry, problems)
     attributes = [read_attribute(a, variables, problems) for a in entry.get("attributes", ())]
-    parameters = (*_slots(entry, "operand", variables, problems), *attributes)
-    results = tuple(_slots(entry, "result", variables, problems))
+    parameters = (*_slots(entry, "operand", variables, attributes, problems), *attributes)
+    results = tuple(_slots(entry, "result", variables, attributes, problems))
     for output in entry.get("outputs", ()):
         _check_count_source(output, parameters, problems)
     removed, deprecated = entry.get("removed"), entry.get("deprecated")
@@ -131,7 +132,11 @@ def _value_type(written: Scalar, variables: _Variables, problems: Problems) -> m
 
 
 def _slots(
-    operator: Entry, role: _Role, variables: _Variables, problems: Problems
+    operator: Entry,
+    role: _Role,
+    variables: _Variables,
+    attributes: list[m.Parameter],
+    problems: Problems,
 ) -> Iterator[m.Parameter]:
     noun = "input" if role == "operand" else "output"
     entries = operator.get(f"{noun}s", ())
@@ -146,6 +151,7 @@ def _slots(
             role=role,
             type=m.UnknownType() if blind else _slot_type(entry, variables, problems),
             many=many,
+            shape=read_shape(entry, attributes, problems),
             # As in ONNX, an optional variadic is one that may have no values.
             presence="optional" if entry.get("optional") and not many else "required",
             doc=entry.get("doc", "").strip(),
