@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import opforge
 from opforge import model as m
+from opforge._catalog import json_form
 from opforge._readers.paddle import read_yaml, signatures
 
 DATA = Path(__file__).parent / "data"
@@ -187,3 +188,19 @@ def test_errors_are_located(file, old, new, message, tmp_path):
 def test_a_companion_is_not_a_source(name):
     with pytest.raises(opforge.OpforgeError, match=r"hint: name ops\.yaml"):
         revisions(DATA / name)
+
+
+def test_sparse_operators_share_a_catalog_with_the_dense_ones(tmp_path):
+    (tmp_path / "ops.yaml").write_text("- op : abs\n  args : (Tensor x)\n  output : Tensor\n")
+    renamed = shutil.copy(DATA / "sparse_ops.yaml", tmp_path / "from_a_pipe")
+    for sparse in (DATA / "sparse_ops.yaml", renamed):
+        catalog = opforge.load(tmp_path / "ops.yaml", sparse)
+        assert [d.name for d in catalog.domains if d.operator("abs")] == ["paddle", "paddle.sparse"]
+
+
+def test_sparse_operators_in_a_catalog_of_format_1_get_their_domain(tmp_path):
+    catalog = opforge.load(DATA / "sparse_ops.yaml")
+    saved = json.loads(json_form.encode(catalog)) | {"format_version": 1}
+    saved["domains"][0]["name"] = "paddle"
+    (tmp_path / "catalog.json").write_text(json.dumps(saved))
+    assert opforge.load(tmp_path / "catalog.json") == catalog

@@ -63,6 +63,12 @@ def test_paddles_ops_yaml_gives_its_own_results(folder, paddle_python, shared):
     assert len(agreeing(paddle_python, folder, "check_paddle.py", "yaml_ops")) >= 100
 
 
+def test_paddles_sparse_kernels_and_results_of_another_version(paddle_python, tmp_path):
+    data = ROOT / "tests/paddle/data"
+    packages.generate(opforge.load(data / "ops.yaml", data / "sparse_ops.yaml"), tmp_path, "both")
+    assert agreeing(paddle_python, tmp_path, "check_paddle_families.py") == ["abs", "to_dense"]
+
+
 @pytest.mark.usefixtures("tensorflow_skips", "paddle_skips")
 def test_the_packages_pass_the_checkers_which_see_wrong_attributes(folder):
     assert packages.ruff_findings(folder / "python") == ""

@@ -39,12 +39,15 @@ def _package(name: str) -> str:
 
 
 def _warnings(reading: "Reading") -> list[Diagnostic]:
+    from opforge._codegen.endpoints import clash_warnings
+
+    clashes = list(clash_warnings(reading.catalog))
     # Only bodies need onnx, which is slow to import.
     if not reading.bodies:
-        return []
+        return clashes
     from opforge._readers.body_warnings import body_warnings
 
-    return body_warnings(reading.bodies, reading.whole)
+    return [*clashes, *body_warnings(reading.bodies, reading.whole)]
 
 
 class _WithSettings(click.Command):
@@ -82,7 +85,7 @@ class _WithSettings(click.Command):
     help="Generated Python refuses to import on an onnx older than this opset.",
 )
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if the output is out of date.")
-@click.option("--strict", is_flag=True, help="Write nothing and exit 1 if a body has a warning.")
+@click.option("--strict", is_flag=True, help="Write nothing and exit 1 if there is a warning.")
 @format_option()
 def command(
     sources: tuple[str, ...],

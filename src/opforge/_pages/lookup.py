@@ -6,6 +6,7 @@ from typing import NamedTuple
 from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, OpforgeError, suggest
 from opforge._base.phrases import code
+from opforge._codegen.endpoints import aliases
 
 
 class Found(NamedTuple):
@@ -23,9 +24,12 @@ def find(catalog: m.Catalog, spelling: str) -> Found:
     name, opset = (parts[1], int(parts[2])) if parts else (spelling, None)
     everything = list(catalog.operators())
     matches = [(d, op) for d, op in everything if name in _graph_names(d, op)]
-    matches += [
+    claims = [
         (d, op) for d, op in everything if name in op.latest.surface.endpoints and op.name != name
     ]
+    matches += sorted(claims, key=lambda claim: name not in aliases(claim[0])[claim[1].name])
+    # ONNX Runtime's own optimiser has a `Conv` too, and nobody means that one.
+    matches.sort(key=lambda match: match[1].latest.surface.visibility == "internal")
     if not matches:
         known = (n for _, op in everything for n in (*op.latest.surface.endpoints, op.name))
         hint = suggest(name, known) or "`opforge list` names them all"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from opforge import model as m
 from opforge._catalog.conventions import CONVENTIONS
 from opforge._catalog.wording import group_types, type_text, value_text
-from opforge._codegen import names
+from opforge._codegen import endpoints, names
 from opforge._diff.changes import Change
 from opforge._diff.revisions import compare_revisions
 from opforge._pages.samples import Sample, Samples
@@ -98,6 +98,7 @@ class Pages:
     def __init__(self, catalog: m.Catalog, package: str = "ops") -> None:
         modules = names.module_names(catalog)
         self._samples = {d.name: Samples(d, modules, package) for d in catalog.domains}
+        self._aliases = {d.name: endpoints.aliases(d) for d in catalog.domains}
         self._domains_with_kernels = {kernel.domain for kernel in catalog.kernels}
         self._kernels: dict[tuple[str, str], list[m.Kernel]] = {}
         for kernel in catalog.kernels:
@@ -105,7 +106,8 @@ class Pages:
 
     def page(self, domain: m.Domain, operator: m.Operator) -> Page:
         views = [self._view(domain, operator, at) for at in range(len(operator.revisions))]
-        return Page(domain, operator, operator_summary(operator), aliases(operator), views[::-1])
+        aliases = self._aliases[domain.name][operator.name]
+        return Page(domain, operator, operator_summary(operator), aliases, views[::-1])
 
     def _view(self, domain: m.Domain, operator: m.Operator, at: int) -> RevisionView:
         revision = operator.revisions[at]
@@ -147,10 +149,6 @@ def operator_summary(operator: m.Operator) -> str:
     """From the newest revision that has a doc: a removal may have none."""
     usable = [r for r in operator.revisions if r.doc and r.lifecycle != "removed"]
     return summary((usable or operator.revisions)[-1].doc)
-
-
-def aliases(operator: m.Operator) -> list[str]:
-    return [name for name in operator.latest.surface.endpoints if name != operator.name]
 
 
 def status(domain: m.Domain, revision: m.Revision) -> str:

@@ -178,6 +178,10 @@ def _read_path(
 def _read_saved(path: Path, data: bytes, options: ReadOptions) -> m.Catalog:
     text = files.decode(data, str(path))
     catalog = json_form.decode(text, str(path))
+    if catalog.domain("paddle") and json_form.format_of(text) == 1:
+        from opforge._readers.paddle.families import regrouped
+
+        catalog = regrouped(catalog)
     if options.update_overlay and json_form.format_of(text) < m.FORMAT_VERSION:
         from opforge._readers.onnx import overlay
 

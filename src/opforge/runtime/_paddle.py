@@ -62,12 +62,19 @@ def run(call: Invocation, given: Collection[str]) -> Any:
             # Where a kernel takes wider attributes than its OpProto says, only the other set works.
             if "paddle::get failed" not in str(error) or not hasattr(_C_ops, operator.name):
                 raise
-    function = getattr(_C_ops, operator.name, None) or getattr(_C_ops, f"{operator.name}_", None)
+    # The `abs` of the domain `paddle.sparse` is the function `sparse_abs`.
+    _, in_family, family = operator.domain.partition("paddle.")
+    name = f"{family}_{operator.name}" if in_family else operator.name
+    function = getattr(_C_ops, name, None) or getattr(_C_ops, f"{name}_", None)
     if function is None:
         raise operator.error(f"Paddle {paddle.__version__} has no function that runs it")
     arguments = inputs | attributes
     results = function(*(arguments[name] for name in operator.argument_order or arguments))
-    return _lists.returned(call, results if isinstance(results, tuple) else [results])
+    results = results if isinstance(results, tuple) else [results]
+    if len(results) < _lists.wanted_results(call):
+        missing = operator.results[len(results)].name
+        raise operator.error(f"Paddle {paddle.__version__} does not give its result `{missing}`")
+    return _lists.returned(call, results)
 
 
 def _is_tensor(value: object) -> bool:
@@ -127,6 +134,7 @@ def _call_by_name(
     for name, tensor in inputs.items():
         if tensor is not None and name not in takes:
             raise operator.error(f"input `{name}` works only in a static program; leave it out")
+    _require_results(call, gives)
     arguments = []
     for name in takes:
         if name in inputs:
@@ -147,6 +155,19 @@ def _call_by_name(
     named = dict(zip(gives, results if isinstance(results, tuple) else [results], strict=False))
     # Paddle's own names for its functions' results have no hyphens.
     return [named.get(name.replace("-", "_"), named.get(name)) for name in slots]
+
+
+def _require_results(call: Invocation, gives: Sequence[str]) -> None:
+    """Functions leave some optional results out. A name that we lack shows that one was renamed."""
+    slots = call.operator.results
+    given = [name.replace("-", "_") for name in gives]
+    renamed = set(given) - {slot.name.replace("-", "_") for slot in slots}
+    for slot in slots[: _lists.wanted_results(call)]:
+        if slot.name.replace("-", "_") not in given and (renamed or not slot.optional):
+            raise call.operator.error(
+                f"Paddle {paddle.__version__} has no result `{slot.name}` for it, "
+                f"only {', '.join(gives)}; generate the package from this version"
+            )
 
 
 def _count(call: Invocation, name: str, inputs: dict[str, Any], attributes: dict[str, Any]) -> int:

@@ -11,7 +11,15 @@ from opforge._base import files
 from opforge._catalog.wording import value_text
 from opforge._readers.child import run_probe
 from opforge._readers.options import ReadOptions
-from opforge._readers.paddle import companions, dump_file, op_protos, ops_yaml, probe, versions
+from opforge._readers.paddle import (
+    companions,
+    dump_file,
+    families,
+    op_protos,
+    ops_yaml,
+    probe,
+    versions,
+)
 
 
 def read_installed(options: ReadOptions) -> m.Catalog:
@@ -48,5 +56,7 @@ def _notes(checkpoints: list[dict[str, Any]]) -> Iterator[str]:
 
 def _catalog(source: m.Source, revisions: Mapping[str, m.Revision]) -> m.Catalog:
     operators = (m.Operator(name=name, revisions=(revisions[name],)) for name in sorted(revisions))
-    domain = m.Domain(name="paddle", backend="paddle", operators=tuple(operators))
+    domain = m.Domain(
+        name=families.domain_of(revisions.values()), backend="paddle", operators=tuple(operators)
+    )
     return m.Catalog(sources=(source,), domains=(domain,))

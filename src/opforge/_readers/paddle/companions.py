@@ -10,19 +10,19 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base import files, limits
 from opforge._base.diagnostics import error_at
-from opforge._readers.paddle import entries, versions
+from opforge._catalog.conventions import PADDLE
+from opforge._readers.paddle import entries, families, versions
 from opforge._readers.yaml_file import Mapping
 
 _NAMES = re.compile(r"\s*(\w+)\s*(?:\(\s*(\w+)\s*\)\s*)?")
 _GROUPS = {"operand": "inputs", "attribute": "attrs", "result": "outputs"}
 _TENSOR_FORMS = "scalar", "int_array"
 _MODELLED_KEYS = {"op", *_GROUPS.values(), *_TENSOR_FORMS}
-# Their operators have the names of dense ones, of which the companions speak.
-_UNACCOMPANIED = ("sparse_", "strings_")
 
 
 def apply(path: Path, revisions: dict[str, m.Revision]) -> dict[str, m.Revision]:
-    if path.name.startswith(_UNACCOMPANIED):
+    # The companions speak of the dense operators, whose names other families share.
+    if families.domain_of(revisions.values()) != PADDLE.main_domain:
         return revisions
     revisions = dict(revisions)
     compat = [(*_names(entry), entry) for entry in _beside(path, "op_compat.yaml")]

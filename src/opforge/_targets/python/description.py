@@ -39,7 +39,7 @@ def describe(
     return call(
         "rt.Operator",
         string(operator.name),
-        domain=string(domain.name) if in_onnx and domain.name != m.DEFAULT_DOMAIN else None,
+        domain=string(domain.name) if domain.name != convention_of(domain).main_domain else None,
         since=str(revision.since) if in_onnx else None,
         until=None if until is None else str(until),
         inputs=list_of(map(_slot, revision.operands)),

@@ -3,8 +3,9 @@
 import json
 
 from opforge import model as m
+from opforge._codegen import endpoints
 from opforge._pages.addresses import Addresses
-from opforge._pages.page import Page, aliases, operator_summary, status
+from opforge._pages.page import Page, operator_summary, status
 from opforge._pages.passages import passages
 
 
@@ -14,6 +15,7 @@ def _json(value: object) -> str:
 
 def operator_list(catalog: m.Catalog, addresses: Addresses) -> str:
     """The order of each row's fields is the one that assets/site.js unpacks."""
+    aliases = {domain.name: endpoints.aliases(domain) for domain in catalog.domains}
     rows = [
         [
             operator.name,
@@ -21,7 +23,7 @@ def operator_list(catalog: m.Catalog, addresses: Addresses) -> str:
             addresses.operator(domain, operator),
             status(domain, operator.latest),
             operator_summary(operator).replace("`", ""),
-            aliases(operator),
+            aliases[domain.name][operator.name],
             list(dict.fromkeys(_parameter_names(operator))),
         ]
         for domain, operator in catalog.operators()
