@@ -8,16 +8,18 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Without cached bytecode every start-up compiles opforge again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test quick lint bench chromium
+.PHONY: run test test-full lint bench chromium
 
 run: .venv/.ready
 	$(BIN)/opforge build
 
-test: lint $(EVERYTHING)
-	$(BIN)/pytest -n 2 --dist loadfile
-
-quick: .venv/.dev
+# Needs only Python.
+test: lint
 	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile
+
+# The rest: other frameworks, compilers, a browser, real models and long sweeps.
+test-full: $(EVERYTHING)
+	$(BIN)/pytest -m slow -n 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check

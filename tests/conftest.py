@@ -38,7 +38,9 @@ def pytest_runtest_makereport():
     """In CI everything is installed, so a skip hides a fault."""
     report = yield
     if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
-        report.outcome = "failed"
+        # A fork has no ../shared, and a shallow clone no history. Neither can be installed.
+        is_excused = any(lack in str(report.longrepr) for lack in ("../shared", "git's history"))
+        report.outcome = "skipped" if is_excused else "failed"
     return report
 
 
@@ -67,7 +69,7 @@ def opforge_cli():
 def _interpreter(name):
     python = support.environment_python(name)
     if not python.exists():
-        pytest.skip(f"the {name} environment is absent; `make test` creates it")
+        pytest.skip(f"the {name} environment is absent; `make test-full` creates it")
     return python
 
 

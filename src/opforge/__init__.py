@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from opforge._base.diagnostics import OpforgeError
 
 __all__ = ["OpforgeError", "__version__", "load"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from opforge._readers.sources import load
