@@ -31,7 +31,7 @@ def network(op, x, w, *, alike):
 
 
 def with_opforge(op, alike):
-    inference._results.clear()
+    inference.forget()
     with Graph("network") as graph:
         x, w = graph.input("x", dtypes.float32, [4, 8]), graph.input("w", dtypes.float32, [8, 8])
         y = network(op, x, w, alike=alike)

@@ -14,7 +14,7 @@ def generate(tmp_path_factory):
     """Writes a catalog's package under a new name, and gives the imported package and its Skips."""
     folder = tmp_path_factory.mktemp("generated")
     sys.path.insert(0, str(folder / "onnxscript"))
-    names = (f"script_ops{number}" for number in range(10**6))
+    names = (f"{folder.name}_ops{number}" for number in range(10**6))
 
     def run(catalog, **options):
         name = next(names)

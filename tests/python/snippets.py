@@ -6,6 +6,7 @@ from typing import Any, TypeVar, assert_type
 import numpy as np
 from numpy.typing import NDArray
 from opforge.runtime import Graph, OptionalValue, Tensor, TensorSequence, dtypes as dt, tensor
+from opforge.runtime import function
 
 from acme_ops import opset_com_acme3 as acme
 from family_ops import opset11, opset13, opset21 as op
@@ -23,11 +24,16 @@ n = g.input("n", dt.int64, [4, 4])
 b = g.input("b", dt.bool, [])
 s = g.input("s", dt.string, [4])
 image = g.input("image", dt.float32, [1, 1, 4, 4])
+free = g.input("free", dt.float32, ["N", 4])
 weights: NDArray[np.float32] = np.ones((4, 4), np.float32)
 unknown: NDArray[Any] = np.ones(4, np.int32)
 
 def square(value: Tensor[Real]) -> Tensor[Real]:
     return op.Mul(value, value)
+
+@function("com.me")
+def scaled(value: F32, by: float) -> F32:
+    return value * by
 
 def step(i: I64, go: Bool, total: F32) -> tuple[Bool, F32]:
     return go, total + x
@@ -110,6 +116,18 @@ assert_type(acme.Threshold(acme.ScaledRelu(x, mode="exact"), level=0), Tensor[dt
 assert_type(acme.Threshold(x, level=0, to=dt.bool), Bool)
 untyped = op.Add(weights, 1.0); op.Relu(untyped)
 g.to_model(y=op.Relu(x), z=n)
+assert_type(opset13.Pad(x, [0, 0, 0, 0], mode="wrap"), F32)
+assert_type(op.ReduceMean(x, -1, keepdims=len("a")), F32)
+assert_type(op.Concat([x, x], axis=0) + op.Sum((x, weights))[0], F32)
+assert_type(op.Slice(x, 0, 1, _name="first"), F32)
+op.Relu(op.ConstantOfShape([2], value=0.5))
+assert_type(x[:, -1] + x.T[None, ..., 0][0] + x[n[0], 0] + x[[0, 1], :1][0], F32)
+assert_type(x[: n[0, 0], :: n[0, 1]], F32)
+rows, width = free.sizes; assert_type(op.Reshape(free, [rows, 2, width // 2]), F32)
+assert_type(op.Expand(x[0], free.sizes), F32)
+assert_type(op.Range(0, free.sizes[0] * 2, 1), I64)
+assert_type(scaled(x, 2.0), F32)
+assert_type(g.initializer("lazy", lambda: weights, dt.float32, [4, 4]), F32)
 """.splitlines()
 
 # Each with words that the runtime's message must have.
@@ -124,9 +142,9 @@ MISTAKES = {
     "op.Sqrt(op.Cast(x, to=dt.int32))": ["Sqrt", "int32"],
     "opset13.Relu(n)": ["Relu", "int64"],
     "op.Relu('text')": ["Relu", "`X`", "string"],
-    "op.Relu(None)": ["Relu", "`X`", "required"],
-    "op.Relu(op.SplitToSequence(x))": ["Relu", "seq(float32)"],
-    "op.SequenceLength(x)": ["SequenceLength", "seq(float32)"],
+    "op.Relu(None)": ["Relu", "`X`", "takes 1 input"],
+    "op.Relu(op.SplitToSequence(x))": ["Relu", "sequence<float32>"],
+    "op.SequenceLength(x)": ["SequenceLength", "allows sequence of"],
     "acme.ScaledRelu(n)": ["ScaledRelu", "float32, float64"],
     # Operands that disagree
     "op.Add(x, n)": ["Add", "`A`", "`B`", "float32", "int64"],
@@ -144,6 +162,9 @@ MISTAKES = {
     "op.Concat(x, n, axis=0)": ["Concat", "`inputs`"],
     "op.Clip(x, op.ReduceMin(d))": ["Clip", "`min`"],
     "op.SequenceInsert(op.SplitToSequence(x), n)": ["SequenceInsert", "`tensor`", "int64"],
+    "x[:, 0] + n[0]": ["Add", "int64"],
+    "x[d]": ["index", "integers"],
+    "scaled(n, 0.5)": ["Mul", "int64"],
     "x + n": ["Add", "int64"],
     "x < d": ["Less", "float64"],
     # Attributes
@@ -160,9 +181,9 @@ MISTAKES = {
     "opset11.Unsqueeze(x, [0])": ["Unsqueeze", "`axes`"],
     "op.If(b, then_branch=x, else_branch=lambda: [x])": ["If", "`then_branch`", "callable"],
     "op.If(b, then_branch=lambda v: [v], else_branch=lambda: [x])": ["If", "`then_branch`"],
-    "op.Pad(x, [0, 0, 0, 0], mode='mirror')": ["Pad", "`mode`", "'reflect'"],
-    "op.Conv(image, image, auto_pad='SAME')": ["Conv", "`auto_pad`", "'SAME_UPPER'"],
-    "opset13.Pad(x, [0, 0, 0, 0], mode='wrap')": ["Pad", "'edge'"],
+    "op.Pad(x, [0, 0, 0, 0], mode='mirror')": ["Pad", "`mode`", "reflect"],
+    "op.Conv(image, image, auto_pad='SAME')": ["Conv", "`auto_pad`", "SAME_UPPER"],
+    "op.GridSample(image, image, mode='bicubic')": ["GridSample", "opset 16 has it"],
     "op.Cast(x, to='float')": ["Cast", "`to`", "dtype"],
     "op.Cast(x, to=dt.complex64)": ["Cast", "`to`", "complex64", "float32"],
     "op.RandomNormal(shape=[1], dtype=dt.int64)": ["RandomNormal", "`dtype`", "float16"],
@@ -170,11 +191,11 @@ MISTAKES = {
     "op.Add(x)": ["Add", "`B`"],
     "op.Concat(axis=0)": ["Concat", "`inputs`", "at least 1"],
     "op.Relu(x, x)": ["Relu", "2 inputs", "`X`"],
-    "op.Concat([x, x], axis=0)": ["Concat", "one by one"],
+    "op.Concat([x, n], axis=0)": ["Concat", "`inputs`", "int64"],
     "op.Relu(x, _outputs=2)": ["Relu", "`_outputs`"],
-    "one, two = op.Relu(x)": ["unpack"],
+    "one, two = op.Relu(x)": ["not iterable"],
     "three, four, five = op.TopK(x, [1])": ["unpack"],
-    "six, seven = op.Dropout(x)": ["unpack"],
+    "six, seven = op.Dropout(x)": ["not iterable"],
     "op.Relu(op.TopK(x, [1]))": ["Relu", "`X`"],
     "op.Relu(op.Split(x, num_outputs=2))": ["Relu", "`X`"],
     # Operators that an opset lacks

@@ -50,7 +50,7 @@ def test_what_onnx_runtime_lacks_still_runs(family, op):
 
 
 def test_failures_name_the_operator(op):
-    with pytest.raises(CallError, match=r"MatMul: Incompatible.*float32\[2,3\]"):
+    with pytest.raises(CallError, match=r"MatMul: .*incompatible.*float32\[2, 3\]"):
         op.MatMul(X, X)
     with pytest.raises(CallError, match=r"Gather: .*out of data bounds"):
         op.Gather(X, 5)
@@ -94,7 +94,7 @@ def test_data_takes_the_dtype_that_the_schema_implies(op, call, dtype, expected)
 
 
 def test_arrays_that_no_tensor_decides_between_must_suit_the_schema(op):
-    with pytest.raises(CallError, match="`B` is int64, but `A` is float32"):
+    with pytest.raises(CallError, match="`B` is int64, but must have the type of `A`, float32"):
         op.Add(X, np.ones(3, np.int64))
     with pytest.raises(CallError, match="`X` cannot be int64"):
         op.Sqrt(np.ones(3, np.int64))

@@ -116,7 +116,7 @@ def test_named_initializers_and_eager_results_join_a_graph(op):
 def test_a_value_from_another_graph_is_refused(op, g, x):
     with Graph("other") as other:
         with pytest.raises(
-            CallError, match=r"Relu: input `X` is a value from another graph.*`test`"
+            CallError, match=r"Relu: the input `X` is a value from another graph.*`test`"
         ):
             op.Relu(x)
         with pytest.raises(CallError, match=r"output `y`.*another graph"):
@@ -127,7 +127,7 @@ def test_a_value_from_another_graph_is_refused(op, g, x):
 def test_a_graph_value_is_refused_outside_its_graph_until_that_is_opened_again(op):
     with Graph("closed") as g:
         x = g.input("x", dt.float32, [1])
-    with pytest.raises(CallError, match="Relu: input `X` belongs to graph `closed`"):
+    with pytest.raises(CallError, match="Relu: the input `X` belongs to graph `closed`"):
         op.Relu(x)
     with g:
         assert op.Relu(x).producer().op_type == "Relu"
@@ -144,11 +144,11 @@ def test_another_thread_is_outside_the_graph(op, g):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda op, g, x: op.MatMul(x, np.ones((4, 4))), r"MatMul: Incompatible.*float32\[N,3\]"),
+        (lambda op, g, x: op.MatMul(x, np.ones((4, 4))), r"MatMul: .*incompatible.*\[N, 3\]"),
         (lambda op, g, x: op.Split(x), "give `num_outputs` or `split` or `_outputs`"),
         (lambda op, g, x: op.Split(x, [1, 2], _outputs=3), "`_outputs` is 3, but `split` gives 2"),
-        (lambda op, g, x: op.Constant(), "Constant: One and only one"),
-        (lambda op, g, x: op.Cast(x, to=0), "`to` cannot be undefined"),
+        (lambda op, g, x: op.Constant(), "Constant: it needs one of"),
+        (lambda op, g, x: op.Cast(x, to=0), "`to` is 0, which is the code of no dtype"),
         (lambda op, g, x: op.Cast(x, to=999), "`to` must be a dtype"),
         (lambda op, g, x: op.Add(x, [[1], [1, 2]]), "rows of different lengths"),
         (lambda op, g, x: op.Add(x, object()), "`B` must be a tensor"),
@@ -243,3 +243,27 @@ def test_a_sparse_constant(op, g):
         6,
         1,
     ]
+
+
+def test_a_value_that_onnx_runtime_tolerates_is_a_warning_at_the_callers_line(family):
+    with Graph() as g, pytest.warns(UserWarning, match="Pad: `mode` is .*wrap") as caught:
+        y = family.opset13.Pad(g.input("x", dt.float32, [2, 3]), [0, 1, 0, 0], mode="wrap")
+    with pytest.warns(UserWarning, match="ONNX Runtime takes"):
+        at_once = family.opset13.Pad(X, [0, 1, 0, 0], mode="wrap").numpy()
+    assert caught[0].filename == __file__
+    assert run(g.to_model(y=y))[0].tolist() == at_once.tolist() == X[:, [2, 0, 1, 2]].tolist()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "version"), [(dt.float32, 7), (dt.float8_e5m2, 9), (dt.int4, 10)]
+)
+def test_the_ir_version_suits_the_dtypes(family, g, x, dtype, version):
+    g.input("other", dtype, [1])
+    assert g.to_model(y=family.opset13.Relu(x)).ir_version == version
+
+
+def test_a_proto_that_is_used_again_leaves_earlier_nodes_alone(op, g):
+    proto = helper.make_tensor("", TensorProto.FLOAT, [1], [1])
+    first = op.Constant(value=proto)
+    proto.float_data[0] = 2
+    assert [y.tolist() for y in run(g.to_model(a=first, b=op.Constant(value=proto)))] == [[1], [2]]

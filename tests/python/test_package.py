@@ -51,7 +51,7 @@ def test_signatures_are_those_that_the_site_shows(family, family_catalog):
             shown = python_signature(revision, spread=True)
             names = [part.name for part in (*shown.inputs, *shown.options)]
             parameters = inspect.signature(getattr(module, operator.name)).parameters
-            assert list(parameters) == [*names, "_outputs"]
+            assert list(parameters) == [*names, "_outputs", "_name"]
 
 
 def test_a_function_has_docs_a_link_and_short_defaults(family, op):

@@ -129,9 +129,9 @@ def test_mistakes_in_subgraphs(op):
         op.If(True, then_branch=leak, else_branch=lambda: [x])
         with pytest.raises(CallError, match="another graph"):
             op.Relu(escaped[0])
-        with pytest.raises(CallError, match=r"If: .*different number of outputs"):
+        with pytest.raises(CallError, match=r"If: `else_branch` gives 2 outputs"):
             op.If(True, then_branch=lambda: [x], else_branch=lambda: [x, x])
-        with pytest.raises(CallError, match=r"If: .*type"):
+        with pytest.raises(CallError, match=r"If: `else_branch` gives bool here"):
             op.If(True, then_branch=lambda: [x], else_branch=lambda: [x > 0])
         with pytest.raises(CallError, match=r"`body` must take 3 values \(int64, bool, float32\)"):
             op.Loop(1, None, x, body=lambda v: [v])

@@ -33,6 +33,15 @@ def is_tolerated(item: m.Atom, parameter: m.Parameter) -> bool:
     return item in parameter.tolerated
 
 
+def other_spellings(parameter: m.Parameter) -> list[str]:
+    """The strings outside the choices that a typed signature should let through."""
+    choices = [choice for choice in parameter.choices if isinstance(choice, str)]
+    cases = (str.lower, str.upper, str.capitalize) if parameter.tolerates_case else ()
+    listed = (item for item in parameter.tolerated if isinstance(item, str))
+    spellings = dict.fromkeys([*listed, *(case(choice) for choice in choices for case in cases)])
+    return [spelling for spelling in spellings if spelling not in choices]
+
+
 def below_item_minimum(items: Sequence[m.Atom], parameter: m.Parameter) -> bool:
     least = parameter.item_minimum
     return least is not None and any(isinstance(i, int | float) and i < least for i in items)

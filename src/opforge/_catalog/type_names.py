@@ -25,14 +25,16 @@ def split(name: str) -> tuple[str, str]:
     return name[:start], name[start:].rstrip(")")
 
 
-def counterpart(containers: str, candidates: list[str]) -> str | None:
-    """Which of a result's containers goes with an input's: the only one, or else the same one.
-
-    Being optional makes no difference, since operators wrap and unwrap optionals.
-    """
-    if len(candidates) == 1:
-        return candidates[0]
-    if containers in candidates:
-        return containers
-    core = containers.removeprefix("optional(")
-    return next((c for c in candidates if c.removeprefix("optional(") == core), None)
+def type_named(name: str) -> m.Type | None:
+    """The type that has this name; None for ""."""
+    head, _, inside = name[:-1].partition("(")
+    if head == "map" and inside:
+        key, _, inside = inside.partition(",")
+        value = type_named(inside)
+        is_scalar = isinstance(value, m.TensorType)
+        return value and m.MapType(key, m.ScalarType(inside) if is_scalar else value)
+    if head == "sparse" and inside:
+        return m.SparseType(inside)
+    if element := type_named(inside) if inside else None:
+        return m.SequenceType(element) if head == "seq" else m.OptionalType(element)
+    return m.TensorType(name) if name else None

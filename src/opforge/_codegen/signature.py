@@ -49,10 +49,9 @@ def python_signature(revision: m.Revision, *, spread: bool) -> Signature:
     """Under the schema's names. With `spread`, a variadic last input is `*name`."""
     operands, attributes = revision.operands, _given_attributes(revision)
     # Attributes are named first: callers spell them, while inputs are positional.
-    keywords = unique((a.name for a in attributes), python_identifier, taken=["_outputs"])
-    positional = unique(
-        (o.name for o in operands), python_identifier, taken=[*keywords, "_outputs"]
-    )
+    own = ["_outputs", "_name"]
+    keywords = unique((a.name for a in attributes), python_identifier, taken=own)
+    positional = unique((o.name for o in operands), python_identifier, taken=[*keywords, *own])
     options = _options(keywords, attributes, lambda attribute: attribute.default)
     return _signature(revision, _inputs(positional, operands, spread), options)
 
@@ -77,6 +76,14 @@ def as_called_from_python(revision: m.Revision) -> m.Revision:
         return revision
     given = tuple(result for result in revision.results if "intermediate" not in result.traits)
     return replace(revision, results=given)
+
+
+def is_spelt_out(attribute: m.Parameter, revision: m.Revision) -> bool:
+    """Whether an attribute's type lists its choices.
+
+    Lists for the standard's operators are plain strings, because programs compute them.
+    """
+    return revision.origin != "onnx" or not isinstance(attribute.type, m.ListType)
 
 
 def _api_default(attribute: m.Parameter) -> m.Value | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from opforge import model as m
 from opforge._base.phrases import code
 from opforge._catalog.parameters import element_dtype, shared_variable
+from opforge._catalog.type_variables import origins
 from opforge._diff.changes import Change, change
 from opforge._diff.matching import Matching
 
@@ -20,7 +21,8 @@ def result_type_changes(old: m.Revision, new: m.Revision, matching: Matching) ->
         if after.role != "result" or variable is None or variable.name in restated:
             continue
         # The other rules cover a variable that has one type, or that an input has too.
-        if len(variable.allowed) == 1 or _operand_with(new, variable.name):
+        found = origins(new, variable.name)
+        if found.only or found.operands:
             continue
         was, now = _origin(old, before), _origin(new, after)
         then = ancestors.get(now.name) if isinstance(now, m.Parameter) else now
@@ -28,17 +30,9 @@ def result_type_changes(old: m.Revision, new: m.Revision, matching: Matching) ->
             text = (
                 f"{code(after.name)} now has {_text(now or then)} by default; it had {_text(was)}"
             )
-            setters: dict[str, tuple[m.Atom, ...]] = {
-                attribute.name: ()
-                for attribute in new.attributes
-                if attribute.binds == variable.name
-            }
+            setters: dict[str, tuple[m.Atom, ...]] = {setter.name: () for setter in found.setters}
             meaning = m.MeaningChange(text=text, unless=setters)
             yield change("meaning-changed", text, [before], [after], meaning)
-
-
-def _operand_with(revision: m.Revision, variable: str) -> m.Parameter | None:
-    return next((p for p in revision.operands if variable and shared_variable(p) == variable), None)
 
 
 def _only_dtype(revision: m.Revision, parameter: m.Parameter) -> str | None:
@@ -48,20 +42,12 @@ def _only_dtype(revision: m.Revision, parameter: m.Parameter) -> str | None:
 
 def _origin(revision: m.Revision, result: m.Parameter) -> _Origin | None:
     """None where every node sets it, or the catalog does not say."""
-    name = shared_variable(result)
-    variable = revision.type_variable(name)
-    fixed = _only_dtype(revision, result) or _operand_with(revision, name)
-    if fixed or variable is None:
+    found = origins(revision, shared_variable(result))
+    if fixed := _only_dtype(revision, result) or next(iter(found.operands), None):
         return fixed
-    for setter in (attribute for attribute in revision.attributes if attribute.binds == name):
-        default = setter.default
-        if isinstance(default, m.TensorValue):
-            return default.dtype
-        if isinstance(default, str) and default != "undefined":
-            return default
-        if setter.presence == "required":
-            return None
-    return _operand_with(revision, variable.like) or variable.default_dtype or None
+    if any(setter.presence == "required" and setter.default is None for setter in found.setters):
+        return None
+    return next(iter(found.followed), None) or found.default or None
 
 
 def _identity(revision: m.Revision, origin: _Origin) -> object:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from opforge import model as m
 from opforge._catalog.parameters import parameter_at, shared_variable
+from opforge._catalog.type_variables import Origins, implied_dtype, origins
 from opforge._onnx.attributes import held_type
 from opforge._onnx.calls import Call, Subgraph
 from opforge._onnx.value_types import admits, comparable, nearest
@@ -16,10 +17,7 @@ def output_types(call: Call) -> tuple[m.Type | None, ...]:
     revision = call.revision
     if revision is None:
         return (None,) * len(call.declared)
-    bound: dict[str, m.Type | None] = {}
-    for slot in call.input_slots():
-        bound[slot.variable] = bound.get(slot.variable) or slot.type
-    bound.pop("", None)
+    bound = _bound(call)
     types: list[m.Type | None] = []
     results = revision.results
     for position in range(len(call.declared)):
@@ -33,6 +31,20 @@ def output_types(call: Call) -> tuple[m.Type | None, ...]:
         else:
             types.append(_result_type(call, revision, result, bound))
     return tuple(types)
+
+
+def stated_type(call: Call, found: Origins) -> m.Type | None:
+    """The type that a call's attributes, or the input that it follows, give a variable."""
+    return _source(call, found, _bound(call))
+
+
+def _bound(call: Call) -> dict[str, m.Type | None]:
+    """The variables that inputs have."""
+    bound: dict[str, m.Type | None] = {}
+    for slot in call.input_slots():
+        bound[slot.variable] = bound.get(slot.variable) or slot.type
+    bound.pop("", None)
+    return bound
 
 
 def _passed_on(
@@ -57,32 +69,29 @@ def _result_type(
         return type_ if admits(allowed, type_) else None
     if len(allowed) == 1 and allowed[0] != m.TensorType():
         return None if isinstance(allowed[0], m.UnknownType) else comparable(allowed[0])
-    variable = revision.type_variable(name)
-    if variable is None or name in bound:
+    if name in bound:
         return None
-    source = _source(call, revision, variable, bound)
+    source = _source(call, origins(revision, name), bound)
     return source and nearest(source, allowed)
 
 
-def _source(
-    call: Call, revision: m.Revision, variable: m.TypeVariable, bound: Mapping[str, m.Type | None]
-) -> m.Type | None:
+def _source(call: Call, found: Origins, bound: Mapping[str, m.Type | None]) -> m.Type | None:
     """What sets the dtype of a variable that no input has."""
-    setters = [a for a in revision.attributes if a.binds == variable.name]
-    for setter in setters:
+    for setter in found.setters:
         attribute = call.attributes.get(setter.name)
         if attribute is None or setter.name in call.unset:
             continue
         if attribute.ref_attr_name:
-            return None
+            # A caller may leave it unset, but not where nothing else would give a dtype.
+            is_alone = sum(other.name in call.attributes for other in found.setters) == 1
+            is_set = is_alone and not (found.followed or found.default)
+            dtype = implied_dtype(setter) if is_set else None
+            return m.TensorType(dtype) if dtype else None
         if held := held_type(attribute, setter):
             return held
         # A dtype of 0 and an empty list leave the choice open. Anything else is not understood.
         if any(call.items(setter)) or attribute.type == attribute.TENSOR:
             return None
-    for setter in setters:
-        if isinstance(setter.type, m.DTypeType) and setter.default not in (None, "undefined"):
-            return m.TensorType(str(setter.default))
-    if variable.like:
-        return bound.get(variable.like)
-    return m.TensorType(variable.default_dtype) if variable.default_dtype else None
+    if found.followed and (like := shared_variable(found.followed[0])) in bound:
+        return bound[like]
+    return m.TensorType(found.default) if found.default else None

@@ -17,14 +17,18 @@ class UnusableBody(Exception):
     """Its text says why, in words that fit many operators."""
 
 
+def has_own_body(revision: m.Revision) -> bool:
+    return revision.origin not in _STOCK and any(not body.context for body in revision.bodies)
+
+
 def own_function(revision: m.Revision) -> onnx.FunctionProto | None:
     """The body that a stock runtime needs, if any. Raises UnusableBody for a spoilt one.
 
     It takes every declared attribute and has their defaults, so a node may set or omit any.
     """
-    general = [body for body in revision.bodies if not body.context]
-    if not general or revision.origin in _STOCK:
+    if not has_own_body(revision):
         return None
+    general = [body for body in revision.bodies if not body.context]
     function = onnx.FunctionProto()
     function.CopyFrom(_parsed(general[-1].text))
     function.domain = graph_domain(function.domain)
@@ -66,6 +70,21 @@ class CarriedBodies:
                 if operator and (found := operator.at(imports.get(callee[0], 1))):
                     pending.append((callee, found))
         return functions
+
+    def kernels(
+        self, functions: list[onnx.FunctionProto]
+    ) -> list[tuple[str, m.Operator, m.Revision]]:
+        """The operators of a team's own that these call, and that have no body to carry."""
+        found = {}
+        for function in functions:
+            imports = imports_of(function)
+            for node in all_nodes(function.node):
+                domain = domain_name(node.domain)
+                operator = self._operators.get((domain, node.op_type))
+                revision = operator.at(imports.get(domain, 1)) if operator else None
+                if operator and revision and not (revision.origin in _STOCK or revision.bodies):
+                    found[domain, operator.name, revision.since] = domain, operator, revision
+        return list(found.values())
 
 
 @functools.lru_cache(256)

@@ -63,13 +63,20 @@ def obstacles(call: Call, changes: Iterable[Change], target: m.Revision | None) 
     return [Obstacle(found, hit == "yes") for found, hit in effects if hit != "no"]
 
 
-def move(call: Call, opset: int) -> Refusal | None:
-    """None where the call's nodes mean the same in that opset as they are."""
+def move(call: Call, opset: int, *, trust_types: bool = False) -> Refusal | None:
+    """None where the call's nodes mean the same in that opset as they are.
+
+    With `trust_types`, a type that is unknown is taken to be one that the opset has. If it is not,
+    a runtime refuses the node, so no result is wrong.
+    """
     if call.operator is None or call.revision is None or call.function is not None:
         return None
     target = call.operator.at(opset)
-    found = obstacles(call, changes_between(call.operator, call.revision, target), target)
-    return Refusal(found[0].change.message) if found else None
+    changes = changes_between(call.operator, call.revision, target)
+    for found, certain in obstacles(call, changes, target):
+        if certain or not (trust_types and found.rule.startswith("types-")):
+            return Refusal(found.message)
+    return None
 
 
 def moved_function(
@@ -85,7 +92,9 @@ def moved_function(
     walker = Walker(catalog, function)
     walker.walk_body(function, inputs or (UNKNOWN,) * len(function.input), None)
     for call in walker.findings.calls:
-        if call.domain in opsets and (refusal := move(call, opsets[call.domain])):
+        if call.domain not in opsets:
+            continue
+        if refusal := move(call, opsets[call.domain], trust_types=True):
             raise CannotMove(
                 f"its body uses {code(call.name)} of opset {call.opset}, which differs in opset "
                 f"{opsets[call.domain]}: {refusal.reason}"

@@ -10,7 +10,7 @@ from opforge._onnx.bodies import UnusableBody, own_function
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check import attributes, control_flow, declarations, signatures
 from opforge._onnx.folding import folded
-from opforge._onnx.known import Known, Shape, refined, shape_text
+from opforge._onnx.known import Known, Shape, common_shape, refined, shape_text
 from opforge._onnx.problems import Problem
 from opforge._onnx.shapes import Mismatch, can_infer, infer_shapes, schema_of, shapeless
 from opforge._onnx.standard_bodies import body_opsets, standard_body
@@ -112,9 +112,10 @@ def _from_subgraphs(call: Call, results: Values) -> Values:
             if graph is None or passed.carried_by is None:
                 continue
             index = passed.carried_by - graph.private_results
-            shapes = {passed.known.shape, taken_in.shape, subgraph.outputs[passed.carried_by].shape}
-            if len(shapes) == 1 and index < len(better) and better[index].shape is None:
-                better[index] = Known(better[index].type, passed.known.shape)
+            after = subgraph.outputs[passed.carried_by].shape
+            lasting = common_shape(common_shape(passed.known.shape, taken_in.shape), after)
+            if index < len(better) and better[index].shape is None:
+                better[index] = Known(better[index].type, lasting)
     return tuple(better)
 
 

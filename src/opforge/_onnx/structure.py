@@ -92,6 +92,16 @@ def used_names(root: Root) -> set[str]:
     return names
 
 
+def free_names(graph: onnx.GraphProto) -> set[str]:
+    """The values that a subgraph takes from the graphs around it."""
+    used: set[str] = set()
+    defined = {"", *(v.name for v in graph.input), *(t.name for t in graph.initializer)}
+    for node in graph.node:
+        used.update(node.input[:], *(free_names(inner) for *_, inner in subgraphs_of(node)))
+        defined.update(node.output[:])
+    return used - defined
+
+
 def follow(root: Root, path: Path) -> Any:
     part: Any = root
     for step in path:

@@ -197,7 +197,7 @@ class Walker:
             inner = frame._replace(outer=scope, depth=frame.depth + 1, never_taken=never_taken)
             given = self._lasting_inputs(call, attribute, graph, inner)
             call.subgraphs[attribute] = self._graph(graph, (*path, *steps), inner, given)
-        nodes.examine(call, self._follow_body)
+        nodes.examine(call, self.follow_body)
         if function is not None:
             returned = self._enter(function, function_path, call, frame)
             call.inferred = fitted((*returned, *call.inferred[len(returned) :]), len(declared))
@@ -252,7 +252,8 @@ class Walker:
             inputs = widened
         return inputs
 
-    def _follow_body(self, body: onnx.FunctionProto, call: Call) -> Values:
+    def follow_body(self, body: onnx.FunctionProto, call: Call) -> Values:
+        """The results of an operator's body for a call. Raises Mismatch."""
         walker = self._aside()
         if walker is None:
             return ()

@@ -60,7 +60,7 @@ def _strip(data: Buffer, position: int, end: int, descriptor: Any, depth: int) -
             field = descriptor.fields_by_number.get(key >> 3)
             if field and field.message_type and depth < 2 * NESTING:
                 inner = _strip(data, payload, position, field.message_type, depth + 1)
-                pieces += [data[copied:after_key], _encoded(len(inner)), inner]
+                pieces += [data[copied:after_key], encoded_varint(len(inner)), inner]
                 copied = position
             elif field and descriptor.full_name == _TENSOR and field.name.endswith("_data"):
                 pieces += [data[copied:start], _note(field.name, size)]
@@ -87,7 +87,7 @@ def _varint(data: Buffer, position: int) -> tuple[int, int]:
     raise DecodeError("a number is too long")
 
 
-def _encoded(number: int) -> bytes:
+def encoded_varint(number: int) -> bytes:
     groups = bytearray()
     while number >= 0x80:
         groups.append(number & 0x7F | 0x80)

@@ -15,12 +15,23 @@ __all__ = [
     "Tensor",
     "TensorSequence",
     "Value",
+    "configure",
     "dtypes",
+    "function",
     "tensor",
 ]
 
 if TYPE_CHECKING:
-    from opforge.runtime._onnx import Graph, OptionalValue, Tensor, TensorSequence, Value, tensor
+    from opforge.runtime._onnx import (
+        Graph,
+        OptionalValue,
+        Tensor,
+        TensorSequence,
+        Value,
+        configure,
+        function,
+        tensor,
+    )
 else:
 
     def __getattr__(name: str) -> object:

@@ -78,7 +78,7 @@ def shown(value: object) -> str:
     return dtype_name(value) or reprlib.repr(value)
 
 
-def checked(
+def converted(
     operator: Operator, attribute: Attribute, value: object, kinds: Mapping[str, Kind]
 ) -> Any:
     """A value in its normal form: a tuple for a list, and None for one that is left out."""
@@ -86,22 +86,30 @@ def checked(
         return None
     kind = kinds.get(attribute.kind) or PLAIN_KINDS["any"]
     if not attribute.many:
-        items = [kind.convert(value)]
+        if (item := kind.convert(value)) is not None:
+            return item
     elif isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set):
-        items = [None] if getattr(value, "ndim", 1) == 0 else list(map(kind.convert, value))
-    else:
-        items = [None]
-    what = f"attribute `{attribute.name}`"
-    for item in items:
-        if attribute.choices and item not in attribute.choices:
-            choices = list(map(str if attribute.kind == "dtype" else repr, attribute.choices))
-            raise operator.not_allowed(what, shown(value), choices)
-        if item is None:
-            wanted = f"a list, each item {kind.words}" if attribute.many else kind.words
-            raise operator.error(f"{what} must be {wanted}, not {shown(value)}")
+        items = (None,) if getattr(value, "ndim", 1) == 0 else tuple(map(kind.convert, value))
+        if all(item is not None for item in items):
+            return items
+    wanted = f"a list, each item {kind.words}" if attribute.many else kind.words
+    raise operator.error(f"attribute `{attribute.name}` must be {wanted}, not {shown(value)}")
+
+
+def checked(
+    operator: Operator, attribute: Attribute, value: object, kinds: Mapping[str, Kind]
+) -> Any:
+    """The normal form of a value that is allowed. ONNX's nodes go to the core's checker instead."""
+    normal = converted(operator, attribute, value, kinds)
+    if normal is None:
+        return None
+    items, what = normal if attribute.many else [normal], f"attribute `{attribute.name}`"
+    if attribute.choices and any(item not in attribute.choices for item in items):
+        choices = list(map(str if attribute.kind == "dtype" else repr, attribute.choices))
+        raise operator.not_allowed(what, shown(value), choices)
     if attribute.minimum is not None:
         size = len(items) if attribute.many else items[0]
         if isinstance(size, int) and size < attribute.minimum:
             unit = " items long" if attribute.many else ""
             raise operator.error(f"{what} must be at least {attribute.minimum}{unit}, not {size}")
-    return tuple(items) if attribute.many else items[0]
+    return normal

@@ -14,14 +14,17 @@ from opforge._base.diagnostics import suggest
 from opforge.runtime._schema import CallError, Invocation
 
 # Takes a call, the keywords that its caller spelt out, and the opset.
-Backend = Callable[[Invocation, Collection[str], int], Any]
+Backend = Callable[[Invocation, Mapping[str, Any], int], Any]
 
 
-def bind_module(name: str, backend: Backend, opset: int, absent: Mapping[str, str]) -> None:
+def bind_module(
+    name: str, backend: Backend, opset: int, absent: Mapping[str, str], *, named: bool = False
+) -> None:
+    """With `named`, calls take a `_name`, which only the backend sees. Older packages lack it."""
     namespace = vars(sys.modules[name])
     exported = namespace["__all__"]
     for operator in exported:
-        function = _bound(namespace[operator], operator, backend, opset)
+        function = _bound(namespace[operator], operator, backend, opset, named)
         function.__module__ = name
         namespace[operator] = function
 
@@ -33,14 +36,17 @@ def bind_module(name: str, backend: Backend, opset: int, absent: Mapping[str, st
 
 
 def _bound(
-    definition: Callable[..., Invocation], name: str, backend: Backend, opset: int
+    definition: Callable[..., Invocation], name: str, backend: Backend, opset: int, named: bool
 ) -> Callable[..., Any]:
     @functools.wraps(definition)
     def function(*inputs: object, **keywords: object) -> Any:
+        own = keywords
+        if named and "_name" in keywords:
+            own = {keyword: value for keyword, value in keywords.items() if keyword != "_name"}
         try:
-            call = definition(*inputs, **keywords)
+            call = definition(*inputs, **own)
         except TypeError:
-            raise CallError(f"{name}: {_misuse(definition, len(inputs), keywords)}") from None
+            raise CallError(f"{name}: {_misuse(definition, len(inputs), own)}") from None
         return backend(call, keywords, opset)
 
     function.__name__ = function.__qualname__ = name
@@ -53,6 +59,7 @@ def _misuse(definition: Callable[..., Invocation], count: int, keywords: Collect
     """Why arguments do not fit a signature. Python's own message omits what would fit."""
     parameters = dict(inspect.signature(definition).parameters)
     del parameters["_outputs"]
+    parameters.pop("_name", None)
     attributes = [name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY]
     inputs = [name for name in parameters if name not in attributes]
     spread = [name for name, p in parameters.items() if p.kind is p.VAR_POSITIONAL]

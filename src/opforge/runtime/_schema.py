@@ -33,6 +33,7 @@ class Slot(NamedTuple):
     type: str = ""
     optional: bool = False
     many: Many | None = None
+    shape: tuple[int | str, ...] | None = None
 
 
 class Variable(NamedTuple):
@@ -77,6 +78,9 @@ class Attribute(NamedTuple):
     takes_tensor: bool = False
     graph_inputs: tuple[GraphInput, ...] | None = None
     private_results: int = 0
+    item_minimum: int | None = None
+    tolerated: tuple[str | int, ...] = ()
+    tolerates_case: bool = False
 
 
 class Invocation(NamedTuple):
@@ -92,6 +96,7 @@ class Operator:
     """One revision of an operator, which holds from opset `since` to `until`, or on.
 
     `functions` are ONNX FunctionProtos in base 64: its body, then the bodies that this one calls.
+    `kernels` are the team's own operators that those call, and that have no body.
     `argument_order` names inputs and attributes, for a framework that takes them all by position.
     """
 
@@ -108,6 +113,7 @@ class Operator:
         variables: Sequence[Variable] = (),
         functions: Sequence[Sequence[str]] = (),
         argument_order: Sequence[str] | None = None,
+        kernels: Sequence["Operator"] = (),
     ) -> None:
         self.name = name
         self.domain = domain
@@ -119,6 +125,7 @@ class Operator:
         self.variables = {variable.name: variable for variable in variables}
         self.functions = functions
         self.argument_order = argument_order
+        self.kernels = kernels
 
     def __call__(self, /, *inputs: object, _outputs: object, **attributes: object) -> _Result:  # type: ignore[type-var]
         """Records a call, which the opset module's function then makes in its own opset.

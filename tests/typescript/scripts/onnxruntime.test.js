@@ -174,3 +174,23 @@ test("the cache is bounded, and never releases a session that is in use", async 
   await setImmediate();
   assert.deepEqual(counts, { made: 6, released: 4 });
 });
+
+test("a value that ONNX Runtime tolerates warns once, and runs", async (t) => {
+  const warn = t.mock.method(console, "warn", () => {});
+  const pad = (mode) => modules.opset13.Pad(x, tensor("int64", [2], [1, 0]), { mode });
+  assert.deepEqual([await pad("wrap"), await pad("wrap")].at(-1), vector(3, -1, 0, 3));
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(warn.mock.calls[0].arguments[0], /Pad: mode is "wrap", which ONNX Runtime takes/);
+  await assert.rejects(async () => pad("mirror"), /mode must be one of/);
+});
+
+test("the IR version suits the dtypes", async () => {
+  const versions = [];
+  const create = (model) => (versions.push(model[1]), Promise.reject(new Error("seen")));
+  const spy = { env: runtime.env, Tensor: runtime.Tensor, InferenceSession: { create } };
+  setBackend(await onnxruntimeBackend({ runtime: spy }));
+  for (const to of ["float16", "float4_e2m1fn", "int2"]) {
+    await assert.rejects(modules.opset25.Cast(x, { to }), /seen/);
+  }
+  assert.deepEqual(versions, [10, 11, 13]);
+});

@@ -48,7 +48,7 @@ def _attribute(attribute: Any) -> dict[str, Any]:
     }
 
 
-def _schema(schema: Any) -> dict[str, Any]:
+def describe(schema: Any) -> dict[str, Any]:
     return {
         "domain": schema.domain,
         "name": schema.name,
@@ -152,7 +152,7 @@ def dump_onnx(request: dict[str, Any]) -> dict[str, Any]:
         context = request["contexts"].get(schema.name, {})
         bodies = _bodies_in_brief(schema) if request["brief"] else _bodies(schema, context)
         schemas.append(
-            {**_schema(schema), "bodies": bodies, "custom": _key(schema) not in standard}
+            {**describe(schema), "bodies": bodies, "custom": _key(schema) not in standard}
         )
     return {
         "version": onnx.__version__,
@@ -181,7 +181,7 @@ def dump_onnxruntime() -> dict[str, Any]:
     schemas = native.get_all_operator_schema()
     return {
         "version": onnxruntime.__version__,
-        "schemas": [_schema(schema) for schema in schemas if not _is_standard(schema)],
+        "schemas": [describe(schema) for schema in schemas if not _is_standard(schema)],
         # Which opsets the standard domains have is for onnx to say.
         "opsets": {},
         "kernels": [

@@ -8,6 +8,7 @@ from typing import Any
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
 from opforge._codegen import python_layout as py
+from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.names import module_names
 from opforge._onnx.structure import graph_domain
 from opforge._targets.onnxscript.annotations import lacking_dtypes
@@ -24,11 +25,12 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
     modules: _Modules = {}
     histories: dict[str, Any] = {}
     lacking: set[str] = set()
+    mover = BodyMover(catalog)
     for domain in catalog.domains:
         if not convention_of(domain).builds_onnx_nodes or not domain.opsets:
             yield Skip(domain.name, "not a domain of ONNX opsets")
             continue
-        classes = DomainClasses(domain)
+        classes = DomainClasses(domain, mover)
         yield from classes.skips
         histories[graph_domain(domain.name)] = classes.histories
         lacking.update(*(lacking_dtypes(r) for op in domain.operators for r in op.revisions))

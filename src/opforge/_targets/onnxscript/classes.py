@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._codegen import python_layout as py
+from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.names import Namespace, python_identifier, unique
 from opforge._codegen.signature import python_signature
 from opforge._onnx.bodies import UnusableBody, own_function
@@ -45,7 +46,8 @@ class _Class:
 
 
 class DomainClasses:
-    def __init__(self, domain: m.Domain) -> None:
+    def __init__(self, domain: m.Domain, mover: BodyMover) -> None:
+        self._mover = mover
         self.skips: list[Skip] = []
         self.histories: dict[str, list[dict[str, Any]]] = {}
         self._domain = domain
@@ -103,7 +105,7 @@ class DomainClasses:
         except UnusableBody as reason:
             self.skips.append(Skip(subject, str(reason)))
             body = None
-        return schemas.row(revision, signature, body)
+        return schemas.row(revision, signature, body, self._mover)
 
     def module(self, opset: int, module: str, previous: str | None) -> str:
         class_ = self._classes[opset]

@@ -4,6 +4,7 @@ support/_schemas.py reads them.
 """
 
 import base64
+import itertools
 from typing import Any
 
 import onnx
@@ -12,15 +13,17 @@ from google.protobuf.message import Message
 from opforge import model as m
 from opforge._catalog.dtypes import DTYPE_CODES, dtype_to_onnx
 from opforge._catalog.onnx_names import attribute_kind, type_to_onnx
+from opforge._codegen.body_moves import BodyMover, Outcome
 from opforge._codegen.names import unique
 from opforge._codegen.signature import Signature
 from opforge._onnx.attributes import attribute_proto
+from opforge._onnx.structure import graph_domain, imports_of
 
 _ANY_TENSOR = [f"tensor({dtype_to_onnx(dtype)})" for dtype in DTYPE_CODES if dtype != "undefined"]
 
 
 def row(
-    revision: m.Revision, signature: Signature, body: onnx.FunctionProto | None
+    revision: m.Revision, signature: Signature, body: onnx.FunctionProto | None, mover: BodyMover
 ) -> dict[str, Any]:
     # Inputs go by their Python names, which `@script` then accepts as keywords.
     taken = [option.parameter.name for option in signature.options]
@@ -41,7 +44,25 @@ def row(
             for option in signature.options
         },
         "body": _packed(body),
-    }
+    } | ({} if body is None else {"moves": _moves(body, revision, mover)})
+
+
+def _moves(body: onnx.FunctionProto, revision: m.Revision, mover: BodyMover) -> dict[str, Any]:
+    """For each domain whose opset matters: runs of opsets, each with what becomes of the body."""
+    moves: dict[str, list[dict[str, Any]]] = {}
+    for domain in imports_of(body):
+        outcomes = ((n, _outcome(found)) for n, found in mover.outcomes(body, revision, domain))
+        for outcome, run in itertools.groupby(outcomes, key=lambda pair: pair[1]):
+            opsets = [opset for opset, _ in run]
+            entry = {"first": opsets[0], "last": opsets[-1], **outcome}
+            moves.setdefault(graph_domain(domain), []).append(entry)
+    return moves
+
+
+def _outcome(outcome: Outcome) -> dict[str, str]:
+    if outcome is None or isinstance(outcome, str):
+        return {"refusal": outcome} if outcome else {}
+    return {"nodes": _packed(onnx.FunctionProto(node=outcome.node))}
 
 
 def _slot(name: str, slot: m.Parameter) -> list[object]:

@@ -20,6 +20,7 @@ from opforge._pages.addresses import Addresses
 from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.python import package
 from opforge._targets.python.definitions import Definitions
+from opforge._targets.python.description import Carried
 from opforge._targets.python.type_sets import TypeSets
 
 _LINE = 72
@@ -71,13 +72,14 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
             key, function = (operator.name, revision.since), functions[operator.name]
             reason = why_uncallable(domain, operator.name, revision)
             try:
-                bodies = list(map(_encoded, shared.bodies.of(domain, operator.name, revision)))
+                carried = shared.bodies.of(domain, operator.name, revision)
             except UnusableBody as error:
-                reason, bodies = str(error), []
+                reason, carried = str(error), []
             if reason:
                 refused[key] = reason
                 yield Skip(operator.name, reason)
             else:
+                bodies = Carried(list(map(_encoded, carried)), shared.bodies.kernels(carried))
                 definitions.add(function, operator, as_called_from_python(revision), bodies)
                 defined[key] = home, definitions.names[function]
         if len(defined) > count:

@@ -1,7 +1,7 @@
 """A private module with the revisions that one opset introduces."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
@@ -9,7 +9,7 @@ from opforge._codegen import python_layout as layout
 from opforge._codegen.names import Namespace
 from opforge._codegen.signature import python_signature
 from opforge._pages.addresses import Addresses
-from opforge._targets.python.description import describe
+from opforge._targets.python.description import Carried, describe
 from opforge._targets.python.docstrings import docstring_text
 from opforge._targets.python.functions import FunctionWriter
 from opforge._targets.python.hints import Hints, OnnxHints
@@ -50,7 +50,7 @@ class Definitions:
         function: str,
         operator: m.Operator,
         revision: m.Revision,
-        bodies: Sequence[Sequence[str]],
+        bodies: Carried,
     ) -> None:
         domain, name, namespace = self._domain, self.names[function], self._namespace
         convention = convention_of(domain)

@@ -1,7 +1,9 @@
 """The `rt.Operator` by which generated code tells the runtime about a revision."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import msgspec
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
@@ -9,7 +11,6 @@ from opforge._catalog.type_names import name_of
 from opforge._codegen.python_layout import Code, Group, call, list_of, string, tuple_of
 from opforge._codegen.signature import Signature
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
-from opforge.runtime._schema import GraphInput, Many
 
 _KINDS: dict[type, str] = {
     m.DTypeType: "dtype",
@@ -23,17 +24,23 @@ _KINDS: dict[type, str] = {
 _OPAQUE_KINDS = {"Place": "place", "DataLayout": "layout"}
 
 
+class Carried(NamedTuple):
+    """An operator's functions, each as lines of base 64, and the bodiless operators they call."""
+
+    functions: Sequence[Sequence[str]] = ()
+    kernels: Sequence[tuple[str, m.Operator, m.Revision]] = ()
+
+
 def describe(
     domain: m.Domain,
     operator: m.Operator,
     revision: m.Revision,
     signature: Signature,
     sets: TypeSets,
-    functions: Sequence[Sequence[str]],
+    body: Carried,
 ) -> Group:
     keywords = {id(option.parameter): option.name for option in signature.options}
     attributes = [a for a in revision.attributes if id(a) in keywords or a.presence == "derived"]
-    until = next((r.since - 1 for r in operator.revisions if r.since > revision.since), None)
     in_onnx = convention_of(domain).builds_onnx_nodes
     order = [p.name for p in revision.parameters] if "positional" in revision.traits else None
     return call(
@@ -41,13 +48,28 @@ def describe(
         string(operator.name),
         domain=string(domain.name) if domain.name != convention_of(domain).main_domain else None,
         since=str(revision.since) if in_onnx else None,
-        until=None if until is None else str(until),
+        until=_until(operator, revision),
         inputs=list_of(map(_slot, revision.operands)),
         attributes=list_of(_attribute(a, keywords.get(id(a), a.name)) for a in attributes),
         results=list_of(map(_slot, revision.results)),
         variables=list_of(_variable(variable, sets) for variable in _variables(revision)),
-        functions=list_of(Group("[", list(map(string, lines)), "]") for lines in functions),
+        functions=list_of(Group("[", list(map(string, lines)), "]") for lines in body.functions),
         argument_order=None if order is None else Group("[", list(map(string, order)), "]"),
+        kernels=list_of(_kernel(*kernel) for kernel in body.kernels),
+    )
+
+
+def _until(operator: m.Operator, revision: m.Revision) -> str | None:
+    return next((str(r.since - 1) for r in operator.revisions if r.since > revision.since), None)
+
+
+def _kernel(domain: str, operator: m.Operator, revision: m.Revision) -> Code:
+    return call(
+        "rt.Operator",
+        string(operator.name),
+        domain=_unless(m.DEFAULT_DOMAIN, domain),
+        since=str(revision.since),
+        until=_until(operator, revision),
     )
 
 
@@ -106,9 +128,10 @@ def _variables(revision: m.Revision) -> list[m.TypeVariable]:
 
 def _slot(slot: m.Parameter) -> Code:
     type_ = slot.type.name if isinstance(slot.type, m.VariableType) else name_of(slot.type)
-    many = None if slot.many is None else _same_fields(Many, slot.many)
+    many = None if slot.many is None else _same_fields(slot.many)
     names = map(string, (slot.name, type_) if type_ else (slot.name,))
-    return call("rt.Slot", *names, optional=_unless(False, slot.presence == "optional"), many=many)
+    optional = _unless(False, slot.presence == "optional")
+    return call("rt.Slot", *names, optional=optional, many=many, shape=_unless(None, slot.shape))
 
 
 def _variable(variable: m.TypeVariable, sets: TypeSets) -> Code:
@@ -125,7 +148,7 @@ def _variable(variable: m.TypeVariable, sets: TypeSets) -> Code:
 def _attribute(attribute: m.Parameter, keyword: str) -> Code:
     kind, many = kind_of(attribute.type)
     graph = attribute.type if isinstance(attribute.type, m.GraphType) else m.GraphType()
-    graph_inputs = (_same_fields(GraphInput, described) for described in graph.inputs or ())
+    graph_inputs = (_same_fields(described) for described in graph.inputs or ())
     derived = attribute.presence == "derived"
     return call(
         "rt.Attribute",
@@ -142,13 +165,17 @@ def _attribute(attribute: m.Parameter, keyword: str) -> Code:
         takes_tensor=_unless(False, takes_tensor(attribute)),
         graph_inputs=None if graph.inputs is None else tuple_of(graph_inputs),
         private_results=_unless(0, graph.private_results),
+        item_minimum=_unless(None, attribute.item_minimum),
+        tolerated=_unless((), attribute.tolerated),
+        tolerates_case=_unless(False, attribute.tolerates_case),
     )
 
 
-def _same_fields(kind: type[Many | GraphInput], record: m.Many | m.GraphInput) -> Code:
-    usual = kind._field_defaults
-    given = {field: _unless(usual[field], getattr(record, field)) for field in usual}
-    return call(f"rt.{kind.__name__}", **given)
+def _same_fields(record: m.Many | m.GraphInput) -> Code:
+    """The runtime has a class of the same name, with the fields that have defaults."""
+    optional = (field for field in msgspec.structs.fields(record) if not field.required)
+    given = {f.name: _unless(f.default, getattr(record, f.name)) for f in optional}
+    return call(f"rt.{type(record).__name__}", **given)
 
 
 def _unless(usual: object, value: Any) -> Code | None:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from opforge import model as m
 from opforge._catalog.conventions import Convention
+from opforge._catalog.parameters import other_spellings
 from opforge._codegen import python_layout as layout
 from opforge._codegen.names import Namespace
 from opforge._codegen.python_layout import INDENT, Code, Group, enclose
-from opforge._codegen.signature import Input, Option, Signature
+from opforge._codegen.signature import Input, Option, Signature, is_spelt_out
 from opforge._targets.python.description import kind_of, literal, takes_tensor
 from opforge._targets.python.hints import Hints, Override, Variant
 
@@ -101,6 +102,8 @@ class FunctionWriter:
         spread, *keywords = parameters
         one = layout.flat(spread).removeprefix("*")
         leading = one.replace(first.name, self._unused("first"), 1)
+        if several := self._hints.several(first.parameter):
+            one += f" | {several}"
         return [[one, "/", "*", *keywords], [leading, "/", spread, *keywords]]
 
     def _unused(self, name: str) -> str:
@@ -123,12 +126,14 @@ class FunctionWriter:
             override = variant.parameters.get(option.name, usual)
             if not override.absent:
                 parameters.append(self._option(option, override))
-        return [*parameters, f"_outputs: {outputs}"]
+        name = ["_name: str | None = None"] if self._convention.builds_onnx_nodes else []
+        return [*parameters, f"_outputs: {outputs}", *name]
 
     def _input(self, given: Input, override: Override, loose: bool) -> str:
         annotation = override.annotation or self._hints.operand(given.parameter, loose=loose)
         if given.spread:
-            return f"*{given.name}: {annotation}"
+            several = self._hints.several(given.parameter, loose=True) if loose else ""
+            return f"*{given.name}: {annotation}{several and ' | '}{several}"
         if given.parameter.many:
             annotation = f"Sequence[{annotation}]"
         if given.parameter.presence == "optional" and not override.annotation:
@@ -173,7 +178,9 @@ class FunctionWriter:
             annotation = "Any"
         elif attribute.type == m.GraphType(inputs=()):
             annotation = "rt.Branch"
-        elif choices := _literal_choices(attribute, kind):
+        elif is_spelt_out(attribute, self._revision) and (
+            choices := _literal_choices(attribute, kind)
+        ):
             annotation = Group("Literal[", choices, "]")
         if takes_tensor(attribute) and self._convention.tensors_as_attributes:
             item = f"{layout.flat(annotation)} | rt.Tensor"
@@ -183,11 +190,11 @@ class FunctionWriter:
 
 def _literal_choices(attribute: m.Parameter, kind: str) -> list[Code]:
     """With the default, which some registries leave out of the choices."""
-    if kind not in ("string", "int") or not attribute.choices:
+    if kind != "string" or not attribute.choices:
         return []
     default = attribute.default
     defaults = default if isinstance(default, tuple) else () if default is None else (default,)
-    values = dict.fromkeys((*attribute.choices, *defaults))
+    values = dict.fromkeys((*attribute.choices, *other_spellings(attribute), *defaults))
     if not all(isinstance(value, str | int) for value in values):
         return []
     return list(filter(None, map(literal, values)))

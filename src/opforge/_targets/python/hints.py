@@ -8,11 +8,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from opforge import model as m
-from opforge._catalog.type_names import counterpart, split
+from opforge._catalog.parameters import shared_variable
+from opforge._catalog.type_names import name_of, split, type_named
+from opforge._catalog.type_variables import Origins, implied_dtype, origins
 from opforge._catalog.wording import dtype_order
 from opforge._codegen import python_layout as layout
 from opforge._codegen.names import Namespace
 from opforge._codegen.signature import Signature
+from opforge._onnx.value_types import nearest
 from opforge._targets.python.description import allowed_names, kind_of
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
 
@@ -25,7 +28,6 @@ _CLASSES = {
 _NUMPY_SCALARS = {"bool": "bool_", "string": "str_"} | {
     name: name for name in KNOWN_DTYPES if name.endswith(("8", "16", "32", "64")) and name[0] != "b"
 }
-_DTYPE_OF_KIND = {"int": "int64", "float": "float32", "string": "string"}
 
 
 class Override(NamedTuple):
@@ -52,6 +54,10 @@ class Hints:
     def operand(self, slot: m.Parameter, *, loose: bool = False) -> str:
         """`loose` is for an implementation, which must accept what all its overloads do."""
         return "rt.Operand"
+
+    def several(self, slot: m.Parameter, *, loose: bool = False) -> str:
+        """A list that stands for all the values of a variadic input, where one can."""
+        return ""
 
     def result(self, slot: m.Parameter) -> str:
         return "rt.Tensor"
@@ -90,15 +96,19 @@ class OnnxHints(Hints):
         whole = all(name.startswith(("int", "uint", "bool")) for name in allowed)
         return f"rt.{'IntOperand' if whole else 'Operand'}[{dtype}]"
 
+    def several(self, slot: m.Parameter, *, loose: bool = False) -> str:
+        is_tensor = _containers(self._allowed(slot)) == [""]
+        return f"rt.Several[{'Any' if loose else self._dtype(slot)}]" if is_tensor else ""
+
     def result(self, slot: m.Parameter) -> str:
         variable = self._variable(slot)
         if (
             variable is None
-            or len(variable.allowed) == 1
+            or self._origins(variable).only
             or self._operands_of(self._root(variable))
         ):
             return self._wrap(slot, self._dtype(slot))
-        return self._wrap(slot, _known(variable.default_dtype))
+        return self._wrap(slot, _known(self._origins(variable).default))
 
     def variants(self, results: tuple[m.Parameter, ...]) -> list[Variant]:
         for slot in results:
@@ -112,13 +122,14 @@ class OnnxHints(Hints):
         """For a result that follows an input which may be a tensor, a sequence or an optional."""
         for given in self._signature.inputs[:1]:
             source = self._variable(given.parameter)
-            if source is None or source.name not in (variable.name, variable.like) or given.spread:
+            found = self._origins(variable)
+            if not source or given.parameter not in found.operands + found.followed or given.spread:
                 return
-            offered, results = _containers(self._allowed(given.parameter)), self._allowed(slot)
+            offered = _containers(self._allowed(given.parameter))
             if offered in ([""], ["seq("]):
                 return
             for containers in filter(offered.__contains__, _CLASSES):
-                made = counterpart(containers, _containers(results))
+                made = self._containers_for(slot, given.parameter, containers)
                 if made in _CLASSES:
                     dtype = self._type_var(source)
                     yield Variant(
@@ -127,13 +138,23 @@ class OnnxHints(Hints):
                     )
             yield Variant(results={variable.name: "Any"})
 
+    def _containers_for(
+        self, slot: m.Parameter, source: m.Parameter, containers: str
+    ) -> str | None:
+        """Those of a result, where the input that it follows has these."""
+        allowed = self._revision.allowed_types(slot)
+        given = (type_named(name) for name in self._allowed(source) if split(name)[0] == containers)
+        made = (t if slot.type == source.type else nearest(t, allowed) for t in given if t)
+        return next((split(name_of(type_))[0] for type_ in made if type_), None)
+
     def _by_binder(self, slot: m.Parameter, variable: m.TypeVariable) -> Iterator[Variant]:
         """For a result whose dtype comes from an attribute, an optional input or a default."""
         operands = self._operands_of(variable)
-        binders = [o for o in self._signature.options if o.parameter.binds == variable.name]
-        fallback = self._fallback(variable)
+        found = self._origins(variable)
+        binders = [o for o in self._signature.options if o.parameter in found.setters]
+        fallback = self._fallback(found)
         if (
-            len(variable.allowed) == 1
+            found.only
             or any(operand.presence == "required" or operand.many for operand in operands)
             or not (binders or (operands and fallback != "Any"))
         ):
@@ -154,16 +175,17 @@ class OnnxHints(Hints):
             yield variant(
                 {i.name: Override("None") for i in inputs if i.parameter in operands}, fallback
             )
-        for binder, (kind, many) in zip(binders, kinds, strict=True):
-            for annotation, dtype in self._binder_types(variable, kind, many):
+        for binder in binders:
+            for annotation, dtype in self._binder_types(variable, binder.parameter):
                 yield variant({binder.name: Override(annotation, required=True)}, dtype)
         if unbound and operands:
             yield variant({}, self._type_var(variable))
 
     def _binder_types(
-        self, variable: m.TypeVariable, kind: str, many: bool
+        self, variable: m.TypeVariable, setter: m.Parameter
     ) -> Iterator[tuple[str, str]]:
         """Annotations for an attribute, "" for its usual one, each with the dtype that it gives."""
+        kind, many = kind_of(setter.type)
         if kind == "dtype" and not many:
             yield f"type[{self._type_var(variable)}]", self._type_var(variable)
             return
@@ -175,16 +197,13 @@ class OnnxHints(Hints):
                 _NUMPY_SCALARS.keys() & allowed_names(variable.allowed), key=dtype_order
             ):
                 yield f"rt.Array[np.{_NUMPY_SCALARS[dtype]}]", f"dt.{dtype}"
-        yield "", _known(_DTYPE_OF_KIND.get(kind, ""))
+        yield "", _known(implied_dtype(setter) or "")
 
-    def _fallback(self, variable: m.TypeVariable) -> str:
+    def _fallback(self, found: Origins) -> str:
         """The dtype of a variable that a call leaves alone."""
-        for option in self._signature.options:
-            if option.parameter.binds == variable.name and option.default in KNOWN_DTYPES:
-                return f"dt.{option.default}"
-        like = self._revision.type_variable(variable.like)
-        followed = self._operands_of(like) if like else []
-        return self._dtype(followed[0]) if followed else _known(variable.default_dtype)
+        if not found.followed:
+            return _known(found.default)
+        return self._dtype(found.followed[0]) if self._shows_dtype(found.followed[0]) else "Any"
 
     def _wrap(self, slot: m.Parameter, dtype: str) -> str:
         containers = _containers(self._allowed(slot))
@@ -199,23 +218,26 @@ class OnnxHints(Hints):
 
     def _root(self, variable: m.TypeVariable) -> m.TypeVariable:
         """The variable whose dtype this one always has."""
-        like = self._revision.type_variable(variable.like)
-        if like is None or any(a.binds == variable.name for a in self._revision.attributes):
+        found = self._origins(variable)
+        like = self._variable(found.followed[0]) if found.followed else None
+        if like is None or found.setters:
             return variable
         # A tensor that goes into a sequence has no choice.
         is_sequence = _containers(allowed_names(like.allowed)) == ["seq("]
         return like if is_sequence or not self._operands_of(variable) else variable
 
+    def _origins(self, variable: m.TypeVariable) -> Origins:
+        return origins(self._revision, variable.name)
+
     def _operands_of(self, variable: m.TypeVariable) -> list[m.Parameter]:
-        """Those whose annotation has the variable's dtype."""
-        if _containers(allowed_names(variable.allowed)) not in ([""], ["seq("]):
-            return []
-        return [slot for slot in self._revision.operands if self._variable(slot) is variable]
+        return list(filter(self._shows_dtype, self._origins(variable).operands))
+
+    def _shows_dtype(self, operand: m.Parameter) -> bool:
+        """Whether its annotation has a dtype, which that of a value of several kinds lacks."""
+        return _containers(self._allowed(operand)) in ([""], ["seq("])
 
     def _variable(self, slot: m.Parameter) -> m.TypeVariable | None:
-        if not isinstance(slot.type, m.VariableType) or (slot.many and not slot.many.homogeneous):
-            return None
-        return self._revision.type_variable(slot.type.name)
+        return self._revision.type_variable(shared_variable(slot))
 
     def _allowed(self, slot: m.Parameter) -> tuple[str, ...]:
         return allowed_names(self._revision.allowed_types(slot))

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
+from opforge._catalog.dtypes import DTYPES
 from opforge._catalog.type_names import split
 from opforge._catalog.wording import dtype_order
 from opforge._codegen import python_layout as layout
-from opforge.runtime import dtypes
 
-KNOWN_DTYPES = frozenset(dtype.__name__ for dtype in dtypes.DType.__subclasses__())
+KNOWN_DTYPES = frozenset(dtype.name for dtype in DTYPES)
 
 
 class TypeSets:

@@ -66,6 +66,7 @@ def _slot(revision: m.Revision, slot: m.Parameter, checked: bool = False) -> Gro
 def _option(revision: m.Revision, option: Option) -> Group:
     attribute = option.parameter
     kind, is_list = attribute_kind(attribute.type)
+    choices = string_choices(attribute)
     private = attribute.type.private_results if isinstance(attribute.type, m.GraphType) else 0
     fields = _record(
         name=string(attribute.name),
@@ -73,7 +74,9 @@ def _option(revision: m.Revision, option: Option) -> Group:
         kind=string(kind),
         list=is_list,
         required=option.required,
-        choices=_strings(string_choices(attribute)),
+        choices=_strings(choices),
+        tolerated=_strings([str(item) for item in attribute.tolerated if choices]),
+        toleratesCase=bool(choices) and attribute.tolerates_case,
         privateResults=private > 0 and str(private),
     )
     # The framework fills in its own defaults, but too late to count results by.

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator
 
 from opforge import model as m
-from opforge._catalog.dtypes import DTYPE_CODES
+from opforge._catalog.dtypes import DTYPE_CODES, DTYPES
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.wording import dtype_order
 from opforge._codegen.typescript_layout import (
@@ -80,4 +80,7 @@ def _dtypes_in(catalog: m.Catalog) -> Iterator[str]:
 def onnx_codes_module() -> str:
     names = Group("export const ONNX_DTYPES = [", list(map(string, DTYPE_CODES)), "];", fill=True)
     doc = comment("The dtypes, in the order of ONNX's integer codes.")
-    return f"{HEADER}\n{doc}{lay_out(names)}\n"
+    versions = ["1", *(str(dtype.ir_version) for dtype in DTYPES)]
+    firsts = Group("export const FIRST_IR_VERSIONS = [", list(versions), "];", fill=True)
+    firsts_doc = comment("For each of those, the first IR version that has it.")
+    return f"{HEADER}\n{doc}{lay_out(names)}\n\n{firsts_doc}{lay_out(firsts)}\n"

@@ -18,7 +18,7 @@ from opforge._codegen.typescript_layout import (
     union,
 )
 from opforge._pages.summary import summary
-from opforge._targets.typescript.generics import Fixing, Generics
+from opforge._targets.typescript.generics import Generics, ImpliedDType
 
 
 class Function:
@@ -83,32 +83,32 @@ class Function:
         least = sum(not given.omissible for given in inputs)
         doc = self._doc(self._revision.doc, inputs, self._returns())
         for count in range(least, len(inputs) + 1):
-            for fixing in [*self._generics.fixings, None]:
+            for implied in [*self._generics.implied_dtypes, None]:
                 yield doc or self._doc(summary(self._revision.doc), inputs[least:count][-1:], [])
-                yield self._overload(inputs[:count], fixing)
+                yield self._overload(inputs[:count], implied)
                 doc = ""
 
-    def _overload(self, inputs: Sequence[Input], fixing: Fixing | None) -> str:
+    def _overload(self, inputs: Sequence[Input], implied: ImpliedDType | None) -> str:
         generics = self._generics
         options = self._outputs_type()
         if self.has_options:
-            arguments = generics.option_arguments(fixing)
+            arguments = generics.option_arguments(implied)
             arguments += [generics.count_name] if self._chooses_results else []
             options = self._options_name + (f"<{', '.join(arguments)}>" if arguments else "")
-        if fixing:
-            either = " | ".join(f"{{ {key(name)}: {{}} }}" for name in fixing.keys)
-            options += f" & ({either})" if fixing.keys[1:] else f" & {either}"
-        required = fixing or any(each.required for each in self._signature.options)
+        if implied:
+            either = " | ".join(f"{{ {key(name)}: {{}} }}" for name in implied.keys)
+            options += f" & ({either})" if implied.keys[1:] else f" & {either}"
+        required = implied or any(each.required for each in self._signature.options)
         parameters = [enclose(f"{i.name}: ", generics.input(i.parameter)) for i in inputs]
         parameters.append(f"options{'' if required else '?'}: {options}")
-        type_parameters = generics.parameters(fixing) + self._count_parameter()
+        type_parameters = generics.parameters(implied) + self._count_parameter()
         head = _with_parameters(f"export function {self._name}", type_parameters)
-        result = enclose(": Promise<", self._result(fixing), ">;")
+        result = enclose(": Promise<", self._result(implied), ">;")
         called = continued(head, Group("(", parameters, ")"), reserve=len(flat(result)))
         return continued(called, result) + "\n"
 
-    def _result(self, fixing: Fixing | None) -> Code:
-        results = [self._generics.result(result, fixing) for result in self._revision.results]
+    def _result(self, implied: ImpliedDType | None) -> Code:
+        results = [self._generics.result(result, implied) for result in self._revision.results]
         if self._chooses_results:
             return Group(f"First<{self._generics.count_name}, [", results, "]>")
         if len(results) > 1:

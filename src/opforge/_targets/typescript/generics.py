@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from opforge import model as m
-from opforge._catalog.parameters import element_dtype
+from opforge._catalog.parameters import element_dtype, other_spellings, shared_variable
+from opforge._catalog.type_variables import implied_dtype, origins
 from opforge._codegen.names import typescript_identifier, unique
-from opforge._codegen.signature import Signature
+from opforge._codegen.signature import Signature, is_spelt_out
 from opforge._codegen.typescript_layout import Code, enclose, string, union
 from opforge._targets.typescript.dtypes import BUILT_IN, FAMILIES, dtype_union
 
@@ -51,7 +52,7 @@ _DTYPE_LIST = m.ListType(m.DTypeType())
 DTypes = frozenset[str] | None
 
 
-class Fixing(NamedTuple):
+class ImpliedDType(NamedTuple):
     """Options that set a variable's dtype just by being given, as `value_ints` does."""
 
     variable: str
@@ -136,7 +137,7 @@ class Generics:
             if id(parameter) in self._setting:
                 self._setters.setdefault(_variable(parameter), parameter)
                 self._always_set.update([_variable(parameter)] if required else [])
-        self.fixings = self._fixings()
+        self.implied_dtypes = self._implied_dtypes()
         safe = unique([*self._setters, "N"], typescript_identifier, taken=_TAKEN.union(taken))
         self._names = dict(zip(self._setters, safe, strict=False))
         self.count_name = safe[-1]
@@ -152,22 +153,21 @@ class Generics:
             return value_kind(self._revision, parameter) in ("tensor", "sequence")
         return parameter.type in (m.DTypeType(), _DTYPE_LIST, m.TensorType())
 
-    def _fixings(self) -> list[Fixing]:
-        open_ones = self._variables.keys() - self._lists - self._always_set
-        open_ones -= set(map(_variable, self._revision.operands))
+    def _implied_dtypes(self) -> list[ImpliedDType]:
         found: dict[tuple[str, str], list[str]] = {}
         for option in self._options:
-            dtype = element_dtype(option.parameter.type)
-            if option.parameter.binds in open_ones and dtype is not None:
-                found.setdefault((option.parameter.binds, dtype), []).append(option.name)
-        return [Fixing(name, dtype, tuple(keys)) for (name, dtype), keys in found.items()]
+            name, dtype = option.parameter.binds, implied_dtype(option.parameter)
+            is_open = name in self._variables.keys() - self._lists - self._always_set
+            if dtype and is_open and not origins(self._revision, name).operands:
+                found.setdefault((name, dtype), []).append(option.name)
+        return [ImpliedDType(name, dtype, tuple(keys)) for (name, dtype), keys in found.items()]
 
-    def parameters(self, fixing: Fixing | None) -> list[Code]:
+    def parameters(self, implied: ImpliedDType | None) -> list[Code]:
         """The type parameters of an overload. Those with a default come last."""
         fallbacks = {
             name: "" if name in self._always_set else self._fallback(name)
             for name in self._names
-            if not (fixing and fixing.variable == name)
+            if not (implied and implied.variable == name)
         }
         return [
             enclose(
@@ -185,11 +185,11 @@ class Generics:
         }
         return [f"{self._names[name]} extends {any_} = {any_}" for name, any_ in widest.items()]
 
-    def option_arguments(self, fixing: Fixing | None) -> list[str]:
+    def option_arguments(self, implied: ImpliedDType | None) -> list[str]:
         """How an overload passes those on. Where an input sets one, the options only agree."""
 
         def argument(name: str) -> str:
-            if fixing and fixing.variable == name:
+            if implied and implied.variable == name:
                 return "never"
             by_input = name in self._always_set and self._setters[name].role == "operand"
             return f"NoInfer<{self._names[name]}>" if by_input else self._names[name]
@@ -206,22 +206,15 @@ class Generics:
 
     def _fallback(self, name: str) -> str:
         """The dtype of a variable that a call leaves unset, if that is known."""
-        variable, dtypes = self._variables[name], self._dtypes[name]
-        if name in self._lists or any(fixing.variable == name for fixing in self.fixings):
+        found, dtypes = origins(self._revision, name, api_defaults=True), self._dtypes[name]
+        if name in self._lists or any(implied.variable == name for implied in self.implied_dtypes):
             return ""
-        for option in self._options:
-            default = option.default
-            dtype = default.dtype if isinstance(default, m.TensorValue) else default
-            if option.parameter.binds == name and dtype in (dtypes or BUILT_IN):
-                return string(str(dtype))
-        like = variable.like
+        like = shared_variable(found.followed[0]) if found.followed else ""
         if like in self._always_set and like not in self._lists:
             source, safe = self._dtypes[like], self._names[like]
             fits = dtypes is None or (source is not None and source <= dtypes)
             return safe if fits else f"Extract<{safe}, {dtype_union(dtypes)}>"
-        if not like and variable.default_dtype in (dtypes or BUILT_IN):
-            return string(variable.default_dtype)
-        return ""
+        return string(found.default) if not like and found.default in (dtypes or BUILT_IN) else ""
 
     def input(self, operand: m.Parameter) -> Code:
         name = _variable(operand)
@@ -241,14 +234,14 @@ class Generics:
                 code = f"{'TensorList' if is_array else 'Tensor'}<{dtype}>"
         return enclose("Omissible<", code, ">") if operand.presence == "optional" else code
 
-    def result(self, result: m.Parameter, fixing: Fixing | None) -> Code:
+    def result(self, result: m.Parameter, implied: ImpliedDType | None) -> Code:
         name = _variable(result)
         kind = value_kind(self._revision, result)
         if kind not in ("tensor", "sequence"):
             return "unknown"
         dtype = self._own_dtypes(result)
-        if fixing and fixing.variable == name:
-            dtype = string(fixing.dtype)
+        if implied and implied.variable == name:
+            dtype = string(implied.dtype)
         elif name in self._names and _is_mixed(result) == (name in self._lists):
             # Otherwise the type that the caller expects would stand in for an omitted option.
             dtype = (
@@ -272,8 +265,8 @@ class Generics:
             code = dtype_union(
                 frozenset(map(str, attribute.choices)) or self._dtypes.get(attribute.binds)
             )
-        elif choices := string_choices(attribute):
-            code = union(list(map(string, choices)))
+        elif is_spelt_out(attribute, self._revision) and (choices := string_choices(attribute)):
+            code = union(list(map(string, [*choices, *other_spellings(attribute)])))
         else:
             code = union(_OPTION_TYPES[kind].split(" | "))
         return _array_of(code) if is_list else code

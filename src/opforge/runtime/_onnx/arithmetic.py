@@ -1,13 +1,18 @@
 """What Python's operators mean on tensors."""
 
+import dis
+import functools
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opforge.runtime._onnx import literals, types
+from opforge import model as m
+from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.calls import call_standard
 from opforge.runtime._onnx.scope import CURRENT
-from opforge.runtime._onnx.values import Tensor, eager_value, is_eager, is_value
+from opforge.runtime._onnx.values import Tensor, eager_value, is_eager, is_value, known_of
 from opforge.runtime._schema import CallError
 
 _OPERATORS = {
@@ -27,51 +32,56 @@ _LOGIC = {"&": "And", "|": "Or", "^": "Xor", "~": "Not"}
 _COMPARABLE = (int, float, complex, str, list, tuple, np.ndarray, np.generic, Tensor)
 
 
-def apply(symbol: str, *operands: Any) -> Any:
-    if symbol in _OPERATORS:
-        return call_standard(_OPERATORS[symbol], *operands)
-    if symbol == "bool":
-        return _truth(*operands)
-    if symbol in ("==", "!="):
-        return _compare(*operands, equal=symbol == "==")
-    dtype = types.name_from_ir(next(filter(is_value, operands)).type)
-    if symbol in _LOGIC:
-        return call_standard(("" if dtype == "bool" else "Bitwise") + _LOGIC[symbol], *operands)
-    is_float = literals.family(dtype) == "float"
-    if symbol == "**" and is_value(operands[0]) and not is_float:
-        return call_standard("Pow", *operands)
-    left, right = (_as_tensor(symbol, operand, dtype) for operand in operands)
-    if symbol == "**":
-        return call_standard("Pow", left, right)
-    remainder = _float_remainder(left, right) if is_float else call_standard("Mod", left, right)
-    if symbol == "%":
-        return remainder
-    if is_float:
-        return call_standard("Round", (left - remainder) / right)
-    # Div rounds toward zero. Subtracting the remainder first could overflow.
-    quotient = left / right
-    rounded_up = left - quotient * right != remainder
-    return quotient - call_standard("Cast", rounded_up, to=types.data_type(dtype))
+def _dtype(*operands: Any) -> str:
+    return known_of(next(filter(is_value, operands))).dtype or ""
 
 
-def _as_tensor(symbol: str, operand: Any, dtype: str) -> Any:
-    if is_value(operand) or not dtype:
-        return operand
-    try:
-        return eager_value(dtype, literals.convert(literals.read(operand), dtype))
-    except literals.Unsuitable as problem:
-        raise CallError(f"an operand of `{symbol}` {problem}") from None
+def _logic(name: str, *operands: Any) -> Any:
+    return call_standard(("" if _dtype(*operands) == "bool" else "Bitwise") + name, *operands)
 
 
-def _float_remainder(left: Any, right: Any) -> Any:
-    """Python's has the sign of the divisor, and ONNX's that of the dividend."""
+def _power(base: Any, exponent: Any) -> Any:
+    if is_value(base) and literals.family(_dtype(base)) != "float":
+        return call_standard("Pow", base, exponent)
+    return call_standard("Pow", *_as_tensors("**", base, exponent))
+
+
+def _remainder(*operands: Any) -> Any:
+    """Python's has the sign of the divisor, and ONNX's of floats that of the dividend."""
+    left, right = _as_tensors("%", *operands)
+    if literals.family(_dtype(*operands)) != "float":
+        return call_standard("Mod", left, right)
     remainder = call_standard("Mod", left, right, fmod=1)
     wrong_sign = (remainder != 0) & ((remainder < 0) ^ (right < 0))
     return call_standard("Where", wrong_sign, remainder + right, remainder)
 
 
+def _floor_division(*operands: Any) -> Any:
+    dtype, (left, right) = _dtype(*operands), _as_tensors("//", *operands)
+    remainder = _remainder(left, right)
+    if literals.family(dtype) == "float":
+        return call_standard("Round", (left - remainder) / right)
+    # Div rounds toward zero. Subtracting the remainder first could overflow.
+    quotient = left / right
+    rounded_up = left - quotient * right != remainder
+    return quotient - call_standard("Cast", rounded_up, to=dtype)
+
+
+def _as_tensors(symbol: str, *operands: Any) -> list[Any]:
+    dtype = _dtype(*operands)
+    try:
+        return [
+            eager_value(m.TensorType(dtype), literals.convert(literals.read(operand), dtype))
+            if dtype and not is_value(operand)
+            else operand
+            for operand in operands
+        ]
+    except literals.Unsuitable as problem:
+        raise CallError(f"an operand of `{symbol}` {problem}") from None
+
+
 def _is_usable(value: Any) -> bool:
-    scope = CURRENT.get()
+    scope = CURRENT.get().scope
     return is_eager(value) or (scope is not None and scope.sees(value))
 
 
@@ -81,17 +91,44 @@ def _compare(left: Tensor, right: Any, *, equal: bool) -> Any:
         return NotImplemented
     result = call_standard("Equal", left, right)
     if not equal:
-        result = call_standard("Not", result)
+        return call_standard("Not", result)
     if is_value(right):
-        result._identical = (left is right) == equal
+        result._search = _searching_instruction(), left is right
     return result
+
+
+def _searching_instruction() -> tuple[int, int] | None:
+    """What the caller is executing, unless that is a comparison of its own.
+
+    `a in [b]` and `[a, b].index(b)` compare, and take the truth, within one such instruction.
+    """
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    is_comparison = dis.opname[frame.f_code.co_code[frame.f_lasti]] == "COMPARE_OP"
+    return None if is_comparison else (id(frame.f_code), frame.f_lasti)
 
 
 def _truth(tensor: Tensor) -> bool:
     if is_eager(tensor):
         return bool(tensor.numpy())
-    if tensor._identical is not None:
-        return tensor._identical
-    if _is_usable(tensor) and types.name_from_ir(tensor.type) == "bool":
+    instruction, is_same = getattr(tensor, "_search", (None, False))
+    if instruction and instruction == _searching_instruction():
+        return bool(is_same)
+    # Any other tensor is true, as `if bias:` and onnx-ir expect.
+    known = known_of(tensor)
+    if _is_usable(tensor) and (known.dtype == "bool" or known.shape == ()):
         raise CallError(f"`{tensor.name}` has no truth until the model runs; use If or Where")
     return True
+
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{symbol: functools.partial(call_standard, name) for symbol, name in _OPERATORS.items()},
+    **{symbol: functools.partial(_logic, name) for symbol, name in _LOGIC.items()},
+    "**": _power,
+    "%": _remainder,
+    "//": _floor_division,
+    "==": functools.partial(_compare, equal=True),
+    "!=": functools.partial(_compare, equal=False),
+    "bool": _truth,
+}

@@ -1,20 +1,33 @@
-"""The attributes of ONNX nodes: from Python values to onnx-ir's, and on to protos."""
+"""The attributes of ONNX nodes: from Python values to onnx-ir's, which writes most of them."""
 
 from collections.abc import Callable, Collection, Hashable
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import onnx
 import onnx_ir as ir
+from google.protobuf.message import Message
 
-from opforge._catalog.dtypes import DTYPE_BY_CODE, DTYPE_CODES
-from opforge.runtime._attributes import PLAIN_KINDS, Kind, checked
+from opforge._catalog.dtypes import DTYPE_CODES
+from opforge._onnx.known import from_type_proto, to_type_proto
+from opforge.runtime._attributes import PLAIN_KINDS, Kind, converted
 from opforge.runtime._onnx import literals, types
+from opforge.runtime._onnx.definitions import Definition
 from opforge.runtime._onnx.values import is_eager
 from opforge.runtime._schema import Attribute, Invocation
 
-# Checked values, by the schema's description of each.
-Attributes = dict[str, tuple[Attribute, Any]]
+
+class Setting(NamedTuple):
+    """An attribute with a value in normal form. One that is not `written` is a default."""
+
+    attribute: Attribute
+    value: Any
+    written: bool = True
+
+
+Settings = dict[str, Setting]
+
+_Proto = TypeVar("_Proto", bound=Message)
 
 _LARGEST_KEY = 1024
 _STORAGE = {
@@ -29,96 +42,81 @@ _STORAGE = {
     "graph": "GRAPH",
     "type": "TYPE_PROTO",
 }
-_DTYPE_OF_KIND = {"int": "int64", "float": "float32", "string": "string"}
+_STORED_AS = {
+    (kind, many): ir.AttributeType[name + "S" * many]
+    for kind, name in _STORAGE.items()
+    for many in (False, True)
+}
+_CONSTANT_DTYPES = {"int": "int64", "float": "float32"}
 
 
 def _tensor(value: Any) -> onnx.TensorProto | None:
     if isinstance(value, onnx.TensorProto):
-        return value
+        return _copy(value)
     if not is_eager(value) and isinstance(value, ir.TensorProtocol):
         return ir.serde.serialize_tensor(value)
     try:
-        literal = literals.read(value.numpy() if is_eager(value) else value)
-        array = literals.convert(literal, literals.choose_dtype([literal], ()))
+        _, array = literals.usual_array(value.numpy() if is_eager(value) else value)
     except literals.Unsuitable:
         return None
     return ir.serde.serialize_tensor(literals.to_tensor(array))
 
 
-def _instance(kind: type) -> Callable[[object], object]:
-    return lambda value: value if isinstance(value, kind) else None
+def _copy(proto: _Proto) -> _Proto:
+    """A caller may change a proto and use it again, which must not reach earlier nodes."""
+    copy = type(proto)()
+    copy.CopyFrom(proto)
+    return copy
+
+
+def _proto(kind: type[Message]) -> Callable[[object], object]:
+    return lambda value: _copy(value) if isinstance(value, kind) else None
 
 
 _KINDS = PLAIN_KINDS | {
     "dtype": Kind("a dtype, such as `dtypes.float32`", types.dtype_from),
     "tensor": Kind("an array or a TensorProto", _tensor),
-    "sparse": Kind("a SparseTensorProto", _instance(onnx.SparseTensorProto)),
-    "type": Kind("a TypeProto", _instance(onnx.TypeProto)),
+    "sparse": Kind("a SparseTensorProto", _proto(onnx.SparseTensorProto)),
+    "type": Kind("a TypeProto", _proto(onnx.TypeProto)),
     "graph": Kind(
         "a callable or a GraphProto",
         lambda value: value if callable(value) or isinstance(value, onnx.GraphProto) else None,
     ),
     # For a kind that this release does not know.
-    "any": Kind("an AttributeProto", _instance(onnx.AttributeProto)),
+    "any": Kind("an AttributeProto", _proto(onnx.AttributeProto)),
 }
 
 
-def read(call: Invocation, given: Collection[str]) -> tuple[Attributes, dict[str, tuple[str, str]]]:
-    """The attributes that a node gets, and the dtype and attribute that set each type variable.
+def read(definition: Definition, call: Invocation, given: Collection[str]) -> Settings:
+    """A node has the attributes that its caller spelt out.
 
-    A node has those that its caller spelt out. The call of a function has the defaults too,
-    because not every runtime reads them from the function.
+    The call of a function has the defaults too, because not every runtime reads them from the
+    function. The core needs to be told the defaults of all but the standard's operators.
     """
     operator = call.operator
-    attributes: Attributes = {}
-    named = {}
+    settings: Settings = {}
     for keyword, value in call.attributes.items():
-        attribute = operator.attributes[keyword]
-        written = keyword in given or bool(operator.functions)
-        if not written and not attribute.binds:
-            continue
-        value = checked(operator, attribute, value, _KINDS)
-        if value is None:
-            continue
-        if written:
-            attributes[attribute.name] = attribute, value
-        dtype = _dtype_within(attribute, value) if attribute.binds else ""
-        if dtype and dtype != "undefined":
-            named[attribute.binds] = dtype, attribute.name
-        elif dtype and attribute.required:
-            allowed = operator.variables[attribute.binds].allowed
-            raise operator.not_allowed(f"attribute `{attribute.name}`", dtype, allowed)
-    return attributes, named
+        if keyword in given or not definition.is_standard:
+            attribute = operator.attributes[keyword]
+            if (value := converted(operator, attribute, value, _KINDS)) is not None:
+                written = keyword in given or bool(definition.functions)
+                settings[attribute.name] = Setting(attribute, value, written)
+    if definition.name == "ConstantOfShape" and definition.is_standard and "value" in settings:
+        # It takes a vector of one element, for which a number stands.
+        filler = settings["value"].value
+        filler.dims[:] = filler.dims or [1]
+    return settings
 
 
-def _dtype_within(attribute: Attribute, value: Any) -> str:
-    if isinstance(value, onnx.TypeProto):
-        return types.from_proto(value).type
-    if isinstance(value, onnx.SparseTensorProto):
-        value = value.values
-    if isinstance(value, onnx.TensorProto):
-        return DTYPE_BY_CODE.get(value.data_type, "")
-    if attribute.kind == "dtype" and not attribute.many:
-        return str(value)
-    return _DTYPE_OF_KIND.get(attribute.kind, "")
-
-
-def value_of(attributes: Attributes, name: str) -> Any:
-    return attributes[name][1] if name in attributes else None
-
-
-def cache_key(attributes: Attributes, *, floats: bool = True) -> Hashable | None:
-    """What tells these attributes from others; None for subgraphs and large tensors.
-
-    Without `floats`, the value of a lone float makes no difference.
-    """
+def cache_key(settings: Settings, ignored: Collection[str] = ()) -> Hashable | None:
+    """What tells these attributes from others; None for subgraphs and large tensors."""
     key: list[object] = []
-    for name, (attribute, value) in attributes.items():
+    for name, (attribute, value, _) in settings.items():
         if attribute.kind in ("int", "bool", "string", "dtype"):
             key += name, value
         elif attribute.kind in ("float", "number"):
             # As text, because 0.0 equals -0.0, and NaN nothing.
-            key += name, repr(value) if floats or attribute.many else None
+            key += name, None if name in ignored else repr(value)
         elif attribute.kind == "graph" or attribute.many or value.ByteSize() > _LARGEST_KEY:
             return None
         else:
@@ -126,18 +124,17 @@ def cache_key(attributes: Attributes, *, floats: bool = True) -> Hashable | None
     return tuple(key)
 
 
-def to_ir(attribute: Attribute, value: Any) -> ir.Attr:
-    if attribute.kind not in _STORAGE:
-        return ir.Attr(attribute.name, ir.AttributeType.UNDEFINED, value)
-    storage = ir.AttributeType[_STORAGE[attribute.kind] + "S" * attribute.many]
+def to_ir(setting: Setting) -> ir.Attr:
+    attribute, value, _ = setting
+    storage = _STORED_AS.get((attribute.kind, attribute.many), ir.AttributeType.UNDEFINED)
     if convert := _TO_IR.get(attribute.kind):
         value = list(map(convert, value)) if attribute.many else convert(value)
     return ir.Attr(attribute.name, storage, value)
 
 
 def _type_to_ir(proto: onnx.TypeProto) -> ir.TypeAndShape:
-    name, shape = types.from_proto(proto)
-    return ir.TypeAndShape(types.to_ir(name), shape)
+    known = from_type_proto(proto)
+    return ir.TypeAndShape(types.to_ir(known.type), types.shape_to_ir(known.shape))
 
 
 _TO_IR: dict[str, Callable[[Any], Any]] = {
@@ -146,6 +143,21 @@ _TO_IR: dict[str, Callable[[Any], Any]] = {
     "tensor": ir.serde.deserialize_tensor,
     "type": _type_to_ir,
 }
+
+
+def to_proto(setting: Setting) -> onnx.AttributeProto:
+    """Of a subgraph, only what the core reads: how many values it takes and gives."""
+    attribute, value, _ = setting
+    proto = onnx.AttributeProto(name=attribute.name)
+    if attribute.kind != "graph":
+        write(proto, to_ir(setting))
+        return proto
+    proto.type = proto.GRAPHS if attribute.many else proto.GRAPH
+    if not attribute.many and ir.Graph in type(value).__mro__:
+        proto.g.input.extend(onnx.ValueInfoProto(name=v.name) for v in value.inputs)
+        proto.g.output.extend(onnx.ValueInfoProto(name=v.name) for v in value.outputs)
+        proto.g.initializer.extend(onnx.TensorProto(name=name) for name in value.initializers)
+    return proto
 
 
 def write(proto: onnx.AttributeProto, attribute: ir.Attr) -> None:
@@ -164,7 +176,7 @@ def write(proto: onnx.AttributeProto, attribute: ir.Attr) -> None:
     elif kind is ir.AttributeType.SPARSE_TENSORS:
         proto.sparse_tensors.extend(value)
     elif kind is ir.AttributeType.TYPE_PROTO:
-        proto.tp.CopyFrom(types.to_proto(types.Typed(types.name_from_ir(value.type), value.shape)))
+        proto.tp.CopyFrom(to_type_proto(types.known_from_ir(value.type, value.shape)))
     else:
         ir.serde.serialize_attribute_into(proto, attribute)
         return
@@ -176,14 +188,14 @@ def _encoded(text: str | bytes) -> bytes:
     return text.encode() if isinstance(text, str) else text
 
 
-def constant_data(attributes: Attributes) -> Any:
+def constant_data(settings: Settings) -> Any:
     """The onnx-ir tensor that a Constant with these attributes gives; None if sparse or unsound."""
-    if len(attributes) != 1:
+    if len(settings) != 1:
         return None
-    ((attribute, value),) = attributes.values()
+    ((attribute, value, _),) = settings.values()
     if attribute.kind == "tensor":
         return ir.serde.deserialize_tensor(value)
     if attribute.kind == "string":
         return literals.to_tensor(literals.convert(literals.read(value), "string"))
-    dtype = _DTYPE_OF_KIND.get(attribute.kind)
+    dtype = _CONSTANT_DTYPES.get(attribute.kind)
     return literals.to_tensor(np.array(value, dtype)) if dtype else None

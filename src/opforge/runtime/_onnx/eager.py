@@ -2,60 +2,125 @@
 
 import contextlib
 import copy
+import dataclasses
 import functools
 import hashlib
+import os
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 
-from opforge._catalog.type_names import split
+from opforge import model as m
+from opforge._catalog.parameters import element_dtype
+from opforge._onnx.known import ABSENT, Known, from_type_proto
 from opforge.runtime._attributes import dtype_name
-from opforge.runtime._onnx import attributes as attrs
-from opforge.runtime._onnx import export, literals, nodes, sessions, types
-from opforge.runtime._onnx.nodes import Request
-from opforge.runtime._onnx.operands import slots_for
+from opforge.runtime._onnx import (
+    attributes,
+    export,
+    inference,
+    literals,
+    sessions,
+    subgraphs,
+    types,
+)
 from opforge.runtime._onnx.opsets import USUAL_OPSET, Opsets
-from opforge.runtime._onnx.scope import Scope, foreign
-from opforge.runtime._onnx.values import Value, eager_value, is_eager, is_value
+from opforge.runtime._onnx.requests import Request, count_results
+from opforge.runtime._onnx.scope import Root, foreign
+from opforge.runtime._onnx.values import Value, eager_value, is_eager, is_value, known_of
 from opforge.runtime._schema import CallError, Operator
 
 # How a kernel says that it lacks a feature, rather than that the input is wrong.
 _LACKING = re.compile("not[ _]implemented|not supported|unsupported|not defined for", re.IGNORECASE)
 _MOST_LOADED = 256
+_LARGEST_KEPT = 2**20
 _loaded: OrderedDict[Hashable, "_Program"] = OrderedDict()
 _lock = threading.Lock()
 
 
+def configure(
+    *,
+    providers: Sequence[str | tuple[str, Mapping[str, Any]]] | None = None,
+    custom_op_libraries: Iterable[str | os.PathLike[str]] | None = None,
+) -> None:
+    """Sets where calls outside a graph run, for the whole process. What is not given stays.
+
+    `providers` are ONNX Runtime's, in order of preference; an empty list means the CPU.
+    `custom_op_libraries` are the paths of shared libraries with a team's own kernels.
+    """
+    for name, given in ("providers", providers), ("custom_op_libraries", custom_op_libraries):
+        if isinstance(given, str | os.PathLike):
+            raise CallError(f"`{name}` must be a list, as in [{str(given)!r}]")
+    setup = sessions.setup
+    if providers is not None:
+        setup = setup._replace(providers=tuple(providers) or sessions.Setup().providers)
+    if custom_op_libraries is not None:
+        setup = setup._replace(libraries=tuple(map(os.path.abspath, custom_op_libraries)))
+    try:
+        if setup != sessions.Setup():
+            sessions.check(setup)
+    except sessions.Unavailable as reason:
+        raise CallError(f"ONNX Runtime cannot be set up so: {reason}") from None
+    with _lock:
+        sessions.setup = setup
+        _loaded.clear()
+        inference.forget()
+
+
+class _Root(Root):
+    """Weights that subgraphs use are fed to the model, so that no session holds a copy."""
+
+    def __init__(self, name: str, feeds: dict[str, Any]) -> None:
+        # A revision means the same in each of its opsets, and runtimes lag behind the newest.
+        super().__init__(name, Opsets(ceiling=USUAL_OPSET))
+        self._feeds = feeds
+
+    def weight(self, dtype: str, array: NDArray[Any]) -> Value:
+        # The caller may change an array before the model runs, so each use gets what it saw.
+        for name, value in self.made.setdefault(id(array), []):
+            if self._feeds[name].dtype == array.dtype and np.array_equal(self._feeds[name], array):
+                return value  # type: ignore[no-any-return]
+        name = self.names.numbered("weight")
+        self._feeds[name] = array.copy()
+        value = self.add_input(name, Known(m.TensorType(dtype), array.shape))
+        self.made[id(array)].append((name, value))
+        return value
+
+
 def run(request: Request) -> list[Value]:
-    operator = request.operator
-    if (
-        nodes.is_constant(operator)
-        and (data := attrs.constant_data(request.attributes)) is not None
-    ):
-        request.binding.result_type(nodes.with_results(request)[1][0])
+    definition = request.definition
+    if definition.is_constant and (data := attributes.constant_data(request.settings)) is not None:
+        inference.judge(request, (), count_results(request))
         literal = literals.read(data.numpy())
-        return [eager_value(literal.dtype, literal.array.copy())]
+        return [eager_value(m.TensorType(literal.dtype), literal.array.copy())]
     feeds = {}
     for index, value in enumerate(request.operands):
         if value is not None:
             try:
                 feeds[f"input {index}"] = _data(value)
             except literals.Unsuitable as problem:
-                slot = slots_for(operator, len(request.operands))[index]
-                raise operator.error(f"input `{slot.name}` {problem}") from None
-    key = attrs.cache_key(request.attributes)
+                raise request.input_error(index, problem) from None
+    key = attributes.cache_key(request.settings)
     if key is not None:
         # Some operators need shapes, and with them a mistake gets a better message.
         with contextlib.suppress(CallError):
-            return _for_any_shape(request, key).run(feeds)
-    model = _build(request, shaped=True)
-    digest = hashlib.sha256(model.SerializeToString()).digest()
-    return _program(request, digest, lambda: model).run(feeds)
+            count = count_results(request)
+            given = tuple(None if v is None else known_of(v).type for v in request.operands)
+            counted = dataclasses.replace(request, outputs=count)
+            key = definition, request.opset, key, given, count
+            return _program(request, key, lambda: _build(counted, feeds, shaped=False)).run(feeds)
+    model, verdict = _build(request, feeds, shaped=True)
+    key = (
+        hashlib.sha256(model.SerializeToString()).digest()
+        if model.ByteSize() < _LARGEST_KEPT
+        else None
+    )
+    return _program(request, key, lambda: (model, verdict)).run(feeds)
 
 
 def _data(value: Any) -> Any:
@@ -67,21 +132,15 @@ def _data(value: Any) -> Any:
     return list(map(_data, data)) if isinstance(data, list) else data
 
 
-def _for_any_shape(request: Request, attribute_key: Hashable) -> "_Program":
-    counted, slots = nodes.with_results(request)
-    names = tuple(None if v is None else types.name_from_ir(v.type) for v in request.operands)
-    key = request.operator, request.opset, attribute_key, names, len(slots)
-    return _program(
-        request, key, lambda: _build(counted._replace(outputs=len(slots)), shaped=False)
-    )
+_Built = tuple[onnx.ModelProto, inference.Verdict]
 
 
-def _program(request: Request, key: Hashable, model: Callable[[], onnx.ModelProto]) -> "_Program":
+def _program(request: Request, key: Hashable | None, build: Callable[[], _Built]) -> "_Program":
     with _lock:
         program = _loaded.pop(key, None)
-    program = program or _Program(request.operator, model())
+    program = program or _Program(request.definition.operator, *build())
     # A loaded generator would go on from its last number, rather than start from the seed.
-    if "seed" not in request.attributes:
+    if key is not None and "seed" not in request.settings:
         with _lock:
             _loaded[key] = program
             if len(_loaded) > _MOST_LOADED:
@@ -89,28 +148,29 @@ def _program(request: Request, key: Hashable, model: Callable[[], onnx.ModelProt
     return program
 
 
-def _build(request: Request, *, shaped: bool) -> onnx.ModelProto:
+def _build(request: Request, feeds: dict[str, Any], *, shaped: bool) -> _Built:
     """A model of one node. Without shapes it serves every call with these types."""
-    # A revision means the same in each of its opsets, and runtimes lag behind the newest.
-    scope = Scope(request.operator.name, opsets=Opsets(ceiling=USUAL_OPSET))
+    root = _Root(request.definition.name, feeds)
     inputs: list[Any] = [
         None
-        if value is None
-        else scope.add_input(
-            f"input {index}",
-            types.Typed(types.name_from_ir(value.type), value.shape if shaped else None),
-        )
-        for index, value in enumerate(request.operands)
+        if known is ABSENT
+        else root.add_input(f"input {index}", Known(known.type, known.shape if shaped else None))
+        for index, known in enumerate(request.inputs())
     ]
-    results = nodes.add_node(scope, request._replace(operands=inputs))
-    return export.write_model(scope, {f"result {i}": value for i, value in enumerate(results)})
+    own = dataclasses.replace(request, operands=inputs, settings=dict(request.settings), name=None)
+    results, verdict = subgraphs.add_node(root, own)
+    outputs = {f"result {index}": value for index, value in enumerate(results)}
+    return export.draft_model(root, outputs).whole(), verdict
 
 
 class _Program:
-    def __init__(self, operator: Operator, model: onnx.ModelProto) -> None:
+    def __init__(
+        self, operator: Operator, model: onnx.ModelProto, verdict: inference.Verdict
+    ) -> None:
+        self._warnings = verdict.warnings
         self._operator = operator
         self._model = model
-        self._types = [types.from_proto(output.type).type for output in model.graph.output]
+        self._types = [from_type_proto(output.type).type for output in model.graph.output]
         self._session = None
         self._refusal = ""
         try:
@@ -129,6 +189,8 @@ class _Program:
                 if not _LACKING.search(str(error)):
                     raise self._operator.error(f"it failed on ONNX Runtime: {error}") from None
                 results = self._on_reference(feeds, str(error))
+        for message in self._warnings:
+            inference.warn_user(message)
         return [_result(type_, data) for type_, data in zip(self._types, results, strict=False)]
 
     @functools.cached_property
@@ -154,18 +216,20 @@ class _Program:
 
 def _check_exchangeable(model: onnx.ModelProto) -> None:
     for value in (*model.graph.input, *model.graph.output):
-        dtype = split(types.from_proto(value.type).type)[1]
-        if dtype not in ("", "string") and types.data_type(dtype).numpy().isbuiltin != 1:
+        type_ = from_type_proto(value.type).type
+        dtype = element_dtype(type_) if type_ else None
+        if dtype and types.numpy_dtype(dtype).isbuiltin != 1:
             raise sessions.Unavailable(f"it exchanges no {dtype} arrays with numpy")
 
 
-def _result(type_: str, data: Any) -> Value:
-    if "(" in type_:
+def _result(type_: m.Type | None, data: Any) -> Value:
+    if type_ is not None and not isinstance(type_, m.TensorType):
         return eager_value(type_, data)
     array = np.asarray(data)
-    found = dtype_name(array.dtype) or ""
+    found = dtype_name(array.dtype)
     if found == "string":
         array = literals.read(array).array
-    elif type_ and found != type_:  # The reference evaluator lets numpy promote.
-        array = array.astype(types.data_type(type_).numpy())
-    return eager_value(type_ or found, array)
+    elif type_ and type_.dtype and found != type_.dtype:
+        # The reference evaluator lets numpy promote.
+        array = array.astype(types.numpy_dtype(type_.dtype))
+    return eager_value(type_ or m.TensorType(found), array)

@@ -1,219 +1,168 @@
-"""The types and shapes of a node's results: from onnx, from its body, or from ONNX Runtime."""
+"""Asks the core what is wrong with a call, and what is known of its results."""
 
-import functools
-from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+import sys
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
-import numpy as np
 import onnx
-import onnx_ir as ir
-from onnx.shape_inference import infer_node_outputs
 
 from opforge._catalog.onnx_names import type_from_onnx
-from opforge._catalog.type_names import name_of
-from opforge.runtime._onnx import opsets, sessions, types
-from opforge.runtime._onnx.protos import Writer, describe
-from opforge.runtime._onnx.types import Typed
-from opforge.runtime._schema import Operator
+from opforge._onnx import nodes
+from opforge._onnx.calls import Call, Subgraph, Values, fitted
+from opforge._onnx.known import Known, refined, to_type_proto
+from opforge._onnx.problems import Problem
+from opforge._onnx.shapes import node_of
+from opforge._onnx.tensors import to_tensor
+from opforge._onnx.value_types import OMITTED, comparable
+from opforge._onnx.walk import Walker
+from opforge._readers.onnx.installed import installed_catalog
+from opforge.runtime._onnx import attributes, sessions
+from opforge.runtime._onnx.opsets import Opsets
+from opforge.runtime._onnx.requests import Request
 
-_FAILURES = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, RuntimeError)
-_LONGEST_SHAPE = 64
-# Other operators take shapes from integers only, so float constants need not tell calls apart.
-_SHAPED_BY_FLOATS = ("OneHot", "Range", "Resize", "Upsample")
-_INDEX_TYPES = (ir.DataType.INT64, ir.DataType.INT32)
-_UNKNOWN = Typed("")
 _MOST_CACHED = 4096
+
+
+class Verdict(NamedTuple):
+    """Of a sound call. `call` is one that it was found for, whose sizes may be others."""
+
+    outputs: Values
+    warnings: tuple[str, ...]
+    call: Call
+
+
 # A network repeats its layers, so most nodes have been seen before.
-_results: dict[Hashable, list[Typed]] = {}
-_nodes: dict[Hashable, "_Written"] = {}
+_verdicts: dict[Hashable, Verdict] = {}
 
 
-class Sketch(NamedTuple):
-    """A node that is about to be added. `results` has what the schema alone says of their types."""
-
-    operator: Operator
-    opset: int
-    inputs: Sequence[ir.Value | None]
-    attributes: Sequence[ir.Attr]
-    results: tuple[str, ...]
+def forget() -> None:
+    _verdicts.clear()
 
 
-class _Input(NamedTuple):
-    """What inference sees of an input. `data` is a constant that may decide a result's shape."""
-
-    type: str
-    sizes: tuple[Any, ...] | None
-    data: bytes | None
-
-
-class _Written(NamedTuple):
-    """A node as a proto, with the outer values and the operators that its subgraphs use."""
-
-    proto: onnx.NodeProto
-    captured: dict[str, Typed]
-    operators: set[tuple[str, str]]
-
-
-def infer(node: Sketch, attribute_key: Hashable | None) -> list[Typed]:
-    inputs = {_name(i): _seen(node, v) for i, v in enumerate(node.inputs) if v is not None}
-    if attribute_key is None:
-        return _infer(node, _write(node), inputs)
-    form = node.operator, attribute_key, len(node.results), *inputs
-    key = form, node.opset, node.results, *inputs.values()
-    found = _results.get(key)
-    if found is None:
-        if len(_results) >= _MOST_CACHED:
-            _results.clear()
-            _nodes.clear()
-        written = _nodes.get(form) or _nodes.setdefault(form, _write(node))
-        found = _results[key] = _infer(node, written, inputs)
-    return found
+def judge(
+    request: Request, inputs: Values, count: int, subgraphs: Mapping[str, Subgraph] | None = None
+) -> Verdict:
+    """Raises CallError."""
+    definition = request.definition
+    settings = attributes.cache_key(request.settings, definition.inert_floats)
+    if settings is None:
+        return _examined(request, request.as_call(inputs, count, subgraphs))
+    key = definition, request.opset, settings, count, inputs
+    verdict = _verdicts.get(key)
+    if verdict is None:
+        if len(_verdicts) >= _MOST_CACHED:
+            forget()
+        verdict = _verdicts[key] = _examined(request, request.as_call(inputs, count))
+    return verdict
 
 
-@functools.cache
-def _name(index: int) -> str:
-    return f"input {index}"
+def warn_user(message: str) -> None:
+    """Points the warning at the user's own line."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("opforge."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
-def _seen(node: Sketch, value: ir.Value) -> _Input:
-    shape, constant, data = value.shape, value.const_value, None
-    if constant is not None and constant.size <= _LONGEST_SHAPE:
-        dtype = constant.dtype
-        if dtype in _INDEX_TYPES or (
-            node.operator.name in _SHAPED_BY_FLOATS and dtype != dtype.STRING
-        ):
-            data = constant.tobytes()
-    return _Input(types.name_from_ir(value.type), None if shape is None else shape.dims, data)
+def _examined(request: Request, call: Call) -> Verdict:
+    definition = request.definition
+    nodes.examine(call, _follow_body)
+    if not call.is_sound:
+        raise request.error(_first_error(request, call))
+    outputs = call.inferred
+    if definition.functions:
+        most = len(definition.functions[0].input)
+        if len(call.inputs) > most:
+            raise request.error(
+                f"got {len(call.inputs)} inputs, but its body is a function that takes {most}; "
+                "an ONNX function cannot have a variadic input"
+            )
+        found, inner = walked(definition.functions, call.inputs, call.attributes)
+        if mistakes := errors(inner):
+            raise request.error(f"in its body, {problem_text(mistakes[0])}")
+        outputs = _joined(outputs, found)
+    elif not definition.is_standard and sessions.may_know(definition.operator.domain):
+        outputs = _joined(outputs, _ask_runtime(request, call))
+    call.outputs = outputs
+    texts = (f"{call.name}: {_own_text(call, problem)}" for problem in call.problems)
+    return Verdict(outputs, tuple(texts), call)
 
 
-def _write(node: Sketch) -> _Written:
-    inputs = ["" if value is None else _name(index) for index, value in enumerate(node.inputs)]
-    outputs = [f"result {index}" for index in range(len(node.results))]
-    operator, writer = node.operator, Writer([*inputs, *outputs])
-    proto = onnx.NodeProto(
-        op_type=operator.name, domain=operator.domain, input=inputs, output=outputs
-    )
-    for attribute in node.attributes:
-        # A subgraph's nodes were checked as they were added, so its signature is enough.
-        graph = attribute.value if attribute.type is ir.AttributeType.GRAPH else None
-        if graph is not None and not operator.domain and all(v.type for v in graph.outputs):
-            proto.attribute.append(onnx.helper.make_attribute(attribute.name, _signature(graph)))
-        else:
-            writer.write_attributes(proto, [attribute])
-    captured = {name: types.type_of(value) for name, value in writer.captured.items()}
-    return _Written(proto, captured, writer.operators)
+def _joined(stated: Values, found: Values) -> Values:
+    """What a schema states of the results, with what their computation shows."""
+    pairs = zip(stated, fitted(found, len(stated)), strict=True)
+    return tuple(refined(b, Known(b.type or a.type, a.shape)) for a, b in pairs)
 
 
-def _signature(graph: ir.Graph) -> onnx.GraphProto:
-    proto = onnx.GraphProto(name="signature")
-    for kind, values, fields in (
-        ("in", graph.inputs, proto.input),
-        ("out", graph.outputs, proto.output),
-    ):
-        for index, value in enumerate(values):
-            describe(fields.add(), f"{kind} {index}", types.type_of(value))
-    return proto
+def _first_error(request: Request, call: Call) -> str:
+    if request.definition.is_standard:
+        # With the operator's history, a hint can name the opset that has what was asked for.
+        again = request.as_call(call.inputs, len(call.declared), call.subgraphs)
+        again.operator = installed_catalog().operator(call.name, call.domain)
+        nodes.examine(again, _follow_body)
+        call = again
+    return _own_text(call, next(p for p in call.problems if p.severity == "error"))
 
 
-def _infer(node: Sketch, written: _Written, inputs: dict[str, _Input]) -> list[Typed]:
-    operator = node.operator
-    found: dict[str, Typed] = {}
-    if all(given.type for given in inputs.values()) and all(
-        t for t, _ in written.captured.values()
-    ):
-        described = {name: _type_proto(given.type, given.sizes) for name, given in inputs.items()}
-        described.update((name, types.to_proto(typed)) for name, typed in written.captured.items())
-        data = {
-            name: _tensor(name, given) for name, given in inputs.items() if given.data is not None
-        }
-        schema = opsets.registered(operator.name, node.opset, operator.domain)
-        try:
-            if operator.functions:
-                found = _ask_body(_model(node, written, described, data))
-            elif schema and schema.since_version == operator.since:
-                imports = _imports(operator.domain, node.opset, *(d for d, _ in written.operators))
-                results = infer_node_outputs(schema, written.proto, described, data, None, imports)
-                found = {name: types.from_proto(type_) for name, type_ in results.items()}
-            elif operator.domain in sessions.DOMAINS:
-                found = _ask_runtime(_model(node, written, described, data))
-        except _FAILURES as error:
-            raise operator.error(f"{_cause(error)} ({_inputs_text(node)})") from None
-    inferred = [found.get(name, _UNKNOWN) for name in written.proto.output[:]]
-    return [t if t.type else Typed(name) for t, name in zip(inferred, node.results, strict=True)]
+def _own_text(call: Call, problem: Problem) -> str:
+    """Without the operator's name, which the message starts with."""
+    name = f"`{call.name}`"
+    return problem_text(problem).replace(f" of {name}", "").replace(name, "it", 1)
 
 
-@functools.lru_cache(maxsize=1024)
-def _type_proto(type_: str, sizes: tuple[Any, ...] | None) -> onnx.TypeProto:
-    return types.to_proto(Typed(type_, None if sizes is None else types.shape_from(sizes)))
+def problem_text(problem: Problem) -> str:
+    return f"{problem.message}; {problem.hint}" if problem.hint else problem.message
 
 
-def _tensor(name: str, given: _Input) -> onnx.TensorProto:
-    code = types.data_type(given.type)
-    if code is ir.DataType.INT32:  # Some of ONNX Runtime's inferences crash on raw data.
-        numbers = np.frombuffer(given.data or b"", "<i4")
-        return onnx.TensorProto(name=name, data_type=code, dims=given.sizes, int32_data=numbers)
-    return onnx.TensorProto(name=name, data_type=code, dims=given.sizes, raw_data=given.data)
+def _follow_body(body: onnx.FunctionProto, call: Call) -> Values:
+    return Walker(installed_catalog(), body).follow_body(body, call)
 
 
-@functools.lru_cache(maxsize=256)
-def _imports(domain: str, opset: int, *others: str) -> list[onnx.OperatorSetIdProto]:
-    """Subgraphs are only searched for their results, so any opset of their domains will do."""
-    versions = dict.fromkeys(others, 1) | {domain: opset}
-    return [onnx.helper.make_opsetid(*entry) for entry in versions.items()]
+def walked(
+    functions: Sequence[onnx.FunctionProto],
+    inputs: Values,
+    settings: Mapping[str, onnx.AttributeProto],
+) -> tuple[Values, list[Call]]:
+    """The results of the first function, which may call the others, and the calls on the way."""
+    walker = Walker(installed_catalog(), onnx.ModelProto(functions=functions[1:]))
+    return walker.walk_body(functions[0], inputs, settings), walker.findings.calls
 
 
-def _model(
-    node: Sketch,
-    written: _Written,
-    described: dict[str, onnx.TypeProto],
-    data: dict[str, onnx.TensorProto],
-) -> onnx.ModelProto:
-    graph = onnx.GraphProto(
-        name="node",
-        node=[written.proto],
-        input=[onnx.ValueInfoProto(name=n, type=t) for n, t in described.items() if n not in data],
-        initializer=data.values(),
-        output=[onnx.ValueInfoProto(name=name) for name in written.proto.output],
-    )
-    model = onnx.ModelProto(graph=graph)
-    needs = opsets.Opsets()
-    needs.require(node.operator, node.opset)
-    needs.complete(model, {(node.operator.domain, node.operator.name), *written.operators})
-    return model
+def errors(calls: Sequence[Call]) -> list[Problem]:
+    return [problem for call in calls for problem in call.problems if problem.severity == "error"]
 
 
-def _ask_body(model: onnx.ModelProto) -> dict[str, Typed]:
-    graph = onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True).graph
-    typed = {value.name: types.from_proto(value.type) for value in graph.value_info}
-    return {v.name: types.from_proto(v.type) for v in graph.output if v.HasField("type")} | typed
-
-
-def _ask_runtime(model: onnx.ModelProto) -> dict[str, Typed]:
+def _ask_runtime(request: Request, call: Call) -> Values:
     """ONNX Runtime tells only by loading a model, and only where it has a kernel."""
+    node = node_of(call)
+    if node is None or call.subgraphs or not all(known.type for known in call.inputs):
+        return ()
+    written = [a for a in node.attribute if request.settings[a.name].written]
+    node = onnx.helper.make_node(node.op_type, node.input, node.output, domain=node.domain)
+    node.attribute.extend(written)
+    model = onnx.ModelProto(graph=onnx.GraphProto(name="node", node=[node]))
+    for name, known in zip(node.input, call.inputs, strict=True):
+        if known.dtype in ("int32", "int64") and (tensor := to_tensor(known)):
+            tensor.name = name
+            model.graph.initializer.append(tensor)
+        elif known.type is not OMITTED:
+            model.graph.input.add(name=name, type=to_type_proto(known))
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in node.output)
+    opsets = Opsets()
+    opsets.require(request.definition, request.opset)
+    opsets.declare(model, opsets.versions(), {node.domain}, {known.type for known in call.inputs})
     try:
         session = sessions.load(model)
     except sessions.Unavailable:
-        return {}
+        return ()
     # It gives the same empty shape for a scalar and for an unknown rank.
-    return {
-        output.name: Typed(
-            name_of(type_from_onnx(output.type)),
-            types.shape_from(output.shape) if output.shape else None,
-        )
+    return tuple(
+        Known(comparable(type_from_onnx(output.type)), tuple(map(_size, output.shape)) or None)
         for output in session.get_outputs()
-    }
+    )
 
 
-def _cause(error: Exception) -> str:
-    return str(error).strip().rpartition("InferenceError] ")[2].rstrip(".")
-
-
-def _inputs_text(node: Sketch) -> str:
-    slots = node.operator.inputs
-    described = [
-        f"`{slots[min(index, len(slots) - 1)].name}` is "
-        f"{types.name_from_ir(value.type)}{'' if value.shape is None else value.shape}"
-        for index, value in enumerate(node.inputs[:8])
-        if value is not None
-    ]
-    return ", ".join(described) or "it has no inputs"
+def _size(size: int | str | None) -> int | str | None:
+    """A name that an inference invented says nothing."""
+    return None if isinstance(size, str) and (not size or size.startswith("unk__")) else size

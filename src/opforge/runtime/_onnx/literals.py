@@ -1,5 +1,7 @@
 """Turns Python numbers, strings, lists and arrays into arrays of a wanted dtype."""
 
+import enum
+import mmap
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -28,12 +30,18 @@ class Unsuitable(Exception):
     """Data that cannot become a tensor. The text follows the name of what held it."""
 
 
-class Literal(NamedTuple):
-    """`firmness` is 2 for an array, 1 for a numpy scalar, and 0 for Python's own values."""
+class Origin(enum.IntEnum):
+    """Where data comes from. The higher, the more its own dtype counts."""
 
+    PYTHON = 0
+    NUMPY_SCALAR = 1
+    ARRAY = 2
+
+
+class Literal(NamedTuple):
     array: NDArray[Any]
     dtype: str
-    firmness: int
+    origin: Origin
 
 
 def family(dtype: str) -> str:
@@ -43,10 +51,12 @@ def family(dtype: str) -> str:
 def read(given: object) -> Literal:
     if isinstance(given, onnx.TensorProto):
         given = ir.serde.deserialize_tensor(given).numpy()
-    firmness = 2 if isinstance(given, np.ndarray) else int(isinstance(given, np.generic))
-    items = [] if firmness else list(_leaves(given))
+    origin = (
+        Origin.ARRAY if isinstance(given, np.ndarray) else Origin(isinstance(given, np.generic))
+    )
+    items = [] if origin else list(_leaves(given))
     if any(map(is_value, items)):
-        raise Unsuitable("is a list that holds tensors; give them one by one, or Concat them")
+        raise Unsuitable("is a list that holds tensors, which cannot be data")
     try:
         array = np.asarray(given)
     except ValueError:
@@ -55,11 +65,11 @@ def read(given: object) -> Literal:
         array = array.astype(array.dtype.newbyteorder("="))
     dtype = dtype_name(array.dtype) or ""
     if dtype == "string":
-        texts = array.ravel().tolist() if firmness else items
+        texts = array.ravel().tolist() if origin else items
         if all(isinstance(text, str | bytes | np.ndarray) for text in texts):
-            return Literal(_strings(given), dtype, firmness)
+            return Literal(_strings(given), dtype, origin)
     elif types.is_known(dtype):
-        return Literal(array, dtype, firmness)
+        return Literal(array, dtype, origin)
     raise Unsuitable(
         f"must be a tensor, an array, a number, a string or a list, not {shown(given)}"
     )
@@ -88,9 +98,9 @@ def choose_dtype(
     """The dtype for literals that share a type which nothing else sets. It may not be allowed."""
     if len(allowed) == 1:
         return allowed[0]
-    firmest = max(literals, key=lambda literal: literal.firmness)
-    if firmest.firmness:
-        return firmest.dtype
+    leading = max(literals, key=lambda literal: literal.origin)
+    if leading.origin:
+        return leading.dtype
     # An empty list suits any dtype.
     ranks = [_FAMILIES.index(family(lit.dtype)) if lit.array.size else 1 for lit in literals]
     widest = _FAMILIES[max(ranks)]
@@ -108,18 +118,18 @@ def choose_dtype(
 def convert(literal: Literal, dtype: str) -> NDArray[Any]:
     """Floats may round. Nothing may overflow, lose a fraction or change what it is."""
     array = literal.array
-    target = object if dtype == "string" else types.data_type(dtype).numpy()
+    target = types.numpy_dtype(dtype)
     if literal.dtype == dtype or not array.size:
         return array.astype(target, copy=False)
     is_number = array.size == 1 and literal.dtype in ("int64", "float64")
     if is_number and abs(array.item()) < _LARGEST.get(dtype, 0):  # The usual case, made quick.
         return array.astype(target)
     source, wanted = family(literal.dtype), family(dtype)
-    whole_floats = (source, wanted) == ("float", "int") and not literal.firmness
+    whole_floats = (source, wanted) == ("float", "int") and not literal.origin
     if wanted == "string" or (
         _FAMILIES.index(source) > _FAMILIES.index(wanted) and not whole_floats
     ):
-        found = literal.dtype if literal.firmness else shown(array.tolist())
+        found = literal.dtype if literal.origin else shown(array.tolist())
         raise Unsuitable(f"cannot be {found}; allowed: {dtype}")
     with np.errstate(all="ignore"):
         converted = array.astype(target)
@@ -130,6 +140,21 @@ def convert(literal: Literal, dtype: str) -> NDArray[Any]:
     if not kept.all():
         raise Unsuitable(f"holds {array[~kept].flat[0]}, which {dtype} cannot represent")
     return converted
+
+
+def usual_array(given: object) -> tuple[str, NDArray[Any]]:
+    """Data in the dtype that it has where nothing asks for another."""
+    literal = read(given)
+    dtype = choose_dtype([literal], ())
+    return dtype, convert(literal, dtype)
+
+
+def needs_no_copy(array: NDArray[Any]) -> bool:
+    """Whether an array's memory is a mapped file or bytes, and so is no scratch space."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.obj if isinstance(owner, memoryview) else owner.base
+    return isinstance(owner, mmap.mmap | bytes)
 
 
 def to_tensor(array: NDArray[Any]) -> Any:

@@ -1,22 +1,28 @@
-"""Chooses the opset of each domain for a model, and the local functions that it carries."""
+"""Chooses the opset of each domain for a model, and its IR version."""
 
-import base64
-import functools
-import graphlib
-from collections.abc import Iterable
+import dataclasses
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import onnx
 
-from opforge._onnx.structure import all_nodes
-from opforge.runtime._schema import CallError, Operator
+from opforge import model as m
+from opforge._onnx.calls import Call, Values, fitted
+from opforge._onnx.check.ir_version import needed_ir_version
+from opforge._onnx.interfaces import Findings
+from opforge._onnx.known import Known, common_shape
+from opforge._onnx.moves import move
+from opforge._onnx.value_types import OMITTED
+from opforge._readers.onnx.installed import installed_catalog
+from opforge.runtime._onnx.definitions import Definition, definition_of, standard
+from opforge.runtime._schema import CallError
 
 # For a graph whose calls name no standard opset. Runtimes have long had it.
 USUAL_OPSET = 21
-# Opsets at which an operator's meaning changed in a way that its schema does not show.
-SILENT_CHANGES = {"DFT": 20, "GroupNormalization": 21, "Resize": 11, "RoiAlign": 16, "Split": 18}
-SILENT_CHANGES |= dict.fromkeys(("Hardmax", "LogSoftmax", "Softmax"), 13)
 _OPEN = 2**31
+
+# A function's domain and name, as a node spells them.
+Key = tuple[str, str]
 
 
 class _Span(NamedTuple):
@@ -29,99 +35,133 @@ class _Span(NamedTuple):
     last_set_by: str
 
 
-@functools.cache
-def registered(name: str, opset: int, domain: str = "") -> onnx.defs.OpSchema | None:
-    """The installed onnx's schema for an operator in an opset."""
-    try:
-        return onnx.defs.get_schema(name, opset, domain)
-    except (onnx.defs.SchemaError, TypeError):  # The second for text that is not Unicode.
-        return None
-
-
-@functools.cache
-def _last_opset(operator: Operator) -> int:
-    if operator.until is not None:
-        return operator.until
-    # The installed onnx may know of a later revision than the package does.
-    last = _OPEN
-    while (later := registered(operator.name, last, operator.domain)) is not None:
-        if later.since_version <= operator.since:
-            break
-        last = later.since_version - 1
-    return last
-
-
-@functools.cache
-def functions_of(operator: Operator) -> list[onnx.FunctionProto]:
-    encoded = ("".join(lines) for lines in operator.functions)
-    return [onnx.FunctionProto.FromString(base64.b64decode(text)) for text in encoded]
-
-
 class Opsets:
-    """What the calls in one graph need. `imports` has the opset that each domain would get now."""
+    """What the calls in one graph need. `imports` has the opset that they give each domain."""
 
     def __init__(self, ceiling: int = _OPEN) -> None:
         self.imports: dict[str, int] = {}
+        # Own operators' bodies, and what is known of their inputs in every call.
+        self.bodies: dict[Key, onnx.FunctionProto] = {}
+        self.body_inputs: dict[Key, Values] = {}
+        # Calls that were made on the user's behalf, in whatever opset the graph then had.
+        self.implicit: dict[Call, None] = {}
         self._ceiling = ceiling
         self._spans: dict[str, _Span] = {}
-        self._seen: set[tuple[Operator, int]] = set()
-        self._functions: dict[tuple[str, str], onnx.FunctionProto] = {}
+        self._seen: set[tuple[Definition, int]] = set()
+        self._suggested: dict[str, int] = {}
 
     @property
     def standard(self) -> int:
         return self.imports.get("", USUAL_OPSET)
 
-    def require(self, operator: Operator, opset: int) -> None:
+    def require(self, definition: Definition, opset: int) -> None:
         """Calls from several opsets mix as long as one opset has all of their revisions."""
-        if (operator, opset) in self._seen:
+        if (definition, opset) in self._seen:
             return
+        operator = definition.operator
+        bodies = {(f.domain, f.name): f for f in definition.functions}
         label = f"{operator.name} of opset {opset}"
-        own = _Span(operator.since, _last_opset(operator), opset, label, label)
-        span = self._spans.get(operator.domain, own)
+        spans = self._narrowed(self._spans, definition, opset, label)
+        for kernel in operator.kernels:
+            label = f"{kernel.name} of opset {kernel.since}, which {operator.name} calls"
+            spans = self._narrowed(spans, definition_of(kernel), kernel.since, label)
+        for key, body in bodies.items():
+            if self.bodies.get(key, body) != body:
+                raise operator.error(f"this graph already has another body for {body.name}")
+        self._spans = spans
+        for domain, span in spans.items():
+            self.imports[domain] = max(span.first, min(span.wanted, span.last, self._ceiling))
+        self.bodies |= bodies
+        for body in definition.functions:
+            self.suggest(body.opset_import)
+        for callee in definition.functions[1:]:
+            self.body_inputs[callee.domain, callee.name] = fitted((), len(callee.input))
+        self._seen.add((definition, opset))
+
+    def _narrowed(
+        self, spans: dict[str, _Span], definition: Definition, opset: int, label: str
+    ) -> dict[str, _Span]:
+        operator = definition.operator
+        own = _Span(operator.since, definition.last or _OPEN, opset, label, label)
+        span = spans.get(operator.domain, own)
         if own.first > span.last or own.last < span.first:
             other = span.last_set_by if own.first > span.last else span.first_set_by
             raise operator.error(
-                f"this graph has {other}, and no opset of {operator.domain or 'ai.onnx'} has both "
+                f"this graph has {other}, and no opset of {definition.domain} has both "
                 f"that and {label}; take them from one opset module"
             )
-        functions = {(f.domain, f.name): f for f in functions_of(operator)}
-        for key, function in functions.items():
-            if self._functions.get(key, function) != function:
-                raise operator.error(f"this graph already has another body for {function.name}")
-        self._functions |= functions
         if own.first > span.first:
             span = span._replace(first=own.first, first_set_by=label)
         if own.last < span.last:
             span = span._replace(last=own.last, last_set_by=label)
-        self._spans[operator.domain] = span = span._replace(wanted=max(span.wanted, opset))
-        self.imports[operator.domain] = max(span.first, min(span.wanted, span.last, self._ceiling))
-        self._seen.add((operator, opset))
+        return spans | {operator.domain: span._replace(wanted=max(span.wanted, opset))}
 
-    def complete(self, model: onnx.ModelProto, used: Iterable[tuple[str, str]]) -> None:
-        """Gives a model that uses these operators its functions, imports and IR version."""
-        pending = list(used)
-        domains = {domain for domain, _ in pending}
-        carried: dict[tuple[str, str], onnx.FunctionProto] = {}
-        while pending:
-            key = pending.pop()
-            if key in self._functions and key not in carried:
-                carried[key] = self._functions[key]
-                pending += ((node.domain, node.op_type) for node in all_nodes(carried[key].node))
-        model.functions.extend(carried[key] for key in _callees_first(carried))
-        imports: dict[str, int] = {}
-        for function in model.functions:
-            for entry in function.opset_import:
-                imports[entry.domain] = max(entry.version, imports.get(entry.domain, 1))
-        for domain in domains | imports.keys():
-            usual = imports.get(domain, 1 if domain else USUAL_OPSET)
-            imports[domain] = self.imports.get(domain, usual)
-        for function in model.functions:
-            _move(function, imports)
-        model.opset_import.extend(
-            onnx.helper.make_opsetid(*pair) for pair in sorted(imports.items())
+    def suggest(self, imports: Iterable[onnx.OperatorSetIdProto]) -> None:
+        """The opsets of a body or an inlined model, which count where no call names one."""
+        for entry in imports:
+            domain = "" if entry.domain == m.DEFAULT_DOMAIN else entry.domain
+            self._suggested[domain] = max(entry.version, self._suggested.get(domain, 1))
+
+    def note_inputs(self, body: onnx.FunctionProto, inputs: Values) -> None:
+        """The more is known of a body's inputs, the more opsets it can move to."""
+        given = fitted([Known() if k.type is OMITTED else k for k in inputs], len(body.input))
+        earlier = self.body_inputs.get((body.domain, body.name), given)
+        self.body_inputs[body.domain, body.name] = tuple(
+            Known(a.type if a.type == b.type else None, common_shape(a.shape, b.shape))
+            for a, b in zip(earlier, given, strict=True)
         )
+
+    def versions(self) -> dict[str, int]:
+        """The opset that each domain gets, if the model uses it."""
+        versions = {"": USUAL_OPSET} | self._suggested | self.imports
+        if "" not in self.imports and any(_why_not(call, versions[""]) for call in self.implicit):
+            versions[""] = max(versions[""], USUAL_OPSET)
+        return versions
+
+    def check_implicit(self, opset: int, used: Iterable[Key]) -> None:
+        """The opset may have been settled after those nodes were added."""
+        names = {name for domain, name in used if not domain}
+        for call in self.implicit:
+            if call.name in names and (reason := _why_not(call, opset)):
+                raise CallError(reason)
+
+    def declare(
+        self,
+        model: onnx.ModelProto,
+        versions: Mapping[str, int],
+        domains: Iterable[str],
+        types: Iterable[m.Type | None],
+    ) -> None:
+        """Gives a model its imports, and the oldest IR version that suits them and these types."""
+        needed = {*domains, *(entry.domain for f in model.functions for entry in f.opset_import)}
+        for domain in sorted(needed or {""}):
+            model.opset_import.add(domain=domain, version=versions.get(domain, 1))
         # Version 4 lets an initializer be no input, and 9 gives functions default attributes.
-        model.ir_version = max(9 if carried else 4, *map(_ir_version, model.opset_import), 0)
+        model.ir_version = max(9 if model.functions else 4, *map(_ir_version, model.opset_import))
+        findings = Findings(first_uses=dict.fromkeys(types, ()))
+        model.ir_version = max(model.ir_version, needed_ir_version(model, findings))
+
+
+def _why_not(call: Call, opset: int) -> str:
+    """Why an implicit call cannot stay as it is in an opset, if so."""
+    if call.opset == opset:
+        return ""
+    try:
+        revision = standard(call.name, opset).revision
+    except CallError as error:
+        return str(error)
+    if call.revision and call.revision.since == revision.since:
+        return ""
+    operator = installed_catalog().operator(call.name, call.domain)
+    if operator is None or call.opset is None:
+        return ""
+    whole = dataclasses.replace(call, operator=operator, revision=operator.at(call.opset))
+    if move(whole, opset, trust_types=True) is None:
+        return ""
+    return (
+        f"{call.name}: this graph needs it, but added it for opset {call.opset}, and it differs "
+        f"in opset {opset}; call an operator of opset {opset} before Python's operators"
+    )
 
 
 def _ir_version(entry: onnx.OperatorSetIdProto) -> int:
@@ -132,59 +172,3 @@ def _ir_version(entry: onnx.OperatorSetIdProto) -> int:
     domain = entry.domain or "ai.onnx"
     later = [ir for (name, opset), ir in table if name == domain and opset >= entry.version]
     return min(later, default=onnx.IR_VERSION)
-
-
-def _callees_first(functions: dict[tuple[str, str], onnx.FunctionProto]) -> list[tuple[str, str]]:
-    """The order that onnx's reference evaluator needs."""
-    calls = {
-        key: sorted(
-            {(node.domain, node.op_type) for node in all_nodes(function.node)} & set(functions)
-        )
-        for key, function in sorted(functions.items())
-    }
-    try:
-        return list(graphlib.TopologicalSorter(calls).static_order())
-    except graphlib.CycleError as error:
-        raise CallError(f"the body of {error.args[1][0][1]} calls itself") from None
-
-
-def _move(function: onnx.FunctionProto, imports: dict[str, int]) -> None:
-    """Puts a function in the model's opsets, as ONNX demands, where that keeps its meaning."""
-    for entry in function.opset_import:
-        target = imports[entry.domain]
-        for node in all_nodes(function.node):
-            if node.domain == entry.domain and not means_the_same(node, entry.version, target):
-                raise CallError(
-                    f"{function.name}: its body uses {node.op_type} of opset {entry.version}, "
-                    f"which differs in this graph's opset {target}; build the graph in opset "
-                    f"{entry.version}, or write the body for opset {target}"
-                )
-        entry.version = target
-
-
-def means_the_same(node: onnx.NodeProto, opset: int, target: int) -> bool:
-    old, new = (registered(node.op_type, version, node.domain) for version in (opset, target))
-    if old is None or new is None or new.deprecated:
-        return old is None
-    if old.since_version == new.since_version:
-        return True
-    # Split changed only for a node that does not give the sizes.
-    spared = node.op_type == "Split" and any(node.input[1:])
-    if not spared and min(opset, target) < SILENT_CHANGES.get(node.op_type, 0) <= max(
-        opset, target
-    ):
-        return False
-    given = {attribute.name for attribute in node.attribute}
-    before, after = old.attributes, new.attributes
-    return (
-        [slot.name for slot in old.inputs[: len(node.input)]]
-        == [slot.name for slot in new.inputs[: len(node.input)]]
-        and new.min_input <= len(node.input)
-        and len(node.output) <= new.max_output
-        and given <= after.keys()
-        and all(name in given for name in after if after[name].required)
-        and all(
-            before[name].default_value == after[name].default_value
-            for name in before.keys() & after.keys() - given
-        )
-    )

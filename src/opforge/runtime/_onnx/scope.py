@@ -1,74 +1,188 @@
-"""The graph or subgraph that calls add nodes to."""
+"""The graph, subgraph or function that calls add nodes to."""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import onnx
 import onnx_ir as ir
 from numpy.typing import NDArray
 
-from opforge.runtime._onnx import literals, types
+from opforge import model as m
+from opforge._onnx.known import Known
+from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
+from opforge.runtime._attributes import shown
+from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.opsets import Opsets
 from opforge.runtime._onnx.values import Value, new_value
+from opforge.runtime._schema import CallError
 
-# None where calls run at once.
-CURRENT: ContextVar[Scope | None] = ContextVar("scope", default=None)
+
+class Place(NamedTuple):
+    """Where calls go: to a scope, with a prefix for names, or without one straight to a runtime."""
+
+    scope: Scope | None = None
+    prefix: str = ""
+    outer: Place | None = None
+
+
+_NOWHERE = Place()
+# Each thread and task has its own, so they can share a graph.
+CURRENT: ContextVar[Place] = ContextVar("place", default=_NOWHERE)
+
+
+def enter(scope: Scope, prefix: str) -> None:
+    CURRENT.set(Place(scope, prefix, CURRENT.get()))
+
+
+def leave() -> None:
+    CURRENT.set(CURRENT.get().outer or _NOWHERE)
+
+
+class Names:
+    """Hands out each name once."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.taken = dict.fromkeys(taken)
+        self._counts: dict[str, int] = {}
+
+    def numbered(self, stem: str, first: int = 0) -> str:
+        number = self._counts.get(stem, first)
+        while (name := f"{stem}_{number}") in self.taken:
+            number += 1
+        self._counts[stem] = number + 1
+        self.taken[name] = None
+        return name
+
+    def unique(self, wanted: str) -> str:
+        if wanted in self.taken:
+            return self.numbered(wanted, 1)
+        self.taken[wanted] = None
+        return wanted
+
+
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or not name:
+        raise CallError(f"a name must be a string that is not empty, not {shown(name)}")
+    return name
 
 
 class Scope:
-    def __init__(
-        self, name: str, parent: Scope | None = None, opsets: Opsets | None = None
-    ) -> None:
-        self.opsets: Opsets = parent.opsets if parent else opsets or Opsets()
+    """The scope of a function names its values by itself, so that equal bodies look alike."""
+
+    def __init__(self, name: str, parent: Scope, *, is_function: bool = False) -> None:
         self.graph = ir.Graph([], [], nodes=[], name=name)
-        self.root: Scope = parent.root if parent else self
-        self.visible: list[ir.Graph] = [self.graph, *(parent.visible if parent else ())]
-        # Operators that were added on the user's behalf, in whatever opset the graph then had,
-        # each with the types of its inputs.
-        self.implicit: dict[tuple[str, tuple[str, ...]], None] = parent.implicit if parent else {}
-        self._numbers: Iterator[int] = parent._numbers if parent else itertools.count()
-        self._constants: dict[object, Value] = {}
+        self.root: Root = parent.root
+        self.names: Names = Names() if is_function else parent.names
+        self.in_function: bool = is_function or parent.in_function
+        self.visible: list[ir.Graph] = [self.graph, *parent.visible]
+        # Constants and sizes, so that each is made once.
+        self.made: dict[Hashable, Any] = {}
 
     @contextlib.contextmanager
-    def entered(self) -> Iterator[None]:
-        token = CURRENT.set(self)
+    def entered(self, prefix: str) -> Iterator[None]:
+        enter(self, prefix)
         try:
             yield
         finally:
-            CURRENT.reset(token)
-
-    def fresh_name(self, stem: str) -> str:
-        return f"{stem}_{next(self._numbers)}"
+            leave()
 
     def sees(self, value: ir.Value) -> bool:
         owner = value.graph
         return owner is self.graph or any(owner is graph for graph in self.visible)
 
-    def add_input(self, name: str, typed: types.Typed) -> Value:
-        value = new_value(typed, name)
+    def add_input(self, name: str, known: Known) -> Value:
+        value = new_value(known, name)
         self.graph.inputs.append(value)
         return value
 
-    def add_initializer(self, name: str, dtype: str, array: NDArray[Any]) -> Value:
-        value = new_value(types.Typed(dtype, types.shape_from(array.shape)), name)
-        value.const_value = literals.to_tensor(array)
+    def add_initializer(self, name: str, known: Known, data: Any) -> Value:
+        value = new_value(known, name)
+        value.const_value = data
         self.graph.register_initializer(value)
         return value
 
     def constant(self, dtype: str, array: NDArray[Any]) -> Value:
+        """Weights belong to the main graph, from which they can be streamed and shared."""
+        is_weight = array.size > MOST_INTEGERS or (
+            self.in_function and array.ndim > 0 and literals.family(dtype) == "float"
+        )
+        return self.root.weight(dtype, array) if is_weight else self._stored(dtype, array)
+
+    def _stored(self, dtype: str, array: NDArray[Any]) -> Value:
         """An initializer with a copy of the data. Equal data is stored once."""
-        content = tuple(array.flat) if dtype == "string" else array.tobytes()
+        content: Hashable
+        if array.size > MOST_INTEGERS and literals.needs_no_copy(array):
+            content = array.ctypes.data, array.strides
+        elif dtype == "string":
+            content = tuple(array.flat)
+        else:
+            content = array.tobytes()
+            array = np.frombuffer(content, array.dtype).reshape(array.shape)
         key = dtype, array.shape, content
-        if key not in self._constants or self._constants[key].graph is not self.graph:
-            if isinstance(content, bytes):
-                array = np.frombuffer(content, array.dtype).reshape(array.shape)
-            self._constants[key] = self.add_initializer(self.fresh_name("constant"), dtype, array)
-        return self._constants[key]
+        with self.root.lock:
+            value: Value | None = self.made.get(key)
+            if value is None or value.graph is not self.graph:
+                data, name = literals.to_tensor(array), self.names.numbered("constant")
+                value = self.made[key] = self.add_initializer(name, known_data(dtype, data), data)
+        return value
+
+
+class Root(Scope):
+    """The main graph, and what all of its scopes share."""
+
+    def __init__(self, name: str, opsets: Opsets | None = None) -> None:
+        self.root, self.names, self.in_function, self.visible = self, Names(), False, []
+        super().__init__(name, self)
+        self.opsets = opsets or Opsets()
+        self.lock = threading.RLock()
+        self._claimed: dict[str, Value] = {}
+        self._reclaimable: dict[str, Value] = {}
+
+    def prefix(self) -> str:
+        """What names in this graph start with, here and now."""
+        scope, prefix, _ = CURRENT.get()
+        return prefix if prefix and scope and scope.root is self else ""
+
+    def weight(self, dtype: str, array: NDArray[Any]) -> Value:
+        return self._stored(dtype, array)
+
+    def claim(self, name: str, make: Callable[[], Value]) -> Value:
+        """An input or an initializer under exactly this name."""
+        with self.lock:
+            value = self._reclaimable.pop(name, None)
+            if value is None and (name in self._claimed or name in self.graph.initializers):
+                raise CallError(f"graph `{self.graph.name}` already has a value named `{name}`")
+            self._claimed[name] = value = make() if value is None else value
+            self.names.taken[name] = None
+            return value
+
+    def checkpoint(self, names: Names) -> Callable[[], None]:
+        """Gives a function that frees the names taken from now on, for a body that runs again."""
+        taken, claimed = len(names.taken), len(self._claimed)
+
+        def restore() -> None:
+            with self.lock:
+                while len(self._claimed) > claimed:
+                    self._reclaimable.update([self._claimed.popitem()])
+                while len(names.taken) > taken:
+                    names.taken.popitem()
+
+        return restore
+
+
+def known_data(dtype: str, data: Any) -> Known:
+    """What the core knows of an onnx-ir tensor. Only one that is small and at hand is read."""
+    shape = tuple(data.shape.dims)
+    if data.size > MOST_INTEGERS or dtype == "string" or not isinstance(data, ir.Tensor):
+        return Known(m.TensorType(dtype), shape)
+    proto = onnx.TensorProto(data_type=data.dtype, dims=shape, raw_data=data.tobytes())
+    return from_tensor(proto)[0]
 
 
 def foreign(value: ir.Value, scope: Scope | None) -> str:

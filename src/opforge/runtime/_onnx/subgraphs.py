@@ -1,154 +1,187 @@
 """Makes the subgraphs of If, Loop and their like, from callables and from GraphProtos."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import onnx
 import onnx_ir as ir
 
-from opforge.runtime._onnx import types
-from opforge.runtime._onnx.attributes import Attributes, value_of
+from opforge._onnx.calls import Subgraph, Values, fitted
+from opforge._onnx.known import Known, common_shape, refined
+from opforge._onnx.structure import free_names
+from opforge._onnx.subgraphs import Passed, passed_to, signature
+from opforge.runtime._onnx import foreign_graphs, inference, literals, nodes
+from opforge.runtime._onnx.requests import Request
 from opforge.runtime._onnx.scope import Scope
-from opforge.runtime._onnx.types import Typed
-from opforge.runtime._onnx.values import is_value
-from opforge.runtime._schema import Attribute, GraphInput, Operator
-
-# The values that a call gives for each of its inputs, by name.
-Operands = Mapping[str, Sequence[ir.Value]]
+from opforge.runtime._onnx.values import Value, is_value, known_of
 
 
-def call_back(
-    operator: Operator,
-    attribute: Attribute,
-    function: Callable[..., Any],
-    scope: Scope,
-    operands: Operands,
-    attributes: Attributes,
-) -> Sequence[Any]:
-    """Calls a function with new inputs of the subgraph `scope`, and gives what it returns."""
-    what = f"attribute `{attribute.name}`"
-    if attribute.graph_inputs is None:
-        raise operator.error(f"{what} must be a GraphProto, since the schema omits what it takes")
-    inputs = [
-        scope.add_input(scope.fresh_name(f"{attribute.name}_input"), typed)
-        for described in attribute.graph_inputs
-        for typed in _input_types(operator, described, operands, attributes)
-    ]
-    try:
-        inspect.signature(function).bind(*inputs)
-    except TypeError:
-        listed = ", ".join(types.name_from_ir(value.type) for value in inputs)
-        raise operator.error(f"{what} must take {len(inputs)} values ({listed})") from None
-    except ValueError:
-        pass  # Some built-in callables have no signature.
-    returned = function(*inputs)
-    if is_value(returned):
-        return [returned]
-    if not isinstance(returned, list | tuple):
-        raise operator.error(f"{what} must return a list or a tuple of values, not {returned!r}")
-    return returned
+def add_node(scope: Scope, request: Request) -> tuple[list[Value], inference.Verdict]:
+    """Adds any node, after building the subgraphs that it has."""
+    nodes.bring_in(scope, request)
+    if not request.definition.has_graphs:
+        return nodes.add_node(scope, request)
+    # Python's operators in a subgraph follow the opset of this call.
+    nodes.require(scope, request)
+    found = {}
+    for name, setting in list(request.settings.items()):
+        if setting.attribute.kind != "graph":
+            continue
+        builder = _Builder(scope, request, name)
+        if setting.attribute.many:
+            graphs = [builder.build(given)[0] for given in setting.value]
+            request.settings[name] = setting._replace(value=graphs)
+        else:
+            graph, found[name] = builder.build(setting.value)
+            request.settings[name] = setting._replace(value=graph)
+    return nodes.add_node(scope, request, found)
 
 
-def _input_types(
-    operator: Operator, described: GraphInput, operands: Operands, attributes: Attributes
-) -> Iterator[Typed]:
-    ranked = None if described.rank is None else types.shape_from([None] * described.rank)
-    if not described.operand:
-        yield Typed(described.dtype or "", ranked)
-        return
-    values = operands.get(described.operand, ())
-    sliced = value_of(attributes, described.sliced_count) if described.sliced_count else len(values)
-    if not 0 <= sliced <= len(values):
-        raise operator.error(
-            f"attribute `{described.sliced_count}` is {sliced}, but `{described.operand}` has "
-            f"{len(values)} values"
+class _Builder:
+    def __init__(self, scope: Scope, request: Request, name: str) -> None:
+        self._scope, self._request, self._name = scope, request, name
+        call = request.as_call(request.inputs(), 0)
+        self._signature = signature(call, name)
+        described = (self._signature.inputs or ()) if self._signature else ()
+        for entry in described:
+            counts = call.integers(entry.sliced_count) if entry.sliced_count else None
+            given = sum(slot.parameter.name == entry.operand for slot in call.input_slots())
+            if counts and not 0 <= counts[0] <= given:
+                raise request.error(
+                    f"attribute `{entry.sliced_count}` is {counts[0]}, but `{entry.operand}` has "
+                    f"{given} values"
+                )
+        # Loop's counter and condition, which the core lets other models give any shape.
+        scalars = [Passed(Known(p.known.type, ())) for p in passed_to(call, name)]
+        fixed = sum(entry.rank == 0 and not entry.operand for entry in described)
+        self._passed = [*scalars[:fixed], *passed_to(call, name)[fixed:]]
+
+    def build(self, given: Any) -> tuple[ir.Graph, Subgraph]:
+        if isinstance(given, onnx.GraphProto):
+            return self._from_proto(given)
+        if self._signature is None or self._signature.inputs is None:
+            raise self._error("must be a GraphProto, since the schema omits what it takes")
+        graph = self._for_every_round(given)
+        inputs, outputs = (tuple(map(known_of, values)) for values in (graph.inputs, graph.outputs))
+        return graph, Subgraph(inputs, outputs)
+
+    def _error(self, problem: str) -> Exception:
+        return self._request.error(f"attribute `{self._name}` {problem}")
+
+    def _for_every_round(self, function: Callable[..., Any]) -> ir.Graph:
+        """Built for the first round's shapes, and again if a carried value leaves them."""
+        inputs = tuple(passed.known for passed in self._passed)
+        restore = self._scope.root.checkpoint(self._scope.names)
+        while True:
+            try:
+                graph = self._traced(function, inputs)
+                lasting = self._lasting(inputs, inputs, graph)
+            except Exception:
+                restore()
+                # The mistake may be one only in the shapes that the loop starts with.
+                if (lasting := self._probed(function, inputs)) == inputs:
+                    raise
+            if lasting == inputs:
+                return graph
+            restore()
+            inputs = lasting
+
+    def _probed(self, function: Callable[..., Any], inputs: Values) -> Values:
+        """What lasts of the inputs, found by giving each carried size a name and no value."""
+        named = tuple(
+            Known(known.type, tuple(f"carried {index} {axis}" for axis in range(len(known.shape))))
+            if passed.carried_by is not None and known.shape
+            else known
+            for index, (passed, known) in enumerate(zip(self._passed, inputs, strict=True))
         )
-    axes = iter(value_of(attributes, described.sliced_axes) or ())
-    for index, value in enumerate(values):
-        name, shape = types.type_of(value)
-        if described.takes == "element" and name.startswith("seq("):
-            name = name.removeprefix("seq(")[:-1]
-        elif described.takes == "slice" and index >= len(values) - sliced:
-            axis = next(axes, 0)
-            sizes = enumerate(shape or ())
-            shape = shape and types.shape_from(s for i, s in sizes if i != axis % len(shape or ()))
-        name = value_of(attributes, described.dtype_attribute) or name
-        yield Typed(name, shape if ranked is None else ranked)
-
-
-def carried_shapes(attribute: Attribute, graph: ir.Graph, operands: Operands) -> list[Any]:
-    """The shapes that a loop's carried values keep through every round.
-
-    The body was built for the first round. Where its results change shape, what was inferred
-    from those shapes is forgotten.
-    """
-    last = (attribute.graph_inputs or [GraphInput()])[-1]
-    if last.takes != "value" or last.rank is not None:
-        return []
-    before = [value.shape for value in operands.get(last.operand, ())]
-    after = [value.shape for value in graph.outputs[attribute.private_results :]]
-    kept = list(map(_common_shape, before, after))
-    if all(map(_same_shape, before, kept)):
-        return kept
-    ranks_hold = all(shape is not None for shape in kept)
-    made = [value for node in graph.all_nodes() for value in node.outputs]
-    nested = [value for subgraph in graph.subgraphs() for value in subgraph.inputs]
-    for value in (*graph.inputs[len(graph.inputs) - len(before) :], *made, *nested):
-        if value.shape is not None and value.const_value is None:
-            value.shape = _rank_only(value.shape) if ranks_hold else None
-    return [_rank_only(shape) if ranks_hold else None for shape in kept]
-
-
-def _rank_only(shape: Any) -> ir.Shape:
-    return types.shape_from([None] * len(shape))
-
-
-def _same_shape(a: ir.Shape | None, b: ir.Shape | None) -> bool:
-    return a is b or (a is not None and b is not None and a.dims == b.dims)
-
-
-def _common_shape(a: ir.Shape | None, b: ir.Shape | None) -> ir.Shape | None:
-    if a is None or b is None or len(a) != len(b):
-        return None
-    return types.shape_from(x if x == y else None for x, y in zip(a, b, strict=True))
-
-
-def from_proto(
-    operator: Operator, attribute: Attribute, proto: onnx.GraphProto, scope: Scope
-) -> ir.Graph:
-    """A name that the proto uses and does not define is that of a value in the graphs around it."""
-    free = sorted(_free_names(proto))
-    closed = onnx.GraphProto()
-    closed.CopyFrom(proto)
-    closed.input.extend(onnx.ValueInfoProto(name=name) for name in free)
-    graph = ir.serde.deserialize_graph(closed)
-    outer = {
-        value.name: value
-        for around in (reversed(scope.visible) if free else ())
-        for value in (
-            *around.inputs,
-            *around.initializers.values(),
-            *(value for node in around for value in node.outputs),
-        )
-    }
-    for name in reversed(free):
-        if name not in outer:
-            raise operator.error(
-                f"attribute `{attribute.name}` uses `{name}`, which names no value in the graph"
+        try:
+            return (
+                inputs
+                if named == inputs
+                else self._lasting(inputs, named, self._traced(function, named))
             )
-        for node, index in graph.inputs.pop().uses():
-            node.replace_input_with(index, outer[name])
-    return graph
+        except Exception:
+            return inputs
+
+    def _lasting(self, inputs: Values, seen: Values, graph: ir.Graph) -> Values:
+        """What also holds in the next round of a graph that was built for `seen`."""
+        lasting = list(inputs)
+        for index, (_, carried_by) in enumerate(self._passed):
+            if carried_by is not None and carried_by < len(graph.outputs):
+                known, after = inputs[index], known_of(graph.outputs[carried_by]).shape
+                meant = dict(zip(seen[index].shape or (), known.shape or (), strict=True))
+                after = after and tuple(meant.get(size, size) for size in after)
+                lasting[index] = Known(known.type, common_shape(known.shape, after))
+        return tuple(lasting)
+
+    def _traced(self, function: Callable[..., Any], inputs: Values) -> ir.Graph:
+        names = self._scope.names
+        inner = Scope(names.numbered(self._name), self._scope)
+        values = [inner.add_input(names.numbered(f"{self._name}_input"), k) for k in inputs]
+        with inner.entered(self._scope.root.prefix()):
+            returned = self._call(function, values)
+        for index, result in enumerate(returned):
+            try:
+                add_output(inner, result)
+            except literals.Unsuitable as problem:
+                raise self._request.error(f"result {index} of `{self._name}` {problem}") from None
+        return inner.graph
+
+    def _call(self, function: Callable[..., Any], values: list[Value]) -> Sequence[Any]:
+        try:
+            inspect.signature(function).bind(*values)
+        except TypeError:
+            listed = ", ".join(str(Known(known_of(value).type)) for value in values)
+            raise self._error(f"must take {len(values)} values ({listed})") from None
+        except ValueError:
+            pass  # Some built-in callables have no signature.
+        returned = function(*values)
+        if is_value(returned):
+            return [returned]
+        if not isinstance(returned, list | tuple):
+            raise self._error(f"must return a list or a tuple of values, not {returned!r}")
+        return returned
+
+    def _from_proto(self, proto: onnx.GraphProto) -> tuple[ir.Graph, Subgraph]:
+        """A name that the proto uses and does not define is that of a value around it."""
+        free = sorted(free_names(proto))
+        outer = self._outer_values() if free else {}
+        if missing := [name for name in free if name not in outer]:
+            raise self._error(f"uses `{missing[0]}`, which names no value in the graph")
+        closed = onnx.GraphProto()
+        closed.CopyFrom(proto)
+        closed.input.extend(onnx.ValueInfoProto(name=name) for name in free)
+        graph = foreign_graphs.to_ir(closed)
+        for name in reversed(free):
+            for node, index in graph.inputs.pop().uses():
+                node.replace_input_with(index, outer[name])
+        passed = fitted([Known(p.known.type) for p in self._passed], len(graph.inputs))
+        inputs = tuple(map(refined, passed, map(known_of, graph.inputs)))
+        outputs = tuple(map(known_of, graph.outputs))
+        if not all(known.type for known in outputs):
+            given = (*inputs, *(known_of(outer[name]) for name in free))
+            versions = self._scope.root.opsets.versions()
+            outputs = tuple(
+                map(refined, foreign_graphs.results_of(closed, given, versions), outputs)
+            )
+        return graph, Subgraph(inputs, outputs)
+
+    def _outer_values(self) -> dict[str | None, ir.Value]:
+        return {
+            value.name: value
+            for around in reversed(self._scope.visible)
+            for value in (
+                *around.inputs,
+                *around.initializers.values(),
+                *(value for node in around for value in node.outputs),
+            )
+        }
 
 
-def _free_names(graph: onnx.GraphProto) -> set[str]:
-    used: set[str] = set()
-    defined = {"", *(v.name for v in graph.input), *(t.name for t in graph.initializer)}
-    for node in graph.node:
-        used.update(node.input)
-        defined.update(node.output)
-        for attribute in node.attribute:
-            for subgraph in (attribute.g, *attribute.graphs):
-                used |= _free_names(subgraph)
-    return used - defined
+def add_output(scope: Scope, result: Any) -> None:
+    """Runtimes want each output to come from a node of the scope itself, and only once."""
+    value = nodes.in_scope(scope, result)
+    if value.graph is not scope.graph or value.producer() is None or value.is_graph_output():
+        value = nodes.add_implicit(scope, "Identity", value)
+    scope.graph.outputs.append(value)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias
+from collections.abc import Callable, Sequence
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
 
 import numpy as np
 import onnx_ir as ir
 from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
+from opforge import model as m
+from opforge._onnx.known import Known
 from opforge.runtime import dtypes
 from opforge.runtime._onnx import types
 from opforge.runtime._schema import CallError
@@ -17,14 +20,18 @@ from opforge.runtime._schema import CallError
 D = TypeVar("D", bound=dtypes.DType, default=Any)
 V = TypeVar("V", bound="Value", default=Any)
 
+# What Python's operators do. They call ONNX's, which make values, so the package fills this in.
+OPERATIONS: dict[str, Callable[..., Any]] = {}
+
 
 class Value(ir.Value):
     """An onnx-ir value. Maps and sparse tensors are of this class itself."""
 
-    __slots__ = ()
     # True of a result that was computed at once, and so belongs to no graph.
     _eager = False
     _data: Any = None
+    # What the core found, with the type, dtype and shape that onnx-ir was given for it.
+    _inferred: tuple[Known, Any, object, object] | None = None
 
     def numpy(self) -> Any:
         """The data: an array, a list for a sequence, a dict for a map, None if empty."""
@@ -49,39 +56,46 @@ class Value(ir.Value):
 class TensorSequence(Value, Generic[D]):
     """A sequence of tensors of one dtype."""
 
-    __slots__ = ()
-
 
 class OptionalValue(Value, Generic[V]):
     """A tensor or a sequence that may be empty."""
-
-    __slots__ = ()
-
-
-def _apply(symbol: str, *operands: Any) -> Any:
-    from opforge.runtime._onnx import arithmetic  # It calls operators, which make values.
-
-    return arithmetic.apply(symbol, *operands)
 
 
 class Tensor(Value, Generic[D]):
     """A tensor whose elements are of dtype D. Python's operators call ONNX's."""
 
-    __slots__ = ()
     # Has `array + tensor` come here, rather than go to numpy.
     __array_priority__ = 100
     __hash__ = object.__hash__
-    # On the result of `==` in a graph: what `in` and `index` expect its truth to be.
-    _identical: bool | None = None
+    # Indexing alone would make `a, b = op.Relu(x)` split a tensor, and hide the mistake.
+    __iter__: ClassVar[None] = None
 
     @property
     def element_type(self) -> type[D]:
         """The dtype as `opforge.runtime.dtypes` has it; `dtype` is onnx-ir's."""
-        name = types.name_from_ir(self.type)
+        name = known_of(self).dtype
         if not name:
             raise CallError(f"the dtype of `{self.name}` is unknown; set its `dtype`")
         found: type[D] = getattr(dtypes, name)
         return found
+
+    @property
+    def ndim(self) -> int:
+        """The number of its axes."""
+        if self.shape is None:
+            raise CallError(f"the rank of `{self.name}` is unknown; set its `shape`")
+        return len(self.shape)
+
+    @property
+    def sizes(self) -> tuple[Size, ...]:
+        """The size of each axis: an int where it is known, and else a scalar tensor."""
+        sizes: tuple[Size, ...] = OPERATIONS["sizes"](self)
+        return sizes
+
+    @property
+    def T(self) -> Tensor[D]:
+        """The tensor with its axes reversed."""
+        return _tensor("T", self)
 
     def numpy(self) -> NDArray[Any]:
         """The data of a tensor that was computed at once, or of a constant."""
@@ -96,7 +110,28 @@ class Tensor(Value, Generic[D]):
             return array.copy() if copy else array
 
     def __bool__(self) -> bool:
-        return bool(_apply("bool", self))
+        return bool(OPERATIONS["bool"](self))
+
+    def __float__(self) -> float:
+        return float(self._item())
+
+    def __int__(self) -> int:
+        return int(self._item())
+
+    def _item(self) -> Any:
+        array = self.numpy()
+        if array.size != 1:
+            raise CallError(f"only a tensor of one element is a number, and this has {array.size}")
+        return array.item()
+
+    def __len__(self) -> int:
+        size = self.shape[0] if self.shape else None
+        if not isinstance(size, int):
+            raise CallError("`len` needs a first axis of a known size; use `sizes`")
+        return size
+
+    def __getitem__(self, index: Index | tuple[Index, ...], /) -> Tensor[D]:
+        return _tensor("[]", self, index)
 
     def __add__(self, other: Operand[D], /) -> Tensor[D]:
         return _tensor("+", self, other)
@@ -196,7 +231,7 @@ class Tensor(Value, Generic[D]):
 
 
 def _tensor(symbol: str, *operands: Any) -> Tensor[Any]:
-    result: Tensor[Any] = _apply(symbol, *operands)
+    result: Tensor[Any] = OPERATIONS[symbol](*operands)
     return result
 
 
@@ -205,31 +240,50 @@ _Item = TypeVar("_Item")
 _Nested: TypeAlias = _Item | Sequence[_Item | Sequence[_Item | Sequence[_Item | Sequence[_Item]]]]
 Numbers: TypeAlias = NDArray[Any] | _Nested[complex | float | np.generic]
 Operand: TypeAlias = Tensor[D] | Numbers
-IntOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[int | np.integer[Any] | np.bool_]
+Size: TypeAlias = int | Tensor[dtypes.int64]
+_Whole: TypeAlias = int | np.integer[Any] | np.bool_
+IntOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[_Whole] | Sequence[_Whole | Size]
+Index: TypeAlias = IntOperand[dtypes.int64] | Tensor[dtypes.int32] | slice | EllipsisType | None
 AnyOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[complex | float | str | np.generic]
 
 
-def new_value(typed: types.Typed, name: str | None = None) -> Value:
+_CLASSES: dict[type, type[Value]] = {
+    m.SequenceType: TensorSequence,
+    m.OptionalType: OptionalValue,
+    m.MapType: Value,
+    m.SparseType: Value,
+}
+
+
+def new_value(known: Known, name: str | None = None) -> Value:
     """A value of the class that suits its type. One of unknown type is most likely a tensor."""
-    kind: type[Value] = Tensor
-    if "(" in typed.type:
-        head = typed.type.partition("(")[0]
-        kind = {"seq": TensorSequence, "optional": OptionalValue}.get(head, Value)
-    return kind(name=name, type=types.to_ir(typed.type), shape=typed.shape)
+    type_, shape = types.to_ir(known.type), types.shape_to_ir(known.shape)
+    value = _CLASSES.get(type(known.type), Tensor)(name=name, type=type_, shape=shape)
+    value._inferred = known, type_, type_ and type_.dtype, shape
+    return value
 
 
-def eager_value(type_: str, data: Any) -> Value:
-    shape = None if "(" in type_ else types.shape_from(data.shape)
-    value = new_value(types.Typed(type_, shape))
+def known_of(value: ir.Value) -> Known:
+    """What was inferred, unless a user or a pass has set the value's type or shape since."""
+    inferred: tuple[Known, Any, object, object] | None = getattr(value, "_inferred", None)
+    if inferred:
+        known, type_, dtype, shape = inferred
+        if value.shape is shape and value.type is type_ and (type_ is None or type_.dtype is dtype):
+            return known
+    return types.known_from_ir(value.type, value.shape)
+
+
+def eager_value(type_: m.Type, data: Any) -> Value:
+    value = new_value(Known(type_, data.shape if isinstance(type_, m.TensorType) else None))
     value._eager = True
     value._data = data
     return value
 
 
-def is_eager(value: ir.Value) -> bool:
-    return getattr(value, "_eager", False)
+def is_eager(value: object) -> bool:
+    return getattr(value, "_eager", False) is True
 
 
 def is_value(given: object) -> bool:
     # onnx-ir's values derive from a Protocol, which makes `isinstance` slow.
-    return ir.Value in type(given).__mro__
+    return type(given) is Tensor or ir.Value in type(given).__mro__

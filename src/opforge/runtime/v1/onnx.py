@@ -38,6 +38,7 @@ __all__ = [
     "Operator",
     "OptionalValue",
     "SequenceOperand",
+    "Several",
     "Slot",
     "SparseTensorProto",
     "Tensor",
@@ -50,8 +51,9 @@ __all__ = [
 ]
 
 DTypeLike: TypeAlias = type[DType]
-TensorData: TypeAlias = Array[Any] | np.generic | onnx.TensorProto | Tensor[Any]
+TensorData: TypeAlias = Array[Any] | np.generic | onnx.TensorProto | Tensor[Any] | float
 SequenceOperand: TypeAlias = TensorSequence[D] | Sequence[AnyOperand[D]]
+Several: TypeAlias = Sequence[Tensor[D] | Array[Any]]
 AnyValue: TypeAlias = Value | SequenceOperand[Any] | AnyOperand[Any] | Mapping[Any, Any]
 Branch: TypeAlias = Callable[[], Sequence[AnyValue]] | onnx.GraphProto
 Body: TypeAlias = Callable[..., Sequence[AnyValue]] | onnx.GraphProto
@@ -59,7 +61,7 @@ Body: TypeAlias = Callable[..., Sequence[AnyValue]] | onnx.GraphProto
 
 def bind(module: str, *, opset: int = 1, absent: Mapping[str, str] | None = None) -> None:
     """Makes a module's operators those of an opset. `absent` says why it lacks others."""
-    bind_module(module, calls.call, opset, absent or {})
+    bind_module(module, calls.call, opset, absent or {}, named=True)
 
 
 def require_opset(package: str, opset: int) -> None:

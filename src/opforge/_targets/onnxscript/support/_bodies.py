@@ -1,5 +1,7 @@
 """Runs operators that no runtime knows, through the functions that define them."""
 
+import base64
+import copy
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,6 +15,11 @@ from . import _schemas
 
 # The first with both local functions and 4-bit dtypes; onnxscript's own least.
 _IR_VERSION = 10
+# The first in which a function's attributes have defaults.
+_DEFAULTS_IR_VERSION = 9
+
+# By domain and name: an operator, and a copy of its body.
+_Needed = dict[tuple[str, str], tuple[_schemas.Definition, onnx.FunctionProto]]
 
 
 def with_bodies(model: onnx.ModelProto, *opsets: Opset) -> onnx.ModelProto:
@@ -20,30 +27,93 @@ def with_bodies(model: onnx.ModelProto, *opsets: Opset) -> onnx.ModelProto:
 
     Any ONNX runtime can then run it, with no kernels for those operators. Name the
     `opsets` that only branches and loops use, since onnxscript does not import those.
+    Raises ValueError where a body cannot keep its meaning in the model's opset.
     """
     whole = onnx.ModelProto()
     whole.CopyFrom(model)
     imports = {opset.domain: opset.version for opset in opsets} | _imports(model)
+    for function in whole.functions:
+        imports = _imports(function) | imports
+    needed: _Needed = {}
+    _gather(whole.graph.node, imports, needed)
+    for function in whole.functions:
+        own = _imports(function)
+        used = _gather(function.node, imports | own, needed) - own.keys()
+        for domain in sorted(used):
+            function.opset_import.add(domain=domain, version=imports[domain])
     present = {(function.domain, function.name) for function in whole.functions}
-    pending = [whole.graph.node, *(function.node for function in whole.functions)]
-    while pending:
-        for node in _all_nodes(pending.pop()):
-            opset = imports.get(node.domain, 0)
-            found = _schemas.find(node.domain, opset, node.op_type)
-            if found is None or found.body is None:
-                continue
-            # onnx's inliner, for one, overlooks the defaults of a function.
-            given = {attribute.name for attribute in node.attribute}
-            defaults = found.body.attribute_proto
-            node.attribute.extend(a for a in defaults if a.name not in given)
-            if (node.domain, node.op_type) not in present:
-                present.add((node.domain, node.op_type))
-                whole.functions.append(found.body)
-                pending.append(whole.functions[-1].node)
-                imports = _imports(found.body) | imports
+    added = [found for key, found in needed.items() if key not in present]
+    # Where the model has no opinion, the newest body has its way.
+    wanted = sorted(pair for _, body in added for pair in _imports(body).items())
+    imports = dict(wanted) | imports
+    for definition, body in added:
+        whole.functions.append(_moved(definition, body, imports))
+    if added:
+        whole.ir_version = max(whole.ir_version, _DEFAULTS_IR_VERSION)
     del whole.opset_import[:]
     whole.opset_import.extend(helper.make_opsetid(*o) for o in sorted(imports.items()))
     return whole
+
+
+def _gather(
+    nodes: Iterable[onnx.NodeProto],
+    imports: dict[str, int],
+    needed: _Needed,
+) -> set[str]:
+    """Notes the bodies that nodes need, callees first, and gives their domains."""
+    domains = set()
+    for node in _all_nodes(nodes):
+        key = node.domain, node.op_type
+        if node.domain not in imports:
+            history = _schemas.histories(node.domain).get(node.op_type, [])
+            if any(version.get("body") for version in history):
+                raise ValueError(
+                    f"the model calls {node.op_type}, but imports no opset of "
+                    f"{node.domain}; name one, as in `with_bodies(model, opset)`"
+                )
+            continue
+        found = _schemas.find(node.domain, imports[node.domain], node.op_type)
+        if found is None or found.body is None:
+            continue
+        domains.add(node.domain)
+        # onnx's inliner, for one, overlooks the defaults of a function.
+        given = {attribute.name for attribute in node.attribute}
+        defaults = found.body.attribute_proto
+        node.attribute.extend(a for a in defaults if a.name not in given)
+        if key not in needed:
+            body = copy.deepcopy(found.body)
+            needed[key] = found, body
+            _gather(body.node, _imports(body), needed)
+            needed[key] = needed.pop(key)
+        elif needed[key][0].body != found.body:
+            raise ValueError(f"the model needs two different bodies of {node.op_type}")
+    return domains
+
+
+def _moved(
+    definition: _schemas.Definition, body: onnx.FunctionProto, imports: dict[str, int]
+) -> onnx.FunctionProto:
+    """The body in the model's opsets, as the package's build worked it out."""
+    rewrites = []
+    for entry in body.opset_import:
+        opset, runs = imports[entry.domain], definition.moves.get(entry.domain)
+        if runs and opset != entry.version:
+            unknown = {"refusal": f"this package does not know opset {opset}"}
+            run = next((r for r in runs if r["first"] <= opset <= r["last"]), unknown)
+            if "refusal" in run:
+                raise ValueError(
+                    f"{body.name}: {run['refusal']}; write the model in opset "
+                    f"{entry.version}, or the body for opset {opset}"
+                )
+            rewrites += [run["nodes"]] if "nodes" in run else []
+        entry.version = opset
+    if len(rewrites) > 1:
+        raise ValueError(f"{body.name}: its body differs in two of the model's opsets")
+    for packed in rewrites:
+        del body.node[:]
+        body.MergeFromString(base64.b64decode(packed))
+        _gather(body.node, _imports(definition.body or body), {})
+    return body
 
 
 def _imports(owner: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
@@ -113,9 +183,9 @@ def _one_call(
         [helper.make_value_info(name, _type(value)) for name, value in feeds.items()],
         [onnx.ValueInfoProto(name=name) for name in outputs],
     )
-    opsets = _imports(definition.body)
-    opsets[schema.domain] = max(schema.since_version, opsets.get(schema.domain, 0))
-    imports = [helper.make_opsetid(*opset) for opset in opsets.items()]
+    # The bodies bring the other opsets.
+    opset = max(schema.since_version, _imports(definition.body).get(schema.domain, 0))
+    imports = [helper.make_opsetid(schema.domain, opset)]
     return helper.make_model(graph, opset_imports=imports, ir_version=_IR_VERSION)
 
 

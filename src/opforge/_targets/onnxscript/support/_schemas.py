@@ -16,11 +16,16 @@ _DTYPES = set(ir.DataType.__members__) & set(onnx.TensorProto.DataType.keys())
 
 
 class Definition(NamedTuple):
-    """`attributes` gives the graph's name for each keyword of the operator's method."""
+    """`attributes` gives the graph's name for each keyword of the operator's method.
+
+    `moves` has, by domain, runs of opsets in which the body stays, has other `nodes`,
+    or meets a `refusal`.
+    """
 
     schema: OpSchema
     attributes: dict[str, str]
     body: onnx.FunctionProto | None
+    moves: dict[str, list[dict[str, Any]]]
 
 
 @functools.cache
@@ -59,7 +64,7 @@ def find(domain: str, opset: int, name: str) -> Definition | None:
     names = {keyword: each[0] for keyword, each in version["attributes"].items()}
     body = base64.b64decode(version["body"])
     function = onnx.FunctionProto.FromString(body) if body else None
-    return Definition(schema, names, function)
+    return Definition(schema, names, function, version.get("moves", {}))
 
 
 def _slot(

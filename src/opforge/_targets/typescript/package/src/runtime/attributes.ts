@@ -75,6 +75,22 @@ function derived(
   return undefined;
 }
 
+const warned = new Set<string>();
+
+/** Whether ONNX Runtime takes a value that the opset does not list. If so, it warns once. */
+function tolerates(operator: Operator, attribute: Attribute, item: unknown): boolean {
+  if (typeof item !== "string") return false;
+  const isChoice = (choice: string) => choice.toLowerCase() === item.toLowerCase();
+  const inOtherCase = attribute.toleratesCase && attribute.choices?.some(isChoice);
+  if (!inOtherCase && !attribute.tolerated?.includes(item)) return false;
+  const subject = `${operator.name}: ${attribute.name} is ${describe(item)}`;
+  if (!warned.has(subject)) {
+    warned.add(subject);
+    console.warn(`${subject}, which ONNX Runtime takes but the opset does not list`);
+  }
+  return true;
+}
+
 function given(operator: Operator, attribute: Attribute, options: Options): unknown {
   const key = attribute.key ?? attribute.name;
   const value = Object.hasOwn(options, key) ? options[key] : undefined;
@@ -85,7 +101,7 @@ function given(operator: Operator, attribute: Attribute, options: Options): unkn
   }
   const { choices, list } = attribute;
   const accepts = choices
-    ? (item: unknown) => choices.includes(item as string)
+    ? (item: unknown) => choices.includes(item as string) || tolerates(operator, attribute, item)
     : RULES[attribute.kind][1];
   if (list ? Array.isArray(value) && Array.from(value).every(accepts) : accepts(value)) {
     return value;

@@ -68,6 +68,10 @@ export interface Attribute {
   readonly required?: boolean;
   /** The only strings that it takes. */
   readonly choices?: readonly string[];
+  /** Strings outside the choices that ONNX Runtime takes. They give a warning. */
+  readonly tolerated?: readonly string[];
+  /** Whether the same goes for a choice in other capitals. */
+  readonly toleratesCase?: boolean;
   /** Sent when a call gives none. It is absent where the framework's own default serves. */
   readonly default?: unknown;
   /** The inputs whose dtype or length is its value. Callers do not give such an attribute. */
@@ -80,6 +84,8 @@ export interface Attribute {
 export interface Body {
   /** The opset of each domain that the functions use. */
   readonly opsets: readonly (readonly [domain: string, opset: number])[];
+  /** The first IR version that has every dtype which the functions name. */
+  readonly irVersion?: number;
   /** Serialized FunctionProtos in base64: the operator's own, and those that it calls. */
   readonly functions: readonly string[];
 }

@@ -4,10 +4,12 @@ import { BackendError, type Call } from "../../runtime/backend.js";
 import type { Attribute, AttributeKind } from "../../runtime/operator.js";
 import type { Tensor } from "../../runtime/tensor.js";
 import { bytesField, floatField, intField, message, messageField } from "../protobuf.js";
+import { FIRST_IR_VERSIONS } from "./codes.js";
 import { dtypeCode, rawData } from "./dtypes.js";
 import { parseSubgraph } from "./subgraph.js";
 
-const IR_VERSION = 10;
+// Every supported runtime loads this one, so only a newer dtype raises it.
+const USUAL_IR_VERSION = 10;
 
 /** For one value and for a list: the AttributeType, and the field of AttributeProto. */
 type Storage = readonly [type: number, field: number, listType: number, listField: number];
@@ -72,7 +74,22 @@ export function singleNodeModel({ call, inputs, outputCount, shaped }: Node): Ui
     // The runtime infers the types of the outputs.
     ...outputs.slice(0, outputCount).map((name) => messageField(12, [bytesField(1, name)])),
   ];
-  return message([intField(1, IR_VERSION), messageField(7, graph), ...imports(call, given)]);
+  const version = intField(1, irVersion(call, inputs, given));
+  return message([version, messageField(7, graph), ...imports(call, given)]);
+}
+
+/** The oldest that has the dtypes of the inputs, the attributes and the body. */
+function irVersion(call: Call, inputs: Node["inputs"], given: readonly Attribute[]): number {
+  const first = (dtype: string | number) => FIRST_IR_VERSIONS[dtypeCode(dtype)] ?? 1;
+  const ofAttributes = given.flatMap(({ name, kind }) =>
+    [call.attributes.get(name)].flat().map((value) => {
+      if (kind === "tensor") return first((value as Tensor).dtype);
+      return kind === "dtype" ? first(value as string) : 1;
+    }),
+  );
+  const ofInputs = inputs.map((input) => (input ? first(input.dtype) : 1));
+  const needed = [call.operator.body?.irVersion ?? 1, ...ofInputs, ...ofAttributes];
+  return needed.reduce((a, b) => Math.max(a, b), USUAL_IR_VERSION);
 }
 
 function protoDomain(domain: string): string {

@@ -1,0 +1,221 @@
+"""A whole model as something to call."""
+
+import functools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnx_ir as ir
+from google.protobuf.message import DecodeError
+
+from opforge import model as m
+from opforge._base.diagnostics import suggest
+from opforge._base.phrases import code, listed
+from opforge._onnx.calls import Values
+from opforge._onnx.check.declarations import disagreement
+from opforge._onnx.known import Known, Size, from_type_proto, refined
+from opforge._onnx.structure import all_nodes, graph_domain, imports_of
+from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
+from opforge.runtime._attributes import shown
+from opforge.runtime._onnx import calls, foreign_graphs, inference, literals, nodes
+from opforge.runtime._onnx.library import Library, callees_first
+from opforge.runtime._onnx.protos import InlinedCall
+from opforge.runtime._onnx.scope import CURRENT, Root, Scope
+from opforge.runtime._onnx.values import Value, eager_value, is_value, known_of
+from opforge.runtime._schema import CallError
+
+ModelSource = onnx.ModelProto | str | os.PathLike[str]
+
+
+class Inlined:
+    """Call it with the model's inputs, by name or in order. It gives a dict of the outputs."""
+
+    def __init__(self, root: Root, source: ModelSource) -> None:
+        self._root = root
+        model, folder = _loaded(source)
+        graph = model.graph
+        self._name = graph.name or "model"
+        if graph.sparse_initializer:
+            raise self._error("it has sparse initializers, which cannot be inlined")
+        self._declared = {entry.name: from_type_proto(entry.type) for entry in graph.input}
+        self._outputs = [(entry.name, from_type_proto(entry.type)) for entry in graph.output]
+        self._weights = {tensor.name: self._weight(tensor, folder) for tensor in graph.initializer}
+        self._imports = [
+            onnx.helper.make_opsetid(graph_domain(d), n) for d, n in imports_of(model).items()
+        ]
+        self._nodes, self._functions = graph.node, callees_first(model.functions)
+        for block in (graph.node, *(function.node for function in model.functions)):
+            for node in all_nodes(block):
+                node.domain = graph_domain(node.domain)
+                _load_attributes(node, folder)
+
+    def _error(self, problem: str) -> CallError:
+        return CallError(f"model `{self._name}`: {problem}")
+
+    def _weight(self, tensor: onnx.TensorProto, folder: Path | None) -> Value:
+        """Stored once, however often the model is inlined or called."""
+        root = self._root
+        if tensor.data_location == tensor.EXTERNAL:
+            if folder is None:
+                raise self._error("its weights are in another file; give the model's path instead")
+            if (from_tensor(tensor)[0].count or 0) <= MOST_INTEGERS:
+                _load(tensor, folder)
+        earlier = root.made.setdefault(("inlined", folder, tensor.name), [])
+        value: Value | None = next((value for other, value in earlier if other == tensor), None)
+        if value is None:
+            data = ir.serde.deserialize_tensor(tensor, folder or "")
+            known = from_tensor(tensor)[0]
+            with root.lock:
+                value = root.add_initializer(
+                    root.names.unique(root.prefix() + tensor.name), known, data
+                )
+            earlier.append((tensor, value))
+        return value
+
+    def __call__(self, /, *in_order: Any, **by_name: Any) -> dict[str, Any]:
+        scope = CURRENT.get().scope
+        if scope is None or scope.root is not self._root:
+            raise self._error(f"call it inside `with` of graph `{self._root.graph.name}`")
+        given = self._by_name(in_order, by_name)
+        values = self._weights | {name: self._input(scope, name, given[name]) for name in given}
+        # The model's names for sizes mean nothing here, and could differ from call to call.
+        sizes: dict[Size, Size] = {}
+        for name in given:
+            pairs = zip(
+                self._declared[name].shape or (), known_of(values[name]).shape or (), strict=False
+            )
+            sizes.update((own, size) for own, size in pairs if isinstance(own, str))
+        inputs = tuple(
+            refined(known_of(value), _renamed(self._declared.get(name, Known()), {}))
+            for name, value in values.items()
+        )
+        body = onnx.FunctionProto(
+            input=values,
+            node=self._nodes,
+            output=[name for name, _ in self._outputs],
+            opset_import=self._imports,
+        )
+        found, walked = inference.walked([body, *self._functions], inputs, {})
+        if misfits := [p for p in inference.errors(walked) if p.rule == "shape-mismatch"]:
+            raise self._error(inference.problem_text(misfits[0]))
+        declared = (_renamed(known, sizes) for _, known in self._outputs)
+        with self._root.lock:
+            self._root.opsets.suggest(self._imports)
+            outputs = tuple(map(refined, found, declared))
+            label, results = nodes.named_results(scope, self._name, None, outputs)
+            node = InlinedCall("", self._name, values.values(), outputs=results, name=label)
+            node.expand = functools.partial(self._expand, body, inputs, f"{label}/")
+            scope.graph.append(node)
+        return dict(zip(body.output, results, strict=True))
+
+    def _by_name(self, in_order: tuple[Any, ...], by_name: dict[str, Any]) -> dict[str, Any]:
+        required = [name for name in self._declared if name not in self._weights]
+        has = f"its inputs are {listed(map(code, required)) if required else 'none'}"
+        if len(in_order) > len(required):
+            raise self._error(f"got {len(in_order)} inputs; {has}")
+        given = dict(zip(required, in_order, strict=False))
+        for name in by_name:
+            if name in given:
+                raise self._error(f"the input {code(name)} is given twice")
+            if name not in self._declared:
+                raise self._error(f"it has no input {code(name)}; {suggest(name, required) or has}")
+        given |= by_name
+        if missing := [name for name in required if name not in given]:
+            raise self._error(f"{listed(map(code, missing))} must be given; {has}")
+        return given
+
+    def _input(self, scope: Scope, name: str, given: Any) -> Any:
+        declared = self._declared[name]
+        try:
+            if isinstance(given, list | tuple) and any(map(is_value, given)) and declared.dtype:
+                given = calls.stack(given)
+            elif not is_value(given):
+                given = _as_value(given, declared.type)
+            value = nodes.in_scope(scope, given)
+        except literals.Unsuitable as problem:
+            raise self._error(f"the input {code(name)} {problem}") from None
+        if conflict := disagreement(known_of(value), declared):
+            raise self._error(f"the input {code(name)} is {conflict[1]}, but must be {conflict[2]}")
+        return value
+
+    def _expand(
+        self, body: onnx.FunctionProto, inputs: Values, prefix: str, library: Library
+    ) -> ir.Graph:
+        what = f"model `{self._name}`"
+        names: dict[tuple[str, str, str], str] = {}
+        functions = []
+        for original in self._functions:
+            function = library.moved(what, original)
+            function.overload = ""
+            _rename_calls(function, names)
+            names[original.domain, original.name, original.overload] = library.add(function)
+            functions.append(function)
+        moved = library.moved(what, body, inputs)
+        _rename_calls(moved, names)
+        graph = foreign_graphs.typed_graph([moved, *functions], inputs)
+        for node in graph.all_nodes():
+            node.name = prefix + (node.name or node.op_type)
+            for value in node.outputs:
+                value.name = value.name and prefix + value.name
+        return graph
+
+
+def _loaded(source: ModelSource) -> tuple[onnx.ModelProto, Path | None]:
+    """A model of our own, and the folder of its external data."""
+    if isinstance(source, onnx.ModelProto):
+        model = onnx.ModelProto()
+        model.CopyFrom(source)
+        return model, None
+    if not isinstance(source, str | os.PathLike):
+        raise CallError(f"`inline` takes a ModelProto or a path, not {shown(source)}")
+    try:
+        model = onnx.load(source, load_external_data=False)
+    except (DecodeError, onnx.parser.ParseError) as error:
+        raise CallError(f"{source} is not an ONNX model: {error}") from None
+    if not model.graph.output:
+        raise CallError(f"{source} is not an ONNX model: it has no outputs")
+    return model, Path(source).absolute().parent
+
+
+def _load(tensor: onnx.TensorProto, folder: Path) -> None:
+    tensor.raw_data = ir.serde.deserialize_tensor(tensor, folder).tobytes()
+    tensor.ClearField("external_data")
+    tensor.ClearField("data_location")
+
+
+def _load_attributes(node: onnx.NodeProto, folder: Path | None) -> None:
+    """Only the main graph's weights can stay in their file until the model is saved."""
+    for attribute in node.attribute if folder else ():
+        graphs = (attribute.g, *attribute.graphs)
+        for tensor in (
+            attribute.t,
+            *attribute.tensors,
+            *(t for g in graphs for t in g.initializer),
+        ):
+            if folder and tensor.data_location == tensor.EXTERNAL:
+                _load(tensor, folder)
+
+
+def _as_value(data: Any, type_: m.Type | None) -> Any:
+    match type_:
+        case m.TensorType(str(dtype)):
+            return eager_value(type_, literals.convert(literals.read(data), dtype))
+        case m.SequenceType(element) if isinstance(data, list | tuple):
+            return eager_value(type_, [d if is_value(d) else _as_value(d, element) for d in data])
+        case m.OptionalType(element):
+            return eager_value(type_, None if data is None else _as_value(data, element))
+    raise literals.Unsuitable(f"must be a value of the graph, not {shown(data)}")
+
+
+def _renamed(known: Known, sizes: Mapping[Size, Size]) -> Known:
+    shape = known.shape and tuple(s if isinstance(s, int) else sizes.get(s) for s in known.shape)
+    return Known(known.type, shape)
+
+
+def _rename_calls(function: onnx.FunctionProto, names: Mapping[tuple[str, str, str], str]) -> None:
+    for node in all_nodes(function.node) if names else ():
+        if name := names.get((node.domain, node.op_type, node.overload)):
+            node.op_type = name
+            node.ClearField("overload")

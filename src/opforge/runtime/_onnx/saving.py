@@ -1,0 +1,73 @@
+"""Writes a model to a file, with one weight in memory at a time."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import onnx
+
+from opforge._base import atomic
+from opforge._base.diagnostics import OpforgeError
+from opforge._onnx.weightless import encoded_varint
+from opforge.runtime._onnx.export import Draft
+from opforge.runtime._schema import CallError
+
+_PROTOBUF_LIMIT = 2**31 - 1
+# Runtimes map a weight into memory only if it starts at a multiple of this, Windows' granularity.
+_ALIGNMENT = 2**16
+_WORTH_ALIGNING = 2**20
+_GRAPH = onnx.ModelProto.GRAPH_FIELD_NUMBER
+_INITIALIZER = onnx.GraphProto.INITIALIZER_FIELD_NUMBER
+_RAW_DATA = onnx.TensorProto.RAW_DATA_FIELD_NUMBER
+
+
+def save(draft: Draft, path: Path, *, external_data: bool) -> None:
+    """Neither file is replaced until both are written."""
+    try:
+        with atomic.replacing(path) as stream:
+            if not (external_data and draft.weights):
+                _write_whole(draft, stream)
+                return
+            beside = path.with_name(f"{path.name}.data")
+            with atomic.replacing(beside) as data_stream:
+                for header, data in draft.weights:
+                    _write_external(header, data, beside.name, data_stream)
+                    draft.model.graph.initializer.append(header)
+                stream.write(draft.model.SerializeToString())
+                stream.flush()
+    except OpforgeError as error:
+        raise OSError(str(error)) from None
+
+
+def _write_whole(draft: Draft, stream: BinaryIO) -> None:
+    """A field's length comes before it, and is known from the weights' shapes."""
+    graph = draft.model.graph.SerializeToString()
+    draft.model.ClearField("graph")
+    openings = []
+    for header, data in draft.weights:
+        start = header.SerializeToString() + _field_start(_RAW_DATA, data.nbytes)
+        openings.append(_field_start(_INITIALIZER, len(start) + data.nbytes) + start)
+    size = len(graph) + sum(map(len, openings)) + sum(data.nbytes for _, data in draft.weights)
+    head = draft.model.SerializeToString() + _field_start(_GRAPH, size)
+    if len(head) + size > _PROTOBUF_LIMIT:
+        raise CallError(
+            f"the model has {size / 1e9:.1f} GB, and one ONNX file holds 2 GiB; "
+            "save it with `external_data=True`"
+        )
+    stream.write(head + graph)
+    for opening, (_, data) in zip(openings, draft.weights, strict=True):
+        stream.write(opening)
+        stream.write(data.tobytes())
+
+
+def _write_external(header: onnx.TensorProto, data: Any, name: str, stream: BinaryIO) -> None:
+    if data.nbytes >= _WORTH_ALIGNING:
+        stream.write(bytes(-stream.tell() % _ALIGNMENT))
+    header.data_location = header.EXTERNAL
+    for key, value in ("location", name), ("offset", stream.tell()), ("length", data.nbytes):
+        header.external_data.add(key=key, value=str(value))
+    stream.write(data.tobytes())
+
+
+def _field_start(number: int, size: int) -> bytes:
+    """What protobuf puts before `size` bytes of a string or a message."""
+    return encoded_varint(number << 3 | 2) + encoded_varint(size)
