@@ -115,14 +115,20 @@ def parse_document(source: str | bytes, file: str, *, positions: bool = True) ->
 def parse_tolerantly(text: str, file: str) -> Document:
     """For an editor: the sound parts of any text, all its errors, and the place of everything."""
     source = Source(_HALF_A_CHARACTER.sub("\ufffd", text), file)
-    return _document(source, positions=True, tolerant=True)
+    document = _document(source, positions=True, tolerant=True)
+    if document.errors and text.count("{") > text.count("}"):
+        return _document(source, positions=True, tolerant=True, lacks_a_brace=True)
+    return document
 
 
-def _document(source: Source, *, positions: bool, tolerant: bool) -> Document:
+def _document(
+    source: Source, *, positions: bool, tolerant: bool, lacks_a_brace: bool = False
+) -> Document:
     def read(proto: Root) -> Document:
         # A function always keeps them, so that whoever wanted a model can point at it.
         places = Positions() if positions or isinstance(proto, FunctionProto) else None
         scanner = Scanner(source, places, detailed=tolerant, tolerant=tolerant)
+        scanner.lacks_a_brace = lacks_a_brace
         parser.parse(scanner, proto)
         return Document(scanner, proto)
 

@@ -151,6 +151,10 @@ class Page:
         if self.has_comments:
             self.above(item.path, indent)
         item.write_notes(self, indent)
+        self.finish_line(item, indent, has_comma)
+
+    def finish_line(self, item: Item, indent: i64, has_comma: bool = False) -> None:
+        """What follows the comments above an item."""
         self.newline(indent)
         item.write(self, indent)
         if has_comma:
@@ -216,6 +220,10 @@ class Page:
             self.buffer.append(ord(","))
             self.buffer.append(ord(" "))
         write_i64_le(self._word_starts, self.size())
+
+    def gives_up(self, start: i64) -> bool:
+        """Whether a list of numbers that is being tried on one line is already too long."""
+        return self.is_trying and self.size() - start > SHORT
 
     def close_words(self, start: i64, brackets: bytes, indent: i64, row: int = 0) -> bool:
         """Wraps a long list, by a tensor's own rows where they fit. Returns whether it is short."""

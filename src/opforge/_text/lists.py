@@ -61,6 +61,27 @@ class Items:
         self._needs_comma = False
 
 
+@final
+@mypyc_attr(acyclic=True)
+class Names:
+    """A set of names. Most lists have only one, which then needs no set."""
+
+    def __init__(self) -> None:
+        self._first: str | None = None
+        self._others: set[str] | None = None
+
+    def add(self, name: str) -> bool:
+        """Returns whether it is new."""
+        if self._first is None:
+            self._first = name
+            return True
+        if self._others is None:
+            self._others = set()
+        is_new = name != self._first and name not in self._others
+        self._others.add(name)
+        return is_new
+
+
 def undo(scanner: Scanner, start: int, size: i64, depth: i64) -> None:
     """Takes back what was written, and the positions that were kept, from offset `start` on."""
     scanner.out.buffer.truncate(size)
@@ -78,7 +99,7 @@ def skip(scanner: Scanner, mistake: Mistake, start: int, resume: int, path: Path
     """Records the mistake of the text from `start`, and goes on at `resume`, or -1 for the end."""
     text = scanner.text
     end = len(text) if resume < 0 else resume
-    if scanner.tolerant:
+    if scanner.tolerant and resume >= 0:
         # A half-typed line takes the next ones for its own, and their mistakes mean nothing.
         _forget(scanner.mistakes, end)
         _forget(scanner.warnings, end)

@@ -11,7 +11,7 @@ from mypy_extensions import i64
 from opforge._base.diagnostics import suggest
 from opforge._text import fields, numbers, parse_tensors, parse_types, recovery
 from opforge._text.fields import SIZED, Attribute, Graph, Node, ValueInfo
-from opforge._text.lists import Items, skip, undo
+from opforge._text.lists import Items, Names, skip, undo
 from opforge._text.parse_notes import Notes, apply_notes, take_notes
 from opforge._text.scanner import ARROW, END_OF_TEXT, NUMBER, QUOTED, WORD, Mistake, Scanner
 from opforge._text.source import shown
@@ -26,6 +26,7 @@ from opforge._text.syntax import (
     INTS,
     KINDS,
     LIST_OF,
+    MESSAGE_DEPTH,
     STRING,
     TENSOR,
     TOO_DEEP,
@@ -194,6 +195,12 @@ def nodes(scanner: Scanner, tag: i64, owner: Path, proto: Any) -> None:
             skip(scanner, mistake, start, resume, path)
         if proto is not None and out.size() > _FLUSH_SIZE:
             scanner.flush(proto)
+    if (
+        scanner.lacks_a_brace
+        and proto is None
+        and recovery.is_outdented(scanner.text, opened, scanner.start)
+    ):
+        raise Mistake(opened, "this `{` is never closed")
     scanner.mark_end(path)
     scanner.advance()
     scanner.mark_detail(owner, opened, "node")
@@ -286,7 +293,7 @@ def _operator(scanner: Scanner, path: Path) -> None:
 def _attributes(scanner: Scanner, path: Path, node_start: i64) -> bool:
     """Returns whether there are any."""
     out, items = scanner.out, Items(scanner, ord(">"), scanner.step(path, "attribute"))
-    seen: set[str] = set()
+    seen = Names()
     count: i64 = 0
     while items.next():
         try:
@@ -306,10 +313,9 @@ def _attributes(scanner: Scanner, path: Path, node_start: i64) -> bool:
     return count > 0
 
 
-def check_unique_attribute(scanner: Scanner, start: i64, name: str, seen: set[str]) -> None:
-    if name in seen:
+def check_unique_attribute(scanner: Scanner, start: i64, name: str, seen: Names) -> None:
+    if not seen.add(name):
         scanner.report(start, f"the attribute {shown(name)} is given twice")
-    seen.add(name)
 
 
 def attribute(scanner: Scanner, path: Path) -> str:
@@ -389,7 +395,7 @@ def _arrow_follows_brackets(scanner: Scanner) -> bool:
     """Tells the graph `map (...) => ...` from the type `map(...)`."""
     before = scanner.previous_end
     depth: i64 = 0
-    while scanner.kind != END_OF_TEXT:
+    while scanner.kind != END_OF_TEXT and depth <= MESSAGE_DEPTH:
         kind = scanner.kind
         scanner.advance()
         if kind in (ord("("), ord("["), ord("<"), ord("{")):

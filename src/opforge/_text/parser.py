@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from opforge._base.diagnostics import suggest
 from opforge._text import fields, parse_graphs, parse_tensors, parse_types, recovery
 from opforge._text.fields import VARINT, Function, Opset, ValueInfo
-from opforge._text.lists import Items, skip
+from opforge._text.lists import Items, Names, skip
 from opforge._text.numbers import INT64
 from opforge._text.parse_notes import apply_notes, take_notes
 from opforge._text.scanner import END_OF_TEXT, NOTE_LINE, WORD, Mistake, Scanner, Stop
@@ -178,7 +178,7 @@ def _function(scanner: Scanner, path: Path, proto: Any) -> None:
 def _parameters(scanner: Scanner, path: Path) -> None:
     """A function's attributes. Each is a name, or an attribute that gives its default."""
     out, items = scanner.out, Items(scanner, ord(">"), scanner.step(path, "attribute"))
-    seen: set[str] = set()
+    seen = Names()
     counts = {"attribute": 0, "attribute_proto": 0}
     while items.next():
         has_default = scanner.kind == NOTE_LINE or scanner.peek() in (ord(":"), ord("="))

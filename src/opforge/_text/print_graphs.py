@@ -216,6 +216,8 @@ class AttributeItem(Item):
     def __init__(self, path: Path, attribute: Message, depth: i64) -> None:
         self.path = path
         self.attribute = attribute
+        # A tensor, graph or type, kept since an attribute may be written twice.
+        self._value: Item | None = None
         self.depth = depth
         kind = KIND_OF.get(attribute.integer(Attribute.TYPE))
         self.is_reference = attribute.find(Attribute.REF_ATTR_NAME)
@@ -268,15 +270,17 @@ class AttributeItem(Item):
         """It starts a new line if it has a comment above it."""
         if kind is GRAPH and page.is_trying:
             return False
-        path, size = page.step(self.path, kind.field), page.size()
-        item = _message_item(kind, path, self.attribute.child(kind.tag), self.depth + 1)
+        path, size, item = page.step(self.path, kind.field), page.size(), self._value
+        if item is None:
+            message = self.attribute.child(kind.tag)
+            item = self._value = _message_item(kind, path, message, self.depth + 1)
+        page.above(path, indent)
         item.write_notes(page, indent)
-        if page.size() == size and not (page.has_comments and path in page.comments.before):
+        if page.size() == size:
             page.put(b" ")
             return item.write(page, indent)
         if not page.is_trying:
-            page.buffer.truncate(size)
-            page.line(item, indent)
+            page.finish_line(item, indent)
         return False
 
     def _write_list(self, page: Page, kind: AttributeKind, of: AttributeKind, indent: i64) -> bool:
@@ -290,6 +294,8 @@ class AttributeItem(Item):
         if kind is INTS:
             start, more = page.open_words(b"[]"), attribute.find(Attribute.INTS)
             while more:
+                if page.gives_up(start):
+                    return False
                 page.word()
                 write_integer(page.buffer, attribute.value)
                 more = attribute.next(Attribute.INTS)

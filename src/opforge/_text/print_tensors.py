@@ -36,6 +36,8 @@ def write_numbers(page: Page, brackets: bytes, numbers: Numbers, indent: i64, ro
         page.put(brackets[1:])
         return False
     for index in range(count):
+        if page.gives_up(start):
+            return False
         page.word()
         if not storage.is_float:
             write_integer(page.buffer, numbers.integer(index))

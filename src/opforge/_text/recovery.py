@@ -12,9 +12,7 @@ from opforge._base.limits import NESTING
 _LINE_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*'
 # The next line that has more than a comment, with its indentation.
 _NEXT_LINE = r"\n(?:[ \t\r]*(?:#.*)?\n)*(?P<indent>[ \t]*)"
-# A long tensor is passed over in one match.
-_NUMBERS = r'\{[^{}"#=()<>]*+\}'
-_STRUCTURE = re.compile(rf'{_LINE_STRING}"?|#.*|[=-]>|{_NUMBERS}|{_NEXT_LINE}|[][(){{}}<>,]')
+_STRUCTURE = re.compile(rf'{_LINE_STRING}"?|#.*|[=-]>|{_NEXT_LINE}|[][(){{}}<>,]')
 _UNCLOSED_STRING = re.compile(rf'#.*|{_LINE_STRING}(?P<closed>"?)')
 _COMMENTS = re.compile(r"(?:\s*#.*)*\s*")
 _INDENT = re.compile(r"[ \t]*")
@@ -45,6 +43,12 @@ def indentation(text: str, offset: int) -> tuple[int, bool]:
     return first - line, first == offset
 
 
+def is_outdented(text: str, opener: int, closer: int) -> bool:
+    """Whether a bracket starts its line further left than the line of its opener starts."""
+    column, starts_line = indentation(text, closer)
+    return starts_line and column < indentation(text, opener)[0]
+
+
 def _structure(
     text: str, start: int, column: int
 ) -> Iterator[tuple[str, re.Match[str], list[str]]]:
@@ -59,7 +63,7 @@ def _structure(
             and (end := _after_braces(text, match, column))
         ):
             offset = end
-        elif sign in _CLOSER_OF and offset == match.start() + 1:
+        elif sign in _CLOSER_OF:
             awaited.append(_CLOSER_OF[sign])
         elif sign in ",\n" or sign in _CLOSERS:
             yield sign, match, awaited

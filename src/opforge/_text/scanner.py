@@ -76,6 +76,8 @@ class Scanner:
         self.positions = positions
         self.detailed = detailed
         self.tolerant = tolerant
+        # Where a brace is known to be missing, one that is indented too little closes no subgraph.
+        self.lacks_a_brace = False
         # Diagnostics by their offset.
         self.mistakes: dict[int, Any] = {}
         self.warnings: dict[int, Any] = {}

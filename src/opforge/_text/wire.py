@@ -94,12 +94,13 @@ class Writer:
         self.varint(tag)
         self.varint(value)
 
-    def sized(self, tag: i64, data: bytes) -> None:
+    def string(self, tag: i64, text: str) -> None:
+        if text.isascii():
+            self.ascii(tag, text, 0, len(text))
+            return
+        data = text.encode()
         self.integer(tag, len(data))
         self.buffer.write(data)
-
-    def string(self, tag: i64, text: str) -> None:
-        self.sized(tag, text.encode())
 
     def ascii(self, tag: i64, text: str, start: i64, end: i64) -> None:
         """A string field from a stretch of text that is all ASCII."""
@@ -162,11 +163,17 @@ class Message:
         self.start = first
         self.end = first
         self.present: i64 = 0
+        # The last run of fields with one tag, which a search need not walk to.
+        self.last_tag: i64 = 0
+        self.last_run = first
 
     def varint(self) -> i64:
         """The signed number at `end`, which moves past it."""
         offset = self.end
         byte: i64 = self.data[offset]
+        if byte <= 0x7F:
+            self.end = offset + 1
+            return byte
         value = byte & 0x7F
         shift: i64 = 7
         while byte > 0x7F:
@@ -192,6 +199,10 @@ class Message:
             if size <= 0x7F:
                 self.tag, self.start, self.end = tag, offset + 2, offset + 2 + size
                 return True
+        elif tag & 0x87 == VARINT:
+            self.tag, self.start, self.end = tag, offset + 1, offset + 1
+            self.value = self.varint()
+            return True
         self._read_field()
         return True
 
@@ -227,6 +238,9 @@ class Message:
         return self.present & bit(tag) != 0 and self._search(tag)
 
     def _search(self, tag: i64) -> bool:
+        if tag == self.last_tag:
+            self.end = self.last_run
+            return self.step()
         # protobuf writes fields in the order of their numbers, but those it does not know last.
         if self.tag >= tag or self.end >= self.last:
             self.rewind()
@@ -266,8 +280,15 @@ class Message:
 
 def message_at(data: bytes, first: i64, last: i64) -> Message:
     message = Message(data, first, last)
+    previous: i64 = 0
     while message.step():
-        message.present |= bit(message.tag)
+        if message.tag != previous:
+            previous = message.tag
+            # A field that is known only in part, such as an unknown enum, comes a second time.
+            if not message.present & bit(previous):
+                message.last_tag, message.last_run = previous, first
+            message.present |= bit(previous)
+        first = message.end
     return message
 
 
