@@ -7,7 +7,6 @@ from librt.strings import BytesWriter, read_f32_le, read_i32_le
 from mypy_extensions import i64
 
 from opforge._text.syntax import is_digit
-from opforge._text.wire import append
 
 # A double holds these powers of ten exactly, and any integer of this many digits.
 _POWERS: Final = [float(10**exponent) for exponent in range(23)]
@@ -90,10 +89,10 @@ def _write_digits(buffer: BytesWriter, value: i64) -> None:
     if value >= 100:
         _write_digits(buffer, value // 100)
         value %= 100
-        append(buffer, ord("0") + value // 10)
+        buffer.append(int(ord("0") + value // 10))
     elif value >= 10:
-        append(buffer, ord("0") + value // 10)
-    append(buffer, ord("0") + value % 10)
+        buffer.append(int(ord("0") + value // 10))
+    buffer.append(int(ord("0") + value % 10))
 
 
 def _write_zeros(buffer: BytesWriter, count: i64) -> None:

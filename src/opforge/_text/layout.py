@@ -15,7 +15,7 @@ SHORT: Final = 72
 STEP: Final = 2
 # The room for one line of a list of values.
 ROW: Final = WIDTH - 4
-_PIECE_SIZE: Final = 1 << 16
+_PIECE_SIZE: Final = 1 << 13
 # What a byte of a string can be.
 _ESCAPED: Final = 1
 _NOT_ASCII: Final = 2

@@ -8,7 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 from opforge._text import protos
 from opforge._text.fields import Tensor
 from opforge._text.storage import DATA_TAGS, STORAGE, Storage, pack, unpack
-from opforge._text.wire import Message, append, bit, bits, message_at
+from opforge._text.wire import Message, bit, bits, message_at
 
 DATA_BITS: Final[i64] = bits(*DATA_TAGS.values())
 # More numbers than this are worth the time that importing numpy takes.
@@ -83,6 +83,8 @@ def element_count(tensor: Message) -> int:
 
 def data_tag(tensor: Message) -> i64:
     """Which of a tensor's fields holds its data, or 0 unless just one does."""
+    if tensor.present & DATA_BITS == bit(Tensor.RAW_DATA) and tensor.find_filled(Tensor.RAW_DATA):
+        return Tensor.RAW_DATA
     found: i64 = 0
     tensor.rewind()
     while tensor.step():
@@ -95,13 +97,14 @@ def data_tag(tensor: Message) -> i64:
     return found
 
 
-def listed_numbers(tensor: Message) -> Numbers | None:
+def listed_numbers(tensor: Message, dtype: int) -> Numbers | None:
     """None where the tensor's data does not fit its dtype and shape."""
-    storage, tag = STORAGE.get(tensor.integer(Tensor.DATA_TYPE)), data_tag(tensor)
-    elements = element_count(tensor)
+    storage, elements = STORAGE.get(dtype), element_count(tensor)
+    tag = data_tag(tensor)
     if storage is None or elements <= 0 or (tag != Tensor.RAW_DATA and tag != storage.tag):
         return None
-    tensor.find(tag)
+    if tensor.tag != tag:
+        tensor.find(tag)
     data, start, end = tensor.data, tensor.start, tensor.end
     bits, count = storage.element_bits, storage.count(elements)
     if tag != Tensor.RAW_DATA and not storage.is_float:
@@ -131,7 +134,7 @@ def _narrowed(varints: Message, storage: Storage) -> bytes:
         if is_checked and not storage.low <= int(value) <= storage.high:
             return b""
         while size:
-            append(raw, value & 0xFF)
+            raw.append(int(value & 0xFF))
             value >>= 8
             size -= 1
     return raw.getvalue()
@@ -143,7 +146,7 @@ def raw_bytes(tensor: protos.TensorProto) -> bytes | None:
         raw: bytes = tensor.raw_data
         return raw or None
     wire: bytes = tensor.SerializeToString()
-    numbers = listed_numbers(message_at(wire, 0, len(wire)))
+    numbers = listed_numbers(message_at(wire, 0, len(wire)), tensor.data_type)
     if numbers is None:
         return None
     return pack(list(numbers.raw()), 6) if numbers.storage.element_bits == 6 else numbers.raw()

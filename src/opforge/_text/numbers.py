@@ -227,12 +227,12 @@ INT_ATTRIBUTE: Final = Integers("an int attribute", INT64.low, INT64.high, boole
 
 def only_integers_follow(scanner: Scanner) -> bool:
     """Whether the list that opens here has no decimal in it."""
-    offset = scanner.start + 1
-    while True:
-        character = scanner.at(offset)
+    text, offset = scanner.text, scanner.start + 1
+    while offset < len(text):
+        character: i64 = ord(text[offset])
         if is_digit(character) or ord("+") <= character <= ord("-") or character == ord(" "):
             offset += 1
-        elif character == ord("]") or character == ord("}") or character < 0:
+        elif character == ord("]") or character == ord("}"):
             return True
         elif character == ord("#"):
             line_end: i64 = scanner.text.find("\n", offset)
@@ -245,6 +245,7 @@ def only_integers_follow(scanner: Scanner) -> bool:
             offset += 5
         else:
             return chr(character) not in ".eEiInN"
+    return True
 
 
 def write_numbers(scanner: Scanner, closer: str, kind: NumberKind) -> int:

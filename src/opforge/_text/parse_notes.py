@@ -79,10 +79,10 @@ def _write_usual(scanner: Scanner, notes: Notes, kind: MessageKind, name: str) -
             has_doc = True
         elif kind.name and not has_name and scanner.has('name: "', offset):
             real = scanner.text[offset + len('name: "') : last - 1]
-            if "\\" in real or not _looks_alike(kind, real, name):
+            offset, has_name = scanner.unescaped_end(offset + len('name: "')), True
+            if not _looks_alike(kind, real, name):
                 return False
-            offset = _string(scanner, kind.name, offset + len('name: "'), last)
-            has_name = True
+            out.string(kind.name, real)
         else:
             return False
         if offset != last:
@@ -99,6 +99,10 @@ def _looks_alike(kind: MessageKind, real: str, written: str) -> bool:
 def _string(scanner: Scanner, tag: i64, offset: i64, end: i64) -> i64:
     """Writes the string whose first character is here. Returns its end, or -1 if it is unusual."""
     out, text = scanner.out, scanner.text
+    plain_end = scanner.unescaped_end(offset)
+    if 0 <= plain_end <= end:
+        out.string(tag, text[offset : plain_end - 1])
+        return plain_end
     start, buffer = out.open(tag), out.buffer
     while offset < end:
         character = ord(text[offset])

@@ -25,6 +25,15 @@ def write_notes(
     if not (message.present & ~shown or always) or not page.with_notes:
         return
     size = page.size()
+    if (
+        page.is_trying
+        and kind.name
+        and not shown & bit(kind.name)
+        and message.find_filled(kind.name)
+    ):
+        # That there is a comment is all that matters yet.
+        page.newline(indent)
+        return
     if _write_usual(page, message, kind, shown, indent, always):
         return
     page.buffer.truncate(size)

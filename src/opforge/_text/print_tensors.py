@@ -104,7 +104,7 @@ class TensorItem(Item):
         )
         location, dtype = tensor.integer(Tensor.DATA_LOCATION), self.dtype
         self.is_external = location == EXTERNAL and tensor.find(Tensor.EXTERNAL_DATA)
-        self.numbers = None if self.is_external else listed_numbers(tensor)
+        self.numbers = None if self.is_external else listed_numbers(tensor, dtype)
         self.has_strings = dtype == STRING_DTYPE and not self.is_external and _lists_strings(tensor)
         self.is_exact = self.has_strings and are_utf8(tensor, Tensor.STRING_DATA)
         if self.numbers is not None:
@@ -112,7 +112,7 @@ class TensorItem(Item):
         self.shown = bit(Tensor.DIMS)
         if self.has_name:
             self.shown |= bit(Tensor.NAME)
-        if dtype in DTYPE_NAMES:
+        if self.numbers is not None or dtype in DTYPE_NAMES:
             self.shown |= bit(Tensor.DATA_TYPE)
         if self.is_external:
             self.shown |= bit(Tensor.EXTERNAL_DATA)

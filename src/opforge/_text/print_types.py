@@ -49,7 +49,7 @@ def _is_exact(type_: Message, depth: i64) -> bool:
         if inner.find(TensorType.SHAPE):
             shape = Message(inner.data, inner.start, inner.end)
             while shape.next(Shape.DIM):
-                if shape.inner().find_filled(Dimension.DENOTATION):
+                if _is_denoted(Message(shape.data, shape.start, shape.end)):
                     return False
         return is_exact and inner.integer(TensorType.ELEM_TYPE) in DTYPE_NAMES
     if kind == Type.OPAQUE_TYPE:
@@ -59,6 +59,13 @@ def _is_exact(type_: Message, depth: i64) -> bool:
     if inner.find(MapType.VALUE_TYPE if kind == Type.MAP_TYPE else SequenceType.ELEM_TYPE):
         return _is_exact(inner.inner(), depth + 2) and is_exact
     return is_exact
+
+
+def _is_denoted(dimension: Message) -> bool:
+    while dimension.step():
+        if dimension.tag == Dimension.DENOTATION:
+            return dimension.end > dimension.start
+    return False
 
 
 def write_dtype(page: Page, code: int) -> None:

@@ -57,7 +57,7 @@ class Positions:
 class Scanner:
     """Always holds the next token: its `kind`, and its `start` and `end` in the text.
 
-    `is_plain` says that a number is an integer, or that a name is ASCII with no escape.
+    `is_plain` says that a number is an integer, or that a name is surely ASCII with no escape.
     Paths are only built where positions are kept. Those inside nodes are kept only if `detailed`.
     """
 
@@ -92,6 +92,10 @@ class Scanner:
         self.previous_start: i64 = 0
         self.previous_end: i64 = 0
         self._unclosed_quote = self._length
+        self._is_ascii = self.text.isascii()
+        # The next backslash from some offset on, which is rarely near.
+        self._searched_from: i64 = 0
+        self._backslash: i64 = -1
         self.seek(0)
 
     def seek(self, offset: i64) -> None:
@@ -167,21 +171,32 @@ class Scanner:
 
     def _string(self, offset: i64) -> None:
         """Leaves a quote that is never closed as a token of its own."""
-        text, is_plain = self.text, True
         if offset > self._unclosed_quote:
             return
-        while offset < len(text):
-            character: i64 = ord(text[offset])
+        end = self.unescaped_end(offset)
+        if end >= 0:
+            self.kind, self.end, self.is_plain = QUOTED, end, self._is_ascii
+            return
+        while offset < self._length:
+            character: i64 = ord(self.text[offset])
             offset += 1
-            if character == ord('"'):
-                self.kind, self.end, self.is_plain = QUOTED, offset, is_plain
-                return
             if character == ord("\\"):
                 offset += 1
-                is_plain = False
-            elif character > 0x7F:
-                is_plain = False
+            elif character == ord('"'):
+                self.kind, self.end, self.is_plain = QUOTED, offset, False
+                return
         self._unclosed_quote = self.start
+
+    def unescaped_end(self, offset: i64) -> i64:
+        """The end of the string whose first character is here, or -1 if a backslash comes first."""
+        if not self._searched_from <= offset <= self._backslash:
+            self._searched_from, self._backslash = offset, self.text.find("\\", offset)
+            if self._backslash < 0:
+                self._backslash = self._length
+        quote: i64 = self.text.find('"', offset)
+        if 0 <= quote < self._backslash:
+            return quote + 1
+        return -1
 
     def _number(self, offset: i64, is_integer: bool) -> None:
         """A number takes any letters that follow it, so that `0x10` is refused as one word."""

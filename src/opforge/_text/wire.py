@@ -2,6 +2,8 @@
 
 Reaching one field through protobuf's Python API costs as much as onnx spends on a whole node. So
 the parser writes the wire form and the printer reads it, and protobuf converts it all at once.
+
+A byte is appended as `int(byte)`, for which mypyc makes a direct call that checks its range.
 """
 
 from typing import Final, final
@@ -14,8 +16,9 @@ from opforge._text.fields import FIXED_32, FIXED_64, GROUP_END, GROUP_START, SIZ
 # A size is not known when a message opens, so it gets room for the largest. A varint may be padded.
 _SIZE_ROOM: Final = 5
 _LARGEST_MESSAGE: Final = (1 << 31) - 1
-# Up to here, copying a byte at a time is quicker than making a slice.
-_SHORT: Final = 48
+# Up to these lengths, copying text or bytes in a loop is quicker than making a slice.
+_SHORT_BYTES: Final = 256
+_SHORT: Final = 12
 # All fields from this number on share one bit in a set of fields. ONNX has none of them.
 _LAST_BIT: Final = 60
 
@@ -35,14 +38,8 @@ def bits(*tags: i64) -> i64:
     return found
 
 
-def append(buffer: BytesWriter, value: i64) -> None:
-    # mypyc makes a direct call only for an `int`, and checks that it is a byte.
-    byte: int = value
-    buffer.append(byte)
-
-
 def copy(buffer: BytesWriter, data: bytes, start: i64, end: i64) -> None:
-    if end - start > 8 * _SHORT:
+    if end - start > _SHORT_BYTES:
         buffer.write(data[start:end])
         return
     while end - start >= 8:
@@ -77,20 +74,24 @@ class Writer:
 
     def varint(self, value: i64) -> None:
         if 0 <= value <= 0x7F:
-            append(self.buffer, value)
+            self.buffer.append(int(value))
             return
         if value < 0:
             # The tenth byte holds the sign.
             for _ in range(9):
-                append(self.buffer, value & 0x7F | 0x80)
+                self.buffer.append(int(value & 0x7F | 0x80))
                 value >>= 7
             value = 1
         while value > 0x7F:
-            append(self.buffer, value & 0x7F | 0x80)
+            self.buffer.append(int(value & 0x7F | 0x80))
             value >>= 7
-        append(self.buffer, value)
+        self.buffer.append(int(value))
 
     def integer(self, tag: i64, value: i64) -> None:
+        if 0 <= tag | value <= 0x7F:
+            self.buffer.append(int(tag))
+            self.buffer.append(int(value))
+            return
         self.varint(tag)
         self.varint(value)
 
@@ -202,6 +203,9 @@ class Message:
         elif tag & 0x87 == VARINT:
             self.tag, self.start, self.end = tag, offset + 1, offset + 1
             self.value = self.varint()
+            return True
+        elif tag & 0x87 == FIXED_32:
+            self.tag, self.start, self.end = tag, offset + 1, offset + 5
             return True
         self._read_field()
         return True
