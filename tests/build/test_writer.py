@@ -118,6 +118,41 @@ def test_a_dry_run_writes_nothing(tmp_path):
     assert snapshot(tmp_path) == {}
 
 
+class Killed(BaseException):
+    pass
+
+
+def killed_write(monkeypatch, folder, files, steps):
+    """Stops for good after `steps` changes to the folder, and cleans nothing up."""
+    left = iter(range(steps))
+
+    def mortal(method):
+        def call(*arguments, **options):
+            if next(left, None) is None:
+                raise Killed
+            return method(*arguments, **options)
+
+        return call
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(Writer, "__exit__", lambda *arguments: None)
+        for name in ("replace", "unlink"):
+            patch.setattr(Path, name, mortal(getattr(Path, name)))
+        write(folder, files)
+
+
+@pytest.mark.parametrize("first", range(5))
+@pytest.mark.parametrize("second", range(4))
+def test_builds_killed_at_any_step_leave_nothing_for_good(tmp_path, monkeypatch, first, second):
+    out, clean = tmp_path / "out", tmp_path / "clean"
+    write(out, {"gone": "1", "edited": "1"})
+    killed_write(monkeypatch, out, {"edited": "2", "new": "2"}, first)
+    killed_write(monkeypatch, out, {"edited": "3", "newer": "3"}, second)
+    for folder in (out, clean):
+        write(folder, {"last": "4"})
+    assert snapshot(out) == snapshot(clean)
+
+
 @pytest.fixture
 def earlier(tmp_path, opforge_cli):
     assert opforge_cli("build", "-i", "1", "-t", "site", "-o", tmp_path).returncode == 0
@@ -136,13 +171,15 @@ def test_a_full_disk_damages_nothing(tmp_path, earlier, opforge_cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_an_interrupt_damages_nothing(tmp_path, earlier, number, status):
     command = [sys.executable, "-m", "opforge", "build", "-o", str(tmp_path)]
     with subprocess.Popen(
         command,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as build:
         while build.poll() is None and not Path(tmp_path, ".opforge/site.drafts/5").exists():
             time.sleep(0.01)

@@ -66,6 +66,7 @@ def test_a_catalog_opens_however_it_was_saved(tmp_path, encoding):
         ('"name": "É"', '"name": 3', 20, "Expected `str`, got `int`"),
         ('"name": "É",', '"name": "É"', 21, "malformed"),
         ('"since": 1', '"since": 0', 11, "needs revisions, oldest first"),
+        ('"since": 1', '"since": 4', 15, "since 4, but the last opset of `d` is 1"),
     ],
 )
 def test_a_faulty_catalog_gets_a_located_error(tmp_path, old, new, line, cause):
@@ -75,6 +76,13 @@ def test_a_faulty_catalog_gets_a_located_error(tmp_path, old, new, line, cause):
         opforge.load(file)
     assert str(raised.value).startswith(f"{file}:{line}:")
     assert cause in str(raised.value)
+
+
+def test_format_1_gains_the_opset_in_which_an_operator_starts():
+    text = json_form.encode(SMALL).decode().replace('"format_version": 2', '"format_version": 1')
+    (domain,) = json_form.decode(text.replace('"since": 1', '"since": 4', 1), "c.json").domains
+    assert domain.opsets == (1, 4)
+    assert [operator.name for operator, _ in domain.valid_in(4)] == ["A", "É"]
 
 
 @given(st.integers(0, len(json_form.encode(SMALL)) - 3))

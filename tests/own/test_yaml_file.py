@@ -1,3 +1,4 @@
+import json
 import math
 from pathlib import Path
 
@@ -138,3 +139,20 @@ def test_any_text_loads_or_is_refused(source):
         assert load(source).location.line >= 1
     except OpforgeError as error:
         assert str(error).startswith("a.yaml")
+
+
+@given(
+    st.dictionaries(st.text("a😀"), st.lists(st.text('😀𝛼é\\ud83e0"\n\x7f'), max_size=3)),
+    st.sampled_from([None, 2, "\t"]),
+)
+def test_what_json_dumps_writes_is_read_back(document, indent):
+    assert yaml_file.to_python(load(json.dumps(document, indent=indent))) == document
+
+
+def test_a_surrogate_pair_is_an_escape_only_in_double_quotes_and_moves_no_place():
+    pair = r"\ud83d\ude00"
+    items = load(f"""["{pair} x", '{pair}', {pair}, y]""").items
+    assert [item.text for item in items] == ["😀 x", pair, pair, "y"]
+    assert (items[0].location_within(1, 3).column, items[3].location.column) == (16, 50)
+    with pytest.raises(OpforgeError, match=r"a\.yaml:1:\d+: error: not valid YAML"):
+        load(f'"{pair} \\ud83d"')

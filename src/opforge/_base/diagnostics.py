@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from opforge._base.phrases import inert
+
 
 class Location(NamedTuple):
     """A place in a file. Lines and columns count from 1; 0 means unknown."""
@@ -32,7 +34,7 @@ class Diagnostic(NamedTuple):
             lines.append(self.excerpt)
         if self.hint:
             lines.append(f"  hint: {self.hint}")
-        return "\n".join(lines)
+        return inert("\n".join(lines))
 
 
 class OpforgeError(Exception):

@@ -1,8 +1,15 @@
 """The small pieces that findings are worded from."""
 
+import re
 from collections.abc import Iterable
 
 _LONGEST = 120
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def inert(text: str) -> str:
+    """A registry's text, with nothing in it that a terminal would obey."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def code(text: str | bytes, *, whole: bool = False) -> str:

@@ -1,8 +1,7 @@
 """Puts a build's files into the output folder, all or nothing.
 
 Changed files are first written aside, and moved into place only when every one of them exists, so
-a failure or an interrupt leaves the earlier output whole. A manifest for each target records what
-was written, so that a later build removes its own stale files and no one else's.
+a failure or an interrupt leaves the earlier output whole.
 """
 
 import contextlib
@@ -24,8 +23,11 @@ from opforge._base.atomic import resolved
 from opforge._base.diagnostics import Location
 from opforge._base.diagnostics import OpforgeError
 from opforge._base.diagnostics import error_at
+from opforge._build.manifest import Manifest
 
 _STATE_FOLDER = ".opforge"
+# Windows has no SIGHUP.
+_STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @dataclass
@@ -58,8 +60,10 @@ class Writer:
     def __exit__(self, *exception: object) -> None:
         if self._dry_run:
             return
-        for target in self._batches:
-            shutil.rmtree(self._drafts_of(target), ignore_errors=True)
+        # A closed terminal often sends its signal twice.
+        with _uninterrupted():
+            for target in self._batches:
+                shutil.rmtree(self._drafts_of(target), ignore_errors=True)
         with contextlib.suppress(OSError):
             (self._folder / _STATE_FOLDER).rmdir()
             if not self._existed:
@@ -95,17 +99,25 @@ class Writer:
 
     def finish(self) -> dict[str, Batch]:
         with _uninterrupted():
-            earlier = {target: self._read_manifest(target) for target in self._batches}
+            manifests = {t: Manifest(self._folder / _STATE_FOLDER, t) for t in self._batches}
             for target, batch in self._batches.items():
-                batch.stale = [n for n, d in earlier[target].items() if self._is_stale(n, d, batch)]
+                written = manifests[target].written()
+                batch.stale = [n for n, d in written.items() if self._is_stale(n, d, batch)]
             if not self._dry_run:
-                # Manifests go first: they can fill the disk, and nothing after them can.
-                for target, batch in self._batches.items():
-                    if batch.digests != earlier[target]:
-                        self._write_manifest(target, batch.digests)
-                for batch in self._batches.values():
-                    self._move_into_place(batch)
+                self._commit(manifests)
         return self._batches
+
+    def _commit(self, manifests: dict[str, Manifest]) -> None:
+        try:
+            # Manifests go first: they can fill the disk, and nothing after them can.
+            for target, manifest in manifests.items():
+                manifest.draft(self._batches[target].digests, self._drafts_of(target))
+            for target, manifest in manifests.items():
+                manifest.announce()
+                self._move_into_place(self._batches[target])
+                manifest.settle()
+        except OSError as error:
+            raise cannot_write(Path(error.filename or self._folder), error) from None
 
     def _path(self, name: str) -> Path:
         """Names are UTF-8 on disk whatever the locale, because that is how links spell them."""
@@ -113,9 +125,6 @@ class Writer:
 
     def _drafts_of(self, target: str) -> Path:
         return self._folder / _STATE_FOLDER / f"{target}.drafts"
-
-    def _manifest_of(self, target: str) -> Path:
-        return self._folder / _STATE_FOLDER / f"{target}.json"
 
     def _is_inside(self, folder: Path) -> bool:
         return resolved(folder).is_relative_to(self._root)
@@ -144,7 +153,7 @@ class Writer:
         draft.write_bytes(data)
         return draft
 
-    def _is_stale(self, name: str, digest: str, batch: Batch) -> bool:
+    def _is_stale(self, name: str, digests: set[str], batch: Batch) -> bool:
         """A file that this target wrote, no longer writes, and nobody has edited since."""
         path = self._path(name)
         if (
@@ -160,23 +169,9 @@ class Writer:
                 twin = self._path(twin_name)
                 if twin.exists() and twin.samefile(path):
                     return False
-            return not path.is_symlink() and _digest(path.read_bytes()) == digest
+            return not path.is_symlink() and _digest(path.read_bytes()) in digests
         except (OSError, StopIteration):
             return False
-
-    def _read_manifest(self, target: str) -> dict[str, str]:
-        try:
-            return dict(json.loads(self._manifest_of(target).read_bytes())["files"].items())
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return {}
-
-    def _write_manifest(self, target: str, digests: dict[str, str]) -> None:
-        manifest = self._manifest_of(target)
-        manifest.parent.mkdir(parents=True, exist_ok=True)
-        if manifest.is_symlink():
-            manifest.unlink()
-        with replacing(manifest) as stream:
-            stream.write(json.dumps({"files": digests}, indent=0, sort_keys=True).encode() + b"\n")
 
     def _move_into_place(self, batch: Batch) -> None:
         for name in batch.stale:
@@ -203,14 +198,14 @@ def _is_plain_relative(name: str) -> bool:
 
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Holds Ctrl-C and termination back until the block has ended."""
+    """Holds Ctrl-C, termination and a closed terminal back until the block has ended."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
     held: list[int] = []
     handlers = {
         number: signal.signal(number, lambda number, frame: held.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
+        for number in _STOPS
     }
     try:
         yield

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import msgspec
+from msgspec.structs import replace
 
 from opforge._base.diagnostics import Location, error_at
 from opforge._base.phrases import code
@@ -71,10 +72,19 @@ def decode(text: str, file: str) -> Catalog:
     catalog = Catalog(
         sources=saved.sources, domains=saved.domains, kernels=saved.kernels, omitted=saved.omitted
     )
+    if version == 1:
+        catalog = replace(catalog, domains=tuple(map(_with_every_opset, catalog.domains)))
     for path, problem in _inconsistencies(catalog):
         place = _place(data, _offset_of_path(data, f"{code(path)}"), file)
         raise error_at(place, f"not a valid catalog: {problem}")
     return catalog
+
+
+def _with_every_opset(domain: Domain) -> Domain:
+    """Format 1 let a revision start after the last opset. Now such a start is an opset too."""
+    sinces = {revision.since for operator in domain.operators for revision in operator.revisions}
+    later = sorted(since for since in sinces if domain.opsets and since > domain.opsets[-1])
+    return replace(domain, opsets=(*domain.opsets, *later))
 
 
 def _inconsistencies(catalog: Catalog) -> Iterator[tuple[str, str]]:
@@ -97,6 +107,12 @@ def _inconsistencies(catalog: Catalog) -> Iterator[tuple[str, str]]:
                 yield (
                     f"{path}.operators[{o}]",
                     f"{code(operator.name)} needs revisions, oldest first",
+                )
+            elif domain.opsets and sinces[-1] > domain.opsets[-1]:
+                yield (
+                    f"{path}.operators[{o}].revisions[{len(sinces) - 1}].since",
+                    f"{code(operator.name)} has a revision since {sinces[-1]}, "
+                    f"but the last opset of {code(domain.name)} is {domain.opsets[-1]}",
                 )
             seen.add(operator.name)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from opforge._base.diagnostics import Diagnostic, suggest
-from opforge._base.phrases import counted
+from opforge._base.phrases import code, counted
 from opforge._cli.options import complete_source, format_option, source_options
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def _targets(spellings: tuple[str, ...]) -> list[str]:
     for name in names or [""]:
         if name not in TARGETS:
             advice = suggest(name, TARGETS) or f"the targets are {', '.join(TARGETS)}"
-            raise click.BadParameter(f"no target `{name}`; {advice}", param_hint="--targets")
+            raise click.BadParameter(f"no target {code(name)}; {advice}", param_hint="--targets")
     return names
 
 
@@ -34,7 +34,9 @@ def _complete_targets(ctx: click.Context, param: click.Parameter, begun: str) ->
 
 def _package(name: str) -> str:
     if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name) or name == "opforge":
-        raise click.BadParameter(f"`{name}` cannot name a Python package", param_hint="--package")
+        raise click.BadParameter(
+            f"{code(name)} cannot name a Python package", param_hint="--package"
+        )
     return name
 
 
@@ -114,7 +116,7 @@ def command(
         reading = read_sources(sources, **load_options)
         catalog, warnings = reading.catalog, _warnings(reading)
     for warning in warnings:
-        click.echo(terminal.inert(str(warning)), err=True)
+        click.echo(str(warning), err=True)
     if strict and warnings:
         click.echo(
             f"Nothing was written: --strict, and {counted(len(warnings), 'warning')}.", err=True

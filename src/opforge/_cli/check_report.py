@@ -7,6 +7,7 @@ import click
 from opforge._base.diagnostics import Diagnostic, Location
 from opforge._base.phrases import code, counted
 from opforge._cli import markup, terminal
+from opforge._cli.github import Annotation, workflow_commands
 
 
 def show(
@@ -24,8 +25,10 @@ def show(
     elif output_format == "markdown":
         click.echo("\n".join([summary, *([""] if everything else []), *map(_item, everything)]))
     else:
-        lines = map(_annotation, everything) if output_format == "github" else map(_text, found)
-        for line in lines:
+        in_github = output_format == "github"
+        for line in (
+            workflow_commands(map(_annotation, everything)) if in_github else map(_text, found)
+        ):
             click.echo(line)
         click.echo(summary, err=True)
 
@@ -33,7 +36,7 @@ def show(
 def _text(problem: Diagnostic) -> str:
     label = f" {problem.severity}:"
     colour = "red" if problem.severity == "error" else "yellow"
-    return terminal.inert(str(problem)).replace(label, click.style(label, colour, bold=True), 1)
+    return str(problem).replace(label, click.style(label, colour, bold=True), 1)
 
 
 def _path(problem: Diagnostic) -> str:
@@ -64,6 +67,6 @@ def _item(problem: Diagnostic) -> str:
     return f"- {code(str(problem.location), whole=True)} **{problem.severity}**: {text}"
 
 
-def _annotation(problem: Diagnostic) -> str:
+def _annotation(problem: Diagnostic) -> Annotation:
     message = "\n".join(_details(problem))
-    return markup.annotation(problem.severity, problem.rule, message, problem.location)
+    return Annotation(problem.severity, problem.rule, message, problem.location)

@@ -11,6 +11,7 @@ from opforge import model as m
 from opforge._base.diagnostics import Location
 from opforge._base.phrases import code, counted, listed
 from opforge._cli import markup, terminal
+from opforge._cli.github import Annotation, Level, workflow_commands
 from opforge._diff.catalogs import Finding
 from opforge._pages.summary import summary
 from opforge._readers.sources import FRAMEWORKS, split_opset
@@ -171,6 +172,10 @@ def _new_operators(report: Report, findings: list[Finding]) -> Iterator[str]:
 
 
 def _github(report: Report) -> Iterator[str]:
+    return workflow_commands(_annotations(report))
+
+
+def _annotations(report: Report) -> Iterator[Annotation]:
     file = split_opset(report.new.source)[0]
     places = _places(file, report.new.catalog)
     # What is gone is marked on another version of the operator, or else on the file.
@@ -183,8 +188,8 @@ def _github(report: Report) -> Iterator[str]:
             whom = f"\nBreaks {listed(change.breaks)}." if change.breaking else ""
             name = report.name(finding)
             message = f"{name}: {_message(finding)}{whom}"
-            level: markup.Level = "error" if change.breaking else "notice"
-            yield markup.annotation(level, f"{name}: {change.rule}", message, place)
+            level: Level = "error" if change.breaking else "notice"
+            yield Annotation(level, f"{name}: {change.rule}", message, place)
 
 
 def _places(source: str, catalog: m.Catalog) -> dict[tuple[str, str, int], Location]:

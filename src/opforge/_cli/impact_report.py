@@ -8,6 +8,7 @@ from opforge import model as m
 from opforge._base.diagnostics import Location
 from opforge._base.phrases import code, counted
 from opforge._cli import impact_json, markup, terminal
+from opforge._cli.github import Annotation, workflow_commands
 from opforge._models.impact.assessment import Assessment, ProviderVerdict, Verdict
 from opforge._models.impact.kernels import Gap
 from opforge._models.impact.operators import Consequence, OperatorImpact
@@ -27,7 +28,7 @@ def show(assessment: Assessment, output_format: str, everything: bool) -> None:
     if output_format == "json":
         terminal.echo_json(impact_json.report(assessment))
     elif output_format == "github":
-        for line in _github(assessment):
+        for line in workflow_commands(_github(assessment)):
             click.echo(line)
         click.echo(_summary(assessment), err=True)
     else:
@@ -197,13 +198,13 @@ def _markdown(assessment: Assessment, everything: bool) -> Iterator[str]:
             yield f"{'  ' * depth}- {markup.markdown(line)}"
 
 
-def _github(assessment: Assessment) -> Iterator[str]:
+def _github(assessment: Assessment) -> Iterator[Annotation]:
     def at_nodes(title: str, message: str, nodes: Sequence[structure.Path]) -> Iterator[str]:
         # A binary model has no lines, so one annotation names the nodes.
         if not assessment.file.document:
             message, nodes = f"{message}\n{_nodes(assessment, nodes)}", nodes[:1]
         for path in nodes[: impact_json.LISTED_NODES]:
-            yield markup.annotation("error", title, message, assessment.file.locate(path))
+            yield Annotation("error", title, message, assessment.file.locate(path))
 
     whole = Location(assessment.file.name)
     for operator in assessment.operators:
@@ -211,12 +212,12 @@ def _github(assessment: Assessment) -> Iterator[str]:
         for found in operator.consequences:
             yield from at_nodes(title, f"{_name(operator)}: {found.change.message}", found.nodes)
     for operator in _sections(assessment).get(_READ, ()):
-        yield markup.annotation("notice", f"{_name(operator)} {_versions(operator)}", _READ, whole)
+        yield Annotation("notice", f"{_name(operator)} {_versions(operator)}", _READ, whole)
     if verdict := assessment.runtime:
         for refusal in verdict.refusals:
-            yield markup.annotation("error", verdict.name, refusal, whole)
+            yield Annotation("error", verdict.name, refusal, whole)
         for gap in verdict.gaps:
             yield from at_nodes(verdict.name, f"{_name(gap)}: {gap.message}", gap.nodes)
         for provider in verdict.providers:
             for line in _gap_lines(assessment, provider.fallbacks):
-                yield markup.annotation("notice", f"{provider.name} falls back", line, whole)
+                yield Annotation("notice", f"{provider.name} falls back", line, whole)

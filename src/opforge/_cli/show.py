@@ -25,11 +25,13 @@ def command(name: str, sources: tuple[str, ...], output_format: str, **load_opti
     OP@N shows the revision that opset N has.
     """
     from opforge._cli import operator_report, terminal
-    from opforge._pages.lookup import find
+    from opforge._pages.lookup import find, wants_the_standard
     from opforge._readers.sources import load
 
     # Whoever names an operator wants it, hidden or not.
     catalog = load(*sources, **{**load_options, "hidden": True})
+    if wants_the_standard(catalog, name):
+        catalog = load("onnx", *sources, **{**load_options, "hidden": True})
     found = find(catalog, name)
     if output_format == "json":
         terminal.echo_json(operator_report.as_json(found))

@@ -8,12 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import click
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from opforge._base.phrases import inert as inert
 
-
-def inert(text: str) -> str:
-    """A registry's text, with nothing in it that a terminal would obey."""
-    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+# JSON escapes the other control characters itself.
+_HIGH_CONTROL = re.compile(r"[\x7f-\x9f]")
 
 
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -22,7 +20,8 @@ def columns(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def echo_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2, ensure_ascii=False))
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    click.echo(_HIGH_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 @contextlib.contextmanager

@@ -29,7 +29,7 @@ def find(catalog: m.Catalog, spelling: str) -> Found:
     ]
     matches += sorted(claims, key=lambda claim: name not in aliases(claim[0])[claim[1].name])
     # ONNX Runtime's own optimiser has a `Conv` too, and nobody means that one.
-    matches.sort(key=lambda match: match[1].latest.surface.visibility == "internal")
+    matches.sort(key=lambda match: _is_internal(match[1]))
     if not matches:
         known = (n for _, op in everything for n in (*op.latest.surface.endpoints, op.name))
         hint = suggest(name, known) or "`opforge list` names them all"
@@ -42,6 +42,20 @@ def find(catalog: m.Catalog, spelling: str) -> Found:
             f"{code(operator.name)} is not in opset {opset}; it was added in {first}"
         )
     return Found(domain, operator, revision, [f"{d.name}.{op.name}" for d, op in others])
+
+
+def wants_the_standard(catalog: m.Catalog, spelling: str) -> bool:
+    """Whether the name means a standard operator, of which a runtime's catalog has only kernels."""
+    if any(source.name == "onnx" for source in catalog.sources):
+        return False
+    name = re.sub(r"@[0-9]+$", "", spelling)
+    public = (pair for pair in catalog.operators() if not _is_internal(pair[1]))
+    has_kernels = any(kernel.domain == m.DEFAULT_DOMAIN for kernel in catalog.kernels)
+    return has_kernels and not any(name in _graph_names(*pair) for pair in public)
+
+
+def _is_internal(operator: m.Operator) -> bool:
+    return operator.latest.surface.visibility == "internal"
 
 
 def _graph_names(domain: m.Domain, operator: m.Operator) -> tuple[str, ...]:

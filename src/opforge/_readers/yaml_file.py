@@ -19,6 +19,7 @@ from opforge._base import files, limits
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._base.phrases import code
 from opforge._base.positions import Lines
+from opforge._readers import yaml_surrogates
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _CORE_TAG = "tag:yaml.org,2002:"
@@ -46,7 +47,9 @@ _OPENING = re.compile(r"""(?>(?:[&!]\S*\s+)*)(?:[|>].*|["'])?""")
 _INK = re.compile(r"[^ \t\n]")
 _INK_BY_QUOTE = {
     "'": re.compile(r"''|[^ \t\n]"),
-    '"': re.compile(r"(?P<blank>\\[ nt\t\n])|\\(?:x..|u.{4}|U.{8}|.)|[^ \t\n]"),
+    '"': re.compile(
+        r"(?P<blank>\\[ nt\t\n])|" + yaml_surrogates.PAIR + r"|\\(?:x..|u.{4}|U.{8}|.)|[^ \t\n]"
+    ),
 }
 
 
@@ -145,8 +148,8 @@ def load_all(path: Path, data: bytes) -> tuple[list[Node], list[Diagnostic]]:
         message = f"YAML cannot hold the control character U+{ord(control[0]):04X}"
         hint = "remove it, or write it as an escape in double quotes"
         raise error_at(document.location(control.start()), message, hint)
-    composer = _Composer(document)
     try:
+        composer = _Composer(document)
         roots = composer.documents()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, document) from None
@@ -172,7 +175,8 @@ class _Composer:
     def __init__(self, document: Lines) -> None:
         self.document = document
         self.duplicates: list[Diagnostic] = []
-        self._next_event: Any = _LOADER(document.text).get_event
+        text, self._unmasked = yaml_surrogates.masked(document.text, _LOADER)
+        self._next_event: Any = _LOADER(text).get_event
         # Each anchor's node, size and height; None while the node is still open.
         self._anchors: dict[str, tuple[Node, int, int] | None] = {}
         self._size = 0
@@ -205,11 +209,12 @@ class _Composer:
             tag = event.tag.replace(_CORE_TAG, "!!")
             hint = "put text that starts with `!` in quotes"
             raise self._error(event, f"the tag {code(tag)} means nothing here", hint)
-        offset = event.start_mark.index
+        offset, end = event.start_mark.index, event.end_mark.index
         if type(event) is yaml.ScalarEvent:
             self._size += 1 + len(event.value) // _CHARACTERS_IN_NODE
             plain = not event.style if event.tag is None else event.tag != f"{_CORE_TAG}str"
-            return Scalar(self.document, offset, event.value, plain)
+            text = self._unmasked.get(end, event.value) if event.style else event.value
+            return Scalar(self.document, offset, text, plain)
         self._size += 1
         self._reach(event, depth + 1)
         if type(event) is yaml.MappingStartEvent:
