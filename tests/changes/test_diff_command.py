@@ -60,6 +60,43 @@ def test_an_edit_in_place(diff):
     ]
 
 
+BODY = """\
+    body: |
+      <domain: "com.acme", opset_import: ["" : 21]>
+      Scale (X) => (Y) { Y = Abs(X) }
+"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags", "edited", "versioned"),
+    [
+        ("", "", 0, 0),
+        ("", "--fail-on body-changed", 1, 1),
+        ("", "--fail-on body-changed:in-place --ignore-rule body-changed", 1, 0),
+        ("", "--fail-on body-changed --ignore-operator Scale", 0, 0),
+        ('fail-on = ["body-changed:in-place"]', "--fail-on body-added", 1, 0),
+        ('fail-on = ["body-change"]', "", 2, 2),
+        ("", "--fail-on body-changed:always", 2, 2),
+    ],
+)
+def test_fail_on_stops_an_edit_to_a_released_body(run, setting, flags, edited, versioned):
+    other_body = BODY.replace("Abs", "Neg")
+    second = OPERATORS[OPERATORS.index("  - name: Scale") :].replace("since: 1", "since: 2")
+    Path("pyproject.toml").write_text(f"[tool.opforge.diff]\n{setting}\n")
+    Path("old.yaml").write_text(OPERATORS + BODY)
+    for ending, status in ((other_body, edited), (BODY + second + other_body, versioned)):
+        Path("new.yaml").write_text(OPERATORS + ending)
+        done = run("diff", "old.yaml", "new.yaml", *flags.split(), "--format", "github")
+        assert done.exit_code == status, done.output
+        assert done.stdout.startswith("::error") == (status == 1)
+
+
+def test_fail_on_shows_even_a_change_to_docs(diff):
+    options = OPERATORS.replace("Scales.", "Grows."), "--fail-on", "doc-changed"
+    assert "Changes that fail-on forbids\n  Scale" in diff(*options).stdout
+    assert [change["forbidden"] for change in changes(diff(*options, "--format", "json"))] == [True]
+
+
 def test_a_new_version_as_text(diff):
     done = diff(OPERATORS + SECOND_VERSION)
     assert done.exit_code == 1

@@ -80,6 +80,12 @@ class _WithSettings(click.Command):
 )
 @source_options
 @click.option("--package", default="ops", show_default=True, help="The generated package's name.")
+@click.option("--package-version", metavar="VERSION", help="The generated packages' version.")
+@click.option(
+    "--opforge-requirement",
+    metavar="REQUIREMENT",
+    help="Where pip finds opforge for the Python package, such as 'opforge @ git+URL'.",
+)
 @click.option(
     "--min-opset-version",
     type=click.IntRange(min=1),
@@ -94,6 +100,8 @@ def command(
     output: str,
     targets: tuple[str, ...],
     package: str,
+    package_version: str | None,
+    opforge_requirement: str | None,
     min_opset_version: int | None,
     check: bool,
     strict: bool,
@@ -111,7 +119,9 @@ def command(
     from opforge._targets.output import TargetOptions
 
     names = _targets(targets)
-    options = TargetOptions(_package(package), min_opset_version)
+    options = TargetOptions(
+        _package(package), min_opset_version, package_version, opforge_requirement
+    )
     with terminal.progress("reading"):
         reading = read_sources(sources, **load_options)
         catalog, warnings = reading.catalog, _warnings(reading)

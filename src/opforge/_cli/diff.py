@@ -19,6 +19,12 @@ from opforge._cli.options import format_option, source_options
     metavar="NAME",
     help="Name or domain/Name, with * and ? as wildcards. Repeatable.",
 )
+@click.option(
+    "--fail-on",
+    multiple=True,
+    metavar="RULE",
+    help="Also exit 1 on this rule; RULE:in-place spares new versions. Repeatable.",
+)
 @click.option("--old-python", metavar="EXE", help="As --python, for OLD alone.")
 @source_options
 @format_option("markdown", "github")
@@ -28,6 +34,7 @@ def command(
     docs: bool,
     ignore_rule: tuple[str, ...],
     ignore_operator: tuple[str, ...],
+    fail_on: tuple[str, ...],
     old_python: str | None,
     hidden: bool,
     output_format: str,
@@ -35,14 +42,15 @@ def command(
 ) -> None:
     """Compare the sources OLD and NEW, such as onnx@13 and onnx@21, or two files.
 
-    Exits with 1 when a change breaks models or the code that calls the bindings.
+    Exits with 1 when a change breaks models or the code that calls the bindings, or when
+    --fail-on names its rule.
     """
     from opforge._cli import diff_report
     from opforge._diff.catalogs import compare_catalogs
     from opforge._readers.sources import read_sources, split_opset
-    from opforge._settings.ignores import read_ignores
+    from opforge._settings.diff_policy import read_policy
 
-    ignores = read_ignores(ignore_rule, ignore_operator)
+    policy = read_policy(ignore_rule, ignore_operator, fail_on)
     # With everything loaded, an operator that became hidden is not taken for one that is gone.
     old_options = load_options | ({"python": old_python} if old_python else {})
     before, after = (
@@ -51,14 +59,15 @@ def command(
     )
     as_of_opset = any(split_opset(source)[1] is not None for source in (old, new))
     findings = compare_catalogs(before, after, history=not as_of_opset, internal=hidden)
-    kept = [finding for finding in findings if not ignores.cover(finding)]
-    shown = [finding for finding in kept if docs or not finding.change.docs_only]
+    kept = [finding for finding in findings if not policy.ignores(finding)]
+    shown = [f for f in kept if docs or not f.change.docs_only or policy.forbids(f)]
     report = diff_report.Report(
         old=diff_report.Side(old, before),
         new=diff_report.Side(new, after),
         findings=shown,
         ignored=len(findings) - len(kept),
         hidden_docs=len(kept) - len(shown),
+        forbids=policy.forbids,
     )
     diff_report.show(report, output_format)
-    sys.exit(1 if any(finding.change.breaking for finding in shown) else 0)
+    sys.exit(1 if any(f.change.breaking or policy.forbids(f) for f in shown) else 0)

@@ -1,7 +1,7 @@
 """What `diff` found, in each format."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from opforge._pages.summary import summary
 from opforge._readers.sources import FRAMEWORKS, split_opset
 
 _BREAKING, _NEW, _OTHER, _DOCS = "Breaking changes", "New operators", "Other changes", "Docs"
+_FORBIDDEN = "Changes that fail-on forbids"
 
 
 class Side(NamedTuple):
@@ -39,6 +40,7 @@ class Report(NamedTuple):
     findings: Sequence[Finding]
     ignored: int
     hidden_docs: int
+    forbids: Callable[[Finding], bool]
 
     def name(self, finding: Finding) -> str:
         """The main domain goes without saying."""
@@ -49,7 +51,11 @@ class Report(NamedTuple):
 
 def show(report: Report, output_format: str) -> None:
     if output_format == "json":
-        changes = [_json(f) for group in _sections(report).values() for f in group]
+        changes = [
+            _json(f) | ({"forbidden": True} if report.forbids(f) else {})
+            for group in _sections(report).values()
+            for f in group
+        ]
         terminal.echo_json({"changes": changes})
         return
     lines = {"text": _text, "markdown": _markdown, "github": _github}[output_format](report)
@@ -60,12 +66,15 @@ def show(report: Report, output_format: str) -> None:
 
 
 def _sections(report: Report) -> dict[str, list[Finding]]:
-    sections: dict[str, list[Finding]] = {_BREAKING: [], _NEW: [], _OTHER: [], _DOCS: []}
+    sections: dict[str, list[Finding]] = {
+        title: [] for title in (_BREAKING, _FORBIDDEN, _NEW, _OTHER, _DOCS)
+    }
     for finding in report.findings:
         change = finding.change
         is_new = change.rule == "operator-added" and finding.old is None
         quiet = _DOCS if change.docs_only else _NEW if is_new else _OTHER
-        sections[_BREAKING if change.breaking else quiet].append(finding)
+        title = _BREAKING if change.breaking else _FORBIDDEN if report.forbids(finding) else quiet
+        sections[title].append(finding)
     return {title: findings for title, findings in sections.items() if findings}
 
 
@@ -75,6 +84,8 @@ def _summary(report: Report) -> str:
     changes = counted(len(report.findings), "change")
     total = f"{changes} to {counted(operators, 'operator')}, {breaking or 'none'} breaking."
     sentences = [total if report.findings else "No changes."]
+    if forbidden := sum(map(report.forbids, report.findings)):
+        sentences.append(f"{forbidden:,} forbidden by fail-on.")
     if report.ignored:
         sentences.append(f"{report.ignored:,} ignored.")
     if report.hidden_docs:
@@ -128,7 +139,7 @@ def _text(report: Report) -> Iterator[str]:
     yield terminal.inert(f"{report.old.label} → {report.new.label}")
     for title, findings in _sections(report).items():
         yield ""
-        yield click.style(title, "red" if title == _BREAKING else None, bold=True)
+        yield click.style(title, "red" if title in (_BREAKING, _FORBIDDEN) else None, bold=True)
         if title == _NEW:
             names = ", ".join(dict.fromkeys(map(report.name, findings)))
             yield from markup.wrapped(names, "  ", hang=0)
@@ -188,7 +199,7 @@ def _annotations(report: Report) -> Iterator[Annotation]:
             whom = f"\nBreaks {listed(change.breaks)}." if change.breaking else ""
             name = report.name(finding)
             message = f"{name}: {_message(finding)}{whom}"
-            level: Level = "error" if change.breaking else "notice"
+            level: Level = "error" if change.breaking or report.forbids(finding) else "notice"
             yield Annotation(level, f"{name}: {change.rule}", message, place)
 
 

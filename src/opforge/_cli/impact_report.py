@@ -199,7 +199,7 @@ def _markdown(assessment: Assessment, everything: bool) -> Iterator[str]:
 
 
 def _github(assessment: Assessment) -> Iterator[Annotation]:
-    def at_nodes(title: str, message: str, nodes: Sequence[structure.Path]) -> Iterator[str]:
+    def at_nodes(title: str, message: str, nodes: Sequence[structure.Path]) -> Iterator[Annotation]:
         # A binary model has no lines, so one annotation names the nodes.
         if not assessment.file.document:
             message, nodes = f"{message}\n{_nodes(assessment, nodes)}", nodes[:1]

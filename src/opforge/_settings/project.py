@@ -26,6 +26,8 @@ _SETTINGS: dict[str, tuple[str, type]] = {
     "exclude": ("exclude", list),
     "min-opset-version": ("min_opset_version", int),
     "package": ("package", str),
+    "package-version": ("package_version", str),
+    "opforge-requirement": ("opforge_requirement", str),
 }
 _ALSO_SPELT = {"source": "sources", "target": "targets", "out": "output"}
 _KIND_WORDS = {list: "a list of strings", str: "a string", bool: "true or false", int: "a number"}

@@ -12,6 +12,8 @@ from opforge.model import Catalog
 class TargetOptions(NamedTuple):
     package: str = "ops"
     min_opset_version: int | None = None
+    package_version: str | None = None
+    opforge_requirement: str | None = None
 
 
 class File(NamedTuple):

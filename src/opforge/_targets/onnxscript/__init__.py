@@ -11,12 +11,15 @@ from opforge._codegen import python_layout as py
 from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.names import module_names
 from opforge._onnx.structure import graph_domain
+from opforge._targets.distribution import pyproject
 from opforge._targets.onnxscript.annotations import lacking_dtypes
 from opforge._targets.onnxscript.classes import HEADER, DomainClasses, class_name
 from opforge._targets.onnxscript.type_names import types_module
 from opforge._targets.output import File, Skip, TargetOptions
 
 _Modules = dict[tuple[str, int], str]
+# The classes extend onnxscript's own, which change between its minor releases.
+_ONNXSCRIPT = "onnxscript>=0.7,<0.8"
 
 
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
@@ -41,6 +44,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
             previous = module
     yield from (Skip(dtype, "onnxscript has no type for this dtype") for dtype in sorted(lacking))
     if modules:
+        yield File("onnxscript/pyproject.toml", HEADER + pyproject(options, "_impl", [_ONNXSCRIPT]))
         yield File(f"{root}/__init__.py", _init_module(modules, options))
         yield File(f"{root}/py.typed", "")
         yield File(f"{root}/_impl/schemas.json", _one_operator_a_line(histories))

@@ -49,7 +49,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
     yield module("_definitions/__init__", '"""Each revision, for the opsets that hold it."""\n')
     yield module("_definitions/sets", shared.sets.source())
     yield File(f"{folder}/py.typed", "")
-    yield File("python/pyproject.toml", package.NOTICE + package.pyproject(options.package))
+    yield File("python/pyproject.toml", package.NOTICE + package.pyproject(options))
 
 
 def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, str] | Skip]:

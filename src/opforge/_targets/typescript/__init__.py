@@ -21,7 +21,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
     roots = module_names(catalog)
     frameworks = {domain.backend for domain in catalog.domains}
     files = {
-        "package.json": manifest.package_json(options.package, frameworks, roots),
+        "package.json": manifest.package_json(options, frameworks, roots),
         ".npmrc": manifest.NPMRC,
         "src/index.ts": manifest.index_module(catalog, roots),
         "src/families.ts": dtypes.families_module(catalog),
