@@ -68,3 +68,9 @@ def same(first, second, rtol=1e-4, atol=1e-5):
     if first.dtype.itemsize <= 2:
         rtol, atol = max(rtol, 1e-2), max(atol, 1e-3)
     return np.allclose(first.astype("f8"), second.astype("f8"), rtol, atol, equal_nan=True)
+
+
+def run(model, feeds):
+    """None where neither can run the model."""
+    results = attempt(on_runtime, model, feeds)
+    return attempt(on_reference, model, feeds) if results is None else results

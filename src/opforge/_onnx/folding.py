@@ -39,6 +39,10 @@ def folded(call: Call, results: Values) -> Values:
         return results
 
 
+def is_foldable(domain: str, name: str) -> bool:
+    return domain == m.DEFAULT_DOMAIN and name in _FOLDS
+
+
 def _is_small(known: Known) -> bool:
     sizes = known.shape or ()
     is_static = all(isinstance(size, int) and size <= MOST_INTEGERS for size in sizes)

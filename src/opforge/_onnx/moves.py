@@ -1,19 +1,19 @@
 """What moving a node to another opset takes: nothing, a rewrite, or a refusal with its reason."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 import onnx
 
 from opforge import model as m
 from opforge._base.phrases import code
-from opforge._diff.changes import Change, change
-from opforge._diff.revisions import compare_revisions, removal
-from opforge._diff.steps import unreviewed
+from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
-from opforge._onnx.effects import effect
 from opforge._onnx.known import UNKNOWN
-from opforge._onnx.structure import domain_name
+from opforge._onnx.obstacles import changes_between, obstacles
+from opforge._onnx.rewrites.driver import rewritten
+from opforge._onnx.rewrites.fragment import Destination, Rewrite, Unmovable
+from opforge._onnx.rewrites.splicing import Usage, splice
 from opforge._onnx.walk import Walker
 
 
@@ -21,62 +21,45 @@ class Refusal(NamedTuple):
     reason: str
 
 
-class Obstacle(NamedTuple):
-    """A change that touches a call's nodes; `certain` unless that hangs on something unknown."""
-
-    change: Change
-    certain: bool
-
-
 class CannotMove(Exception):
     """Its text names a node of a function's body, and says why it cannot go to another opset."""
 
 
-def changes_between(
-    operator: m.Operator, old: m.Revision | None, new: m.Revision | None
-) -> list[Change]:
-    if new is None:
-        first = operator.revisions[0].since
-        return [change("operator-removed", f"The operator does not exist before opset {first}")]
-    if old is new:
-        return []
-    if new.lifecycle == "removed":
-        return [removal(new.lifecycle_note)]
-    if old is None:
-        return []
-    return compare_revisions(old, new, between=operator.revisions)
-
-
-def doubtful_steps(
-    operator: m.Operator, old: m.Revision | None, new: m.Revision | None
-) -> list[int]:
-    """The versions on the way that nobody has reviewed, and whose docs changed.
-
-    A changed doc is the only sign of a change of meaning that is not recorded.
-    """
-    steps = unreviewed(old, new, operator.revisions) if old and new else []
-    return [b.since for a, b in steps if any(c.docs_only for c in compare_revisions(a, b))]
-
-
-def obstacles(call: Call, changes: Iterable[Change], target: m.Revision | None) -> list[Obstacle]:
-    effects = ((found, effect(found, call, target)) for found in changes)
-    return [Obstacle(found, hit == "yes") for found, hit in effects if hit != "no"]
-
-
-def move(call: Call, opset: int, *, trust_types: bool = False) -> Refusal | None:
+def move(
+    call: Call,
+    opset: int,
+    destination: Destination | None = None,
+    *,
+    trust_types: bool = False,
+    unused: Set[int] = frozenset(),
+    surely_set: Set[str] = frozenset(),
+) -> Rewrite | Refusal | None:
     """None where the call's nodes mean the same in that opset as they are.
 
-    With `trust_types`, a type that is unknown is taken to be one that the opset has. If it is not,
-    a runtime refuses the node, so no result is wrong.
+    A rewrite is made of other operators, so it takes a `destination`; without one, it is a refusal.
+    `unused` are the positions of outputs that nothing reads. `surely_set` are attributes that are
+    left to a function's caller, and have a value in every call. See `obstacles` for `trust_types`.
     """
     if call.operator is None or call.revision is None or call.function is not None:
         return None
     target = call.operator.at(opset)
-    changes = changes_between(call.operator, call.revision, target)
-    for found, certain in obstacles(call, changes, target):
-        if certain or not (trust_types and found.rule.startswith("types-")):
-            return Refusal(found.message)
-    return None
+    compare = destination.changes if destination else changes_between
+    changes = compare(call.operator, call.revision, target)
+    found = obstacles(call, changes, target, trust_types=trust_types)
+    if not found:
+        return None
+    if destination is None:
+        return Refusal(found[0].change.message)
+    try:
+        return rewritten(call, destination.with_opset(call.domain, opset), unused, surely_set)
+    except Unmovable as reason:
+        return Refusal(str(reason))
+
+
+def surely_set_by(function: onnx.FunctionProto, call: Call) -> frozenset[str]:
+    """The call's attributes that refer to one of the function's with a default."""
+    defaults = {attribute.name for attribute in function.attribute_proto}
+    return frozenset(name for name, a in call.attributes.items() if a.ref_attr_name in defaults)
 
 
 def moved_function(
@@ -91,16 +74,27 @@ def moved_function(
     """
     walker = Walker(catalog, function)
     walker.walk_body(function, inputs or (UNKNOWN,) * len(function.input), None)
+    destination = Destination(catalog, s.imports_of(function) | dict(opsets))
+    usage = Usage(function)
+    rewrites: dict[s.Path, Rewrite] = {}
     for call in walker.findings.calls:
-        if call.domain not in opsets:
-            continue
-        if refusal := move(call, opsets[call.domain], trust_types=True):
-            raise CannotMove(
-                f"its body uses {code(call.name)} of opset {call.opset}, which differs in opset "
-                f"{opsets[call.domain]}: {refusal.reason}"
+        for path in call.nodes if call.domain in opsets else ():
+            outcome = move(
+                call,
+                opsets[call.domain],
+                destination,
+                trust_types=True,
+                unused=usage.unused_outputs(path),
+                surely_set=surely_set_by(function, call),
             )
+            if isinstance(outcome, Refusal):
+                raise CannotMove(
+                    f"its body uses {code(call.name)} of opset {call.opset}, which differs in "
+                    f"opset {opsets[call.domain]}: {outcome.reason}"
+                )
+            if outcome:
+                rewrites[path] = outcome
     moved = onnx.FunctionProto()
     moved.CopyFrom(function)
-    for entry in moved.opset_import:
-        entry.version = opsets.get(domain_name(entry.domain), entry.version)
+    splice(moved, rewrites, opsets)
     return moved

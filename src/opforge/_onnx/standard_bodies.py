@@ -36,7 +36,9 @@ def _built(call: Call, schema: onnx.defs.OpSchema, opset: int) -> bytes | None:
     if node is None or not call.is_sound or not all(known.type for known in call.inputs):
         return None
     context = onnx.checker.C.CheckerContext()
-    context.ir_version, context.opset_imports = onnx.IR_VERSION, {schema.domain: opset}
+    context.ir_version = onnx.IR_VERSION
+    # A body may be written for an earlier opset than its operator.
+    context.opset_imports = {schema.domain: max(opset, schema.since_version)}
     types = [to_type_proto(known).SerializeToString() for known in call.inputs]
     try:
         if not call.subgraphs:

@@ -57,6 +57,19 @@ def graphs_of(root: Root) -> Iterator[tuple[Path, onnx.GraphProto]]:
         yield ("graph",), root.graph
 
 
+def side_graphs_of(
+    owner: onnx.ModelProto | onnx.FunctionProto,
+) -> Iterator[tuple[Path, onnx.GraphProto]]:
+    """The graphs that no node holds: a model's for training, and a function's defaults."""
+    if isinstance(owner, onnx.FunctionProto):
+        defaults = enumerate(owner.attribute_proto)
+        yield from ((("attribute_proto", i, "g"), a.g) for i, a in defaults if a.type == a.GRAPH)
+        return
+    for index, info in enumerate(owner.training_info):
+        for field in filter(info.HasField, ("initialization", "algorithm")):
+            yield ("training_info", index, field), getattr(info, field)
+
+
 def subgraphs_of(node: onnx.NodeProto) -> Iterator[tuple[Path, str, onnx.GraphProto]]:
     """Each subgraph with its path from the node, and the name of its attribute."""
     for index, attribute in enumerate(node.attribute):

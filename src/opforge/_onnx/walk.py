@@ -81,6 +81,14 @@ class Walker:
             self._blindly(*self._unsure.pop())
         return self.findings.calls
 
+    def walk_side_graphs(self) -> None:
+        """Those of `structure.side_graphs_of`. Nothing is known of the names from around them."""
+        root = self._root
+        owners = [] if isinstance(root, onnx.GraphProto) else [((), root), *s.functions_of(root)]
+        for start, owner in owners:
+            for path, graph in s.side_graphs_of(owner):
+                self._graph(graph, (*start, *path), _Frame(s.imports_of(owner)), ())
+
     def walk_body(
         self,
         body: onnx.FunctionProto,

@@ -14,20 +14,35 @@ class Axis(NamedTuple):
     before: int
     after: int
 
-    def windows(self, *, ceil: bool) -> int | None:
-        """How many fit, wherever they start."""
+    @property
+    def windows(self) -> int | None:
+        """How many there are with `ceil_mode`, wherever they start."""
         if self.size is None:
             return None
         room = self.size + self.before + self.after - self.extent
-        return (room + ceil * (self.stride - 1)) // self.stride + 1
+        return (room + self.stride - 1) // self.stride + 1
 
     @property
     def overhangs(self) -> bool | None:
         """Whether `ceil_mode` makes the last window start in the end padding."""
-        count = self.windows(ceil=True)
+        count = self.windows
         if count is None or self.size is None:
             return None if self.after + self.stride > self.extent else False
         return (count - 1) * self.stride >= self.size + self.before
+
+    @property
+    def windows_started(self) -> int | None:
+        """How many there are with `ceil_mode`, without one that overhangs."""
+        count = self.windows
+        return None if count is None else count - bool(self.overhangs)
+
+    @property
+    def padding_reached(self) -> int:
+        """How far the last of those reaches past the end of the input, if the size is known."""
+        count = self.windows_started
+        if count is None or self.size is None:
+            return 0
+        return (count - 1) * self.stride + self.extent - self.size - self.before
 
 
 def pooled_axes(call: Call) -> list[Axis] | None:

@@ -1,0 +1,68 @@
+"""Before opset 22, onnx infers a pool with one window more than runtimes give it.
+
+Whatever follows from such a shape is wrong too, so a model with one is walked without its declared
+shapes, and those are put right when it reaches that opset.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import onnx
+
+from opforge import model as m
+from opforge._onnx import structure as s
+from opforge._onnx.calls import Call, Values
+from opforge._onnx.known import Known
+from opforge._onnx.scopes import Scope
+from opforge._onnx.value_types import OMITTED
+from opforge._onnx.walk import Walker
+from opforge._onnx.windows import pooled_axes
+
+CORRECTED_IN = 22
+
+
+def is_misinferred(call: Call) -> bool:
+    is_pool = call.domain == m.DEFAULT_DOMAIN and call.name in ("AveragePool", "LpPool", "MaxPool")
+    if not is_pool or (call.opset or 0) >= CORRECTED_IN or call.integers("ceil_mode") != [1]:
+        return False
+    return any(axis.overhangs for axis in pooled_axes(call) or ())
+
+
+class RuntimeWalker(Walker):
+    """Finds the shapes that a runtime gives."""
+
+    def _call(
+        self,
+        node: onnx.NodeProto,
+        path: s.Path,
+        frame: Any,
+        scope: Scope,
+        inputs: Values,
+        declared: Values,
+    ) -> Call:
+        typed = tuple(known if known.type is OMITTED else Known(known.type) for known in declared)
+        call = super()._call(node, path, frame, scope, inputs, typed)
+        if is_misinferred(call):
+            sizes = [axis.windows_started for axis in pooled_axes(call) or ()]
+            call.outputs = tuple(
+                Known(known.type, (*known.shape[:2], *sizes)) if known.shape else known
+                for known in call.outputs
+            )
+        return call
+
+
+def correct_declarations(model: onnx.ModelProto, calls: Iterable[Call]) -> None:
+    """`calls` are those of a RuntimeWalker."""
+    declared: dict[s.Path, dict[str, list[onnx.ValueInfoProto]]] = {}
+    for call in calls:
+        for path in (path for path in call.nodes if path[0] == "graph"):
+            if (entries := declared.get(path[:-2])) is None:
+                graph, entries = s.follow(model, path[:-2]), declared.setdefault(path[:-2], {})
+                for entry in (*graph.output, *graph.value_info):
+                    entries.setdefault(entry.name, []).append(entry)
+            for name, known in zip(s.follow(model, path).output, call.outputs, strict=True):
+                for entry in entries.get(name, ()):
+                    dimensions = entry.type.tensor_type.shape.dim
+                    for dimension, size in zip(dimensions, known.shape or (), strict=False):
+                        if dimension.HasField("dim_value") and isinstance(size, int):
+                            dimension.dim_value = size

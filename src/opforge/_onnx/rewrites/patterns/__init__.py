@@ -1,0 +1,27 @@
+"""One small pattern for each change that the catalog alone cannot carry a node across."""
+
+from opforge._onnx.rewrites.patterns import (
+    arithmetic,
+    axes,
+    control_flow,
+    labels,
+    layout,
+    normalization,
+    pooling,
+    quantization,
+    resampling,
+    trees,
+)
+
+__all__ = [
+    "arithmetic",
+    "axes",
+    "control_flow",
+    "labels",
+    "layout",
+    "normalization",
+    "pooling",
+    "quantization",
+    "resampling",
+    "trees",
+]
