@@ -1,4 +1,4 @@
-"""Moves ONNX's single-node cases to an opset, and holds each result against the expected outputs."""
+"""Moves ONNX's single-node cases to an opset, and compares each with its expected outputs."""
 
 import numpy as np
 import onnx
@@ -71,6 +71,9 @@ def outcome(case, catalog, opset):
     results = running.run(model, feeds)
     if results is None:
         return "not run", ""
+    if case.model.graph.node[0].op_type == "Bernoulli":
+        # It is random, so only the dtype and the shape can be compared.
+        expected, results = ([np.zeros_like(a) for a in side] for side in (expected, results))
     # ONNX Runtime itself misses some of the expected outputs.
     is_same = running.same(expected, results, max(case.rtol, 1e-3)) or running.same(
         running.run(source, feeds) or [], results

@@ -1,7 +1,7 @@
 """Converts a model between ONNX text and the binary format."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -12,7 +12,7 @@ from opforge._base.atomic import is_stream, replacing, resolved
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._base.limits import MIB, MODEL_BYTES
 from opforge._models.convert_weights import Weights, draft, inside, messages_in
-from opforge._onnx.reading import TEXT_SUFFIXES, read_model, shown_name
+from opforge._onnx.reading import TEXT_SUFFIXES, ModelFile, read_model, shown_name
 from opforge._text.format import commented_pieces, comments_of
 from opforge._text.layout import Comments
 from opforge._text.protos import FunctionProto, GraphProto, ModelProto
@@ -20,13 +20,14 @@ from opforge._text.protos import FunctionProto, GraphProto, ModelProto
 _FORMS = {".onnx": "binary"} | dict.fromkeys(TEXT_SUFFIXES, "text")
 
 
-class _Input(NamedTuple):
+class WholeModel(NamedTuple):
+    """A model with all that it takes to write it again."""
+
     model: ModelProto
     # What was in the file: the model, or else its graph.
     root: ModelProto | GraphProto
     comments: Comments
-    is_text: bool
-    warnings: Sequence[Diagnostic] = ()
+    file: ModelFile
 
 
 def convert(
@@ -38,13 +39,26 @@ def convert(
     metadata: bool = True,
 ) -> list[Diagnostic]:
     """Returns warnings. An empty `external_data` asks for a data file named after the target."""
-    path = Path(target)
-    form = form or _FORMS.get(path.suffix.lower())
-    model, root, comments, was_text, found = _read(source, keep_comments=form == "text")
-    warnings, form = list(found), form or ("binary" if was_text else "text")
+    form = form or form_of(target)
+    whole = read_whole(source, keep_comments=form == "text")
     if not metadata:
-        _drop_metadata(model)
-    if form == "text" and not was_text:
+        _drop_metadata(whole.model)
+    form = form or ("binary" if whole.file.document else "text")
+    return write_whole(whole, source, target, form, external_data, embed)
+
+
+def form_of(target: str) -> str | None:
+    """`text` or `binary`, where the extension tells."""
+    return _FORMS.get(Path(target).suffix.lower())
+
+
+def write_whole(
+    whole: WholeModel, source: str, target: str, form: str, external_data: str | None, embed: bool
+) -> list[Diagnostic]:
+    """Returns warnings, those of reading too."""
+    (model, root, comments, file), path = whole, Path(target)
+    warnings = list(file.document.warnings if file.document else ())
+    if form == "text" and not file.document:
         _refuse_unknown_fields(model, source)
     weights = Weights(model, Path(source).parent, shown_name(source))
     # A stream has no folder of its own, so its data files are those of the working folder.
@@ -88,17 +102,15 @@ def _write(stream: BinaryIO, pieces: Iterable[bytes]) -> None:
     stream.flush()
 
 
-def _read(source: str, keep_comments: bool) -> _Input:
+def read_whole(source: str, *, keep_comments: bool) -> WholeModel:
     _, proto, document = file = read_model(source, weights=True, positions=keep_comments)
     if isinstance(proto, FunctionProto):
         hint = "put it after the main graph of a model, whose header has an `ir_version`"
         raise error_at(file.locate(()), "this is a function, not a model", hint)
     model = ModelProto(graph=proto) if isinstance(proto, GraphProto) else proto
     root = model if model is proto else model.graph
-    if document is None:
-        return _Input(model, root, Comments(), is_text=False)
-    comments = comments_of(document) if keep_comments else Comments()
-    return _Input(model, root, comments, is_text=True, warnings=document.warnings)
+    comments = comments_of(document) if document and keep_comments else Comments()
+    return WholeModel(model, root, comments, file)
 
 
 def _drop_metadata(model: ModelProto) -> None:

@@ -1,10 +1,11 @@
 """Moves a model's tensors into and out of external data files, never outside its folder."""
 
 import filecmp
+import math
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Set
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
@@ -144,6 +145,22 @@ class Weights:
         with path.open("rb") as stream:
             stream.seek(offset)
             return stream.read(length)
+
+    @contextmanager
+    def small_ones_embedded(self, most_elements: int) -> Iterator[None]:
+        """For a while. A tensor that cannot be read stays as it is."""
+        lent = []
+        for tensor in self._external:
+            if math.prod(tensor.dims) <= most_elements:
+                with suppress(OpforgeError):
+                    before = tensor.SerializeToString()
+                    self._embed(tensor)
+                    lent.append((tensor, before))
+        try:
+            yield
+        finally:
+            for tensor, before in lent:
+                tensor.ParseFromString(before)
 
     def embed(self) -> None:
         for tensor in self._external:

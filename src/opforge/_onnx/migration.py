@@ -64,6 +64,9 @@ def migrate_model(
 
     Raises CannotMigrate, and the model is then of no further use.
     """
+    if not model.opset_import:
+        imports = s.imports_of(model).items()
+        model.opset_import.extend(onnx.helper.make_opsetid("", opset) for _, opset in imports)
     origins = list(range(len(model.functions)))
     successors = outdated_bodies(model, catalog, targets)
     for index in reversed(successors):

@@ -1,5 +1,6 @@
 """What moving a node to another opset takes: nothing, a rewrite, or a refusal with its reason."""
 
+import dataclasses
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
@@ -56,6 +57,12 @@ def move(
         return Refusal(str(reason))
 
 
+def as_written(call: Call, node: onnx.NodeProto) -> Call:
+    """Nodes share a call though their tensors differ in weights, which a rewrite may read."""
+    own = {s.text_of(a.name): a for a in node.attribute if a.HasField("t")}
+    return dataclasses.replace(call, attributes={**call.attributes, **own}) if own else call
+
+
 def surely_set_by(function: onnx.FunctionProto, call: Call) -> frozenset[str]:
     """The call's attributes that refer to one of the function's with a default."""
     defaults = {attribute.name for attribute in function.attribute_proto}
@@ -80,7 +87,7 @@ def moved_function(
     for call in walker.findings.calls:
         for path in call.nodes if call.domain in opsets else ():
             outcome = move(
-                call,
+                as_written(call, s.follow(function, path)),
                 opsets[call.domain],
                 destination,
                 trust_types=True,

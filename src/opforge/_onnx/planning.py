@@ -12,7 +12,7 @@ from opforge._base.phrases import listed
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.known import UNKNOWN, Known, common_shape
-from opforge._onnx.moves import Refusal, move, surely_set_by
+from opforge._onnx.moves import Refusal, as_written, move, surely_set_by
 from opforge._onnx.obstacles import doubtful_steps
 from opforge._onnx.rewrites.fragment import Destination, Rewrite
 from opforge._onnx.rewrites.splicing import Usage
@@ -53,6 +53,8 @@ class Planner:
             has_several = len(calls[0].declared) > 1
             unused = self._usage.unused_outputs(path) if has_several else frozenset()
             found = [judge(call, unused) for call in calls]
+            if any(found) and len(calls[0].nodes) > 1:
+                found = [judge(as_written(c, s.follow(self._root, path)), unused) for c in calls]
             if any(found) and path[0] == "functions":
                 found = [self._for_all_callers(path, calls, destination, unused, found)]
             if found[0]:
@@ -103,6 +105,8 @@ def _judge(
     opset, operator = destination.opsets[call.domain], call.operator
     if call.function is not None or call.opset == opset:
         return None
+    if call.opset is None:
+        return Refusal("Its domain is not imported, so it has no opset to move from")
     if operator is None:
         return Refusal("No source has this operator, so it is not known what changed")
     # ONNX Runtime has some operators in opsets before the standard does, with the same meaning.

@@ -6,7 +6,6 @@ import onnx
 from opforge._onnx.rewrites.draft import Draft
 from opforge._onnx.rewrites.fragment import Unmovable
 from opforge._onnx.rewrites.rules import adapts, mends, replaces
-from opforge._onnx.tensors import to_tensor
 
 
 @adapts("Shape", "start end", below=15)
@@ -142,11 +141,10 @@ def constant_tensor(node: Draft) -> None:
 @adapts("Constant", "output", below=9)
 def constant_of_any_dtype(node: Draft) -> None:
     """Before version 9, a Constant holds only floats."""
-    # Nodes with large tensors share a call, and so would share this one's weights.
-    tensor = to_tensor(node.call().outputs[0])
-    if tensor is None:
+    held = node.attributes["value"]
+    if held.ref_attr_name:
         raise Unmovable("Before version 9, it holds only floats")
-    node.replace(node.fragment.constant(tensor))
+    node.replace(node.fragment.constant(held.t))
 
 
 @replaces("ConstantOfShape")
