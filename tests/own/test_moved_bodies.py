@@ -1,7 +1,4 @@
-"""A body that goes into a model of another opset computes the same or is refused, in each target.
-
-A refusal is never a wrong result, but the moves that need no rewrite must work.
-"""
+"""A body that goes into a model of another opset computes the same or is refused."""
 
 import contextlib
 import json
@@ -57,7 +54,8 @@ X = np.ones((1, 1, 2, 3), np.float32)
 GRID = np.zeros((1, 1, 1, 2), np.float32)
 # By operator: its inputs, and each element of its result.
 CASES = {"Soft": ([X], 1 / 3), "Soft1": ([X], 1 / 6), "Warp": ([X, GRID], 1), "Outer": ([X], 1 / 6)}
-UNCHANGED = {("Soft", 12), ("Soft", 21), ("Soft1", 12), ("Soft1", 11), ("Warp", 16), ("Warp", 19)}
+# GridSample came with opset 16.
+REFUSED = {("Warp", 11), ("Warp", 12)}
 MOVES = [(name, opset) for name in CASES for opset in (11, 12, 16, 19, 21)]
 
 
@@ -86,7 +84,7 @@ def scripted(catalog, generate):  # noqa: F811
 
 def assert_right(name, opset, refusal, build):
     inputs, expected = CASES[name]
-    with contextlib.nullcontext() if (name, opset) in UNCHANGED else contextlib.suppress(refusal):
+    with pytest.raises(refusal) if (name, opset) in REFUSED else contextlib.nullcontext():
         model = build()
         assert {entry.domain: entry.version for entry in model.opset_import}[""] == opset
         onnx.checker.check_model(model)

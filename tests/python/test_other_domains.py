@@ -4,6 +4,7 @@ import inspect
 import math
 
 import numpy as np
+import onnx
 import onnx_ir as ir
 import pytest
 from onnx.reference import ReferenceEvaluator
@@ -92,11 +93,12 @@ def test_own_operators_run_at_once_and_inside_subgraphs(op, acme):
     assert y.numpy().tolist() == (RELU + 1).tolist()
 
 
-def test_a_body_that_would_change_its_meaning_is_refused(family, acme):
+def test_a_body_is_rewritten_for_the_opset_of_the_graph(family, acme):
     with Graph() as g:
         y = family.opset13.Relu(acme.opset_com_acme1.RmsNorm(g.input("x", dt.float32, [2, 3])))
-    with pytest.raises(CallError, match=r"RmsNorm: its body uses `CastLike`"):
-        g.to_model(y=y)
+    model = g.to_model(y=y)
+    onnx.checker.check_model(model, full_check=True)
+    assert "CastLike" not in [node.op_type for node in model.functions[0].node]
 
 
 def test_two_revisions_of_one_operator_do_not_mix(acme):

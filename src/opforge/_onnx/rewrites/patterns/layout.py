@@ -23,7 +23,8 @@ def reshape_zeros(node: Draft) -> None:
     data, shape, had = node["data"], node["shape"], node.known("data").shape or ()
     if node.known("data").count:
         return
-    sizes = node.known("shape").items or (None,) * node.size("shape", 0)
+    # Where nothing is known of the shape, it is treated as any with several unknown sizes.
+    sizes = node.known("shape").items or (None, None)
     open_axes = [a for a, size in enumerate(sizes) if not isinstance(size, int) or size == 0]
     # A shape cannot have both 0 and -1, and a size that is the input's own may be copied.
     if -1 in sizes or all(
@@ -36,7 +37,7 @@ def reshape_zeros(node: Draft) -> None:
         return
     # An empty input gets a 0 wherever the shape has one. Any other passes through unchanged.
     zeros = node.cast(node.cast(shape, "bool"), "int64")
-    node["data"] = node.op("Expand", node.reshape(data, -1, *[1] * (len(sizes) - 1)), zeros)
+    node["data"] = node.op("Expand", node.reshape(data, -1), zeros)
 
 
 @mends("split-count")
