@@ -36,11 +36,12 @@ def run(*command, cwd, status=0, **variables):
     return done.stdout
 
 
-def install_and_use(folder, *requirement):
+def install_and_use(folder, *requirement, form, **variables):
     """Gives the version of the onnx that came with it. ONNX Runtime does not."""
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=folder)
-    run(TOOLS / "uv", "pip", "install", "--python", "env", *requirement, cwd=folder)
+    run(TOOLS / "uv", "pip", "install", "--python", "env", *requirement, cwd=folder, **variables)
     opforge = folder / "env/bin/opforge"
+    assert run(opforge, "--version", cwd=folder).endswith(f"ONNX text: {form}\n")
     run(opforge, "build", "onnx", ROOT / "examples/acme/operators.yaml", cwd=folder)
     for file in ("site/assets/search.js", "typescript/src/backends/onnxruntime.ts", "catalog.json"):
         assert (folder / "out" / file).stat().st_size
@@ -54,13 +55,15 @@ def install_and_use(folder, *requirement):
 def test_a_wheel_works_with_the_oldest_of_everything_that_we_declare(tmp_path):
     run(TOOLS / "uv", "build", "--wheel", "--out-dir", tmp_path, ROOT, cwd=tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
+    assert "none-any" not in wheel.name
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     oldest = [requirement.replace(">=", "==") for requirement in declared]
-    assert install_and_use(tmp_path, wheel, *oldest).startswith("1.18.")
+    assert install_and_use(tmp_path, wheel, *oldest, form="compiled").startswith("1.18.")
 
 
-def test_a_git_url_works_with_the_newest_of_everything(tmp_path):
-    version = install_and_use(tmp_path, f"opforge @ git+{ROOT.as_uri()}")
+def test_a_git_url_works_with_the_newest_of_everything_and_no_c_compiler(tmp_path):
+    source = ("--refresh-package", "opforge", f"opforge @ git+{ROOT.as_uri()}")
+    version = install_and_use(tmp_path, *source, form="uncompiled", CC="no-such-compiler")
     assert tuple(map(int, version.split(".")[:2])) >= (1, 24)
 
 
@@ -75,9 +78,10 @@ def test_the_pre_commit_hooks_format_and_check(tmp_path):
     run("git", "init", "-q", cwd=project)
     run("git", "add", ".", cwd=project)
     command = [TOOLS / "pre-commit", "run", "--all-files"]
-    report = run(*command, cwd=project, status=1, PRE_COMMIT_HOME=str(tmp_path / "cache"))
+    variables = {"PRE_COMMIT_HOME": str(tmp_path / "cache"), "OPFORGE_UNCOMPILED": "1"}
+    report = run(*command, cwd=project, status=1, **variables)
     assert "did you mean `Softmax`" in report
     formatted = (project / "m.onnxtxt").read_text()
     assert "  y = Sofmax(x)\n" in formatted
     (project / "m.onnxtxt").write_text(formatted.replace("Sofmax", "Softmax"))
-    run(*command, cwd=project, PRE_COMMIT_HOME=str(tmp_path / "cache"))
+    run(*command, cwd=project, **variables)

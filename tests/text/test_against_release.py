@@ -22,7 +22,7 @@ from tests import support
 from tests.text import outcomes, strategies
 from tests.text.helpers import CASES, SAMPLES, TOKEN, in_graph, mutated
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*invalid escape sequence")]
 ROUNDS = int(os.environ.get("OPFORGE_TEST_ROUNDS", "1"))
 # The one thing that the release refused and that is now accepted.
 LEADING_DOT = "expected the name of an operator, found `.`"

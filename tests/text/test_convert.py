@@ -253,3 +253,72 @@ def test_without_a_length_the_shape_says_how_much_is_read(folder):
 def test_the_dtype_and_shape_give_the_size_of_raw_data(tensor):
     assume(tensor.raw_data)
     assert raw_size(tensor) == len(tensor.raw_data)
+
+
+SPLITS = f"""<ir_version: 10, opset_import: ["" : 21, "my" : 1]>
+g (float[300] x) => (float[300] y) <
+  int64[300] sizes = {{{"1," * 300}}}, int64[300] order = {{{"0," * 300}}}
+> {{
+  {", ".join(f"p{i}" for i in range(300))} = Split(x, sizes)
+  joined = Concat <axis = 0> ({", ".join(f"p{i}" for i in range(300))})
+  first = Gather(joined, order)
+  y = my.Shift(first)
+}}
+<domain: "my", opset_import: ["" : 21]>
+Shift <by = float[300] {{{"2," * 300}}}> (a) => (b) {{
+  k = Constant <value: tensor = @by> ()
+  c = Constant <value = float[300] {{{"3," * 300}}}> ()
+  s = Add(a, k)
+  b = Add(s, c)
+}}
+"""
+
+
+def test_what_must_be_in_the_model_stays_there(folder):
+    import onnxruntime
+
+    (folder / "m.onnxtxt").write_text(SPLITS)
+    assert convert("m.onnxtxt", "m.onnx", "--external-data") == (0, "")
+    bare = onnx.load("m.onnx", load_external_data=False)
+    assert [tensor.data_location for tensor in bare.graph.initializer] == [0, 1]
+    assert_same(onnx.load("m.onnx"), text.parse_model(SPLITS))
+    (y,) = onnxruntime.InferenceSession("m.onnx").run(None, {"x": np.ones(300, "f4")})
+    assert y.tolist() == [6] * 300
+
+
+def sparse_file(path, size, start=b""):
+    with path.open("wb") as stream:
+        stream.write(start)
+        stream.truncate(size)
+
+
+def test_too_much_to_embed_is_refused_before_any_is_read(folder, monkeypatch):
+    source = f'{HEADER} g () => () <float[{1 << 29}] w = ["location": "w.bin"]> {{}}'
+    (folder / "m.onnxtxt").write_text(source)
+    sparse_file(folder / "w.bin", 1 << 31)
+    monkeypatch.delattr("opforge._models.convert_weights.Weights.embed")
+    status, message = convert("m.onnxtxt", "m.onnx", "--embed")
+    assert status == 2 and "cannot be larger than 2048 MiB" in message
+
+
+def test_an_oversized_binary_is_called_that(folder):
+    sparse_file(folder / "big.onnx", 1 << 31, b"\x08\x0a")
+    status, message = convert("big.onnx", "out.onnxtxt")
+    assert status == 2 and "larger than the limit of 2048 MiB" in message
+
+
+def test_no_metadata_keeps_only_what_a_header_shows(folder):
+    note = '#@proto doc_string: "d"\n#@proto metadata_props { key: "k" value: "v" }\n'
+    source = f"""<ir_version: 10, doc_string: "model", metadata_props: ["labels": "a b"]>
+        {note} g (\n{note} float x) => (y) <\n{note} float w = {{1}}> {{
+        {note} y = If(x) <b = t () => (z) {{\n{note} z = F() }}> }}
+        <doc_string: "function"> F () => (r) {{\n{note} r = G() }}"""
+    onnx.save(text.parse_model(source), "m.onnx")
+    assert convert("m.onnx", "m.onnxtxt", "--no-metadata") == (0, "")
+    assert (folder / "m.onnxtxt").read_text() == format_text(source.replace(note, ""))
+
+
+def test_a_binary_model_is_known_by_its_content(model, folder):
+    (folder / "model.onnx").rename("misnamed.txt")
+    assert convert("misnamed.txt", "m.onnx") == (0, "")
+    assert onnx.load("m.onnx") == model
