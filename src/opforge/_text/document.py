@@ -43,7 +43,13 @@ class Document:
         return self.source.location(_nearest(path, self.positions.parts, self.positions.items)[0])
 
     def extent(self, path: Path) -> Extent:
-        """Where it starts and ends. docs/onnx-text.md's "For an editor" lists the paths."""
+        """Where the thing at `path` starts and ends, or else the nearest one around it.
+
+        A message has its path in the proto, and so has each name: a node's "op_type" (with its
+        domain), "overload", "input" and "output", any "name", a value's "type", an attribute's
+        "ref_attr_name" or value field. A list's path with no index gives its brackets: "input",
+        "output", "value_info", "attribute", "node" and "header". A strict parse has fewer.
+        """
         self._detail_node(path)
         positions = self.positions
         return self._extent(_nearest(path, positions.details, positions.parts, positions.items))
