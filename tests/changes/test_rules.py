@@ -179,7 +179,10 @@ def test_a_rule_fires_alone(rule):
 
 
 def test_every_rule_has_a_case():
-    assert CASES.keys() | OF_CATALOGS == RULES.keys()
+    # tests/torch/test_diff.py has these.
+    of_schemas = {"output-type-changed", "aliasing-changed", "tags-changed"}
+    of_schemas |= {"kernel-added", "kernel-removed"}
+    assert CASES.keys() | OF_CATALOGS | of_schemas == RULES.keys()
 
 
 def test_the_manual_has_a_row_for_each_rule_with_whom_it_breaks():

@@ -15,6 +15,13 @@ class Convention(NamedTuple):
     # How a node gives its inputs and outputs. In a "flat" list, a variadic one takes all the
     # positions that remain. Otherwise each has a position, or a name, that holds its values.
     node_inputs: Literal["flat", "by_position", "by_name"]
+    # How a call passes its arguments: the inputs by position and then the attributes by name, or
+    # all as a schema in the syntax of `_catalog/schemas.py` declares them. Such a schema is a
+    # function's signature, so overloads share a page, and any edit that moves an argument breaks.
+    calls: Literal["inputs_first", "as_declared"] = "inputs_first"
+    # Where the framework has a Python object for each operator, the path of their namespaces.
+    # Bindings then hand out those objects, and only add types and docs.
+    python_objects: str = ""
     # A call becomes a node of an ONNX model. So it has a domain and an opset, binds ONNX's type
     # variables, and takes its body along.
     builds_onnx_nodes: bool = False
@@ -33,6 +40,16 @@ class Convention(NamedTuple):
     # The framework's own page for an operator, and the one `origin` that has such pages, if any.
     manual: str = ""
     manual_origin: str = ""
+    # Among the providers of kernels: the devices, and those that call other operators, and so run
+    # wherever these do.
+    devices: tuple[str, ...] = ()
+    composite_kernels: tuple[str, ...] = ()
+    # Tags that the installed framework works out, and that its file of definitions does not state.
+    implied_tags: tuple[str, ...] = ()
+
+    @property
+    def declared(self) -> bool:
+        return self.calls == "as_declared"
 
     @property
     def flat(self) -> bool:
@@ -81,7 +98,22 @@ PADDLE = Convention(
     static_only=frozenset(_PADDLE_STATIC_ONLY.split()),
     static_only_types=(m.OpaqueType("Block"), m.ListType(m.OpaqueType("Block"))),
 )
-CONVENTIONS = {convention.name: convention for convention in (ONNX, TENSORFLOW, PADDLE)}
+TORCH = Convention(
+    name="torch",
+    title="PyTorch",
+    main_domain="aten",
+    node_inputs="by_position",
+    calls="as_declared",
+    python_objects="torch.ops",
+    devices=("CPU", "CUDA", "MPS", "XPU", "MTIA", "Meta"),
+    composite_kernels=(
+        "CompositeImplicitAutograd",
+        "CompositeExplicitAutograd",
+        "CompositeExplicitAutogradNonFunctional",
+    ),
+    implied_tags=("inplace", "out", "pt2_compliant_tag"),
+)
+CONVENTIONS = {convention.name: convention for convention in (ONNX, TENSORFLOW, PADDLE, TORCH)}
 
 
 def convention_of(domain: m.Domain) -> Convention:

@@ -33,6 +33,7 @@ def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
             f"two sources have the domain {code(first.name)}, one for {first.backend} "
             f"and one for {second.backend}"
         )
+    operators = {operator.name: operator for operator in (*first.operators, *second.operators)}
     histories: dict[str, dict[int, m.Revision]] = {}
     for operator in (*first.operators, *second.operators):
         history = histories.setdefault(operator.name, {})
@@ -49,7 +50,7 @@ def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
         first,
         opsets=_joined_opsets(first.opsets, second.opsets),
         operators=tuple(
-            m.Operator(name=name, revisions=tuple(history[since] for since in sorted(history)))
+            replace(operators[name], revisions=tuple(history[since] for since in sorted(history)))
             for name, history in sorted(histories.items())
         ),
         doc=first.doc or second.doc,

@@ -97,6 +97,8 @@ def value_text(value: m.Value, type_: m.Type | None = None) -> str:
             return re.sub(r"e([+-])0", r"e\1", repr(value))
         case m.NonFinite(text) | m.Expression(text):
             return text
+        case m.NoneValue():
+            return "None"
         case m.Binary(data):
             return repr(data)
         case m.ShapeValue(sizes):

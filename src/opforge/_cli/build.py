@@ -110,8 +110,8 @@ def command(
 ) -> None:
     """Read each SOURCE into one catalog, and write the targets from it.
 
-    A SOURCE is onnx (the default), onnxruntime, tensorflow, paddle or a path; SOURCE@N is that
-    source as of opset N. [tool.opforge] in pyproject.toml may hold the same settings.
+    A SOURCE is onnx (the default), onnxruntime, tensorflow, paddle, torch or a path; SOURCE@N is
+    that source as of opset N. [tool.opforge] in pyproject.toml may hold the same settings.
     """
     from opforge._build import pipeline
     from opforge._cli import build_summary, terminal

@@ -25,13 +25,13 @@ _SOURCE_OPTIONS = (
         multiple=True,
         metavar="SO",
         type=click.Path(),
-        help="A TensorFlow custom-op library. Its native code is run.",
+        help="A TensorFlow or PyTorch custom-op library. Its native code is run.",
     ),
     click.option(
         "--import-module",
         multiple=True,
         metavar="MODULE",
-        help="A Python module or file that registers ONNX schemas. It is run.",
+        help="A Python module or file that registers ONNX schemas or PyTorch operators. It is run.",
     ),
     click.option("--hidden", is_flag=True, help="Also hidden, internal and deprecated operators."),
     click.option(

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 
 _TYPESCRIPT_WORDS = """
     arguments await break case catch class const continue debugger default delete do else enum eval
@@ -97,16 +98,24 @@ def module_names(catalog: m.Catalog) -> dict[tuple[str, int | None], str]:
     """The module for each domain and opset: `opset21`, `opset_ai_onnx_ml3`, or `ops`.
 
     The opset is None for a domain without opsets. Of several such domains the first is `ops`,
-    and the others are `ops_<domain>`.
+    and the others are `ops_<domain>`. One that its framework has in Python keeps its name: `aten`.
     """
     wanted: dict[tuple[str, int | None], str] = {}
     for domain in catalog.domains:
         word = re.sub(r"[^A-Za-z0-9]", "_", domain.name)[:_LONGEST_STEM]
-        if not domain.opsets:
+        if convention_of(domain).python_objects:
+            wanted[domain.name, None] = python_identifier(word)
+        elif not domain.opsets:
             wanted[domain.name, None] = f"ops_{word}" if "ops" in wanted.values() else "ops"
         prefix = "opset" if domain.name == m.DEFAULT_DOMAIN else f"opset_{word}"
         wanted.update({(domain.name, opset): f"{prefix}{opset}" for opset in domain.opsets})
-    return dict(zip(wanted, unique(wanted.values(), str, fold=str.casefold), strict=True))
+    return dict(
+        zip(
+            wanted,
+            unique(wanted.values(), str, taken=["_definitions"], fold=str.casefold),
+            strict=True,
+        )
+    )
 
 
 def python_functions(domain: m.Domain) -> dict[str, str]:

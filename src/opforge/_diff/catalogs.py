@@ -1,5 +1,6 @@
 """Compares two catalogs, operator by operator."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from opforge import model as m
 from opforge._catalog.conventions import Convention, convention_of
 from opforge._diff.changes import Change, change
 from opforge._diff.revisions import compare_revisions, removal, retirement
+from opforge._diff.schemas import compare_schemas, membership_changes
 
 
 class Finding(NamedTuple):
@@ -42,6 +44,8 @@ def compare_catalogs(
     left_out_before, left_out_now = (
         {(o.domain, o.operator): o.reason for o in catalog.omitted} for catalog in (old, new)
     )
+    old, new = _comparable(old, new), _comparable(new, old)
+    old_kernels, new_kernels = _providers(old), _providers(new)
     findings = []
     for domain in {domain.name: domain for domain in (*old.domains, *new.domains)}.values():
         olds, news = _operators(old, domain.name), _operators(new, domain.name)
@@ -50,7 +54,9 @@ def compare_catalogs(
             was, now, key = olds.get(name), news.get(name), (domain.name, name)
             if not internal and all(map(_is_internal, filter(None, (was, now)))):
                 continue
-            if was and now:
+            if was and now and convention_of(domain).declared:
+                steps = _redeclared(was.latest, now.latest, old_kernels[key], new_kernels[key])
+            elif was and now:
                 steps = _evolved(was, now, history, convention)
             elif was:
                 steps = _gone(
@@ -64,6 +70,52 @@ def compare_catalogs(
                 )
                 findings.append(Finding(domain.name, name, old_since, new_since, found))
     return findings
+
+
+def _comparable(catalog: m.Catalog, other: m.Catalog) -> m.Catalog:
+    """An installed framework knows more than its file of definitions. That is no change."""
+    if not _is_installed(catalog) or _is_installed(other):
+        return catalog
+    domains = []
+    for domain in catalog.domains:
+        implied, named = convention_of(domain).implied_tags, _operators(other, domain.name)
+        operators = (
+            replace(operator, revisions=tuple(_untagged(r, implied) for r in operator.revisions))
+            for operator in domain.operators
+            if "live_only" not in operator.latest.traits or operator.name in named
+        )
+        domains.append(replace(domain, operators=tuple(operators)))
+    declared = {(kernel.domain, kernel.operator, kernel.provider) for kernel in other.kernels}
+    kernels = (
+        k
+        for k in catalog.kernels
+        if not k.live_only or (k.domain, k.operator, k.provider) in declared
+    )
+    return replace(catalog, domains=tuple(domains), kernels=tuple(kernels))
+
+
+def _is_installed(catalog: m.Catalog) -> bool:
+    return any(kernel.live_only for kernel in catalog.kernels)
+
+
+def _untagged(revision: m.Revision, tags: tuple[str, ...]) -> m.Revision:
+    return replace(revision, tags=tuple(tag for tag in revision.tags if tag not in tags))
+
+
+def _providers(catalog: m.Catalog) -> defaultdict[tuple[str, str], list[str]]:
+    providers = defaultdict(list)
+    for kernel in catalog.kernels:
+        providers[kernel.domain, kernel.operator].append(kernel.provider)
+    return providers
+
+
+def _redeclared(
+    old: m.Revision, new: m.Revision, old_kernels: list[str], new_kernels: list[str]
+) -> Iterator[_Step]:
+    kernels = membership_changes(
+        old_kernels, new_kernels, "kernel", "kernel-added", "kernel-removed"
+    )
+    return ((old, new, found) for found in (*compare_schemas(old, new), *kernels))
 
 
 def _operators(catalog: m.Catalog, name: str) -> dict[str, m.Operator]:

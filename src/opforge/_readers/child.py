@@ -27,6 +27,10 @@ _LAUNCHER = (
 )
 
 
+class NotInstalled(OpforgeError):
+    """The interpreter lacks the framework."""
+
+
 def run_probe(
     script: Path, request: Mapping[str, Any], *, python: str | None, framework: str, package: str
 ) -> dict[str, Any]:
@@ -41,7 +45,7 @@ def run_probe(
             raise _crash(framework, interpreter, status, log_file)
     if answer.get("missing"):
         where = f" for {python}" if python else ""
-        raise OpforgeError(
+        raise NotInstalled(
             f"{framework} is not installed{where}: run `pip install {package}`, "
             "or name an interpreter that has it with --python"
         )

@@ -15,7 +15,7 @@ from opforge._readers.options import ReadOptions
 if TYPE_CHECKING:
     from opforge._readers.own import WrittenBody
 
-FRAMEWORKS = ("onnx", "onnxruntime", "tensorflow", "paddle")
+FRAMEWORKS = ("onnx", "onnxruntime", "tensorflow", "paddle", "torch")
 
 _PathLike = str | os.PathLike[str]
 
@@ -81,17 +81,40 @@ def read_sources(
     if options.api_defs and not sources and not options.libraries:
         raise OpforgeError("--api-def needs a TensorFlow source: `tensorflow`, or an OpList file")
     bodies: list[WrittenBody] = []
+    if options.modules or options.libraries:
+        from opforge._readers import user_code
+
+        catalogs = user_code.read(
+            [source for source in sources if isinstance(source, str)],
+            options,
+            lambda rest, default: _read_all(sources, rest, hidden, bodies, default),
+            lambda catalog: _visible(catalog, hidden),
+        )
+    else:
+        catalogs = _read_all(sources, options, hidden, bodies, default=True)
+    whole = selection.merge(catalogs)
+    catalog = selection.select_opsets(whole, _several(include), _several(exclude))
+    return Reading(catalog, whole, bodies)
+
+
+def _read_all(
+    sources: Sequence[_PathLike],
+    options: ReadOptions,
+    hidden: bool,
+    bodies: "list[WrittenBody]",
+    default: bool,
+) -> list[m.Catalog]:
+    """With `default`, onnx stands in where there is nothing else."""
+    bodies.clear()
     # A library alone means its own ops, and TensorFlow's only when that is named too.
     catalogs = [_read(source, options, hidden, bodies) for source in sources]
     if options.libraries:
         from opforge._readers.tensorflow import read_libraries
 
         catalogs.append(_visible(read_libraries(options), hidden))
-    if not catalogs or (options.modules and not any(map(_has_onnx, catalogs))):
+    if (default and not catalogs) or (options.modules and not any(map(_has_onnx, catalogs))):
         catalogs.insert(0, _read("onnx", options, hidden, bodies))
-    whole = selection.merge(catalogs)
-    catalog = selection.select_opsets(whole, _several(include), _several(exclude))
-    return Reading(catalog, whole, bodies)
+    return catalogs
 
 
 def _several(values: Iterable[object] | _PathLike | int) -> tuple[str, ...]:
@@ -128,13 +151,14 @@ def read_framework(name: str, options: ReadOptions, *, brief: bool = False) -> m
     """An installed framework, from the cache if it is there. `brief` is as for `read_onnx`."""
     from opforge._readers.cache import cached
 
-    # Modules are for onnx alone, and libraries and ApiDefs for TensorFlow.
+    # Only onnx is read along with modules, and only TensorFlow with ApiDefs.
     own = ReadOptions(
         python=options.python,
         api_defs=options.api_defs if name == "tensorflow" else (),
         modules=options.modules if name == "onnx" else (),
     )
-    return cached(lambda: _read_installed(name, own, brief), [name], own, "brief" * brief)
+    packages = ["torch", "torchgen"] if name == "torch" else [name]
+    return cached(lambda: _read_installed(name, own, brief), packages, own, "brief" * brief)
 
 
 def _read_installed(name: str, options: ReadOptions, brief: bool) -> m.Catalog:
@@ -146,6 +170,10 @@ def _read_installed(name: str, options: ReadOptions, brief: bool) -> m.Catalog:
         from opforge._readers import paddle
 
         return paddle.read_installed(options)
+    if name == "torch":
+        from opforge._readers import torch
+
+        return torch.read_installed(options)
     from opforge._readers import onnx
 
     return (
@@ -198,11 +226,16 @@ def _read_registry(kind: str | None, path: Path, data: bytes, options: ReadOptio
         from opforge._readers import paddle
 
         return (paddle.read_json if kind == "paddle json" else paddle.read_yaml)(path, data)
+    if kind == "native functions":
+        from opforge._readers import torch
+
+        return torch.read_file(path, data)
     raise error_at(
         Location(str(path), 1, 1),
         "this is not a registry that opforge reads" if data.strip() else "the file is empty",
         "a source file is an opforge catalog, operator YAML (`domain:` and `operators:`), "
-        "a TensorFlow OpList, or Paddle's operators.json or ops.yaml",
+        "a TensorFlow OpList, Paddle's operators.json or ops.yaml, "
+        "or PyTorch's native_functions.yaml",
     )
 
 
@@ -215,8 +248,10 @@ _PREAMBLE = re.compile(r"(?>(?:\s+|#.*|%.*|---)*)")
 _OPENINGS = (
     ("oplist text", r"op\s*:?\s*[{<\[]"),
     ("paddle json", r"\[\s*[{\]]"),
+    ("native functions", r"""-\s+\{?\s*["']?func["']?\s*:"""),
     # A list whose first item has an `op`, though not always as its first key.
     ("paddle yaml", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?(?:op|backward_op)["']?\s*:"""),
+    ("native functions", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?func["']?\s*:"""),
     ("catalog", r'\{\s*"(?:format_version|sources|domains|kernels|omitted)"'),
     ("own", r"""\{?\s*["']?[\w$.-]+["']?\s*:"""),
 )

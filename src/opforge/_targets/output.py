@@ -3,9 +3,10 @@
 A target is a function `render(catalog, options)` that yields Files and Skips. It writes nothing.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from opforge._catalog.conventions import convention_of
 from opforge.model import Catalog
 
 
@@ -28,6 +29,13 @@ class Skip(NamedTuple):
 
     subject: str
     reason: str
+
+
+def lost_in_node_form(catalog: Catalog) -> Iterator[Skip]:
+    """What a target must own up to when it works from `in_node_form(catalog)`."""
+    for domain in catalog.domains:
+        if convention_of(domain).declared:
+            yield Skip(domain.name, "without aliases, mutation and the order of the arguments")
 
 
 Target = Callable[[Catalog, TargetOptions], Iterable[File | Skip]]

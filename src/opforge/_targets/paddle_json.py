@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from opforge import model as m
-from opforge._targets.output import File, Skip, TargetOptions
+from opforge._codegen.node_form import in_node_form
+from opforge._targets.output import File, Skip, TargetOptions, lost_in_node_form
 
 
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
+    yield from lost_in_node_form(catalog)
+    catalog = in_node_form(catalog)
     entries: dict[str, dict[str, Any]] = {}
     for domain, operator in catalog.operators():
         if domain.opsets and operator.latest.lifecycle == "removed":

@@ -11,6 +11,7 @@ from opforge.model._catalog import (
 )
 from opforge.model._conditions import Condition, Conflict
 from opforge.model._operators import (
+    Alias,
     Body,
     Example,
     Many,
@@ -44,6 +45,7 @@ from opforge.model._values import (
     Atom,
     Binary,
     Expression,
+    NoneValue,
     NonFinite,
     ShapeValue,
     TensorValue,
@@ -53,6 +55,7 @@ from opforge.model._values import (
 __all__ = [
     "DEFAULT_DOMAIN",
     "FORMAT_VERSION",
+    "Alias",
     "Atom",
     "Binary",
     "Body",
@@ -73,6 +76,7 @@ __all__ = [
     "MapType",
     "MeaningChange",
     "NonFinite",
+    "NoneValue",
     "Omission",
     "OpaqueType",
     "Operator",

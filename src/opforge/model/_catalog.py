@@ -19,7 +19,7 @@ class Domain(Record, frozen=True, kw_only=True):
     """
 
     name: str
-    backend: Literal["onnx", "tensorflow", "paddle"]
+    backend: Literal["onnx", "tensorflow", "paddle", "torch"]
     opsets: tuple[int, ...] = ()
     operators: tuple[Operator, ...] = ()
     doc: str = ""
@@ -41,6 +41,7 @@ class Kernel(Record, frozen=True, kw_only=True):
     """A runtime's implementation of the revisions `first` to `last`, for these types.
 
     Without a `last` it implements the revision `first`, the newest that the runtime knows.
+    One that is `live_only` is in the installed framework, but not in its file of definitions.
     """
 
     domain: str
@@ -49,6 +50,7 @@ class Kernel(Record, frozen=True, kw_only=True):
     first: int
     last: int | None = None
     types: tuple[TypeVariable, ...] = ()
+    live_only: bool = False
 
     def implements(self, revision: Revision) -> bool:
         return self.first <= revision.since <= (self.last or self.first)

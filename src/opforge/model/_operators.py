@@ -28,6 +28,18 @@ class Many(Record, frozen=True, kw_only=True):
     count_from: tuple[str, ...] = ()
 
 
+class Alias(Record, frozen=True, kw_only=True):
+    """Values that name the same one of the `sets` may share memory; `*` is any other value.
+
+    The operator changes a value that it `writes`. `after` gives the sets that hold once it has
+    run, where they differ.
+    """
+
+    sets: tuple[str, ...] = ()
+    writes: bool = False
+    after: tuple[str, ...] = ()
+
+
 class Parameter(Record, frozen=True, kw_only=True):
     """An operand, an attribute or a result.
 
@@ -39,6 +51,8 @@ class Parameter(Record, frozen=True, kw_only=True):
     parameter that is an `axis_of` an input holds axes of that input. In the `shape` of an operand
     or result, a name is one size throughout a call, and `...` stands for any number of axes.
     `api_name` and `api_default` are what a framework's own bindings use in place of the graph's.
+    A result may have an empty `name`. Where calls follow the order of the parameters, one that is
+    `keyword_only` must be named. `element_alias` is the `alias` of the tensors in a list.
     """
 
     name: str
@@ -55,6 +69,9 @@ class Parameter(Record, frozen=True, kw_only=True):
     axis_of: str = ""
     shape: tuple[int | str, ...] | None = None
     binds: str = ""
+    keyword_only: bool = False
+    alias: Alias | None = None
+    element_alias: Alias | None = None
     doc: str = ""
     api_name: str = ""
     api_default: Value | None = None
@@ -116,6 +133,8 @@ class Revision(Record, frozen=True, kw_only=True):
     the registry's remarks on its history. `origin` is the source that it was read from.
     Where the step from the version `reviewed_from` has been read and run, `meaning_changes`,
     `extensions` and `renames` hold all that its fields do not show.
+    `doc_from` names the function whose doc this is, where it is not the operator's own. `tags` are
+    the registry's. `variant_of` names the operator that computes the same and changes no argument.
     """
 
     since: int
@@ -123,6 +142,7 @@ class Revision(Record, frozen=True, kw_only=True):
     results: tuple[Parameter, ...] = ()
     type_variables: tuple[TypeVariable, ...] = ()
     doc: str = ""
+    doc_from: str = ""
     lifecycle: Literal["active", "deprecated", "removed"] = "active"
     lifecycle_note: str = ""
     bodies: tuple[Body, ...] = ()
@@ -135,6 +155,8 @@ class Revision(Record, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     surface: Surface = Surface()
     origin: str = ""
+    tags: tuple[str, ...] = ()
+    variant_of: str = ""
     traits: tuple[str, ...] = ()
     extras: Mapping[str, Any] = {}
 
@@ -158,10 +180,19 @@ class Revision(Record, frozen=True, kw_only=True):
 
 
 class Operator(Record, frozen=True, kw_only=True):
-    """An operator with its revisions, oldest first. It can be removed and come back."""
+    """An operator with its revisions, oldest first. It can be removed and come back.
+
+    Where several operators share a name, each but the default one ends in a dot and its `overload`.
+    """
 
     name: str
+    overload: str = ""
     revisions: tuple[Revision, ...]
+
+    @property
+    def base_name(self) -> str:
+        """The name that it shares with its other overloads: `add` for `add.Tensor`."""
+        return self.name.removesuffix(f".{self.overload}") if self.overload else self.name
 
     @property
     def latest(self) -> Revision:

@@ -43,15 +43,20 @@ class OptionalType(Variant, frozen=True, tag="optional"):
 
 
 class ScalarType(Variant, frozen=True, tag="scalar"):
-    """One number, bool or string; any number where `dtype` is None."""
+    """One number, bool or string; any number where `dtype` is None.
+
+    A `symbolic` one may also be an expression of sizes that are known only when it runs.
+    """
 
     dtype: str | None = None
+    symbolic: bool = False
 
 
 class ListType(Variant, frozen=True, tag="list"):
-    """An attribute that holds a list."""
+    """An argument that holds a list. `length` is how long it is declared to be."""
 
     element: Type
+    length: int | None = None
 
 
 class DTypeType(Variant, frozen=True, tag="dtype"):

@@ -40,5 +40,20 @@ class Expression(Variant, frozen=True, tag="expression"):
     text: str
 
 
-Atom = bool | int | float | str | NonFinite | Binary | TensorValue | ShapeValue | Expression
+class NoneValue(Variant, frozen=True, tag="none"):
+    """A default of None, which is not the same as having no default."""
+
+
+Atom = (
+    bool
+    | int
+    | float
+    | str
+    | NonFinite
+    | Binary
+    | TensorValue
+    | ShapeValue
+    | Expression
+    | NoneValue
+)
 Value = Atom | tuple[Atom, ...]

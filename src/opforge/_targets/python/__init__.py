@@ -21,6 +21,7 @@ from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.python import package
 from opforge._targets.python.definitions import Definitions
 from opforge._targets.python.description import Carried
+from opforge._targets.python.stubs import DomainStub
 from opforge._targets.python.type_sets import TypeSets
 
 _LINE = 72
@@ -41,6 +42,11 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
         return File(f"{folder}/{path}.py", package.NOTICE + source)
 
     for domain in catalog.domains:
+        if convention_of(domain).python_objects:
+            stub, name = DomainStub(domain), shared.modules[domain.name, None]
+            yield module(name, stub.module())
+            yield File(f"{folder}/{name}.pyi", package.NOTICE + stub.stub())
+            continue
         for item in _domain_modules(domain, shared):
             yield item if isinstance(item, Skip) else module(*item)
     uses_onnx = any(convention_of(domain).builds_onnx_nodes for domain in catalog.domains)

@@ -9,7 +9,8 @@ from pathlib import Path
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
 from opforge._codegen.names import module_names
-from opforge._targets.output import File, Skip, TargetOptions
+from opforge._codegen.node_form import in_node_form
+from opforge._targets.output import File, Skip, TargetOptions, lost_in_node_form
 from opforge._targets.typescript import dtypes, manifest
 from opforge._targets.typescript.bodies import Bodies
 from opforge._targets.typescript.modules import domain_modules
@@ -18,6 +19,8 @@ _HAND_WRITTEN = Path(__file__).with_name("package")
 
 
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
+    yield from lost_in_node_form(catalog)
+    catalog = in_node_form(catalog)
     roots = module_names(catalog)
     frameworks = {domain.backend for domain in catalog.domains}
     files = {

@@ -1,0 +1,231 @@
+"""A docstring in reST, with Google's sections, as the Markdown that a catalog holds.
+
+docutils knows neither those sections nor Sphinx's roles, and many of PyTorch's docstrings are not
+valid reST. So this goes by indentation, and leaves what it does not know as text.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+_Lines = list[str]
+
+_SIGNATURE = re.compile(r"[\w.]+\(.*\)(?:\s*-+>.*)?")
+_DIRECTIVE = re.compile(r"\.\. +([\w-]+) ?::\s*(.*)")
+_TARGET = re.compile(r"^ *\.\. _`?([^`:\n]+)`?:\s+(https?://\S+)", re.MULTILINE)
+_LIST_SECTION = re.compile(r"(?:Args|Arguments|Parameters|Keyword [Aa]rg\w*|Raises) ?:")
+_SECTION = re.compile(r"(?:Examples?|Returns?|Notes?|Shape|Warnings?|See [Aa]lso|Yields) ?::?")
+_ENTRY = re.compile(r"([\w*\\, ]+?) ?(\(.*?\))? ?:(?:\s+|$)(.*)")
+_BULLET = re.compile(r"(?:[-*+]|\d+[.)]|#\.) +")
+_RULER = re.compile(r"=+(?: +=+)+")
+_UNDERLINE = re.compile(r"([-=~^])\1{3,}")
+_INLINE = re.compile(
+    r"""``(?P<literal>.+?)``(?!`)
+      | :(?P<role>[\w:]+):`(?P<content>[^`]+)`
+      | `(?P<text>[^`]+)`(?P<link>__?(?!\w))?
+      | (?P<gap>\\\ )""",
+    re.VERBOSE,
+)
+_TITLED = re.compile(r"(.*?)\s*<([^<>]+)>")
+_ADMONITIONS = {
+    "seealso": "See also",
+    "versionadded": "Added in",
+    "versionchanged": "Changed in",
+    "deprecated": "Deprecated since",
+}
+_MOST_LEVELS = 12
+
+
+def to_markdown(docstring: str) -> str:
+    lines = [line.rstrip() for line in docstring.expandtabs().strip().split("\n")]
+    # A signature comes first. It moves down, so that the doc opens with what the function does.
+    end = next((at for at, line in enumerate(lines) if not line), len(lines))
+    signature = " ".join(" ".join(lines[:end]).split())
+    has_signature = bool(_SIGNATURE.fullmatch(signature))
+    if not has_signature and _SIGNATURE.fullmatch(lines[0]):
+        signature, end, has_signature = lines[0], 1, True
+    targets = {" ".join(name.lower().split()): url for name, url in _TARGET.findall(docstring)}
+    blocks = list(_Converter(targets).blocks(lines[end:] if has_signature else lines, 0))
+    if has_signature and blocks:
+        blocks.insert(1, _fenced([signature.replace("\\*", "*")], "python"))
+    return "\n\n".join(blocks)
+
+
+class _Converter:
+    def __init__(self, targets: dict[str, str]) -> None:
+        self._targets = targets
+
+    def blocks(self, lines: _Lines, level: int) -> Iterator[str]:
+        lines = _dedented(lines)
+        if level > _MOST_LEVELS:
+            yield _fenced(lines, "")
+            return
+        while lines:
+            block, rest = self._block(lines, level + 1)
+            if block:
+                yield block
+            # What is indented for no reason that is known here is read as if it were not.
+            quoted, lines = _indented(rest)
+            yield from self.blocks(quoted, level + 1) if any(quoted) else ()
+
+    def _text(self, lines: _Lines, level: int) -> str:
+        return "\n\n".join(self.blocks(lines, level))
+
+    def _block(self, lines: _Lines, level: int) -> tuple[str, _Lines]:
+        """The first block, and the lines after it."""
+        first = lines[0]
+        body, rest = _indented(lines[1:])
+        if directive := _DIRECTIVE.fullmatch(first):
+            return self._directive(directive[1].lower(), directive[2], body, level), rest
+        if first.startswith(".. ") or first == "..":
+            return "", rest
+        if _LIST_SECTION.fullmatch(first):
+            entries = self._entries(_dedented(body), level)
+            return "\n\n".join([f"## {first.rstrip(' :')}", *entries]), rest
+        if _SECTION.fullmatch(first):
+            title = first.rstrip(" :")
+            text = _fenced(body, "python") if first.endswith("::") else self._text(body, level)
+            if title.startswith(("Note", "Warning")) and text:
+                return _quoted(title, text), rest
+            return f"## {title}\n\n{text}".strip(), rest
+        if bullet := _BULLET.match(first):
+            marker = "- " if first[0] in "-*+" else bullet[0].replace("#", "1").rstrip() + " "
+            return _item(
+                marker, self._text([first[bullet.end() :], *_dedented(body, keep=True)], level)
+            ), rest
+        if _RULER.fullmatch(first):
+            return self._table(lines)
+        if first.startswith((">>>", "+--", "+==")):
+            end = next((at for at, line in enumerate(lines) if not line), len(lines))
+            return _fenced(lines[:end], "python" if first[0] == ">" else ""), lines[end:]
+        if lines[1:] and _UNDERLINE.fullmatch(lines[1]):
+            return f"## {self._inline(first)}", lines[2:]
+        return self._paragraph(lines)
+
+    def _paragraph(self, lines: _Lines) -> tuple[str, _Lines]:
+        def starts_block(at: int) -> bool:
+            line = lines[at].lstrip()
+            listed = lines[at - 1].endswith(":") and _BULLET.match(line)
+            section = _LIST_SECTION.fullmatch(line) or _SECTION.fullmatch(line)
+            return bool(listed or section or line.startswith((".. ", ">>>")) or not line)
+
+        ends = (
+            at for at in range(1, len(lines)) if starts_block(at) or lines[at - 1].endswith("::")
+        )
+        end = next(ends, len(lines))
+        text = " ".join(line.strip() for line in lines[:end])
+        if not text.endswith("::"):
+            return self._inline(text), lines[end:]
+        literal, rest = _indented(lines[end:])
+        return (
+            f"{self._inline(text[:-1].removesuffix(' :'))}\n\n{_fenced(literal, '')}".strip(),
+            rest,
+        )
+
+    def _directive(self, name: str, argument: str, body: _Lines, level: int) -> str:
+        body = _dedented(body, keep=True)
+        while body and re.match(r":[\w-]+:(?: |$)", body[0]):
+            body = body[1:]
+        if name == "math":
+            formulas = re.split(r"\n\s*\n", "\n".join([argument, *body]).strip())
+            return "\n\n".join(f"$${_display(formula)}$$" for formula in formulas if formula)
+        if name in ("code", "code-block", "sourcecode"):
+            return _fenced(body, argument if argument.isalnum() else "")
+        if name in ("function", "method"):
+            return f"{_fenced([argument], 'python')}\n\n{self._text(body, level)}".strip()
+        if name == "list-table":
+            rows = re.split(r"(?m)^\* ", "\n".join(_dedented(body)))[1:]
+            return self._rows([re.split(r"(?m)^ *- ", row)[1:] for row in rows])
+        if name in ("image", "figure"):
+            return ""
+        return _quoted(_ADMONITIONS.get(name, name.title()), self._text([argument, *body], level))
+
+    def _entries(self, lines: _Lines, level: int) -> Iterator[str]:
+        while lines:
+            if entry := _ENTRY.fullmatch(lines[0]):
+                body, lines = _indented(lines[1:])
+                name = entry[1].replace("\\", "")
+                kind = f" {self._inline(entry[2])}" if entry[2] else ""
+                text = self._text([entry[3], *_dedented(body, keep=True)], level)
+                yield _item("- ", f"`{name}`{kind}: {text}".rstrip())
+            else:
+                block, lines = self._block(lines, level + 1)
+                yield from filter(None, [block])
+            lines = _dedented(lines)
+
+    def _table(self, lines: _Lines) -> tuple[str, _Lines]:
+        starts = [column.start() for column in re.finditer("=+", lines[0])]
+        rows: list[list[str]] = []
+        for at, line in enumerate(lines[1:], 2):
+            if _RULER.fullmatch(line) and not any(lines[at : at + 1]):
+                return self._rows(rows), lines[at:]
+            if line and not _RULER.fullmatch(line):
+                cells = [line[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)]
+                if rows and not cells[0].strip():
+                    cells = list(map(" ".join, zip(rows.pop(), cells, strict=True)))
+                rows.append(cells)
+        return self._rows(rows), []
+
+    def _rows(self, rows: list[list[str]]) -> str:
+        texts = [[self._inline(" ".join(cell.split())) for cell in row] for row in rows]
+        texts[1:1] = [["---"] * len(row) for row in texts[:1]]
+        return "\n".join(f"| {' | '.join(c.replace('|', '∣') for c in row)} |" for row in texts)
+
+    def _inline(self, text: str) -> str:
+        # Two code spans that touch would read as one with a backtick in it.
+        return _INLINE.sub(self._span, text).replace("``", " ")
+
+    def _span(self, found: re.Match[str]) -> str:
+        if found["gap"]:
+            return ""
+        content = (found["literal"] or found["content"] or found["text"]).replace("`", "'").strip()
+        if found["role"] == "math":
+            return f"${_latex(content)}$"
+        titled = _TITLED.fullmatch(content) if found["role"] or found["link"] else None
+        title = (titled[1] or titled[2]) if titled else content
+        if found["link"]:
+            url = titled[2] if titled else self._targets.get(content.lower(), "")
+            safe = url.replace("(", "%28").replace(")", "%29").replace(" ", "")
+            return f"[{title}]({safe})" if url.startswith("http") else title
+        if found["role"] in ("ref", "doc"):
+            return title if titled else re.sub(r"[-_]", " ", title.rpartition("/")[2])
+        if found["role"] and title.startswith("~"):
+            title = title.rpartition(".")[2].lstrip("~")
+        return f"`{title}`" if title else ""
+
+
+def _indented(lines: _Lines) -> tuple[_Lines, _Lines]:
+    """Those up to the next line that starts at the margin, and the rest."""
+    end = next((at for at, line in enumerate(lines) if line[:1].strip()), len(lines))
+    return lines[:end], lines[end:]
+
+
+def _dedented(lines: _Lines, keep: bool = False) -> _Lines:
+    """Without empty lines at the start, unless it is to `keep` them."""
+    text = textwrap.dedent("\n".join(lines)).rstrip()
+    return (text if keep else text.lstrip("\n")).split("\n") if text else []
+
+
+def _fenced(lines: _Lines, language: str) -> str:
+    text = "\n".join(_dedented(lines)).replace("```", "'''")
+    return f"```{language}\n{text}\n```" if text else ""
+
+
+def _item(marker: str, text: str) -> str:
+    return marker + textwrap.indent(text, " " * len(marker)).lstrip()
+
+
+def _quoted(title: str, text: str) -> str:
+    gap = "\n\n" if text.startswith(("```", "- ", "$$", "|")) else " "
+    return textwrap.indent(f"**{title}:**{gap}{text}", "> ", lambda line: True)
+
+
+def _latex(formula: str) -> str:
+    """Some docstrings double their braces for a `format` that is never called."""
+    return re.sub(r"\{\{([^{}]*)\}\}", r"{\1}", " ".join(formula.split()))
+
+
+def _display(formula: str) -> str:
+    """Sphinx aligns the lines of a formula, unless it has an environment of its own."""
+    aligns = ("&" in formula or "\\\\" in formula) and "\\begin" not in formula
+    return _latex(f"\\begin{{aligned}}{formula}\\end{{aligned}}" if aligns else formula)
