@@ -189,7 +189,7 @@ def test_another_interpreters_onnx_is_read(old_onnx_python):
 
 
 def test_a_future_dtype_and_attribute_kind_are_kept_by_name():
-    dump = probe._schema(defs.get_schema("LeakyRelu"))
+    dump = probe.describe(defs.get_schema("LeakyRelu"))
     dump["constraints"][0]["allowed"] = ["tensor(float3e1m1)", "ragged(tensor(float))"]
     dump["attributes"][0] |= {"kind": "DICTIONARY", "kind_code": 99, "default": ""}
     revision = schemas.revision(dump, "onnx")
