@@ -11,6 +11,8 @@ from collections.abc import Iterator
 _Lines = list[str]
 
 _SIGNATURE = re.compile(r"[\w.]+\(.*\)(?:\s*-+>.*)?")
+# Left behind where PyTorch forgot to fill a docstring in.
+_PLACEHOLDER = re.compile(r" +\{\w+\}")
 _DIRECTIVE = re.compile(r"\.\. +([\w-]+) ?::\s*(.*)")
 _TARGET = re.compile(r"^ *\.\. _`?([^`:\n]+)`?:\s+(https?://\S+)", re.MULTILINE)
 _LIST_SECTION = re.compile(r"(?:Args|Arguments|Parameters|Keyword [Aa]rg\w*|Raises) ?:")
@@ -37,18 +39,30 @@ _MOST_LEVELS = 12
 
 
 def to_markdown(docstring: str) -> str:
+    """It opens with what the function does. The signature, and any note before that, move down."""
     lines = [line.rstrip() for line in docstring.expandtabs().strip().split("\n")]
-    # A signature comes first. It moves down, so that the doc opens with what the function does.
-    end = next((at for at, line in enumerate(lines) if not line), len(lines))
-    signature = " ".join(" ".join(lines[:end]).split())
-    has_signature = bool(_SIGNATURE.fullmatch(signature))
-    if not has_signature and _SIGNATURE.fullmatch(lines[0]):
-        signature, end, has_signature = lines[0], 1, True
+    signatures, lines = _split_signatures([x for x in lines if not _PLACEHOLDER.fullmatch(x)])
     targets = {" ".join(name.lower().split()): url for name, url in _TARGET.findall(docstring)}
-    blocks = list(_Converter(targets).blocks(lines[end:] if has_signature else lines, 0))
-    if has_signature and blocks:
-        blocks.insert(1, _fenced([signature.replace("\\*", "*")], "python"))
-    return "\n\n".join(blocks)
+    blocks = list(_Converter(targets).blocks(lines, 0))
+    if not blocks:
+        return ""
+    first = next((at for at, block in enumerate(blocks) if not block.startswith("> ")), 0)
+    lead = blocks.pop(0 if blocks[first].startswith(("#", "```")) else first)
+    return "\n\n".join(filter(None, [lead, _fenced(signatures, "python"), *blocks]))
+
+
+def _split_signatures(lines: _Lines) -> tuple[_Lines, _Lines]:
+    """The signatures at the start, each on one line, and the lines after them."""
+    signatures, start = [], 0
+    for end, line in enumerate(lines, 1):
+        text = " ".join(" ".join(lines[start:end]).split())
+        if line and text.count("(") > text.count(")"):
+            continue
+        if not _SIGNATURE.fullmatch(text):
+            break
+        signatures.append(text.replace("\\*", "*"))
+        start = end
+    return signatures, lines[start:]
 
 
 class _Converter:
@@ -128,7 +142,7 @@ class _Converter:
             body = body[1:]
         if name == "math":
             formulas = re.split(r"\n\s*\n", "\n".join([argument, *body]).strip())
-            return "\n\n".join(f"$${_display(formula)}$$" for formula in formulas if formula)
+            return "\n\n".join(f"$${_latex(formula)}$$" for formula in formulas if formula)
         if name in ("code", "code-block", "sourcecode"):
             return _fenced(body, argument if argument.isalnum() else "")
         if name in ("function", "method"):
@@ -223,9 +237,3 @@ def _quoted(title: str, text: str) -> str:
 def _latex(formula: str) -> str:
     """Some docstrings double their braces for a `format` that is never called."""
     return re.sub(r"\{\{([^{}]*)\}\}", r"{\1}", " ".join(formula.split()))
-
-
-def _display(formula: str) -> str:
-    """Sphinx aligns the lines of a formula, unless it has an environment of its own."""
-    aligns = ("&" in formula or "\\\\" in formula) and "\\begin" not in formula
-    return _latex(f"\\begin{{aligned}}{formula}\\end{{aligned}}" if aligns else formula)
