@@ -154,7 +154,7 @@ def test_the_manual_has_a_row_for_each_rule():
 @pytest.mark.parametrize(
     "source",
     [
-        text('y = Clip(x, "", x)'),
+        text('top = ReduceMax(x) y = Clip(x, "", top)'),
         text("y = Relu <__tool = 1> (x)"),
         text("y = Constant <value_ints: ints = []> ()"),
         text("y = my.F <v = 1> ()", "F <v> () => (b) { b = Constant <value_int: int = @v> () }"),

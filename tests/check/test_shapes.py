@@ -1,5 +1,6 @@
 """Shapes and small constants, followed from node to node."""
 
+import math
 import re
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from onnx.reference import ReferenceEvaluator
 
-from opforge._onnx.known import shapes_differ
+from opforge._onnx.known import factors, shapes_differ
 from opforge._onnx.walk import find_calls
 from tests.changes import building
 from tests.check.marked import assert_one_problem, check
@@ -64,6 +65,27 @@ def either(then, condition="c", before=""):
         (
             text("s = Shape(b)\nm = Mul(s, s)\nz = ConstantOfShape(m)\ny = ^Add(z, b)"),
             "`A` is float32[16, 25]",
+        ),
+        (
+            text(
+                "p = Shape <end = 1> (x)\nq = Shape <start = 1, end = 2> (x)\nrows = Mul(p, q)\n"
+                + ints("k", -1)
+                + "t = Concat <axis = 0> (rows, k)\nr = Reshape(x, t)\ny = ^MatMul(r, b)"
+            ),
+            "`A` is float32[N×S, 12]",
+        ),
+        (text('y = ^Einsum <equation = "ij,jk->ik"> (a, b)'), "`j` is 3 in one place and 4"),
+        (text("y, z = ^Split <num_outputs = 3> (b)"), "is 3, but the node has 2"),
+        (text("y = ^Clip(a, a)"), "`min` has 6 elements"),
+        (text(ints("k", 0) + "y = ^GatherElements(a, k)"), "has the rank 1, but `data` 2"),
+        (text(ints("k", 0) + "y = ^ScatterND(a, k, b)"), "`updates` must have the shape [3]"),
+        ("g (float[2,3] x, float[4] s) => () { y = ^QuantizeLinear(x, s) }", "an axis of size 3"),
+        ("g (float[1,3,4,4] x) => () { y = ^DepthToSpace <blocksize = 2> (x) }", "blocks of 4"),
+        ("g (float[1,1,2] x, float[1,1,3] w) => () { y = ^Conv(x, w) }", "a kernel that spans 3"),
+        ("g (float[1,1,4] x) => () { y = ^Conv <kernel_shape = [2]> (x, x) }", "`W` has [4]"),
+        (
+            "g (float[5,1,3] x, float[1,8,2] w) => () { y = ^LSTM <hidden_size = 2> (x, w, w) }",
+            "`W` must have the shape [1, 8, 3]",
         ),
         (text("y = ^LayerNormalization(x, a)"), "`Scale` does not broadcast"),
         (text("y = ^GreaterOrEqual(a, b)", opset=12), "in its body"),
@@ -151,6 +173,9 @@ def test_carried_values_are_those_that_are_computed(standard, sizes, steps, is_n
     last = ("graph", "node", len(model.graph.node) - 1)
     (known,) = next(call for call in find_calls(model, standard) if last in call.nodes).outputs
     assert not shapes_differ(known.shape, computed.shape)
-    carried = [sizes[0] if item == "N" else item for item in known.items or [None] * computed.size]
+    carried = [
+        None if item is None else math.prod(sizes[0] if f == "N" else f for f in factors(item))
+        for item in known.items or [None] * computed.size
+    ]
     assert all(a in (None, b) for a, b in zip(carried, computed.tolist(), strict=True))
     assert is_named or None not in carried or any(name == "Mod" for name, _ in steps)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from opforge import model as m
 from opforge._onnx.calls import Call, Values
-from opforge._onnx.known import Item, Known
+from opforge._onnx.known import Item, Known, product
 from opforge._onnx.tensors import INTEGERS, MOST_INTEGERS, from_tensor
 
 _Array = NDArray[Any]
@@ -185,7 +185,15 @@ def _add(a: Item, b: Item) -> Item:
 
 
 def _multiply(a: Item, b: Item) -> Item:
-    return a if b == 1 else b if a == 1 else _of_numbers(operator.mul)(a, b)
+    if isinstance(a, int) and isinstance(b, int):
+        return a * b
+    # A name stands for a size, so it cannot take a negative factor.
+    sizes = [
+        x
+        for x in (a, b)
+        if (isinstance(x, int) and x >= 0) or (isinstance(x, str) and len(x) < 200)
+    ]
+    return product(*sizes) if len(sizes) == 2 else None
 
 
 def _divide(a: int, b: int) -> Item:

@@ -15,6 +15,8 @@ Size = int | str | None
 Shape = tuple[Size, ...]
 # An element of what Shape gives may be a name or None too.
 Item = int | float | str | None
+# Not `*`, which exporters use in names such as `2*N + 1`.
+_TIMES = "×"
 
 
 class Known(msgspec.Struct, frozen=True, cache_hash=True):
@@ -63,6 +65,22 @@ def shape_text(shape: tuple[Item, ...]) -> str:
         return str(size)[:40] if plain and size is not None else "?"
 
     return f"[{', '.join(map(size_text, shape))}]"
+
+
+def product(*sizes: int | str) -> int | str:
+    """A product with named sizes in it is a name of its own, such as `12×N×S`."""
+    parts = [factor for size in sizes for factor in factors(size)]
+    number = math.prod(part for part in parts if isinstance(part, int))
+    names = sorted(part for part in parts if isinstance(part, str))
+    return _TIMES.join([str(number)] * (number != 1) + names) if names and number else number
+
+
+def factors(size: Size) -> list[Size]:
+    if not isinstance(size, str) or _TIMES not in size:
+        return [size]
+    return [
+        int(part) if part.isdecimal() and len(part) < 20 else part for part in size.split(_TIMES)
+    ]
 
 
 def shapes_differ(first: Shape | None, second: Shape | None) -> bool:

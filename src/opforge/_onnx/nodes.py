@@ -6,6 +6,7 @@ import onnx
 
 from opforge._base.phrases import code, listed
 from opforge._onnx import binding, sizes
+from opforge._onnx.agreements import check_sizes
 from opforge._onnx.bodies import UnusableBody, own_function
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check import attributes, control_flow, declarations, signatures
@@ -65,7 +66,7 @@ def conclude(call: Call) -> None:
 
 
 def _shaped(call: Call, follow_body: FollowBody) -> Values:
-    sizes.check_sizes(call)
+    check_sizes(call)
     computed = sizes.computed_shape(call)
     if computed is not None and len(call.inferred) == 1:
         return (Known(call.inferred[0].type, computed),)
