@@ -112,6 +112,14 @@ def minilm():
 
 
 @pytest.fixture(scope="session")
+def torch_export(torch_python, tmp_path_factory):
+    """The file of a small transformer that torch exports at opset 23. Its input `ids` is 2-D."""
+    file = tmp_path_factory.mktemp("torch") / "transformer.onnx"
+    subprocess.run([torch_python, support.ROOT / "tests/export_transformer.py", file], check=True)
+    return file
+
+
+@pytest.fixture(scope="session")
 def browser():
     with support.chromium() as running:
         yield running

@@ -1,6 +1,5 @@
 """`opforge build`."""
 
-import keyword
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +7,7 @@ import click
 
 from opforge._base.diagnostics import Diagnostic, suggest
 from opforge._base.phrases import code, counted
-from opforge._cli.options import complete_source, format_option, source_options
+from opforge._cli.options import checked_package, complete_source, format_option, source_options
 
 if TYPE_CHECKING:
     from opforge._readers.sources import Reading
@@ -30,14 +29,6 @@ def _complete_targets(ctx: click.Context, param: click.Parameter, begun: str) ->
 
     earlier, comma, last = begun.rpartition(",")
     return [earlier + comma + name for name in TARGETS if name.startswith(last)]
-
-
-def _package(name: str) -> str:
-    if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name) or name == "opforge":
-        raise click.BadParameter(
-            f"{code(name)} cannot name a Python package", param_hint="--package"
-        )
-    return name
 
 
 def _warnings(reading: "Reading") -> list[Diagnostic]:
@@ -120,7 +111,7 @@ def command(
 
     names = _targets(targets)
     options = TargetOptions(
-        _package(package), min_opset_version, package_version, opforge_requirement
+        checked_package(package), min_opset_version, package_version, opforge_requirement
     )
     with terminal.progress("reading"):
         reading = read_sources(sources, **load_options)

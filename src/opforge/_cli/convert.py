@@ -2,16 +2,19 @@
 
 import click
 
+from opforge._cli.check import further_sources
+from opforge._cli.options import checked_package
+
 _FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
 
 
-@click.command("convert", short_help="Convert a model between ONNX text and binary.")
+@click.command("convert", short_help="Convert a model between ONNX text and binary, or to Python.")
 @click.argument("source", metavar="IN", type=_FILE)
 @click.argument("target", metavar="OUT", type=_FILE)
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["text", "binary"]),
+    type=click.Choice(["text", "binary", "python"]),
     help="The form of OUT. Default: by its extension, or else the form that IN is not in.",
 )
 @click.option(
@@ -27,6 +30,10 @@ _FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
     is_flag=True,
     help="Leave out the metadata and doc strings of graphs, nodes and values.",
 )
+@further_sources
+@click.option(
+    "--package", default="ops", show_default=True, help="For Python: the name of the bindings."
+)
 def command(
     source: str,
     target: str,
@@ -34,8 +41,18 @@ def command(
     external_data: str | None,
     embed: bool,
     no_metadata: bool,
+    sources: tuple[str, ...],
+    package: str,
 ) -> None:
-    """Convert a model from .onnxtxt to .onnx or back. `-` is standard input or output."""
+    """Convert a model from .onnxtxt to .onnx or back, or to a .py file that builds it.
+
+    `-` is standard input or output.
+    """
+    if form == "python" or (form is None and target.lower().endswith(".py")):
+        if embed or external_data is not None:
+            raise click.UsageError("Python keeps large weights beside it, in a file of its own.")
+        _to_python(source, target, sources, checked_package(package))
+        return
     if embed and external_data is not None:
         raise click.UsageError("--embed and --external-data exclude each other.")
     if external_data == "" and target == "-":
@@ -44,4 +61,12 @@ def command(
     from opforge._models.convert import convert
 
     for warning in convert(source, target, form, external_data, embed, not no_metadata):
+        click.echo(warning, err=True)
+
+
+def _to_python(source: str, target: str, sources: tuple[str, ...], package: str) -> None:
+    from opforge._models.to_python import convert_to_python
+    from opforge._readers.standard import load_standard
+
+    for warning in convert_to_python(source, target, load_standard(sources), package):
         click.echo(warning, err=True)

@@ -1,10 +1,13 @@
 """Options that several commands take."""
 
+import keyword
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
+
+from opforge._base.phrases import code
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -70,3 +73,11 @@ def format_option(*further_formats: str) -> Callable[[_Command], _Command]:
         default="text",
         show_default=True,
     )
+
+
+def checked_package(name: str) -> str:
+    if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name) or name == "opforge":
+        raise click.BadParameter(
+            f"{code(name)} cannot name a Python package", param_hint="--package"
+        )
+    return name

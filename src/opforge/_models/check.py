@@ -35,7 +35,7 @@ def check_model(
         if len(found["error"]) == MOST_PROBLEMS:
             break
     problems = sorted([*found["error"], *found["warning"]], key=_order)
-    diagnostics = [_diagnostic(file, problem) for problem in problems]
+    diagnostics = [diagnostic_of(file, problem) for problem in problems]
     if file.document:
         diagnostics += file.document.warnings
         diagnostics.sort(key=lambda diagnostic: diagnostic.location or Location(""))
@@ -51,7 +51,7 @@ def _order(problem: Problem) -> list[tuple[bool, str | int]]:
     return [(isinstance(step, str), step) for step in steps]
 
 
-def _diagnostic(file: ModelFile, problem: Problem) -> Diagnostic:
+def diagnostic_of(file: ModelFile, problem: Problem) -> Diagnostic:
     place = file.locate(problem.path)
     if file.document:
         excerpt = file.document.excerpt(place)

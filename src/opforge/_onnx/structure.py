@@ -95,14 +95,18 @@ def operator_names(root: Root) -> set[str]:
     return set(map(text_of, names))
 
 
+def names_used_by(nodes: Iterable[onnx.NodeProto]) -> Iterator[str]:
+    """The values that these nodes take, and that their subgraphs take or give."""
+    for node in all_nodes(nodes):
+        yield from node.input[:]
+        yield from (entry.name for *_, graph in subgraphs_of(node) for entry in graph.output)
+
+
 def used_names(root: Root) -> set[str]:
     """The values that a node takes or a graph gives, in any scope."""
     blocks: list[tuple[Path, Block]] = [*graphs_of(root), *functions_of(root)]
-    names = {entry.name for _, graph in graphs_of(root) for entry in graph.output}
-    for node in (node for _, block in blocks for node in all_nodes(block.node)):
-        names.update(node.input[:])
-        names.update(entry.name for *_, graph in subgraphs_of(node) for entry in graph.output)
-    return names
+    outputs = {entry.name for _, graph in graphs_of(root) for entry in graph.output}
+    return outputs.union(*(names_used_by(block.node) for _, block in blocks))
 
 
 def free_names(graph: onnx.GraphProto) -> set[str]:

@@ -1,0 +1,76 @@
+"""Writes a model as Python that builds it again with the generated bindings."""
+
+import sys
+import zipfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import onnx
+
+from opforge import model as m
+from opforge._base.atomic import is_stream, replacing, resolved
+from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
+from opforge._models.check import diagnostic_of
+from opforge._models.convert_weights import Weights
+from opforge._models.to_python.literals import stored_array
+from opforge._models.to_python.module import write_module
+from opforge._models.to_python.source import Inexpressible, Source
+from opforge._onnx.check.model import walked_problems
+from opforge._onnx.problems import Problem
+from opforge._onnx.reading import read_model
+from opforge._onnx.walk import Walker
+
+# What the bindings work out afresh need not be right in the model.
+_REMADE = ("ir-version", "external-data")
+
+
+def convert_to_python(name: str, target: str, catalog: m.Catalog, package: str) -> list[Diagnostic]:
+    """Returns warnings. `package` is the name of the generated bindings."""
+    file, path = read_model(name, weights=True), Path(target)
+    model = file.root
+    if not isinstance(model, onnx.ModelProto):
+        hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
+        raise error_at(file.locate(()), "only a whole model can become Python", hint)
+    weights = Weights(model, Path(name).parent, file.name)
+    own_files = {resolved(Path(name)), *map(resolved, weights.files.values())}
+    weights.embed()
+    walker = Walker(catalog, model)
+    calls = walker.walk()
+    problems = filter(_stops_it, walked_problems(model, catalog, walker.findings))
+    if errors := [diagnostic_of(file, p._replace(severity="error")) for p in problems]:
+        raise OpforgeError(*errors)
+    archive = None if target == "-" or is_stream(path) else path.with_suffix(".npz")
+    source = Source(catalog, package, calls, archive.name if archive else None)
+    try:
+        code = write_module(model, source)
+    except Inexpressible as reason:
+        raise OpforgeError(diagnostic_of(file, reason.problem)) from None
+    with ExitStack() as drafts:
+        # Entered first, so that the code appears only after the weights that it refers to.
+        stream = sys.stdout.buffer if target == "-" else drafts.enter_context(replacing(path))
+        if archive and source.stored:
+            if resolved(archive) in own_files | {resolved(path)}:
+                message = "the weights would overwrite another file of the model"
+                raise error_at(Location(str(archive)), message, "give OUT another name")
+            _write_archive(drafts.enter_context(replacing(archive)), source.stored)
+        stream.write(code.encode())
+        stream.flush()
+    return [diagnostic_of(file, problem) for problem in source.warnings]
+
+
+def _stops_it(problem: Problem) -> bool:
+    if problem.rule in _REMADE or problem.path[-1:] == ("name",):
+        return False
+    return problem.severity == "error" or problem.rule in ("unknown-domain", "unknown-opset")
+
+
+def _write_archive(stream: BinaryIO, tensors: Mapping[str, onnx.TensorProto]) -> None:
+    """As `np.savez` would, but one array at a time, and the same bytes each time."""
+    with zipfile.ZipFile(stream, "w") as archive:
+        for key, tensor in tensors.items():
+            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
+                np.save(member, stored_array(tensor), allow_pickle=False)
+    stream.flush()
