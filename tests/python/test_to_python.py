@@ -26,7 +26,7 @@ sample (float[N, 3] x, int64 "trip count") => (float[N, ?] "y:0", float[N, 3] z,
 <float[3] "layer.0.bias" = {1, 2, inf}, int64[2] sizes = {1, 2}>
 {
   ["/layer/Add"] np = Add(x, "layer.0.bias")
-  ["/layer/mine"] op, "1" = Split <axis = 1> (np, sizes)
+  ["/layer/inner/mine"] op, "1" = Split <axis = 1> (np, sizes)
   a = my.Leak <slope = 0.25> (x)
   b = my.Leak(a)
   "y:0" = Concat <axis = 1> ("1", op)
@@ -69,8 +69,8 @@ def test_subgraphs_functions_and_awkward_names_come_back(there_and_back):
     for found, expected in zip(run(rebuilt, **feeds), run(model, **feeds), strict=True):
         np.testing.assert_array_equal(found, expected)
     assert [output.name for output in rebuilt.graph.output] == ["y:0", "z", "class"]
-    assert "/layer/mine" in [node.name for node in rebuilt.graph.node]
-    assert "layer.0.bias" in [tensor.name for tensor in rebuilt.graph.initializer]
+    assert "/layer/inner/mine" in [node.name for node in rebuilt.graph.node]
+    assert {"layer.0.bias", "sizes"} <= {tensor.name for tensor in rebuilt.graph.initializer}
     assert {(f.domain, f.name[:4]) for f in rebuilt.functions} == {("my", "Leak")}
     assert rebuilt.metadata_props == model.metadata_props
     assert "op.Mul(v, 0.5)" in there_and_back.code.read_text("utf-8")

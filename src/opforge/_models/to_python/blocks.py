@@ -91,8 +91,9 @@ class Block:
                 yield from self.constant(node.output[0], tensor)
         outer = self._indent
         for prefix, grouped in itertools.groupby(calls, lambda pair: _prefix(pair[0]) * scoped):
-            run = list(grouped)
+            run, self._indent = list(grouped), outer
             if prefix:
+                # Inside the scope, a weight's name would get its prefix.
                 yield from self.initializers(s.names_used_by(node for node, _ in run))
                 yield py.lines(py.Group("with g.scope(", [literals.string(prefix)], "):"), outer)
             self._indent = outer + py.INDENT * bool(prefix)

@@ -18,7 +18,7 @@ from opforge._onnx.structure import text_of
 from opforge._onnx.value_types import dtype_code, dtype_name
 
 # Larger tensors and lists go to the archive.
-_MOST_WRITTEN = 64
+_MOST_WRITTEN = 16
 _Kind = onnx.AttributeProto
 
 
