@@ -131,8 +131,10 @@ def test_the_manuals_programs_compile_and_run(onnx_package, tensorflow_package, 
     for code in manual_blocks("ts"):
         package = tensorflow_package if "tensorflowBackend" in code else onnx_package
         (package / "manual.ts").write_text(code, "utf-8")
-        type_check(package, "manual.ts")
+        # onnxruntime-node's own declarations need those of Node.
+        type_check(package, "manual.ts", *["--skipLibCheck"] * ('"onnxruntime-node"' in code))
         script = run(package, tool("esbuild"), "manual.ts")
         printed.append(run(package, "node", "--input-type=module", input=script, env=environment))
     assert printed[1].startswith("[ 1n, 2n ] [ 3n, 0n ]\nAdd(float32[4], int64[2])")
-    assert printed[2] == "[ 5, 11, 11, 25 ]\n"
+    assert printed[2:4] == ["[ 2, 2 ] [ 1, 1, 0, -1 ]\n", "[ 0.5, 0.5 ] [ 2 ]\n"]
+    assert printed[4] == "[ 5, 11, 11, 25 ]\n"

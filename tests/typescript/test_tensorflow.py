@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -73,3 +74,29 @@ def test_a_missing_library_is_explained(tensorflow_package, tmp_path):
     assert load(tensorflow_package, TENSORFLOW_LIBRARY=str(tmp_path)) == (
         f"there is no TensorFlow library at {tmp_path}, which TENSORFLOW_LIBRARY names"
     )
+
+
+@pytest.mark.parametrize(
+    ("python", "files"),
+    [
+        ("bin/python", ["libtensorflow_cc.2.dylib", "libtensorflow_framework.2.dylib"]),
+        ("Scripts/python.exe", ["python/_pywrap_tensorflow_common.dll", "tensorflow_cc.2.dll"]),
+    ],
+)
+def test_the_library_is_found_as_macos_and_windows_lay_it_out(
+    tensorflow_package, tmp_path, python, files
+):
+    wheel = tmp_path / "tensorflow"
+    for file in (tmp_path / python, *(wheel / name for name in ("__init__.py", *files))):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    (tmp_path / python).unlink()
+    (tmp_path / python).symlink_to(sys.executable)
+    code = """
+        import { locateLibrary } from "ops/dist/backends/tensorflow/locate.js";
+        console.log(JSON.stringify([locateLibrary(), process.env.PATH]));
+    """
+    variables = dict.fromkeys(("VIRTUAL_ENV", "PYTHONPATH", "PATH"), str(tmp_path))
+    found, path = evaluate(tensorflow_package, code, env=variables, executable=shutil.which("node"))
+    assert found == str(wheel / files[0])
+    assert (";" in path) == python.endswith(".exe")

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import * as modules from "ops";
-import { onnxruntimeBackend } from "ops/backends/onnxruntime";
+import { fromOrtTensor, onnxruntimeBackend, toOrtTensor } from "ops/backends/onnxruntime";
 import { readRequest } from "./wire.js";
 
 const { opset21: op, opset_com_microsoft1: microsoft, setBackend, tensor, toArray } = modules;
@@ -41,6 +41,29 @@ test("results are a tensor, a tuple or an array", async () => {
     ["float32", "bool"],
   );
   await assert.rejects(modules.opset13.Split(x), /give the number of results as _outputs/);
+});
+
+test("literals and promises are operands", async () => {
+  const y = await op.Reshape(op.Sub(1, op.Clip(x, 0, 2)), [-1, 1]);
+  assert.deepEqual(y, tensor("float32", [3, 1], [1, 1, -1]));
+});
+
+test("tensors convert to and from the runtime's own", async () => {
+  for (const each of [
+    x,
+    tensor("float16", [2], [1.5, -2]),
+    tensor("int64", [], [7n]),
+    tensor("bool", [1], [true]),
+    tensor("string", [1], ["é"]),
+    tensor("int4", [3], [-8, 7, -1]),
+  ]) {
+    const theirs = toOrtTensor(runtime, each);
+    assert.ok(theirs instanceof runtime.Tensor);
+    assert.deepEqual(fromOrtTensor(theirs), each);
+  }
+  assert.equal(fromOrtTensor(toOrtTensor(runtime, x)).data, x.data);
+  assert.throws(() => toOrtTensor(runtime, tensor("bfloat16", [], [1])), /has no bfloat16/);
+  await assert.rejects(op.Relu(toOrtTensor(runtime, x)), /`fromOrtTensor` converts it/);
 });
 
 test("each dtype goes in and comes out", async () => {

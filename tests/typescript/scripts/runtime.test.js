@@ -103,12 +103,49 @@ test("_outputs chooses results, or counts them", async () => {
   assert.deepEqual([call.counts, [...call.attributes]], [[2], [["num_outputs", 2]]]);
 });
 
+test("a literal takes the dtype of the tensor beside it, or else one that suits", async () => {
+  const [half, double, byte] = ["float16", "float64", "uint8"].map((d) => tensor(d, [], [1]));
+  for (const [work, wanted] of [
+    [() => op.Add(1, byte), "uint8[] 1; uint8[] 1"],
+    [() => op.Add(half, [[1.5], [2]]), "float16[] 1; float16[2,1] 1.5,2"],
+    [() => op.Add(half, Uint16Array.of(2)), "float16[] 1; float16[1] 2"],
+    [() => op.Add([1, 2], 1), "float32[2] 1,2; float32[] 1"],
+    [() => op.Add(1, 2n), "int64[] 1; int64[] 2"],
+    [() => op.Add(1, Uint8Array.of(2)), "uint8[] 1; uint8[1] 2"],
+    [() => op.Pow(double, 0.1), "float64[] 1; float64[] 0.1"],
+    [() => op.Gather(byte, [0]), "uint8[] 1; int64[1] 0"],
+    [() => op.Reshape(byte, []), "uint8[] 1; int64[0] "],
+    [() => op.Where([true], "a", "b"), "bool[1] true; string[] a; string[] b"],
+    [() => op.QuantizeLinear(1, 2, 3), "float32[] 1; float32[] 2; uint8[] 3"],
+    [() => op.Sum([2, byte]), "uint8[] 2; uint8[] 1"],
+    [() => op.Identity(1), "float32[] 1"],
+    [() => op.CastLike(tensor("complex64", [], [1, 2]), 1), "complex64[] 1,2; float32[] 1"],
+    [() => op.Where(true, tensor("complex64", [], [1, 2]), 3), /complex64\[\] 3,0$/],
+  ]) {
+    const { inputs } = await recorded(work);
+    const seen = inputs.flat().map((t) => `${t.dtype}[${t.shape}] ${toArray(t)}`);
+    (wanted instanceof RegExp ? assert.match : assert.equal)(seen.join("; "), wanted);
+  }
+});
+
+test("an input, a list or an item of one may be a promise", async () => {
+  const thenable = { then: (resolve) => resolve(x) };
+  assert.deepEqual((await recorded(() => op.Add(op.Relu(x), thenable))).inputs, [x, x]);
+  assert.deepEqual((await recorded(() => op.Sum([op.Relu(x), x]))).inputs, [[x, x]]);
+  assert.deepEqual((await recorded(() => op.Sum(Promise.resolve([x])))).inputs, [[x]]);
+});
+
 test("callers without a compiler are told what is wrong", async () => {
   for (const [work, message] of [
     [() => op.Add(x), /^Add needs the input B$/],
-    [() => op.Add(x, 1), /B must be a tensor, not 1$/],
-    [() => op.Add(x, Float32Array.of(1)), /B must be a tensor/],
-    [() => op.Add(x, op.Relu(x)), /is an `await` missing/],
+    [() => op.Add(x, new Map()), /B must be a tensor, not an object$/],
+    [() => op.Add(x, "1"), /^Add: B: float32 cannot hold "1"/],
+    [() => op.Add(x, 1e39), /float32 cannot hold 1e\+39/],
+    [() => op.Add(x, [[1], [2, 3]]), /B has rows of different lengths/],
+    [() => op.Add(x, [1, [2]]), /cannot hold \[2\]/],
+    [() => op.Add(x, [x, 1]), /must be a tensor, not an array of them/],
+    [() => op.Reshape(x, [0.5]), /int64 cannot hold 0.5/],
+    [() => op.Add(op.Relu(x), op.Add(x)), /^Add needs the input B$/],
     [() => op.Add(x, x, x), /Add takes the inputs \(A, B\) and options/],
     [() => op.Concat(x, { axis: 0 }), /must be an array of 1 or more tensors/],
     [() => op.Concat([], { axis: 0 }), /1 or more tensors, not \[\]/],

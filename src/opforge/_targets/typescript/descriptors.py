@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from opforge import model as m
+from opforge._catalog.parameters import shared_variable
+from opforge._catalog.type_variables import origins
 from opforge._codegen.signature import Option, typescript_signature
 from opforge._codegen.typescript_layout import Code, Group, enclose, lay_out, literal, string
 from opforge._targets.typescript.generics import (
@@ -10,6 +12,11 @@ from opforge._targets.typescript.generics import (
     attribute_kind,
     string_choices,
     value_kind,
+)
+
+_USUAL_DTYPES = (
+    *("float32", "float64", "float16", "int64", "int32", "bool", "string"),
+    *("uint8", "int8", "int16", "uint16", "uint32", "uint64"),
 )
 
 
@@ -58,9 +65,28 @@ def _slot(revision: m.Revision, slot: m.Parameter, checked: bool = False) -> Gro
         list=slot.many is not None,
         minimum=not is_result and many.minimum > 0 and str(many.minimum),
         dtypes=_strings(sorted(dtypes or ())),
+        variable=not is_result and _is_shared(revision, slot) and string(shared_variable(slot)),
+        literals=not is_result and kind == "tensor" and _strings(_literal_dtypes(revision, slot)),
         countFrom=is_result and _strings(many.count_from),
         kind=kind != "tensor" and string(kind),
     )
+
+
+def _is_shared(revision: m.Revision, operand: m.Parameter) -> bool:
+    sharing = origins(revision, shared_variable(operand)).operands
+    return len(sharing) > 1 or bool(sharing and operand.many)
+
+
+def _literal_dtypes(revision: m.Revision, operand: m.Parameter) -> list[str]:
+    """Best first. Empty where any will do, and where an earlier input has them."""
+    found = origins(revision, shared_variable(operand))
+    allowed = allowed_dtypes(revision.allowed_types(operand))
+    if allowed is None or (found.operands and found.operands[0] is not operand):
+        return []
+    # A default that a call can fall back on is what the compiler takes a literal for.
+    default = found.default if operand.presence == "optional" else ""
+    usual = [dtype for dtype in dict.fromkeys([default, *_USUAL_DTYPES]) if dtype in allowed]
+    return usual or [min(allowed)]
 
 
 def _option(revision: m.Revision, option: Option) -> Group:

@@ -1,7 +1,7 @@
 """The TypeScript types of a revision's inputs, options and results.
 
 A type variable becomes a type parameter when an argument can set it. The first such argument
-infers it and the others are `NoInfer`, so that operands must agree instead of widening it.
+infers it and the others only follow it, so that operands must agree instead of widening it.
 """
 
 import re
@@ -22,8 +22,8 @@ IMPORTED_TYPES = {
     "runtime/dtypes": ("DType",),
     "runtime/operator": ("Operator",),
     "runtime/signatures": (
-        *("Bytes", "First", "Int", "Omissible", "Outputs", "ReadonlyTensorsOf"),
-        *("Shape", "Subgraph", "TensorList", "TensorsOf"),
+        *("Bytes", "First", "Int", "Omissible", "Operand", "OperandList", "Outputs"),
+        *("ReadonlyTensorsOf", "SameOperand", "Shape", "Subgraph", "TensorList", "TensorsOf"),
     ),
     "runtime/tensor": ("Tensor",),
 }
@@ -223,15 +223,21 @@ class Generics:
             return "unknown"
         is_array = kind == "sequence" or operand.many is not None
         if id(operand) not in self._setting:
-            brackets = ("readonly Tensor<", ">[]") if is_array else ("Tensor<", ">")
-            code = enclose(brackets[0], self._own_dtypes(operand), brackets[1])
+            item = "Operand<" if kind == "tensor" else "Tensor<"
+            opening, closing = (f"readonly {item}", ">[]") if is_array else (item, ">")
+            code = enclose(opening, self._own_dtypes(operand), closing)
         else:
             safe = self._names[name]
-            dtype = safe if self._setters[name] is operand else f"NoInfer<{safe}>"
+            is_first = self._setters[name] is operand
+            dtype = safe if is_first else f"NoInfer<{safe}>"
             if name in self._lists:
                 code = f"ReadonlyTensorsOf<{dtype}>"
+            elif kind == "sequence":
+                code = f"TensorList<{dtype}>"
+            elif is_array:
+                code = f"OperandList<{dtype}>"
             else:
-                code = f"{'TensorList' if is_array else 'Tensor'}<{dtype}>"
+                code = f"Operand<{safe}>" if is_first else f"SameOperand<{safe}>"
         return enclose("Omissible<", code, ">") if operand.presence == "optional" else code
 
     def result(self, result: m.Parameter, implied: ImpliedDType | None) -> Code:
@@ -243,12 +249,12 @@ class Generics:
         if implied and implied.variable == name:
             dtype = string(implied.dtype)
         elif name in self._names and _is_mixed(result) == (name in self._lists):
-            # Otherwise the type that the caller expects would stand in for an omitted option.
-            dtype = (
-                self._names[name] if name in self._always_set else f"NoInfer<{self._names[name]}>"
-            )
+            # Otherwise the type that the caller expects would stand in for a literal's, or for an
+            # omitted option.
+            safe = self._names[name]
+            dtype = f"NoInfer<{safe}>"
             if name in self._lists:
-                return f"TensorsOf<{dtype}>"
+                return f"TensorsOf<{safe if name in self._always_set else dtype}>"
         elif name in self._variables and name not in self._names and not _is_mixed(result):
             dtype = self._fallback(name) or dtype
         return enclose("Tensor<", dtype, ">" + "[]" * ((kind == "sequence") + bool(result.many)))

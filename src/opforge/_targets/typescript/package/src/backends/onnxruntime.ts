@@ -11,6 +11,8 @@ import { inputName, outputName, singleNodeModel, type Node } from "./onnx/model.
 import { modelKey, SessionCache } from "./onnx/sessions.js";
 import { countedBySubgraph } from "./onnx/subgraph.js";
 
+export { fromOrtTensor, toOrtTensor } from "./onnx/tensors.js";
+
 /** How {@link onnxruntimeBackend} is set up. */
 export interface OnnxRuntimeOptions {
   /** The imported runtime. By default onnxruntime-node under Node, and else onnxruntime-web. */

@@ -2,20 +2,39 @@
 
 import { attributesOf, type Options } from "./attributes.js";
 import { backendFor, type Value } from "./backend.js";
+import { withTensors } from "./literals.js";
 import type { Operator, Slot } from "./operator.js";
 import { resultCounts } from "./results.js";
-import { describe, isTensor } from "./tensor.js";
+import { describe, isOrtTensor, isTensor } from "./tensor.js";
 
 /** Checks the arguments of a generated function, and runs its operator on the backend. */
 export async function call(operator: Operator, args: unknown[]): Promise<unknown> {
   const options = takeOptions(operator, args);
-  const inputs = operator.inputs.map((slot, index) =>
-    checkedInput(operator, slot, args[operator.positions?.[index] ?? index]),
-  );
+  let given = operator.inputs.map((_, index) => args[operator.positions?.[index] ?? index]);
+  if (!given.every(isReady)) given = withTensors(operator, await Promise.all(given.map(awaited)));
+  const inputs = operator.inputs.map((slot, index) => checkedInput(operator, slot, given[index]));
   const attributes = attributesOf(operator, inputs, options);
   const counts = resultCounts(operator, inputs, attributes, options["_outputs"]);
   const results = await backendFor(operator).run({ operator, inputs, attributes, counts });
   return counts.length > 1 ? results : results[0];
+}
+
+function isReady(input: unknown): boolean {
+  return input == null || isTensor(input) || (Array.isArray(input) && isTensorList(input));
+}
+
+function isTensorList(items: readonly unknown[]): boolean {
+  return items.length > 0 && items.every(isTensor);
+}
+
+/** An input may be a promise, and so may each item of a list. */
+async function awaited(input: unknown): Promise<unknown> {
+  const value = await input;
+  return Array.isArray(value) && value.some(isPromise) ? Promise.all(value) : value;
+}
+
+function isPromise(value: unknown): boolean {
+  return typeof (value as Partial<PromiseLike<unknown>> | null | undefined)?.then === "function";
 }
 
 /** Removes the options from the arguments. They may stand in place of any omitted inputs. */
@@ -25,9 +44,11 @@ function takeOptions({ name, inputs }: Operator, args: unknown[]): Options {
   const isOptions =
     typeof last === "object" &&
     last !== null &&
-    // Promises, maps and typed arrays have a tag.
+    // Maps and typed arrays have a tag.
     !(Symbol.toStringTag in last) &&
     !Array.isArray(last) &&
+    !isPromise(last) &&
+    !isOrtTensor(last) &&
     !isTensor(last);
   const options = isOptions ? (args.pop() as Options) : {};
   if (args.length > inputs.length) {

@@ -32,6 +32,10 @@ export interface Slot {
   readonly minimum?: number;
   /** The dtypes that an input takes, where no runtime would check them. */
   readonly dtypes?: readonly string[];
+  /** The type variable of an input, if other values must have the same dtype. */
+  readonly variable?: string;
+  /** The dtypes for a literal, best first; any if absent. A variable's first input has them. */
+  readonly literals?: readonly string[];
   /** The attributes or inputs whose value or length is the length of a list result. */
   readonly countFrom?: readonly string[];
   /** What it is, if not a plain tensor: `sequence`, `map`, `reference` and so on. */

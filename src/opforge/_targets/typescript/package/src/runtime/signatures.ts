@@ -1,7 +1,28 @@
 // The types that generated signatures are written in.
 
-import type { DType } from "./dtypes.js";
-import type { Tensor } from "./tensor.js";
+import type { DataTypes, DType } from "./dtypes.js";
+import type { ElementOf, Tensor } from "./tensor.js";
+
+type Nested<Element> = Element | readonly Nested<Element>[];
+
+/** A number, a boolean or a string, nested arrays of them, or a typed array. */
+export type Literal<D extends DType> =
+  Nested<number | ElementOf<D>> | Extract<DataTypes[D], ArrayBufferView>;
+
+/** An input: a tensor, a promise of one, or a literal. */
+export type Operand<D extends DType> = Tensor<D> | PromiseLike<Tensor<D>> | Literal<NoInfer<D>>;
+
+/** A list input whose tensors all have the same dtype. */
+export type OperandList<D extends DType> = {
+  [K in D]: readonly Operand<K>[] | PromiseLike<readonly Tensor<K>[]>;
+}[D];
+
+// The compiler infers D from an intersection only when it has nothing else to go by.
+type AsLastResort<D extends DType> = Tensor<D & { readonly _?: never }>;
+
+/** An input with the dtype of an earlier one. After a literal, it sets that dtype. */
+export type SameOperand<D extends DType> =
+  Operand<NoInfer<D>> | AsLastResort<D> | PromiseLike<AsLastResort<D>>;
 
 /** An array of tensors that all have the same dtype. */
 export type TensorList<D extends DType> = { [K in D]: readonly Tensor<K>[] }[D];

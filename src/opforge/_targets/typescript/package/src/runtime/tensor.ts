@@ -115,6 +115,11 @@ export function isTensor(value: unknown): value is Tensor {
   return typeof fields?.dtype === "string" && Array.isArray(fields.shape) && !!fields.data;
 }
 
+/** Whether a value is ONNX Runtime's own tensor. */
+export function isOrtTensor(value: unknown): boolean {
+  return typeof value === "object" && !!value && "dims" in value && "getData" in value;
+}
+
 /** Whether a value is a bigint, or a number that is exactly an integer. */
 export function isInteger(value: unknown): value is number | bigint {
   return typeof value === "bigint" || Number.isSafeInteger(value);
@@ -125,6 +130,7 @@ export function describe(value: unknown): string {
   if (isTensor(value)) return `${value.dtype}[${value.shape}]`;
   if (typeof value === "string") return JSON.stringify(value.slice(0, 80));
   if (value instanceof Promise) return "a promise (is an `await` missing?)";
+  if (isOrtTensor(value)) return "an ort.Tensor (`fromOrtTensor` converts it)";
   if (Array.isArray(value)) {
     return `[${value.slice(0, 6).map(describe).join(", ")}${value.length > 6 ? ", ..." : ""}]`;
   }

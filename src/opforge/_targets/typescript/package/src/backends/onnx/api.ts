@@ -86,7 +86,7 @@ export function requirePassable(dtype: string): void {
 const isNibbles = (dtype: string) => dtype === "int4" || dtype === "uint4";
 
 /** The runtime's tensor over the same data. */
-export function toRuntime(runtime: OnnxRuntime, tensor: Tensor): object {
+export function toRuntime(runtime: Pick<OnnxRuntime, "Tensor">, tensor: Tensor): object {
   const data = isNibbles(tensor.dtype) ? rawData(tensor) : tensor.data;
   return new runtime.Tensor(tensor.dtype as never, data as never, tensor.shape);
 }

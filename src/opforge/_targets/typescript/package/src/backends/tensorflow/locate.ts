@@ -15,10 +15,13 @@ const { spawnSync } = require<{
   spawnSync(program: string, args: string[], options: object): { stdout: string | null };
 }>("node:child_process");
 
-// As the Python wheel names it, and as the releases of libtensorflow do.
+const WINDOWS_WHEEL = join("python", "_pywrap_tensorflow_common.dll");
 const FILE_NAMES = [
+  // In the Python wheels. The one for Windows also has a tensorflow_cc.2.dll, which is empty.
   "libtensorflow_cc.so.2",
   "libtensorflow_cc.2.dylib",
+  WINDOWS_WHEEL,
+  // In the releases of libtensorflow.
   "libtensorflow.so.2",
   "libtensorflow.2.dylib",
   "tensorflow.dll",
@@ -30,6 +33,7 @@ import sys
 sys.path = [folder for folder in sys.path if folder]
 from importlib.util import find_spec
 print(find_spec("tensorflow").submodule_search_locations[0])
+print(sys.base_prefix)
 `;
 
 /** The library's file: at the path, or else at TENSORFLOW_LIBRARY, or else in Python's wheel. */
@@ -43,15 +47,17 @@ export function locateLibrary(path: string | undefined): string {
     throw new Error(`there is no TensorFlow library at ${named}${source}`);
   }
   const environment = env["VIRTUAL_ENV"];
-  for (const python of [
-    ...(environment ? [join(environment, "bin", "python")] : []),
-    "python3",
-    "python",
-  ]) {
-    const folder = spawnSync(python, ["-X", "utf8", "-c", PRINT_WHEEL_FOLDER], {
+  const ownPythons = environment
+    ? [join(environment, "bin", "python"), join(environment, "Scripts", "python.exe")]
+    : [];
+  for (const python of [...ownPythons, "python3", "python"]) {
+    const { stdout } = spawnSync(python, ["-X", "utf8", "-c", PRINT_WHEEL_FOLDER], {
       encoding: "utf8",
-    }).stdout?.trim();
+    });
+    const [folder, pythonHome] = stdout?.trim().split(/\r?\n/) ?? [];
     const found = folder && libraryIn(folder);
+    // That library is linked against Python's own, which Windows looks for on the path.
+    if (found && found.endsWith(WINDOWS_WHEEL)) env["PATH"] = `${env["PATH"]};${pythonHome}`;
     if (found) return found;
   }
   throw new Error(
