@@ -1,6 +1,7 @@
 """The text parser and printer against onnx's C++ ones, and their growth with a graph's size."""
 
 import functools
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -140,9 +141,9 @@ def metadata_cost(plain, traced):
         yield Figure(name, with_ / without, "×", 2, detail=f"{with_:.1f} against {without:.1f} ns")
 
 
-def megabytes(library, job, path):
+def megabytes(library, job, path, **variables):
     program = f"import sys; {_MODULES[library]}; {_JOBS[job]}"
-    return process_cost(sys.executable, "-c", program, path).megabytes
+    return process_cost(sys.executable, "-c", program, path, env=os.environ | variables).megabytes
 
 
 def saved(model, folder):
@@ -175,11 +176,13 @@ def growth(small, folder):
         yield Figure(f"{name}, 1,000,000 nodes against 100,000", many / few, "×", 13, detail=detail)
 
 
-def real_model_memory(folder):
-    for job, path in saved(onnx.load(support.minilm()), folder).items():
+def peak_memory(subject, model, folder):
+    release = str(support.unpack_release(folder))
+    for job, path in saved(model, folder).items():
         ours, theirs = (megabytes(library, job, path) for library in _MODULES)
-        detail = f"{ours:.0f} MB against {theirs:.0f} MB"
-        yield Figure(f"Peak memory to {job} MiniLM", ours / theirs, "× onnx", 1, detail=detail)
+        then = megabytes("opforge", job, path, PYTHONPATH=release)
+        detail = f"{ours:.0f} MB against {then:.0f} MB; onnx takes {theirs:.0f} MB"
+        yield Figure(f"Peak memory to {job} {subject}", ours / then, "× 0.1.0", 1, detail=detail)
 
 
 def node_speed():
@@ -198,5 +201,7 @@ def run():
     yield from node_speed()
     yield from speed("4,000,000 float weights", weights_model(), 1.3, 0.6)
     with tempfile.TemporaryDirectory() as folder:
-        yield from growth(model_of([exported_node(i) for i in range(NODES)]), Path(folder))
-        yield from real_model_memory(Path(folder))
+        exported = model_of([exported_node(i) for i in range(NODES)])
+        yield from growth(exported, Path(folder))
+        yield from peak_memory("exported nodes", exported, Path(folder))
+        yield from peak_memory("MiniLM", onnx.load(support.minilm()), Path(folder))

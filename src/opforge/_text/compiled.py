@@ -12,7 +12,8 @@ from pathlib import Path
 
 MODULES = (
     *("fields", "wire", "syntax", "storage", "decimals", "listed", "scanner", "lists", "numbers"),
-    *("parse_notes", "parse_types", "parse_tensors", "parse_graphs", "parser"),
+    *("parse_notes", "parse_types", "parse_tensors", "parse_signatures", "parse_calls"),
+    *("parse_kinds", "parse_graphs", "parser"),
     *("layout", "print_notes", "print_types", "print_tensors", "print_graphs", "printer"),
 )
 _PACKAGE = Path(__file__).parent

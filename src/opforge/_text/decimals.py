@@ -3,7 +3,7 @@
 import math
 from typing import Final
 
-from librt.strings import BytesWriter, read_f32_le, read_i32_le
+from librt.strings import BytesWriter, read_f32_le, read_i32_le, write_i16_le
 from mypy_extensions import i64
 
 from opforge._text.syntax import is_digit
@@ -86,13 +86,14 @@ def write_integer(buffer: BytesWriter, value: int) -> None:
 
 
 def _write_digits(buffer: BytesWriter, value: i64) -> None:
+    if value < 10:
+        buffer.append(int(ord("0") + value))
+        return
     if value >= 100:
         _write_digits(buffer, value // 100)
         value %= 100
-        buffer.append(int(ord("0") + value // 10))
-    elif value >= 10:
-        buffer.append(int(ord("0") + value // 10))
-    buffer.append(int(ord("0") + value % 10))
+    # Two digits at once: 0x30 is the code of 0.
+    write_i16_le(buffer, int(0x3030 + value // 10 + (value % 10 << 8)))
 
 
 def _write_zeros(buffer: BytesWriter, count: i64) -> None:
@@ -135,6 +136,10 @@ def write_float32(buffer: BytesWriter, data: bytes, offset: i64) -> None:
         buffer.append(ord("-"))
     if not exponent and not mantissa:
         buffer.write(b"0.0")
+    elif 127 <= exponent < 150 and not mantissa & (1 << 150 - exponent) - 1:
+        # An integer under 2^23 needs all its digits.
+        _write_digits(buffer, (mantissa | 1 << 23) >> 150 - exponent)
+        buffer.write(b".0")
     elif not _write_shortest(buffer, exponent, mantissa):
         from opforge._text import arrays
 

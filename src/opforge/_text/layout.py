@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from librt.strings import BytesWriter, read_i64_le, write_i64_le
+from librt.strings import BytesWriter, read_i64_le, write_i16_le, write_i64_le
 from mypy_extensions import i64, mypyc_attr
 
 from opforge._text.syntax import END, Path, is_digit, starts_word
@@ -217,8 +217,7 @@ class Page:
 
     def word(self) -> None:
         if len(self._word_starts):
-            self.buffer.append(ord(","))
-            self.buffer.append(ord(" "))
+            write_i16_le(self.buffer, ord(",") | ord(" ") << 8)
         write_i64_le(self._word_starts, self.size())
 
     def gives_up(self, start: i64) -> bool:

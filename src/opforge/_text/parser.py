@@ -1,16 +1,17 @@
 """The top productions, models and functions, and the way into any production."""
 
-from typing import Any, final
+from typing import Any
 
 from google.protobuf.message import DecodeError
 from mypy_extensions import i64
 
 from opforge._base.diagnostics import suggest
 from opforge._text import fields, parse_graphs, parse_tensors, parse_types, recovery
-from opforge._text.fields import VARINT, Function, Opset, ValueInfo
+from opforge._text.fields import VARINT, Function, Opset
 from opforge._text.lists import Items, Names, skip
 from opforge._text.numbers import INT64
 from opforge._text.parse_notes import apply_notes, take_notes
+from opforge._text.parse_signatures import FunctionSignature
 from opforge._text.scanner import END_OF_TEXT, NOTE_LINE, WORD, Mistake, Scanner, Stop
 from opforge._text.source import shown
 from opforge._text.syntax import DEPTH_HINT, FUNCTION_HEADER, MODEL_HEADER, TOO_DEEP, Path
@@ -163,7 +164,7 @@ def _function(scanner: Scanner, path: Path, proto: Any) -> None:
         scanner.mark_detail(path, start, "name")
         if scanner.kind == ord("<"):
             _parameters(scanner, path)
-        _FunctionSignature(scanner, path, proto).read()
+        FunctionSignature(scanner, path, proto).read()
     except Mistake as mistake:
         if not scanner.tolerant:
             raise
@@ -199,38 +200,3 @@ def _parameters(scanner: Scanner, path: Path) -> None:
         except Mistake as mistake:
             items.recover(mistake)
     scanner.mark_detail(path, items.opened, "attribute")
-
-
-@final
-class _FunctionSignature(parse_graphs.Signature):
-    """A function lists its inputs and outputs by name, and keeps their types in `value_info`."""
-
-    def __init__(self, scanner: Scanner, path: Path, proto: Any) -> None:
-        super().__init__(scanner, path, proto)
-        self.infos: i64 = 0
-
-    def value(self, items: Items, field: str, index: i64) -> bool:
-        scanner, out = self.scanner, self.scanner.out
-        notes, start, is_parameter = take_notes(scanner), scanner.start, field != "value_info"
-        place = scanner.step(self.path, field, index if is_parameter else self.infos)
-        size, info = out.size(), out.open(Function.VALUE_INFO)
-        has_type, name = parse_types.starts_with_type(scanner), ""
-        if has_type:
-            parse_types.value_type(scanner, place)
-        # onnx 1.12 took nothing before a comma for an empty name.
-        if has_type or scanner.kind != ord(",") or not is_parameter:
-            name = scanner.name("a name")
-            scanner.mark_detail(place, scanner.previous_start, "name")
-        out.string(ValueInfo.NAME, name)
-        if notes is not None:
-            apply_notes(scanner, notes, fields.VALUE_INFO, info)
-        out.close(info)
-        scanner.mark_item(place, start)
-        items.end_item()
-        if has_type or notes is not None or not is_parameter:
-            self.infos += 1
-        else:
-            out.buffer.truncate(size)
-        if is_parameter:
-            out.string(Function.INPUT if field == "input" else Function.OUTPUT, name)
-        return True

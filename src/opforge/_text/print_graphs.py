@@ -11,7 +11,7 @@ from mypy_extensions import i64, mypyc_attr
 from opforge._text import fields, print_tensors
 from opforge._text.decimals import write_float32, write_integer
 from opforge._text.fields import Attribute, Graph, Node
-from opforge._text.layout import ATTRIBUTES_WIDTH, STEP, WIDTH, Item, Page
+from opforge._text.layout import ATTRIBUTES_WIDTH, SHORT, STEP, WIDTH, Item, Page
 from opforge._text.listed import Numbers, is_odd_nan
 from opforge._text.print_notes import write_notes
 from opforge._text.print_tensors import TensorItem
@@ -285,6 +285,9 @@ class AttributeItem(Item):
 
     def _write_list(self, page: Page, kind: AttributeKind, of: AttributeKind, indent: i64) -> bool:
         attribute = self.attribute
+        # Each item takes a character, a comma and a space.
+        if page.is_trying and 3 * attribute.repeats >= SHORT:
+            return False
         if kind is FLOATS:
             return print_tensors.write_numbers(page, b"[]", _floats(attribute), indent)
         if of is STRING:

@@ -19,6 +19,9 @@ END_OF_TEXT: Final = -6
 
 _MOST_MISTAKES: Final = 20
 _MOST_WARNINGS: Final = 100
+# How many bytes are written before protobuf gets them.
+_FLUSH_SIZE: Final = 1 << 18
+_STRETCH: Final = 4096
 
 Span = tuple[int, int]
 
@@ -96,6 +99,8 @@ class Scanner:
         # The next backslash from some offset on, which is rarely near.
         self._searched_from: i64 = 0
         self._backslash: i64 = -1
+        self._stretch = b""
+        self._stretch_start: i64 = 0
         self.seek(0)
 
     def seek(self, offset: i64) -> None:
@@ -282,19 +287,32 @@ class Scanner:
         if self.kind != WORD:
             self.write_string(tag, what)
             return
-        self.out.ascii(tag, self.text, self.start, self.end)
+        self._write_ascii(tag, self.start, self.end)
         self.advance()
 
     def write_string(self, tag: i64, what: str = "a string in double quotes") -> None:
         if self.kind == QUOTED and self.is_plain:
-            self.out.ascii(tag, self.text, self.start + 1, self.end - 1)
+            self._write_ascii(tag, self.start + 1, self.end - 1)
             self.advance()
         else:
             self.out.string(tag, self.string(what))
 
+    def _write_ascii(self, tag: i64, start: i64, end: i64) -> None:
+        """Encoding a stretch of text at once is quicker than encoding each name in it."""
+        if start < self._stretch_start or end > self._stretch_start + len(self._stretch):
+            # Any other character becomes one `?`, so that offsets stay the same.
+            self._stretch = self.text[start : end + _STRETCH].encode("ascii", "replace")
+            self._stretch_start = start
+        self.out.sized(tag, self._stretch, start - self._stretch_start, end - self._stretch_start)
+
     def flush(self, proto: Any) -> None:
         """Moves the fields written so far into `proto`, so that no large model is held twice."""
         proto.MergeFromString(self.out.take(0))
+
+    def flush_if_large(self, proto: Any) -> None:
+        """`proto` is None inside a message that is still open."""
+        if proto is not None and self.out.size() > _FLUSH_SIZE:
+            self.flush(proto)
 
     def step(self, path: Path, field: str, index: i64 = -1) -> Path:
         """The path of a field, or of one item of it."""

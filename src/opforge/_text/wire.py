@@ -16,9 +16,8 @@ from opforge._text.fields import FIXED_32, FIXED_64, GROUP_END, GROUP_START, SIZ
 # A size is not known when a message opens, so it gets room for the largest. A varint may be padded.
 _SIZE_ROOM: Final = 5
 _LARGEST_MESSAGE: Final = (1 << 31) - 1
-# Up to these lengths, copying text or bytes in a loop is quicker than making a slice.
-_SHORT_BYTES: Final = 256
-_SHORT: Final = 12
+# Up to this length, copying in a loop is quicker than making a slice.
+_SHORT: Final = 256
 # All fields from this number on share one bit in a set of fields. ONNX has none of them.
 _LAST_BIT: Final = 60
 
@@ -39,7 +38,7 @@ def bits(*tags: i64) -> i64:
 
 
 def copy(buffer: BytesWriter, data: bytes, start: i64, end: i64) -> None:
-    if end - start > _SHORT_BYTES:
+    if end - start > _SHORT:
         buffer.write(data[start:end])
         return
     while end - start >= 8:
@@ -95,24 +94,13 @@ class Writer:
         self.varint(tag)
         self.varint(value)
 
-    def string(self, tag: i64, text: str) -> None:
-        if text.isascii():
-            self.ascii(tag, text, 0, len(text))
-            return
-        data = text.encode()
-        self.integer(tag, len(data))
-        self.buffer.write(data)
-
-    def ascii(self, tag: i64, text: str, start: i64, end: i64) -> None:
-        """A string field from a stretch of text that is all ASCII."""
+    def sized(self, tag: i64, data: bytes, start: i64, end: i64) -> None:
         self.integer(tag, end - start)
-        buffer = self.buffer
-        if end - start > _SHORT:
-            buffer.write(text[start:end].encode())
-            return
-        while start < end:
-            buffer.append(ord(text[start]))
-            start += 1
+        copy(self.buffer, data, start, end)
+
+    def string(self, tag: i64, text: str) -> None:
+        data = text.encode()
+        self.sized(tag, data, 0, len(data))
 
     def open(self, tag: i64) -> i64:
         """Starts a message or a packed list. Returns where its content starts, for `close`."""
@@ -164,6 +152,8 @@ class Message:
         self.start = first
         self.end = first
         self.present: i64 = 0
+        # How many fields have the tag of the one before them.
+        self.repeats: i64 = 0
         # The last run of fields with one tag, which a search need not walk to.
         self.last_tag: i64 = 0
         self.last_run = first
@@ -286,7 +276,9 @@ def message_at(data: bytes, first: i64, last: i64) -> Message:
     message = Message(data, first, last)
     previous: i64 = 0
     while message.step():
-        if message.tag != previous:
+        if message.tag == previous:
+            message.repeats += 1
+        else:
             previous = message.tag
             # A field that is known only in part, such as an unknown enum, comes a second time.
             if not message.present & bit(previous):
