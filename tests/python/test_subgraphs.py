@@ -140,3 +140,53 @@ def test_mistakes_in_subgraphs(op):
         with pytest.raises(ZeroDivisionError):
             op.If(True, then_branch=lambda: [1 / 0], else_branch=lambda: [x])
         assert op.Relu(x).graph is g.ir_graph
+
+
+def test_sizes_of_a_growing_value_are_those_of_each_round(op, compute):
+    def grow(x):
+        def body(i, go, rows):
+            count, width = rows.sizes
+            assert width == 3
+            return go, op.Concat(rows, x, axis=0), count, op.Reshape(rows, [count * width])[-1]
+
+        return op.Loop(3, None, x[:1], body=body)[1:]
+
+    assert compute(grow) == [[1, 3, 5], [2, 5, 5]]
+
+
+def test_code_that_suits_only_later_rounds_is_accepted(op, compute):
+    def grow(x):
+        def body(i, go, rows):
+            (last,) = op.If(i > 0, then_branch=lambda: [rows[1]], else_branch=lambda: [x[0]])
+            return go, op.Concat(rows, x, axis=0), last
+
+        return op.Loop(2, None, np.zeros((0, 3), np.float32), body=body)[1:]
+
+    assert compute(grow) == [X.tolist()]
+
+
+def test_a_body_runs_once_unless_a_shape_changes_and_keeps_its_names(op):
+    with Graph() as g:
+        x, calls = g.input("x", dt.float32, [2, 3]), []
+        op.Loop(2, None, x, body=lambda i, go, v: calls.append(v.sizes) or [go, -v])
+        assert calls == [(2, 3)]
+        with pytest.raises(CallError, match="incompatible dimensions"):
+            op.Loop(2, None, x, body=lambda i, go, v: [go, v, v @ v])
+
+        def body(i, go, rows):
+            return go, op.Concat(rows, g.initializer("row", X[:1]), axis=0, _name="longer")
+
+        (y,) = op.Loop(2, None, x, body=body)
+    model = g.to_model(y=y)
+    assert (shape_of(model), run(model)[0].shape) == ([None, 3], (4, 3))
+    assert model.graph.node[0].attribute[0].g.output[1].name == "longer"
+
+
+def test_no_loaded_session_holds_the_arrays_that_a_branch_uses(op, monkeypatch):
+    monkeypatch.setattr(eager, "_loaded", OrderedDict())
+    for number in range(3):
+        big = np.full(10**4, number, np.float32)
+        (y,) = op.If(True, then_branch=lambda b=big: [op.Neg(b)], else_branch=lambda b=big: [b])
+        assert (y.numpy() == -number).all()
+    (program,) = eager._loaded.values()
+    assert program._model.ByteSize() < 1000

@@ -16,9 +16,10 @@ from opforge._onnx.tensors import MOST_INTEGERS
 
 def computed_shape(call: Call) -> Shape | None:
     """The shape of the result, for an operator that takes it as an input. Raises Mismatch."""
-    rule = _SHAPED_BY_INPUT.get(call.name) if call.domain == m.DEFAULT_DOMAIN else None
-    if rule is None:
+    if call.domain != m.DEFAULT_DOMAIN:
         return None
+    if (rule := _SHAPED_BY_INPUT.get(call.name)) is None:
+        return _SHAPED_BY_BOUNDS[call.name](call) if call.name in _SHAPED_BY_BOUNDS else None
     position, shape_from = rule
     wanted = _as_shape(call.inputs[position]) if position < len(call.inputs) else None
     return None if wanted is None else shape_from(call, wanted)
@@ -98,8 +99,30 @@ def broadcast(first: Shape, second: Shape) -> Shape:
     return tuple(sizes)
 
 
+def _sliced(call: Call) -> Shape | None:
+    """Where a bound is not a number, onnx forgets the sizes of the other axes too."""
+    shape, axes = call.inputs[0].shape, call.integers("axes")
+    if shape is None or not axes:
+        return None
+    if all(call.integers(name) is not None for name in ("starts", "ends", "steps")):
+        return None
+    if not all(-len(shape) <= axis < len(shape) for axis in axes):
+        return None
+    cut = {axis % len(shape) for axis in axes}
+    return tuple(None if axis in cut else size for axis, size in enumerate(shape))
+
+
+def _counted(call: Call) -> Shape | None:
+    """Counting from 0 up to a named size gives that many."""
+    limit = call.known("limit")
+    is_named = limit.shape == () and limit.items and isinstance(limit.items[0], str)
+    is_plain = call.integers("start") == [0] and call.integers("delta") == [1]
+    return _as_shape(Known(limit.type, (1,), limit.items)) if is_named and is_plain else None
+
+
 _SHAPED_BY_INPUT: dict[str, tuple[int, Callable[[Call, Shape], Shape | None]]] = {
     "ConstantOfShape": (0, _filled),
     "Expand": (1, _expanded),
     "Reshape": (1, _reshaped),
 }
+_SHAPED_BY_BOUNDS: dict[str, Callable[[Call], Shape | None]] = {"Range": _counted, "Slice": _sliced}

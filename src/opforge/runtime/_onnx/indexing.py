@@ -154,6 +154,8 @@ def _cut(x: Tensor, axis: int, item: slice) -> tuple[Any, Any, Any] | None:
         return None
     backward = step < 0
     end = _choose(backward, _FIRST, _LAST) if stop is None else stop
+    if backward is not False and isinstance(end, int) and end == 2**31 - 1:
+        end = _FAR
     if start is None:
         return _choose(backward, -1, 0), end, step
     if backward is not False and (is_value(start) or start < 0):

@@ -120,7 +120,9 @@ class Inlined:
             if name in given:
                 raise self._error(f"the input {code(name)} is given twice")
             if name not in self._declared:
-                raise self._error(f"it has no input {code(name)}; {suggest(name, required) or has}")
+                raise self._error(
+                    f"it has no input {code(name)}; {suggest(name, self._declared) or has}"
+                )
         given |= by_name
         if missing := [name for name in required if name not in given]:
             raise self._error(f"{listed(map(code, missing))} must be given; {has}")
