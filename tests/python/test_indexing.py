@@ -48,7 +48,7 @@ def replaced(index, change):
     def item(given):
         if isinstance(given, slice):
             return slice(item(given.start), item(given.stop), item(given.step))
-        is_plain = given is None or given is ... or np.abs(given).max(initial=0) > 6
+        is_plain = given is None or given is ... or np.any(abs(given) > 6)
         return given if is_plain else change(np.asarray(given))
 
     return tuple(map(item, index))

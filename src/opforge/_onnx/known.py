@@ -129,10 +129,10 @@ def _from_wire(data: bytes) -> Known:
     tensor = proto.sparse_tensor_type if kind == "sparse_tensor_type" else proto.tensor_type
     if not tensor.HasField("shape"):
         return Known(type_) if type_ else UNKNOWN
-    return Known(type_, tuple(map(_size, tensor.shape.dim[:])))
+    return Known(type_, tuple(map(size_of, tensor.shape.dim[:])))
 
 
-def _size(dimension: onnx.TensorShapeProto.Dimension) -> Size:
+def size_of(dimension: onnx.TensorShapeProto.Dimension) -> Size:
     # Some exporters write -1 or "?" for a size that is unknown.
     if dimension.HasField("dim_value"):
         return dimension.dim_value if dimension.dim_value >= 0 else None

@@ -33,7 +33,7 @@ def examine(call: Call, follow_body: FollowBody) -> None:
     )
     if call.revision and call.revision.lifecycle != "removed" and call.is_sound:
         try:
-            call.inferred = folded(call, _shaped(call, follow_body))
+            call.inferred = folded(call, shaped(call, follow_body))
         except Mismatch as mismatch:
             message = f"{code(call.name)} cannot be computed: {mismatch}"
             call.problems.append(Problem(("op_type",), mismatch.rule, message, _inputs_text(call)))
@@ -65,7 +65,8 @@ def conclude(call: Call) -> None:
     call.outputs = tuple(map(refined, call.inferred, call.declared))
 
 
-def _shaped(call: Call, follow_body: FollowBody) -> Values:
+def shaped(call: Call, follow_body: FollowBody, node: onnx.NodeProto | None = None) -> Values:
+    """The results of a sound call. `node` is its `node_of`, if at hand. Raises Mismatch."""
     check_sizes(call)
     computed = sizes.computed_shape(call)
     if computed is not None and len(call.inferred) == 1:
@@ -74,7 +75,7 @@ def _shaped(call: Call, follow_body: FollowBody) -> Values:
     stated = stated_shapes(call, call.revision) if call.revision and not schema else []
     found = None
     if schema and can_infer(call, schema):
-        found = infer_shapes(call, schema)
+        found = infer_shapes(call, schema, node)
     elif body := _body(call, schema):
         # The schema has the last word on types, even where its body contradicts it.
         returned = fitted(follow_body(body, call), len(call.inferred))

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 
 import onnx
 from msgspec.structs import replace
-from onnx.shape_inference import InferenceError, infer_node_outputs
+from onnx.shape_inference import InferenceError
 
 from opforge import model as m
 from opforge._onnx.calls import Call, Subgraph, Values
-from opforge._onnx.known import UNKNOWN, Known, from_type_proto, to_type_proto
+from opforge._onnx.known import UNKNOWN, Known, to_type_proto
 from opforge._onnx.structure import graph_domain
 from opforge._onnx.tensors import to_tensor
 from opforge._onnx.value_types import OMITTED
+from opforge._onnx.wire_types import from_wire, to_wire
 
 # What native code raises when it trips over a node, rather than finding a mistake in it.
 _ACCIDENTS = (RuntimeError, ValueError, IndexError, OverflowError, MemoryError, TypeError)
@@ -68,7 +69,9 @@ def can_infer(call: Call, schema: onnx.defs.OpSchema) -> bool:
     return schema.has_type_and_shape_inference_function
 
 
-def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
+def infer_shapes(
+    call: Call, schema: onnx.defs.OpSchema, node: onnx.NodeProto | None = None
+) -> Values | None:
     """None where onnx cannot tell. Raises Mismatch.
 
     Its native code trusts a node, so give it only one that has passed the catalog's checks.
@@ -77,7 +80,7 @@ def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
     returned = (known for graph in call.subgraphs.values() for known in graph.outputs)
     if not all(known.type for known in (*given.values(), *returned)):
         return None
-    node = node_of(call)
+    node = node_of(call) if node is None else node
     if node is None:
         return None
     for attribute in node.attribute if call.subgraphs else ():
@@ -96,11 +99,15 @@ def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
 def _ask_onnx(
     schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str, Known]
 ) -> Values | None:
-    types = {name: to_type_proto(known) for name, known in given.items()}
-    data = {name: tensor for name, known in given.items() if (tensor := _data(known))}
-    imports = [onnx.helper.make_opsetid(node.domain, schema.since_version)]
+    types = {name: to_wire(known) for name, known in given.items()}
+    constants = {name: _data(known) for name, known in given.items() if known.items is not None}
+    data = {name: tensor for name, tensor in constants.items() if tensor}
+    imports = {node.domain: schema.since_version}
     try:
-        found = infer_node_outputs(schema, node, types, data, None, imports)
+        # onnx's `infer_node_outputs` is this call, and conversions that take three times as long.
+        found: dict[str, bytes] = schema._infer_node_outputs(  # type: ignore[call-arg]
+            node.SerializeToString(), types, data, {}, imports, onnx.IR_VERSION
+        )
     except (InferenceError, onnx.checker.ValidationError) as error:
         is_about_shapes = "[ShapeInferenceError]" in str(error)
         # Some rules take an unknown rank for a scalar's, or read only one of the allowed dtypes.
@@ -111,11 +118,13 @@ def _ask_onnx(
         raise Mismatch(_cause(error), rule) from None
     except _ACCIDENTS:
         return None
-    results = tuple(from_type_proto(found[n]) if n in found else UNKNOWN for n in node.output[:])
-    for name, known in zip(node.output, results, strict=True):
+    names = node.output[:]
+    results = tuple([from_wire(found[name]) if name in found else UNKNOWN for name in names])
+    for name, known in zip(names, results, strict=True):
         # A negative size reads as an unknown one.
         if known.shape and None in known.shape:
-            least = min((size.dim_value for size in found[name].tensor_type.shape.dim), default=0)
+            sizes = onnx.TypeProto.FromString(found[name]).tensor_type.shape.dim
+            least = min((size.dim_value for size in sizes), default=0)
             if least < 0:
                 raise Mismatch(f"its result would have a size of {least}")
     return results
@@ -166,8 +175,9 @@ def _passes(schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str
 
 
 @functools.lru_cache(1024)
-def _data(known: Known) -> onnx.TensorProto | None:
-    return to_tensor(known)
+def _data(known: Known) -> bytes | None:
+    tensor = to_tensor(known)
+    return None if tensor is None else tensor.SerializeToString()
 
 
 def _signature(subgraph: Subgraph) -> onnx.GraphProto:

@@ -1,5 +1,6 @@
 """Decodes a binary model without reading its weights, by stepping over them in the wire format."""
 
+import functools
 import mmap
 import re
 from typing import Any
@@ -60,7 +61,7 @@ def _strip(data: Buffer, position: int, end: int, descriptor: Any, depth: int) -
             field = descriptor.fields_by_number.get(key >> 3)
             if field and field.message_type and depth < 2 * NESTING:
                 inner = _strip(data, payload, position, field.message_type, depth + 1)
-                pieces += [data[copied:after_key], encoded_varint(len(inner)), inner]
+                pieces += [data[copied:after_key], _encoded(len(inner)), inner]
                 copied = position
             elif field and descriptor.full_name == _TENSOR and field.name.endswith("_data"):
                 pieces += [data[copied:start], _note(field.name, size)]
@@ -87,7 +88,13 @@ def _varint(data: Buffer, position: int) -> tuple[int, int]:
     raise DecodeError("a number is too long")
 
 
-def encoded_varint(number: int) -> bytes:
+@functools.lru_cache(1024)
+def field_start(number: int, size: int) -> bytes:
+    """What protobuf puts before `size` bytes of a string or a message."""
+    return _encoded(number << 3 | _DELIMITED) + _encoded(size)
+
+
+def _encoded(number: int) -> bytes:
     groups = bytearray()
     while number >= 0x80:
         groups.append(number & 0x7F | 0x80)

@@ -12,6 +12,7 @@ from opforge._onnx import nodes
 from opforge._onnx.calls import Call, Subgraph, Values, fitted
 from opforge._onnx.known import Known, refined, to_type_proto
 from opforge._onnx.problems import Problem
+from opforge._onnx.resizing import Form
 from opforge._onnx.shapes import node_of
 from opforge._onnx.tensors import to_tensor
 from opforge._onnx.value_types import OMITTED, comparable
@@ -34,10 +35,12 @@ class Verdict(NamedTuple):
 
 # A network repeats its layers, so most nodes have been seen before.
 _verdicts: dict[Hashable, Verdict] = {}
+_forms: dict[Hashable, Form] = {}
 
 
 def forget() -> None:
     _verdicts.clear()
+    _forms.clear()
 
 
 def judge(
@@ -49,11 +52,18 @@ def judge(
     if settings is None:
         return _examined(request, request.as_call(inputs, count, subgraphs))
     key = definition, request.opset, settings, count, inputs
-    verdict = _verdicts.get(key)
-    if verdict is None:
-        if len(_verdicts) >= _MOST_CACHED:
-            forget()
-        verdict = _verdicts[key] = _examined(request, request.as_call(inputs, count))
+    if verdict := _verdicts.get(key):
+        return verdict
+    if len(_verdicts) >= _MOST_CACHED:
+        _verdicts.clear()
+    form_key = key[:4], *[known.type for known in inputs]
+    if (form := _forms.get(form_key)) and (outputs := form.results(inputs, _follow_body)):
+        verdict = Verdict(outputs, (), form.call)
+    else:
+        verdict = _examined(request, request.as_call(inputs, count))
+        if definition.is_standard and not verdict.warnings and len(_forms) < _MOST_CACHED:
+            _forms[form_key] = Form(verdict.call, definition.revision)
+    _verdicts[key] = verdict
     return verdict
 
 

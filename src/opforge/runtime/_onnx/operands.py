@@ -41,12 +41,15 @@ class _Allowed(NamedTuple):
 def prepare(request: Request, stack: Stack) -> None:
     """Leaves the request with values, and without the omitted ones at the end."""
     definition, operands = request.definition, request.operands
+    vectors = _vector_positions(definition)
+    if not vectors and all(map(is_value, operands)):
+        return
     pads = definition.name in _READ_EVERY_INPUT and definition.domain == "com.microsoft"
     while operands and operands[-1] is None and not pads:
         operands.pop()
     if _is_list_for_variadic(request):
         operands[-1:] = list(operands[-1])
-    for position in _vector_positions(definition):
+    for position in vectors:
         if position < len(operands) and _is_scalar(operands[position]):
             operands[position] = [operands[position]]
     data: dict[str | int, list[int]] = {}
@@ -119,6 +122,12 @@ def _from_data(request: Request, positions: list[int]) -> Iterator[Value]:
     wanted = _wanted_type(request, origins, allowed)
     data: dict[int, Any] = {position: request.operands[position] for position in positions}
     dtype = wanted.dtype if isinstance(wanted, m.TensorType) else None
+    plain = dtype or (allowed.dtypes[0] if len(allowed.types) == len(allowed.dtypes) == 1 else None)
+    if plain and all(map(_is_plain, data.values())):
+        for position, given in data.items():
+            key = tuple(given) if type(given) is list else given
+            yield _attempt(request, position, _plain_constant, key, plain)
+        return
     if (wanted and not dtype) or any(_is_container(given, allowed) for given in data.values()):
         for position, given in data.items():
             yield _attempt(
@@ -140,11 +149,24 @@ def _from_data(request: Request, positions: list[int]) -> Iterator[Value]:
         )
 
 
+def _is_plain(given: Any) -> bool:
+    """Whether this is a number or a few ints, and equal only to what means the same."""
+    if type(given) is list:
+        return len(given) <= 16 and all(type(item) is int for item in given)
+    return type(given) is int or (type(given) is float and given != 0)
+
+
+@functools.lru_cache(1024, typed=True)
+def _plain_constant(given: float | tuple[int, ...], dtype: str) -> Value:
+    """Models use the same few over and over."""
+    return eager_value(m.TensorType(dtype), literals.convert(literals.read(given), dtype))
+
+
 def _wanted_type(request: Request, origins: Origins, allowed: _Allowed) -> m.Type | None:
     """The type that the call's values and attributes give a variable, if they do."""
     for position, given in enumerate(request.operands):
-        type_ = known_of(given).type if is_value(given) else None
-        if type_ and request.parameter(position) in origins.operands:
+        shares = is_value(given) and request.parameter(position) in origins.operands
+        if shares and (type_ := known_of(given).type):
             return type_
     if not origins.setters and not origins.followed:
         return None

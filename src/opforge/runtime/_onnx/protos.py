@@ -11,9 +11,10 @@ import onnx
 import onnx_ir as ir
 
 from opforge import model as m
-from opforge._onnx.known import Known, to_type_proto
+from opforge._onnx.known import Known
 from opforge._onnx.tensors import MOST_INTEGERS
 from opforge._onnx.value_types import tensor_type
+from opforge._onnx.wire_types import to_wire
 from opforge.runtime._onnx import attributes
 from opforge.runtime._onnx.library import Library
 from opforge.runtime._onnx.opsets import Key
@@ -21,6 +22,7 @@ from opforge.runtime._onnx.scope import Names
 from opforge.runtime._onnx.values import known_of
 
 _GRAPH, _GRAPHS = ir.AttributeType.GRAPH, ir.AttributeType.GRAPHS
+_TENSOR = ir.AttributeType.TENSOR
 
 
 class FunctionCall(ir.Node):
@@ -70,7 +72,7 @@ class Writer:
                 self._mark_inlined(node)
                 continue
             needed.update(map(id, node.inputs))
-            for attribute in node.attributes.values():
+            for attribute in _attributes_of(node):
                 for subgraph in _subgraphs_in(attribute):
                     self.mark(subgraph, subgraph.outputs)
         live.reverse()
@@ -112,28 +114,29 @@ class Writer:
 
     def _write_nodes(self, proto: onnx.GraphProto, graph: ir.Graph, described: set[str]) -> None:
         """`described` names the values that need no `value_info`."""
-        names, define = self.names, self.name
+        names, name_of, unique = self.names, self.name, self._node_names.unique
         for node in self._live[id(graph)]:
             if type(node) is InlinedCall:
                 self._write_inlined(proto, node, described)
                 continue
-            outputs = node.outputs
+            op_type = self._function(node) if type(node) is FunctionCall else node.op_type
+            outputs = [name_of(value) for value in node.outputs]
             written = proto.node.add(
-                op_type=self._function(node) if type(node) is FunctionCall else node.op_type,
-                name=node.name and self._node_names.unique(node.name),
+                op_type=op_type,
+                name=node.name and unique(node.name),
                 domain=node.domain or None,
-                input=["" if v is None else names.get(id(v)) or define(v) for v in node.inputs],
-                output=[define(value) for value in outputs],
+                input=["" if v is None else names.get(id(v)) or name_of(v) for v in node.inputs],
+                output=outputs,
             )
-            self.operators.add((node.domain, written.op_type))
-            for attribute in node.attributes.values():
+            self.operators.add((node.domain, op_type))
+            for attribute in _attributes_of(node):
                 self._write_attribute(written.attribute.add(), attribute)
             _annotate(written, node.doc_string, node.metadata_props)
-            for value in outputs:
-                known, name = known_of(value), names[id(value)]
-                self.types.add(known.type)
-                if self._shapes and known.type and name and name not in described:
+            for name, value in zip(outputs, node.outputs, strict=True):
+                if self._shapes and name and name not in described and value.type:
                     self.describe(proto.value_info.add(), name, value)
+                else:
+                    self.types.add(known_of(value).type)
 
     def _write_attribute(self, proto: onnx.AttributeProto, attribute: ir.Attr) -> None:
         if attribute.type is _GRAPH:
@@ -145,7 +148,7 @@ class Writer:
                 self._write_subgraph(proto.graphs.add(), graph)
         else:
             attributes.write(proto, attribute)
-            if attribute.type is ir.AttributeType.TENSOR:
+            if attribute.type is _TENSOR:
                 self.types.add(tensor_type(proto.t.data_type))
 
     def _write_subgraph(self, proto: onnx.GraphProto, graph: ir.Graph) -> None:
@@ -205,7 +208,7 @@ class Writer:
         proto.name = name
         self.types.add(known.type)
         if known.type:
-            proto.type.CopyFrom(to_type_proto(known if self._shapes else Known(known.type)))
+            proto.type.ParseFromString(to_wire(known if self._shapes else Known(known.type)))
         _annotate(proto, value.doc_string, value.metadata_props)
 
     def name(self, value: ir.Value) -> str:
@@ -215,6 +218,11 @@ class Writer:
             name = "value" if value.name is None else value.name
             name = self.names[id(value)] = name and self._value_names.unique(name)
         return name
+
+
+def _attributes_of(node: ir.Node) -> Iterable[ir.Attr]:
+    # onnx-ir's mapping is a UserDict, which is slow to go through.
+    return node.attributes.data.values()
 
 
 def _subgraphs_in(attribute: ir.Attr) -> Sequence[ir.Graph]:

@@ -7,7 +7,7 @@ import onnx
 
 from opforge._base import atomic
 from opforge._base.diagnostics import OpforgeError
-from opforge._onnx.weightless import encoded_varint
+from opforge._onnx.weightless import field_start
 from opforge.runtime._onnx.export import Draft
 from opforge.runtime._schema import CallError
 
@@ -44,10 +44,10 @@ def _write_whole(draft: Draft, stream: BinaryIO) -> None:
     draft.model.ClearField("graph")
     openings = []
     for header, data in draft.weights:
-        start = header.SerializeToString() + _field_start(_RAW_DATA, data.nbytes)
-        openings.append(_field_start(_INITIALIZER, len(start) + data.nbytes) + start)
+        start = header.SerializeToString() + field_start(_RAW_DATA, data.nbytes)
+        openings.append(field_start(_INITIALIZER, len(start) + data.nbytes) + start)
     size = len(graph) + sum(map(len, openings)) + sum(data.nbytes for _, data in draft.weights)
-    head = draft.model.SerializeToString() + _field_start(_GRAPH, size)
+    head = draft.model.SerializeToString() + field_start(_GRAPH, size)
     if len(head) + size > _PROTOBUF_LIMIT:
         raise CallError(
             f"the model has {size / 1e9:.1f} GB, and one ONNX file holds 2 GiB; "
@@ -66,8 +66,3 @@ def _write_external(header: onnx.TensorProto, data: Any, name: str, stream: Bina
     for key, value in ("location", name), ("offset", stream.tell()), ("length", data.nbytes):
         header.external_data.add(key=key, value=str(value))
     stream.write(data.tobytes())
-
-
-def _field_start(number: int, size: int) -> bytes:
-    """What protobuf puts before `size` bytes of a string or a message."""
-    return encoded_varint(number << 3 | 2) + encoded_varint(size)

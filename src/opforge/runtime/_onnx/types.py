@@ -15,6 +15,7 @@ from opforge._onnx.value_types import comparable, tensor_type
 from opforge.runtime._attributes import dtype_name
 
 _DATA_TYPES = {DTYPE_BY_CODE[code]: code for code in ir.DataType if code in DTYPE_BY_CODE}
+_TENSORS = m.TensorType, m.ScalarType
 
 
 @dataclasses.dataclass
@@ -52,9 +53,9 @@ def numpy_dtype(dtype: str) -> np.dtype[Any]:
 
 def to_ir(type_: m.Type | None) -> Any:
     """A new onnx-ir type, because they are mutable; None for an unknown one."""
+    if isinstance(type_, _TENSORS) and type_.dtype in _DATA_TYPES:
+        return ir.TensorType(_DATA_TYPES[type_.dtype])
     match type_:
-        case m.TensorType(dtype) | m.ScalarType(dtype) if dtype in _DATA_TYPES:
-            return ir.TensorType(_DATA_TYPES[dtype])
         case m.SparseType(dtype) if dtype in _DATA_TYPES:
             return ir.SparseTensorType(_DATA_TYPES[dtype])
         case m.SequenceType(element) if inner := to_ir(element):
