@@ -190,3 +190,13 @@ def test_no_loaded_session_holds_the_arrays_that_a_branch_uses(op, monkeypatch):
         assert (y.numpy() == -number).all()
     (program,) = eager._loaded.values()
     assert program._model.ByteSize() < 1000
+
+
+def test_sizes_need_not_fit_in_a_branch_that_they_rule_out(op):
+    with Graph() as g:
+        x = g.input("x", dt.float32, [2, 3])
+        branches = {"then_branch": lambda: [op.Squeeze(x, 0) @ x], "else_branch": lambda: [x]}
+        (y,) = op.If(op.Shape(x)[0] == 1, **branches)
+        with pytest.raises(CallError, match="Squeeze"):
+            op.If(op.Shape(x)[0] == 2, **branches)
+    assert y.shape == [2, 3]

@@ -21,6 +21,7 @@ from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._onnx import attributes, sessions
 from opforge.runtime._onnx.opsets import Opsets
 from opforge.runtime._onnx.requests import Request
+from opforge.runtime._schema import CallError
 
 _MOST_CACHED = 4096
 
@@ -31,6 +32,12 @@ class Verdict(NamedTuple):
     outputs: Values
     warnings: tuple[str, ...]
     call: Call
+
+
+class Misfit(CallError):
+    """Sizes that do not fit together. `verdict` has the types that the results would have."""
+
+    verdict: Verdict
 
 
 # A network repeats its layers, so most nodes have been seen before.
@@ -79,7 +86,7 @@ def _examined(request: Request, call: Call) -> Verdict:
     definition = request.definition
     nodes.examine(call, _follow_body)
     if not call.is_sound:
-        raise request.error(_first_error(request, call))
+        raise _refusal(call, request.error(_first_error(request, call)), errors([call]))
     outputs = call.inferred
     if definition.functions:
         most = len(definition.functions[0].input)
@@ -90,13 +97,22 @@ def _examined(request: Request, call: Call) -> Verdict:
             )
         found, inner = walked(definition.functions, call.inputs, call.attributes)
         if mistakes := errors(inner):
-            raise request.error(f"in its body, {problem_text(mistakes[0])}")
+            error = request.error(f"in its body, {problem_text(mistakes[0])}")
+            raise _refusal(call, error, mistakes)
         outputs = _joined(outputs, found)
     elif not definition.is_standard and sessions.may_know(definition.operator.domain):
         outputs = _joined(outputs, _ask_runtime(request, call))
     call.outputs = outputs
     texts = (f"{call.name}: {_own_text(call, problem)}" for problem in call.problems)
     return Verdict(outputs, tuple(texts), call)
+
+
+def _refusal(call: Call, error: CallError, problems: list[Problem]) -> CallError:
+    if any(problem.rule != "shape-mismatch" for problem in problems):
+        return error
+    misfit = Misfit(str(error))
+    misfit.verdict = Verdict(tuple(Known(known.type) for known in call.inferred), (), call)
+    return misfit
 
 
 def _joined(stated: Values, found: Values) -> Values:

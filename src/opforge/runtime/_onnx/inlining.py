@@ -98,7 +98,8 @@ class Inlined:
             opset_import=self._imports,
         )
         found, walked = inference.walked([body, *self._functions], inputs, {})
-        if misfits := [p for p in inference.errors(walked) if p.rule == "shape-mismatch"]:
+        misfits = [p for p in inference.errors(walked) if p.rule == "shape-mismatch"]
+        if misfits and not scope.never_taken:
             raise self._error(inference.problem_text(misfits[0]))
         declared = (_renamed(known, sizes) for _, known in self._outputs)
         with self._root.lock:

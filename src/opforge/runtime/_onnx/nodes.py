@@ -14,7 +14,7 @@ from opforge.runtime._onnx.definitions import standard
 from opforge.runtime._onnx.requests import Request, count_results
 from opforge.runtime._onnx.scope import Scope, foreign
 from opforge.runtime._onnx.values import Value, is_eager, is_value, known_of, new_value
-from opforge.runtime._schema import Attribute
+from opforge.runtime._schema import Attribute, CallError
 
 
 def bring_in(scope: Scope, request: Request) -> None:
@@ -36,7 +36,12 @@ def add_node(
     count = count_results(request)
     # ONNX Runtime wants every output of a function on its node, even the optional ones.
     written = max(count, len(definition.functions[0].output)) if definition.functions else count
-    verdict = inference.judge(request, inputs, written, subgraphs)
+    try:
+        verdict = inference.judge(request, inputs, written, subgraphs)
+    except inference.Misfit as misfit:
+        if not scope.never_taken:
+            raise CallError(*misfit.args) from None
+        verdict = misfit.verdict
     settings = [attributes.to_ir(s) for s in request.settings.values() if s.written]
     with scope.root.lock:
         if request.implicit:

@@ -73,13 +73,17 @@ def checked_name(name: object) -> str:
 
 
 class Scope:
-    """The scope of a function names its values by itself, so that equal bodies look alike."""
+    """The scope of a function names its values by itself, so that equal bodies look alike.
+
+    In a branch that is `never_taken`, sizes need not fit: a condition on them may guard it.
+    """
 
     def __init__(self, name: str, parent: Scope, *, is_function: bool = False) -> None:
         self.graph = ir.Graph([], [], nodes=[], name=name)
         self.root: Root = parent.root
         self.names: Names = Names() if is_function else parent.names
         self.in_function: bool = is_function or parent.in_function
+        self.never_taken: bool = parent.never_taken
         self.visible: list[ir.Graph] = [self.graph, *parent.visible]
         # Constants and sizes, so that each is made once.
         self.made: dict[Hashable, Any] = {}
@@ -137,7 +141,9 @@ class Root(Scope):
     """The main graph, and what all of its scopes share."""
 
     def __init__(self, name: str, opsets: Opsets | None = None) -> None:
-        self.root, self.names, self.in_function, self.visible = self, Names(), False, []
+        # It stands in for its own parent.
+        self.root, self.names, self.visible = self, Names(), []
+        self.in_function = self.never_taken = False
         super().__init__(name, self)
         self.opsets = opsets or Opsets()
         self.lock = threading.RLock()

@@ -10,7 +10,7 @@ import onnx_ir as ir
 from opforge._onnx.calls import Subgraph, Values, fitted
 from opforge._onnx.known import Known, common_shape, refined
 from opforge._onnx.structure import free_names
-from opforge._onnx.subgraphs import Passed, passed_to, signature
+from opforge._onnx.subgraphs import Passed, branch_taken, passed_to, signature
 from opforge.runtime._onnx import foreign_graphs, inference, literals, nodes
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._onnx.scope import Scope
@@ -43,6 +43,7 @@ class _Builder:
         self._scope, self._request, self._name = scope, request, name
         call = request.as_call(request.inputs(), 0)
         self._signature = signature(call, name)
+        self._never_taken = branch_taken(call) not in (None, name)
         described = (self._signature.inputs or ()) if self._signature else ()
         for entry in described:
             counts = call.integers(entry.sliced_count) if entry.sliced_count else None
@@ -118,6 +119,7 @@ class _Builder:
     def _traced(self, function: Callable[..., Any], inputs: Values) -> ir.Graph:
         names = self._scope.names
         inner = Scope(names.numbered(self._name), self._scope)
+        inner.never_taken |= self._never_taken
         values = [inner.add_input(names.numbered(f"{self._name}_input"), k) for k in inputs]
         with inner.entered(self._scope.root.prefix()):
             returned = self._call(function, values)
