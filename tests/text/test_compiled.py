@@ -53,7 +53,7 @@ def test_an_edit_to_a_source_puts_the_compiled_form_out_of_use(tmp_path, opforge
         pytest.skip("only the uncompiled form is here; `make run` compiles")
     copy = shutil.copytree(Path(opforge.__file__).parent, tmp_path / "opforge")
     assert opforge_cli("--version", cwd=tmp_path).stdout.endswith("ONNX text: compiled\n")
-    source = copy / "_text/parse_graphs.py"
+    source = copy / "_text/parse_calls.py"
     source.write_text(source.read_text().replace("before the inputs", "as edited"))
     assert opforge_cli("--version", cwd=tmp_path).stdout.endswith("ONNX text: uncompiled\n")
     assert "as edited" in opforge_cli("fmt", "-", input=in_graph("y = F"), cwd=tmp_path).stderr
