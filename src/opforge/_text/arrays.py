@@ -13,7 +13,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from opforge._text.decimals import non_finite_text
+from opforge._text.syntax import non_finite_text
 
 _Array = NDArray[Any]
 

@@ -6,7 +6,7 @@ from typing import Final
 from librt.strings import BytesWriter, read_f32_le, read_i32_le, write_i16_le
 from mypy_extensions import i64
 
-from opforge._text.syntax import is_digit
+from opforge._text.syntax import is_digit, non_finite_text
 
 # A double holds these powers of ten exactly, and any integer of this many digits.
 _POWERS: Final = [float(10**exponent) for exponent in range(23)]
@@ -111,10 +111,6 @@ def _write_with_point(buffer: BytesWriter, digits: i64, before_point: i64) -> No
         buffer[offset] = buffer[offset - 1]
         offset -= 1
     buffer[point] = ord(".")
-
-
-def non_finite_text(value: float) -> str:
-    return ("-" if math.copysign(1, value) < 0 else "") + ("inf" if math.isinf(value) else "nan")
 
 
 # For each exponent of float32: the gap between neighbours, as 10 to 100 times a power of ten.

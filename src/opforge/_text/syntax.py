@@ -1,5 +1,6 @@
 """The words of the syntax, shared by the parser and the printer."""
 
+import math
 import re
 from typing import Final, final
 
@@ -107,6 +108,10 @@ def is_identifier(text: str) -> bool:
 
 def is_non_finite(word: str) -> bool:
     return word.lower() in _NUMBER_WORDS
+
+
+def non_finite_text(value: float) -> str:
+    return ("-" if math.copysign(1, value) < 0 else "") + ("inf" if math.isinf(value) else "nan")
 
 
 def tensor_name(name: str) -> str:
