@@ -40,6 +40,14 @@ class Convention(NamedTuple):
     # The framework's own page for an operator, and the one `origin` that has such pages, if any.
     manual: str = ""
     manual_origin: str = ""
+    # Operators that a runtime carries out itself, with no kernel.
+    built_in: tuple[str, ...] = ()
+    # What a list of its kernels does not show.
+    kernel_caveat: str = ""
+    # Whether a source in which no attribute has a default is a dump that does not record them.
+    dumps_lack_defaults: bool = False
+    # Whether generated TypeScript comes with a backend that runs its operators.
+    runs_in_typescript: bool = False
     # Among the providers of kernels: the devices, and those that call other operators, and so run
     # wherever these do.
     devices: tuple[str, ...] = ()
@@ -77,6 +85,9 @@ ONNX = Convention(
     attribute_kinds=("dtype", "tensor", "sparse", "type", "graph"),
     manual="https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html",
     manual_origin="onnx",
+    built_in=("Constant",),
+    kernel_caveat="Where ONNX Runtime has no kernel for float16, it may cast to float32 and back.",
+    runs_in_typescript=True,
 )
 TENSORFLOW = Convention(
     name="tensorflow",
@@ -87,6 +98,7 @@ TENSORFLOW = Convention(
     runs_removed=True,
     attribute_kinds=("dtype", "tensor", "shape", "function"),
     manual="https://www.tensorflow.org/api_docs/python/tf/raw_ops/{name}",
+    runs_in_typescript=True,
 )
 PADDLE = Convention(
     name="paddle",
@@ -95,6 +107,7 @@ PADDLE = Convention(
     node_inputs="by_name",
     attribute_kinds=("dtype",),
     tensors_as_attributes=True,
+    dumps_lack_defaults=True,
     static_only=frozenset(_PADDLE_STATIC_ONLY.split()),
     static_only_types=(m.OpaqueType("Block"), m.ListType(m.OpaqueType("Block"))),
 )

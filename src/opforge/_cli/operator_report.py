@@ -10,7 +10,7 @@ import msgspec
 
 from opforge._cli.terminal import inert
 from opforge._pages.lookup import Found
-from opforge._pages.page import Pages, RevisionView, Row
+from opforge._pages.page import NO_DOC, Pages, RevisionView, Row
 from opforge.model import Catalog
 
 
@@ -33,12 +33,14 @@ def lines(catalog: Catalog, found: Found) -> Iterator[str]:
         "Versions": [str(other.since) for other in page.revisions] if view.span else [],
         "In APIs": page.aliases,
         "Also by this name": found.others,
-        "Note": [view.revision.lifecycle_note] if view.revision.lifecycle_note else [],
+        **{heading: [sentence] for heading, sentence in view.notices if sentence},
     }
     yield from (inert(f"{label}: {', '.join(values)}") for label, values in facts.items() if values)
     yield f"\n  {inert(view.signature)}"
     if view.revision.doc:
         yield "\n" + _wrapped(view.revision.doc, 0)
+    elif view.status != "removed":
+        yield f"\n{NO_DOC}"
     for title, content in _sections(view):
         if content:
             yield f"\n{_bold(title)}"
@@ -50,12 +52,15 @@ def _sections(view: RevisionView) -> Iterator[tuple[str, list[str]]]:
         if table.folded:
             yield table.title, [_wrapped(", ".join(row.name for row in table.rows), 2)]
         else:
-            yield table.title, [line for row in table.rows for line in _row(row)]
+            note = [_wrapped(table.note, 2)] if table.note else []
+            yield table.title, [*note, *(line for row in table.rows for line in _row(row))]
     yield "Type constraints", [_types(c.name, c.groups) for c in view.constraints]
-    yield f"Changed since version {view.previous}", [_wrapped(c.message, 2) for c in view.changes]
+    yield view.changes_title, [_wrapped(c.message, 2) for c in view.changes]
     for support in view.support or []:
-        kernels = [_types(c.name, c.groups) for c in support.constraints]
-        yield f"Kernels of {support.provider}", kernels
+        rows = ["\n".join(_types(c.name, c.groups) for c in row) for row in support.rows]
+        yield f"Kernels of {support.provider}", ["\n    or\n".join(rows)] if any(rows) else []
+    if view.support_note:
+        yield "About kernels", [_wrapped(view.support_note, 2)]
     for _, body in view.bodies[:1]:
         title = f"Function body, for {body.context}" if body.context else "Function body"
         yield title, [textwrap.indent(inert(body.text.rstrip()), "  ")]

@@ -1,13 +1,13 @@
 """Where an operator's page lies: in the generated site, or in its framework's own manual."""
 
 import re
-from collections.abc import Callable
 from urllib.parse import quote, urljoin
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
 from opforge._codegen.names import file_stems
 
+_TAKEN = ["assets", "changes", "index.html", "support.html"]
 _RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+\.md(?=[#)])")
 
 
@@ -33,9 +33,8 @@ class Addresses:
 
     def __init__(self, catalog: m.Catalog) -> None:
         domains = catalog.domains
-        self._folders = file_stems((d.name for d in domains), ["assets", "changes", "index.html"])
+        self._folders = file_stems((d.name for d in domains), _TAKEN)
         self._stems = {d.name: file_stems(op.name for op in d.operators) for d in domains}
-        self._operators = {(d.name, op.name): (d, op) for d, op in catalog.operators()}
 
     def anchor(self, domain: m.Domain) -> str:
         """The id of a domain's section in the index."""
@@ -52,18 +51,7 @@ class Addresses:
         official = official_page(domain, operator.name, revision)
         return official or f"site/{self.operator(domain, operator)}"
 
-    def links_in(self, body: m.Body, home: m.Domain) -> Callable[[str], str | None]:
-        """From an operator's page to the operators that its body calls."""
-
-        def link(called: str) -> str | None:
-            domain_name, _, name = called.rpartition(".")
-            found = self._operators.get((domain_name or m.DEFAULT_DOMAIN, name))
-            if found is None:
-                return None
-            domain, operator = found
-            revision = operator.at(body.opset) if domain is home else None
-            return (
-                f"../{self.operator(domain, operator)}{f'#v{revision.since}' if revision else ''}"
-            )
-
-        return link
+    def revision(self, domain: m.Domain, operator: m.Operator, since: int | None) -> str:
+        """Of one revision, where the domain has opsets."""
+        fragment = f"#v{since}" if domain.opsets and since is not None else ""
+        return self.operator(domain, operator) + fragment

@@ -5,14 +5,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opforge import model as m
-from opforge._catalog.conventions import CONVENTIONS
-from opforge._catalog.wording import group_types, type_text, value_text
+from opforge._catalog.conventions import CONVENTIONS, convention_of
+from opforge._catalog.wording import type_text, value_text
 from opforge._codegen import endpoints, names
 from opforge._diff.changes import Change
-from opforge._diff.revisions import compare_revisions
+from opforge._pages.history import structural_changes
+from opforge._pages.kernels import Constraint, Kernels, Support, constraint
 from opforge._pages.samples import Sample, Samples
+from opforge._pages.standing import added_by, last_opset, notices, status
 from opforge._pages.summary import summary
 
+NO_DOC = "The registry has no doc for this operator."
+_NO_DEFAULTS = (
+    "This source does not record defaults, nor which attributes are required. "
+    "Bindings made from it ask for all of them."
+)
 _SIGNATURE_WIDTH = 88
 _PROPER_NAMES = {convention.main_domain: convention.title for convention in CONVENTIONS.values()}
 _TRAIT_WORDS = {
@@ -44,17 +51,7 @@ class Table(NamedTuple):
     title: str
     rows: list[Row]
     folded: bool = False
-
-
-class Constraint(NamedTuple):
-    name: str
-    groups: list[tuple[str, list[str]]]
-    doc: str = ""
-
-
-class Support(NamedTuple):
-    provider: str
-    constraints: list[Constraint]
+    note: str = ""
 
 
 class Listing(NamedTuple):
@@ -63,19 +60,28 @@ class Listing(NamedTuple):
 
 
 class RevisionView(NamedTuple):
-    """`support` is None where no source lists kernels; `changes` are those since `previous`."""
+    """`support` is None where no source lists kernels; `changes` are those since `previous`.
+
+    `opsets` are those in which it is in force. `added_by` names a source that puts it into a
+    standard domain. `notices` are sentences, under a heading each, to be read before the rest.
+    """
 
     revision: m.Revision
     previous: int | None
+    opsets: list[int]
     span: str
     signature: str
     status: str
+    added_by: str
+    notices: list[tuple[str, str]]
     traits: list[str]
+    changes_title: str
     changes: list[Change]
     tables: list[Table]
     constraints: list[Constraint]
     calls: list[Sample]
     support: list[Support] | None
+    support_note: str
     bodies: list[Listing]
     facts: list[tuple[str, str]]
 
@@ -99,10 +105,8 @@ class Pages:
         modules = names.module_names(catalog)
         self._samples = {d.name: Samples(d, modules, package) for d in catalog.domains}
         self._aliases = {d.name: endpoints.aliases(d) for d in catalog.domains}
-        self._domains_with_kernels = {kernel.domain for kernel in catalog.kernels}
-        self._kernels: dict[tuple[str, str], list[m.Kernel]] = {}
-        for kernel in catalog.kernels:
-            self._kernels.setdefault((kernel.domain, kernel.operator), []).append(kernel)
+        self.kernels = Kernels(catalog)
+        self._dumps = {d.name: _sources_without_defaults(d) for d in catalog.domains}
 
     def page(self, domain: m.Domain, operator: m.Operator) -> Page:
         views = [self._view(domain, operator, at) for at in range(len(operator.revisions))]
@@ -112,23 +116,31 @@ class Pages:
     def _view(self, domain: m.Domain, operator: m.Operator, at: int) -> RevisionView:
         revision = operator.revisions[at]
         previous = operator.revisions[at - 1] if at else None
-        following = operator.revisions[at + 1] if revision is not operator.latest else None
+        opsets = [
+            n for n in domain.opsets if revision.since <= n <= last_opset(domain, operator, at)
+        ]
+        span = _span(revision.since, opsets)
         visibility = revision.surface.visibility
-        kernels = self._kernels.get((domain.name, operator.name), [])
-        has_kernels = domain.name in self._domains_with_kernels and revision.lifecycle != "removed"
+        support = self.kernels.support(domain, operator, revision)
+        knows_defaults = revision.origin not in self._dumps[domain.name]
         return RevisionView(
             revision=revision,
             previous=previous.since if previous else None,
-            span=_span(domain, revision, following),
+            opsets=opsets,
+            span=span,
             signature=signature_text(operator.name, revision),
-            status=status(domain, revision),
+            status=status(domain, operator, revision),
+            added_by=added_by(domain, revision),
+            notices=list(notices(domain, operator, revision, span)),
             traits=([] if visibility == "visible" else [str(visibility)])
             + _traits(revision.traits),
+            changes_title=_changes_title(domain, previous, revision) if previous else "",
             changes=structural_changes(previous, revision) if previous else [],
-            tables=[table for table in _tables(revision) if table.rows],
-            constraints=[_constraint(variable) for variable in revision.type_variables],
+            tables=[table for table in _tables(revision, knows_defaults) if table.rows],
+            constraints=[constraint(v.name, v.allowed, v.doc) for v in revision.type_variables],
             calls=list(self._samples[domain.name].of(operator, revision)),
-            support=_support(kernels, revision) if has_kernels else None,
+            support=support,
+            support_note=self.kernels.note(domain, operator, revision, support),
             bodies=[Listing(_body_title(body, revision), body) for body in revision.bodies[::-1]],
             facts=_extras(revision),
         )
@@ -141,30 +153,34 @@ def catalog_title(catalog: m.Catalog) -> str:
     return f"{_PROPER_NAMES.get(main, main)} operators"
 
 
-def structural_changes(old: m.Revision, new: m.Revision) -> list[Change]:
-    return [change for change in compare_revisions(old, new) if not change.docs_only]
-
-
-def operator_summary(operator: m.Operator) -> str:
+def operator_summary(operator: m.Operator, as_of: m.Revision | None = None) -> str:
     """From the newest revision that has a doc: a removal may have none."""
-    usable = [r for r in operator.revisions if r.doc and r.lifecycle != "removed"]
-    return summary((usable or operator.revisions)[-1].doc)
+    known = [r for r in operator.revisions if as_of is None or r.since <= as_of.since]
+    usable = [r for r in known if r.doc and r.lifecycle != "removed"]
+    return summary((usable or known)[-1].doc)
 
 
-def status(domain: m.Domain, revision: m.Revision) -> str:
-    """One word, or "" for an operator in good standing."""
-    if revision.lifecycle == "active":
+def _span(since: int, opsets: list[int]) -> str:
+    if not opsets:
         return ""
-    return revision.lifecycle if domain.opsets else "deprecated"
+    return f"opset {since}" if opsets[-1] == since else f"opsets {since} to {opsets[-1]}"
 
 
-def _span(domain: m.Domain, revision: m.Revision, following: m.Revision | None) -> str:
-    if not domain.opsets:
-        return ""
-    last = following.since - 1 if following else domain.opsets[-1]
-    if last <= revision.since:
-        return f"opset {revision.since}"
-    return f"opsets {revision.since} to {last}"
+def _changes_title(domain: m.Domain, previous: m.Revision, revision: m.Revision) -> str:
+    if (source := added_by(domain, previous)) and not added_by(domain, revision):
+        return f"New to the standard. Compared with version {previous.since} of {source}"
+    return f"Changed since version {previous.since}"
+
+
+def _sources_without_defaults(domain: m.Domain) -> set[str]:
+    if not convention_of(domain).dumps_lack_defaults:
+        return set()
+    revisions = [operator.latest for operator in domain.operators]
+    return {r.origin for r in revisions} - {
+        r.origin
+        for r in revisions
+        if "positional" in r.traits or any(a.presence != "required" for a in r.attributes)
+    }
 
 
 def signature_text(name: str, revision: m.Revision) -> str:
@@ -187,10 +203,14 @@ def _traits(traits: tuple[str, ...]) -> list[str]:
     return [_TRAIT_WORDS.get(trait, trait.replace("_", " ")) for trait in traits]
 
 
-def _tables(revision: m.Revision) -> Iterator[Table]:
+def _tables(revision: m.Revision, knows_defaults: bool) -> Iterator[Table]:
     attributes = [a for a in revision.attributes if "bookkeeping" not in a.traits]
     yield Table("Inputs", [_row(operand) for operand in revision.operands])
-    yield Table("Attributes", [_row(a) for a in attributes if a.presence != "derived"])
+    given = [_row(a) for a in attributes if a.presence != "derived"]
+    if knows_defaults:
+        yield Table("Attributes", given)
+    else:
+        yield Table("Attributes", [row._replace(flags=[]) for row in given], note=_NO_DEFAULTS)
     yield Table("Outputs", [_row(result) for result in revision.results])
     derived = [_row(a) for a in attributes if a.presence == "derived"]
     yield Table("Attributes derived from the inputs", derived, folded=True)
@@ -236,6 +256,11 @@ def _parameter_facts(parameter: m.Parameter) -> Iterator[tuple[str, str]]:
         yield "minimum length" if is_list else "minimum", str(parameter.minimum)
     if parameter.item_minimum is not None:
         yield "each at least", str(parameter.item_minimum)
+    if parameter.tolerated:
+        taken = (value_text(value, parameter.type) for value in parameter.tolerated)
+        yield "not allowed, but taken by ONNX Runtime", ", ".join(taken)
+    if parameter.axis_of:
+        yield "axes of" if isinstance(parameter.type, m.ListType) else "axis of", parameter.axis_of
     if parameter.binds and parameter.binds != parameter.name:
         yield "sets", parameter.binds
     if parameter.many and parameter.many.count_from:
@@ -262,24 +287,6 @@ def _fact_text(value: object) -> str:
     return (
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
     )
-
-
-def _constraint(variable: m.TypeVariable) -> Constraint:
-    groups = group_types(variable.allowed) or [("any tensor", [])]
-    return Constraint(variable.name, groups, variable.doc)
-
-
-def _support(kernels: list[m.Kernel], revision: m.Revision) -> list[Support]:
-    providers: dict[str, dict[str, set[m.Type]]] = {}
-    for kernel in kernels:
-        if kernel.implements(revision):
-            types = providers.setdefault(kernel.provider, {})
-            for variable in kernel.types:
-                types.setdefault(variable.name, set()).update(variable.allowed)
-    return [
-        Support(provider, [Constraint(name, group_types(types[name])) for name in sorted(types)])
-        for provider, types in providers.items()
-    ]
 
 
 def _body_title(body: m.Body, revision: m.Revision) -> str:

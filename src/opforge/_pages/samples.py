@@ -26,6 +26,7 @@ class Sample(NamedTuple):
     label: str
     language: str
     code: str
+    note: str = ""
 
 
 class _Argument(NamedTuple):

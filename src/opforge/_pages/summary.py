@@ -21,3 +21,11 @@ def summary(doc: str) -> str:
     if len(text) > _LONGEST:
         text = text[:_LONGEST].rsplit(" ", 1)[0] + "…"
     return text
+
+
+def without_backticks(text: str) -> str:
+    return text.replace("`", "")
+
+
+def plain_text(doc: str) -> str:
+    return without_backticks(doc)

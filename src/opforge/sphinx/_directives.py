@@ -11,8 +11,10 @@ from sphinx.util.docutils import ReferenceRole, SphinxDirective
 
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError
+from opforge._pages.history import structural_changes
 from opforge._pages.lookup import Found, find
-from opforge._pages.page import Page, catalog_title, operator_summary, status, structural_changes
+from opforge._pages.page import Page, catalog_title, operator_summary
+from opforge._pages.standing import parts, status
 from opforge.sphinx import _deferred as deferred
 from opforge.sphinx import _nodes as make
 from opforge.sphinx._reference import reference_of
@@ -166,22 +168,26 @@ class OperatorIndex(_Stub):
         header = (
             ["Operator", "Versions", "Differences"] if domain.opsets else ["Operator", "Summary"]
         )
-        rows = [self._row(domain, operator) for operator in domain.operators]
-        return [
-            *deferred.doc(domain.doc, domain.doc_url),
-            *([make.table(header, rows)] if rows else []),
-        ]
+        content = deferred.doc(domain.doc, domain.doc_url)
+        for part in parts(domain):
+            if part.added_by:
+                content.append(nodes.rubric("", f"Not standard: added by {part.added_by}"))
+            if rows := [self._row(domain, *member) for member in part.operators]:
+                content.append(make.table(header, rows))
+        return content
 
-    def _row(self, domain: m.Domain, operator: m.Operator) -> list[nodes.Node]:
+    def _row(
+        self, domain: m.Domain, operator: m.Operator, revisions: list[m.Revision]
+    ) -> list[nodes.Node]:
         def link(text: str, *sinces: int) -> nodes.Node:
             label = reference_of(self.env).label(domain, operator, *sinces)
             return make.link(label, text, self.env.docname)
 
-        standing = status(domain, operator.latest)
+        standing = status(domain, operator, revisions[-1])
         name = make.paragraph(link(operator.name), f" ({standing})" if standing else "")
         if not domain.opsets:
             return [name, make.paragraph(*make.sentence(operator_summary(operator)))]
-        sinces = [revision.since for revision in reversed(operator.revisions)]
+        sinces = [revision.since for revision in reversed(revisions)]
         versions = (link(str(since), since) for since in sinces)
         steps = (link(f"{old}→{new}", old, new) for new, old in pairwise(sinces))
         return [name, make.paragraph(*make.joined(versions)), make.paragraph(*make.joined(steps))]

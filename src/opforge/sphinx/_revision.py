@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from docutils import nodes
 
 from opforge._diff.changes import Change
-from opforge._pages.page import Constraint, RevisionView, Row
+from opforge._pages.kernels import Constraint
+from opforge._pages.page import NO_DOC, RevisionView, Row
 from opforge._pages.passages import OUTLINE, passages
 from opforge.sphinx import _deferred as deferred
 from opforge.sphinx._nodes import (
@@ -25,11 +26,12 @@ def revision_nodes(view: RevisionView, base_url: str) -> Iterator[nodes.Node]:
     revision = view.revision
     if about := ", ".join(filter(None, [view.span, *view.traits])):
         yield paragraph(nodes.emphasis("", about[0].upper() + about[1:]))
-    if view.status:
-        note = sentence(f"This operator is {view.status}. {revision.lifecycle_note}")
-        yield nodes.warning("", paragraph(*note))
+    for heading, text in view.notices:
+        yield nodes.warning("", paragraph(strong(f"{heading}."), " ", *sentence(text)))
     yield deferred.code(view.signature, "")
     yield from deferred.doc(revision.doc, base_url)
+    if not revision.doc.strip() and view.status != "removed":
+        yield paragraph(NO_DOC)
     for title, content in _parts(view, base_url):
         if content:
             # Rubrics, because as sections these would swamp a table of contents.
@@ -42,12 +44,16 @@ def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[no
         if table.folded:
             yield table.title, [paragraph(*joined(literal(row.name) for row in table.rows))]
         else:
-            yield table.title, [definitions(_row(row, base_url) for row in table.rows)]
+            note = [paragraph(table.note)] if table.note else []
+            yield table.title, [*note, definitions(_row(row, base_url) for row in table.rows)]
     yield "Type constraints", _constraints(view.constraints, base_url)
-    for support in view.support or []:
-        kernels = _constraints(support.constraints, base_url) or [paragraph("Every allowed type.")]
-        yield f"Kernels of {support.provider}", kernels
-    yield "Calling it", [deferred.code(call.code, call.language) for call in view.calls]
+    if view.support is not None:
+        kernels = [definition([s.provider], [bullets(map(_kernel, s.rows))]) for s in view.support]
+        listed = [definitions(kernels)] if kernels else []
+        yield "Runtime kernels", [*listed, paragraph(view.support_note)]
+    for call in view.calls:
+        note = [paragraph(*sentence(call.note))] if call.note else []
+        yield f"Calling it from {call.label}", [deferred.code(call.code, call.language), *note]
     for title, body in view.bodies:
         stated = [paragraph("For ", literal(body.context))] if body.context else []
         yield (
@@ -72,6 +78,14 @@ def _row(row: Row, base_url: str) -> nodes.Node:
         content.append(paragraph("One of ", *joined(map(literal, row.choices)), "."))
     content += [paragraph(f"{key}: ", literal(value)) for key, value in row.facts]
     return definition(term, content)
+
+
+def _kernel(row: list[Constraint]) -> nodes.Node:
+    parts: list[Inline] = []
+    for constraint in row:
+        groups = (f"{head} {', '.join(dtypes)}".strip() for head, dtypes in constraint.groups)
+        parts += [strong(constraint.name), f": {'; '.join(groups)}. "]
+    return paragraph(*parts or ["It states no limit on types."])
 
 
 def _constraints(constraints: list[Constraint], base_url: str) -> list[nodes.Node]:

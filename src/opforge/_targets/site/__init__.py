@@ -1,17 +1,21 @@
 """The `site` target: static pages that work offline, from file:// and under any path."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
 from opforge import model as m
-from opforge._pages import history, prose
+from opforge._catalog.conventions import convention_of
+from opforge._pages import history, prose, standing, support
 from opforge._pages.addresses import Addresses
+from opforge._pages.bodies import Callees
 from opforge._pages.highlight import highlight
-from opforge._pages.page import Pages, catalog_title, operator_summary, status
+from opforge._pages.page import NO_DOC, Pages, catalog_title, operator_summary
+from opforge._pages.summary import without_backticks
 from opforge._targets.output import File, TargetOptions
 from opforge._targets.site import data
 
@@ -21,9 +25,16 @@ _NARROWEST_COLUMN = 22
 
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
     addresses = Addresses(catalog)
-    template = _environment(catalog, addresses).get_template
     pages = Pages(catalog, options.package)
+    tables = support.support_tables(catalog, pages.kernels)
+    template = _environment(catalog, addresses, has_support=bool(tables)).get_template
     yield File("site/index.html", template("index.html").render(root=""))
+    if tables:
+        dtypes = support.dtypes_with_kernels(tables)
+        html = template("support.html").render(
+            root="", tables=tables, dtypes=dtypes, kernels=pages.kernels
+        )
+        yield File("site/support.html", html)
     for domain in catalog.domains:
         if domain.opsets:
             changes = template("changes.html").render(
@@ -40,7 +51,9 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
         yield File(f"site/assets/{asset.name}", asset.read_bytes())
 
 
-def _environment(catalog: m.Catalog, addresses: Addresses) -> jinja2.Environment:
+def _environment(
+    catalog: m.Catalog, addresses: Addresses, *, has_support: bool
+) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -53,17 +66,36 @@ def _environment(catalog: m.Catalog, addresses: Addresses) -> jinja2.Environment
         catalog=catalog,
         addresses=addresses,
         site_title=catalog_title(catalog),
-        status=status,
+        has_support=has_support,
+        no_doc=NO_DOC,
+        convention_of=convention_of,
+        parts=standing.parts,
+        status=standing.status,
+        last_opset=standing.last_opset,
+        events=history.events,
+        known_steps=history.known_steps,
+        links_in=functools.partial(_links_in, Callees(catalog), addresses),
         operator_summary=operator_summary,
     )
     environment.filters.update(
         prose=lambda doc, domain: Markup(prose.to_html(doc, domain.doc_url)),
         sentence=lambda text: Markup(prose.sentence_html(text)),
+        plain=without_backticks,
         breakable=_breakable,
         highlight=lambda *arguments: Markup(highlight(*arguments)),
         passages=lambda page: Markup(data.passages_json(page)),
     )
     return environment
+
+
+def _links_in(callees: Callees, addresses: Addresses, body: m.Body) -> Callable[[str], str | None]:
+    """From an operator's page to the operators that its body calls."""
+
+    def link(called: str) -> str | None:
+        callee = callees.find(called, body.text)
+        return callee and f"../{addresses.revision(*callee)}"
+
+    return link
 
 
 def _breakable(name: str) -> Markup:

@@ -1,12 +1,15 @@
 """What the site's scripts read. It comes as scripts, because file:// pages cannot fetch."""
 
 import json
+from collections.abc import Iterator
 
 from opforge import model as m
 from opforge._codegen import endpoints
 from opforge._pages.addresses import Addresses
-from opforge._pages.page import Page, operator_summary, status
+from opforge._pages.page import Page, operator_summary
 from opforge._pages.passages import passages
+from opforge._pages.standing import added_by, status
+from opforge._pages.summary import plain_text, without_backticks
 
 
 def _json(value: object) -> str:
@@ -21,14 +24,26 @@ def operator_list(catalog: m.Catalog, addresses: Addresses) -> str:
             operator.name,
             domain.name,
             addresses.operator(domain, operator),
-            status(domain, operator.latest),
-            operator_summary(operator).replace("`", ""),
+            _versions(domain, operator),
             aliases[domain.name][operator.name],
             list(dict.fromkeys(_parameter_names(operator))),
         ]
         for domain, operator in catalog.operators()
     ]
-    return f"window.operatorRows = {_json(rows)};\n"
+    opsets = [[domain.name, domain.opsets] for domain in catalog.domains]
+    return f"window.operatorRows = {_json(rows)};\nwindow.domainOpsets = {_json(opsets)};\n"
+
+
+def _versions(domain: m.Domain, operator: m.Operator) -> list[list[object]]:
+    """Newest first. A summary that is the same as the one before it in the list is null."""
+    versions: list[list[object]] = []
+    newer = None
+    for revision in reversed(operator.revisions):
+        summary = without_backticks(operator_summary(operator, revision))
+        standing = status(domain, operator, revision), added_by(domain, revision)
+        versions.append([revision.since, *standing, None if summary == newer else summary])
+        newer = summary
+    return versions
 
 
 def _parameter_names(operator: m.Operator) -> list[str]:
@@ -45,11 +60,26 @@ def search_text(catalog: m.Catalog) -> str:
     return f"window.operatorDocs = {_json([_docs(op) for _, op in catalog.operators()])};\n"
 
 
-def _docs(operator: m.Operator) -> str:
-    revision = next((r for r in reversed(operator.revisions) if r.doc), operator.latest)
-    parameters = (*revision.parameters, *revision.results)
-    docs = [revision.doc, *(p.doc for p in parameters if "bookkeeping" not in p.traits)]
-    return " ".join(" ".join(docs).replace("`", "").split())
+def _docs(operator: m.Operator) -> list[tuple[int, str]]:
+    """For each revision, newest first, the text that no newer one has."""
+    seen: set[str] = set()
+    docs = []
+    for revision in reversed(operator.revisions):
+        fresh = [text for text in dict.fromkeys(_texts(revision)) if text not in seen]
+        seen.update(fresh)
+        if text := " ".join(" ".join(map(plain_text, fresh)).split()):
+            docs.append((revision.since, text))
+    return docs
+
+
+def _texts(revision: m.Revision) -> Iterator[str]:
+    yield revision.doc
+    for parameter in (*revision.parameters, *revision.results):
+        if "bookkeeping" not in parameter.traits:
+            yield parameter.doc
+            values = (*parameter.choices, parameter.default)
+            if words := dict.fromkeys(v for v in values if v and isinstance(v, str)):
+                yield f"`{parameter.name}: {', '.join(words)}.`"
 
 
 def passages_json(page: Page) -> str:
