@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from opforge._base.hints import Fixable, Respell
 from opforge._base.phrases import inert
 
 
@@ -58,4 +59,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
     by_folded = {name.casefold(): name for name in known}
     close = difflib.get_close_matches(word[:200].casefold(), by_folded, n=1, cutoff=0.7)
-    return f"did you mean `{by_folded[close[0]]}`?" if close else ""
+    if not close:
+        return ""
+    meant = by_folded[close[0]]
+    return Fixable(f"did you mean `{meant}`?").by(Respell(word, meant))

@@ -7,6 +7,8 @@ YAML_BYTES = 32 * MIB
 # protobuf cannot hold a larger model, and its text is about three times the size.
 MODEL_BYTES = 2048 * MIB
 TEXT_BYTES = 3 * MODEL_BYTES
+# An editor has its text analysed again at every key.
+EDITOR_CHARACTERS = 4_000_000
 
 # Of YAML, JSON and pbtxt documents, and of types.
 NESTING = 64

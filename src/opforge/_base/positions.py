@@ -35,6 +35,9 @@ class Lines:
         nearby = self.text.rfind("\n", max(0, offset - _BLOCK), offset)
         return Location(self.file, line, offset - (nearby + 1 or self.start_of(line)) + 1)
 
+    def offset(self, location: Location) -> int:
+        return min(self.start_of(location.line) + max(location.column, 1) - 1, len(self.text))
+
     def start_of(self, line: int) -> int:
         """The offset of a line's first character. A line past the last starts at the end."""
         if line <= 1:

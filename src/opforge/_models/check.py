@@ -7,12 +7,9 @@ from opforge._base.diagnostics import Diagnostic, Location
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.check.model import model_problems
-from opforge._onnx.problems import Problem
+from opforge._onnx.problems import STOPPED, Problem, first_problems
 from opforge._onnx.reading import ModelFile, read_model
 from opforge.text import ParseError
-
-# For errors and for warnings alike. Nobody reads further, and suggestions take time.
-MOST_PROBLEMS = 1000
 
 
 def check_file(name: str, catalog: m.Catalog) -> list[Diagnostic]:
@@ -28,20 +25,14 @@ def check_model(
     file: ModelFile, catalog: m.Catalog, folder: Path | None = None
 ) -> list[Diagnostic]:
     """Errors and warnings, in the order of the file. External data is looked for in `folder`."""
-    found: dict[str, dict[Problem, None]] = {"error": {}, "warning": {}}
-    for problem in model_problems(file.root, catalog, folder):
-        if len(found[problem.severity]) < MOST_PROBLEMS:
-            found[problem.severity][problem] = None
-        if len(found["error"]) == MOST_PROBLEMS:
-            break
-    problems = sorted([*found["error"], *found["warning"]], key=_order)
+    found, has_stopped = first_problems(model_problems(file.root, catalog, folder))
+    problems = sorted(found, key=_order)
     diagnostics = [diagnostic_of(file, problem) for problem in problems]
     if file.document:
         diagnostics += file.document.warnings
         diagnostics.sort(key=lambda diagnostic: diagnostic.location or Location(""))
-    if len(found["error"]) == MOST_PROBLEMS:
-        message = f"checking stopped after {MOST_PROBLEMS:,} errors"
-        diagnostics.append(Diagnostic(message, Location(file.name), "warning", rule="stopped"))
+    if has_stopped:
+        diagnostics.append(Diagnostic(STOPPED, Location(file.name), "warning", rule="stopped"))
     return diagnostics
 
 

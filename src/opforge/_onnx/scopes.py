@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable
 
 from opforge._base.diagnostics import suggest
+from opforge._base.hints import Fixable, Respell
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.known import ABSENT, Known
@@ -63,4 +64,5 @@ def suggest_name(name: str, known: Iterable[str]) -> str:
     names = [other for other in map(s.text_of, known) if 0 < len(other) <= 4 * len(text) + 4]
     # One letter too many is a large share of a short name.
     shorter = next((other for other in names if other in (text[:-1], text[1:])), "")
-    return suggest(text, names) or (shorter and f"did you mean {code(shorter)}?")
+    hint = Fixable(f"did you mean {code(shorter)}?").by(Respell(text, shorter))
+    return suggest(text, names) or (shorter and hint)

@@ -70,6 +70,11 @@ def side_graphs_of(
             yield ("training_info", index, field), getattr(info, field)
 
 
+def blocks_of(root: Root) -> list[tuple[Path, Block]]:
+    """The main graph and the functions."""
+    return [*graphs_of(root), *functions_of(root)]
+
+
 def subgraphs_of(node: onnx.NodeProto) -> Iterator[tuple[Path, str, onnx.GraphProto]]:
     """Each subgraph with its path from the node, and the name of its attribute."""
     for index, attribute in enumerate(node.attribute):
@@ -90,7 +95,7 @@ def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
 
 
 def operator_names(root: Root) -> set[str]:
-    blocks: list[tuple[Path, Block]] = [*graphs_of(root), *functions_of(root)]
+    blocks = blocks_of(root)
     names = {node.op_type for _, block in blocks for node in all_nodes(block.node)}
     return set(map(text_of, names))
 
@@ -104,7 +109,7 @@ def names_used_by(nodes: Iterable[onnx.NodeProto]) -> Iterator[str]:
 
 def used_names(root: Root) -> set[str]:
     """The values that a node takes or a graph gives, in any scope."""
-    blocks: list[tuple[Path, Block]] = [*graphs_of(root), *functions_of(root)]
+    blocks = blocks_of(root)
     outputs = {entry.name for _, graph in graphs_of(root) for entry in graph.output}
     return outputs.union(*(names_used_by(block.node) for _, block in blocks))
 

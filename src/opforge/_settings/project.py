@@ -49,10 +49,16 @@ class Project(NamedTuple):
         return error_at(self.locate(key), message, hint)
 
 
-def find_project() -> Project | None:
-    """The nearest pyproject.toml, from here upwards, that has a `[tool.opforge]`."""
-    for depth in range(len(Path.cwd().parents) + 1):
-        file = Path(*[".."] * depth, "pyproject.toml")
+def project_files(folder: Path | None = None) -> list[Path]:
+    """Where the settings for a folder may be, nearest first. By default, for where we run."""
+    if folder is not None:
+        return [each / "pyproject.toml" for each in (folder, *folder.parents)]
+    return [Path(*[".."] * depth, "pyproject.toml") for depth in range(len(Path.cwd().parts))]
+
+
+def find_project(folder: Path | None = None) -> Project | None:
+    """The nearest pyproject.toml that has a `[tool.opforge]`."""
+    for file in project_files(folder):
         # Another project's file is none of our business, even a broken one.
         if file.is_file() and b"opforge" in files.read_bytes(file).replace(b"\0", b""):
             text = files.read_text(file)
@@ -71,9 +77,9 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
         raise error_at(Location(str(file), *numbers), f"not valid TOML: {cause}") from None
 
 
-def build_settings() -> dict[str, Any]:
-    """Defaults for the options of `build`, with paths made relative to where we run."""
-    project = find_project()
+def build_settings(folder: Path | None = None) -> dict[str, Any]:
+    """Defaults for the options of `build`, with paths that lead from where we run."""
+    project = find_project(folder)
     if project is None:
         return {}
     settings = {}

@@ -6,6 +6,7 @@ import onnx
 
 from opforge import model as m
 from opforge._base.diagnostics import suggest
+from opforge._base.hints import Fixable, Retype
 from opforge._base.phrases import code, listed
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._catalog.parameters import (
@@ -227,13 +228,14 @@ def _kind_text(kind: str) -> str:
 
 
 def _respelling(attribute: onnx.AttributeProto, wanted: str) -> str:
+    fix = Retype(wanted.lower())
     match KIND_NAMES.get(attribute.type), wanted:
         case _ if attribute.ref_attr_name:
             return ""
         case "INT", "FLOAT":
-            return f"write `{attribute.i}.0`"
+            return Fixable(f"write `{attribute.i}.0`").by(fix)
         case "INTS", "FLOATS":
-            return "write the numbers with a decimal point"
+            return Fixable("write the numbers with a decimal point").by(fix)
         case given, _ if f"{given}S" == wanted:
-            return "put it in square brackets"
+            return Fixable("put it in square brackets").by(fix)
     return ""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import onnx
 
 from opforge import model as m
+from opforge._base.hints import Fixable, SetIrVersion
 from opforge._catalog.dtypes import DTYPES
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.interfaces import Findings
@@ -36,13 +37,14 @@ def ir_version_problems(model: onnx.ModelProto, findings: Findings) -> Iterator[
     if not 0 < stated <= NEWEST_IR_VERSION:
         usual = onnx.helper.find_min_ir_version_for(model.opset_import[:], ignore_unknown=True)
         message = f"there is no IR version {stated}" if stated else "the model has no `ir_version`"
-        hint = f"set `ir_version: {max(needed, usual)}`; the newest is {NEWEST_IR_VERSION}"
-        yield Problem(("ir_version",), "ir-version", message, hint)
+        version = max(needed, usual)
+        hint = Fixable(f"set `ir_version: {version}`; the newest is {NEWEST_IR_VERSION}")
+        yield Problem(("ir_version",), "ir-version", message, hint.by(SetIrVersion(version)))
     elif stated < needed:
         unmet = (need for need in _needs(model, findings) if need.version > stated)
         worst = max(unmet, key=lambda need: (need.severity == "error", need.version))
         message = f"{worst.what} needs IR version {worst.version}, but the model has {stated}"
-        hint = f"set `ir_version: {needed}`"
+        hint = Fixable(f"set `ir_version: {needed}`").by(SetIrVersion(needed))
         yield Problem(worst.path, "ir-version", message, hint, worst.severity)
 
 

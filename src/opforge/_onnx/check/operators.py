@@ -7,6 +7,7 @@ import onnx
 
 from opforge import model as m
 from opforge._base.diagnostics import suggest
+from opforge._base.hints import AddImport, Fixable, Respell, UseDomain, fix_of
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
@@ -76,11 +77,15 @@ class Operators:
     def _not_imported(self, call: Call) -> Problem:
         domain = self._catalog.domain(call.domain)
         spelling = "" if call.domain == m.DEFAULT_DOMAIN else call.domain
-        entry = code(f'"{spelling}" : {_opset_to_suggest(call, domain)}')
+        opset = _opset_to_suggest(call, domain)
+        entry = code(f'"{spelling}" : {opset}')
+        hint = Fixable(f"add {entry} to `opset_import`").by(AddImport(spelling, opset))
         known = domain or call.domain in self._local
-        hint = "" if known else suggest(call.domain, self._domains())
+        close = "" if known else suggest(call.domain, self._domains())
+        if isinstance(fix := fix_of(close), Respell):
+            hint = Fixable(close).by(UseDomain(fix.meant))
         message = f"no opset of {code(call.domain)} is imported"
-        return Problem(_NAME, "missing-import", message, hint or f"add {entry} to `opset_import`")
+        return Problem(_NAME, "missing-import", message, hint)
 
     def _domains(self) -> list[str]:
         return [*(domain.name for domain in self._catalog.domains), *self._local]
@@ -100,7 +105,7 @@ class Operators:
         if call.domain == m.DEFAULT_DOMAIN and call.name in _RUNTIME_ADDITIONS:
             hint = f"ONNX Runtime adds it to the standard, so {_ASK_RUNTIME}"
         elif home := next((d for d in self._catalog.domains if d.operator(call.name)), None):
-            hint = f"it is in the domain {code(home.name)}"
+            hint = Fixable(f"it is in the domain {code(home.name)}").by(UseDomain(home.name))
         message = f"unknown operator {code(call.name)} in {code(call.domain)}"
         return Problem(_NAME, "unknown-operator", message, hint)
 

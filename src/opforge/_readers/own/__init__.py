@@ -34,18 +34,24 @@ def read_file(path: Path, data: bytes, bodies: list[WrittenBody] | None = None) 
     return reading.catalog(_portable(path.name))
 
 
-def read_folder(path: Path, bodies: list[WrittenBody] | None = None) -> m.Catalog:
-    """Every YAML file in the folder and below it, except hidden ones."""
+def read_folder(
+    path: Path, bodies: list[WrittenBody] | None = None, unsaved: dict[Path, bytes] | None = None
+) -> m.Catalog:
+    """Every YAML file in the folder and below it, except hidden ones.
+
+    `unsaved` has the files that an editor holds another text of.
+    """
     reading = _Reading(bodies)
-    for file in _yaml_files(path):
-        reading.add_file(file, None, _portable(file.relative_to(path).as_posix()))
+    for file in yaml_files(path):
+        data = unsaved.get(file) if unsaved else None
+        reading.add_file(file, data, _portable(file.relative_to(path).as_posix()))
     return reading.catalog(_portable(path.resolve().name))
 
 
 def locate(path: Path) -> dict[tuple[str, str, int], Location]:
     """Where a sound file or folder names each version: by domain, operator and `since`."""
     places = {}
-    for file in _yaml_files(path) if path.is_dir() else [path]:
+    for file in yaml_files(path) if path.is_dir() else [path]:
         for document in _documents(file, None, Problems()):
             for entry in document.get("operators", ()):
                 key = _domain_name(document), entry.get("name"), entry.get("since", 1)
@@ -103,7 +109,7 @@ def _domain_name(document: Entry) -> str:
     return document.get("domain") or m.DEFAULT_DOMAIN
 
 
-def _yaml_files(folder: Path) -> list[Path]:
+def yaml_files(folder: Path) -> list[Path]:
     files = sorted(_walk(folder), key=Path.as_posix)
     if not files:
         hint = "a folder is read as a team's own operators; name any other source by its file"

@@ -1,0 +1,1 @@
+"""What an editor wants to know of a text. It knows no protocol, and places are offsets."""

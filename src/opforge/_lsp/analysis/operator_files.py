@@ -1,0 +1,56 @@
+"""The mistakes in a file of operator YAML, as an editor holds it."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from opforge import model as m
+from opforge._base.diagnostics import Diagnostic, OpforgeError
+from opforge._base.positions import Lines
+from opforge._lsp.analysis.diagnostics import Mark, located
+from opforge._lsp.analysis.projects import Operators, source_files
+from opforge._readers import own
+from opforge._readers.body_warnings import body_warnings
+
+_TOP_LEVEL_KEY = r"""(?m)^[\ufeff{{ ]*["']?{}["']?[ \t]*:"""
+
+
+def operator_file_marks(text: str, file: Path, project: Operators) -> list[Mark]:
+    """There are none for YAML of another kind, which an editor sends too."""
+    file = file.resolve()
+    folder = next((p for p in project.paths if p != file and file in source_files(p)), None)
+    has_keys = all(re.search(_TOP_LEVEL_KEY.format(key), text) for key in ("domain", "operators"))
+    if not (folder or has_keys or file in project.paths) or text.lstrip().startswith("- "):
+        return []
+    lines = Lines(str(file), text)
+    found = _diagnostics(text.encode(errors="replace"), file, folder, project.catalog)
+    here = (d for d in found if d.location is None or d.location.file == str(file))
+    return [located(diagnostic, lines) for diagnostic in here]
+
+
+def _diagnostics(
+    data: bytes, file: Path, folder: Path | None, known: m.Catalog
+) -> list[Diagnostic]:
+    bodies: list[own.WrittenBody] = []
+    try:
+        # The versions of one operator may be spread over the files of a folder.
+        if folder:
+            written = own.read_folder(folder, bodies, {file: data})
+        else:
+            written = own.read_file(file, data, bodies)
+    except OpforgeError as error:
+        return list(error.diagnostics)
+    mine = [body for body in bodies if body.scalar.location.file == str(file)]
+    return body_warnings(mine, _overlaid(known, written)) if mine else []
+
+
+def _overlaid(known: m.Catalog, written: m.Catalog) -> m.Catalog:
+    """What is in the editor takes the place of what was saved."""
+    domains = {domain.name: domain for domain in known.domains}
+    for domain in written.domains:
+        old = domains.get(domain.name, domain)
+        operators = {op.name: op for op in (*old.operators, *domain.operators)}
+        opsets = tuple(sorted({*old.opsets, *domain.opsets}))
+        domains[domain.name] = replace(domain, operators=tuple(operators.values()), opsets=opsets)
+    return m.Catalog(domains=tuple(domains.values()))

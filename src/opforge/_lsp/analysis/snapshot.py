@@ -1,0 +1,97 @@
+"""One version of a text, parsed and walked once for every question about it."""
+
+import itertools
+from functools import cached_property
+from pathlib import Path as FilePath
+from typing import NamedTuple
+
+import onnx
+
+from opforge import model as m
+from opforge._lsp.analysis.gaps import Gaps
+from opforge._lsp.analysis.names import Names, Symbol
+from opforge._onnx import structure as s
+from opforge._onnx.calls import Call
+from opforge._onnx.check.model import walked_problems
+from opforge._onnx.known import Known, from_type_proto
+from opforge._onnx.problems import Problem, first_problems
+from opforge._onnx.tensors import from_tensor
+from opforge._onnx.value_types import OMITTED
+from opforge._onnx.walk import Walker
+from opforge._text.document import parse_tolerantly
+from opforge._text.scanner import Span
+
+
+class Walked(NamedTuple):
+    calls: list[Call]
+    problems: list[Problem]
+    has_stopped: bool
+
+
+class Snapshot:
+    """Lines of `text` end in "\\n". External data is looked for in `folder`."""
+
+    def __init__(self, text: str, catalog: m.Catalog, folder: FilePath | None = None) -> None:
+        # The parser would drop a byte-order mark, and so shift every offset.
+        self.document = parse_tolerantly(" " + text[1:] if text[:1] == "\ufeff" else text, "")
+        self.text = self.document.source.text
+        self.root = self.document.proto
+        self.positions = self.document.positions
+        self.gaps = Gaps(self.document)
+        self.catalog = catalog
+        self._folder = folder
+
+    @cached_property
+    def walked(self) -> Walked:
+        with self.gaps.hiding_maimed_nodes():
+            walker = Walker(self.catalog, self.root)
+            calls = walker.walk()
+            found = walked_problems(self.root, self.catalog, walker.findings, self._folder)
+            real = itertools.filterfalse(self.gaps.explain, found)
+            return Walked(calls, *first_problems(real))
+
+    @cached_property
+    def calls(self) -> dict[s.Path, list[Call]]:
+        """By node. A node in a function has one for each way in which that is called."""
+        calls: dict[s.Path, list[Call]] = {}
+        for call in self.walked.calls:
+            for path in call.nodes:
+                calls.setdefault(path, []).append(call)
+        return calls
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.document)
+
+    def span(self, path: s.Path) -> Span | None:
+        places = self.positions
+        return places.details.get(path) or places.parts.get(path) or places.items.get(path)
+
+    def header_of(self, path: s.Path) -> s.Path:
+        """The path of the model or function whose imports hold at a path."""
+        return path[:2] if path[:1] == ("functions",) else ()
+
+    def opsets(self, path: s.Path) -> dict[str, int]:
+        """The imports that hold at a path. Without any, the newest opsets."""
+        owner = s.follow(self.root, self.header_of(path))
+        imports = {} if isinstance(owner, onnx.GraphProto) else s.imports_of(owner)
+        return imports or {d.name: d.opsets[-1] for d in self.catalog.domains if d.opsets}
+
+    def known(self, value: Symbol) -> list[Known]:
+        """What a value is found to be: in a function, once for each kind of call."""
+        for path in value.paths:
+            if path[-4:-3] == ("node",) and isinstance(position := path[-1], int):
+                calls = self.calls.get(path[:-2], ())
+                sides = (call.inputs if path[-2] == "input" else call.outputs for call in calls)
+                found = (side[position] for side in sides)
+                if typed := [known for known in found if known.type not in (None, OMITTED)]:
+                    return list(dict.fromkeys(typed))
+        return [known for known in map(self._declared, value.paths) if known.type][:1]
+
+    def _declared(self, path: s.Path) -> Known:
+        match s.follow(self.root, path):
+            case onnx.ValueInfoProto() as entry:
+                return from_type_proto(entry.type)
+            case onnx.TensorProto() as tensor:
+                return from_tensor(tensor)[0]
+        return Known()
