@@ -2,13 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16,.envs/$(name)/.ready)
-EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium
+EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium neovim
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
 # Without cached bytecode every start-up compiles opforge again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-full lint bench chromium
+.PHONY: run test test-full lint bench vsix chromium neovim
 
 run: .venv/.ready
 	$(BIN)/opforge build
@@ -29,6 +29,9 @@ lint: .venv/.dev
 
 bench: $(EVERYTHING)
 	$(BIN)/python -m benchmarks $(TOPICS)
+
+vsix: .venv/.ready requirements/node/node_modules/.ready
+	$(BIN)/python scripts/pack_vscode.py dist/opforge.vsix
 
 # Installing compiles the parser and the printer of ONNX text, so an edit to them installs again.
 .venv/.ready: pyproject.toml requirements/dev.txt $(wildcard src/opforge/_text/*.py)
@@ -58,3 +61,6 @@ requirements/node/node_modules/.ready: requirements/node/package.json
 
 chromium:
 	@scripts/ensure-chromium
+
+neovim:
+	@scripts/ensure-neovim

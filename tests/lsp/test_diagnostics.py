@@ -45,6 +45,7 @@ def test_an_empty_file_is_no_mistake(editor):
     assert editor.open("\n").diagnostics() == []
 
 
+@pytest.mark.slow
 def test_it_finds_what_check_finds(editor, shared):
     catalog = load_standard()
     paths = sorted((shared / "cases").glob("*/*.onnxtxt"))

@@ -51,6 +51,7 @@ def test_the_projects_operators_are_known(editor, tmp_path):
     assert editor.open(CALLER).marked() == [("unknown-domain", "com.acme.Twice")]
 
 
+@pytest.mark.slow
 def test_sources_and_settings_are_read_again_when_they_change(editor, tmp_path):
     file = editor.open(CALLER, tmp_path / "caller.onnxtxt")
     assert file.marked() == [("unknown-domain", "com.acme.Twice")]
@@ -77,6 +78,7 @@ def test_broken_settings_are_reported(editor, tmp_path, settings):
     assert message(editor, f"{tmp_path}/pyproject.toml:")
 
 
+@pytest.mark.slow
 def test_a_projects_code_runs_only_if_the_editor_allows_it(editor, tmp_path):
     path = project(tmp_path, 'import-module = ["register.py"]')
     (tmp_path / "register.py").write_text(REGISTERS)

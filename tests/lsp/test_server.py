@@ -25,6 +25,7 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8", "utf-32"])
 def test_positions_count_in_the_editors_units(tmp_path, encoding):
     # Editors do not end a line at U+2028 or a form feed, though Python does.
@@ -46,6 +47,7 @@ def test_positions_count_in_the_editors_units(tmp_path, encoding):
             assert file.marked() == [("syntax", "r_version")]
 
 
+@pytest.mark.slow
 def test_a_failure_does_not_end_the_server(tmp_path):
     with Editor(tmp_path, command=("-c", FAULTY_SERVER, "lsp", "--stdio")) as editor:
         file = editor.open(model("y = Neg¦(x)"))
@@ -73,6 +75,7 @@ def test_an_unsaved_file_is_served(editor):
     editor.until(lambda: [p for p in editor.published if p.uri == item.uri and p.diagnostics])
 
 
+@pytest.mark.slow
 def test_stale_work_is_dropped(editor):
     chain = "".join(f"v{n + 1} = Neg(v{n})\n" for n in range(3000))
     file = editor.open(model(f"v0 = Neg(x)\n{chain}y = Relu(v1) # ¦"))
@@ -84,6 +87,7 @@ def test_stale_work_is_dropped(editor):
     file.close()
 
 
+@pytest.mark.slow
 def test_it_ends_when_the_editor_goes_away(opforge_cli):
     done = opforge_cli("lsp", input="")
     assert (done.returncode, done.stdout) == (0, "")
