@@ -96,6 +96,7 @@ g (float[2, 3, 4] x, bool flag) => (float[] y) <float[3] w = {1, 2, 3}> {
         ("(X) => (Y)", "(float[ X) => (Y)"),
         ("<by = 2.0>", "<by = >"),
         ('domain: "local"', "domain: "),
+        ("  >\n}", "  >"),
     ],
 )
 def test_a_broken_line_brings_no_false_errors(editor, sound, broken):
@@ -111,6 +112,7 @@ def test_a_broken_line_brings_no_false_errors(editor, sound, broken):
         (model('"a b" = Neg(x)\ny = Relu("a  b")'), model('"a b" = Neg(x)\ny = Relu("a b")')),
         (model("y = Relu(xx)"), model("y = Relu(x)")),
         (model("y = Elu <alpa = 1.0> (x)"), model("y = Elu <alpha = 1.0> (x)")),
+        (model('y = Gelu <approximate = "tan"> (x)'), model('y = Gelu <approximate = "tanh"> (x)')),
         (model("y = Elu <alpha = 2> (x)"), model("y = Elu <alpha = 2.0> (x)")),
         (model("y = Elu <alpha: int = 2> (x)"), model("y = Elu <alpha: float = 2.0> (x)")),
         (

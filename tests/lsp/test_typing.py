@@ -90,6 +90,14 @@ def test_a_node_that_is_being_typed_is_the_only_line_with_errors(standard):
             assert len(before) <= mark.span[0] <= mark.span[1] <= len(typed), (node[:length], mark)
 
 
+def test_the_start_of_a_sound_model_has_only_syntax_errors(standard):
+    """Up to its first node. From there on, its outputs are truly undefined."""
+    for length in range(TEXT.index(") => (")):
+        if not TEXT[:length].rstrip().endswith(">"):
+            rules = {mark.rule for mark in diagnostics.marks(Snapshot(TEXT[:length], standard))}
+            assert rules <= {"syntax"}, TEXT[:length]
+
+
 def test_renaming_any_name_keeps_the_model_sound(standard):
     snapshot = Snapshot(TEXT, standard)
     names = {found for offset in range(len(TEXT)) if (found := snapshot.names.at(offset))}

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -104,7 +104,7 @@ class Server(LanguageServer):
 
         return Session(self._may_run_code, report)
 
-    def _start(self, work: Any) -> None:
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -172,7 +172,9 @@ class Server(LanguageServer):
     def _show(self, problems: list[Diagnostic]) -> None:
         """What is wrong with a project's sources, unless an open file already shows it."""
         shown = {buffer.path.resolve() for buffer in self.buffers.values() if buffer.path}
-        unseen = [p for p in problems if not p.location or Path(p.location.file) not in shown]
+        unseen = [
+            p for p in problems if not p.location or Path(p.location.file).resolve() not in shown
+        ]
         for severity in dict.fromkeys(problem.severity for problem in unseen):
             first, *others = (problem for problem in unseen if problem.severity == severity)
             message = str(first._replace(excerpt="")) + f"\nand {len(others)} more" * bool(others)

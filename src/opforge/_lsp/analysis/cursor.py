@@ -113,7 +113,9 @@ def cursor_at(snapshot: Snapshot, offset: int) -> Cursor:
 def _nearest_start(snapshot: Snapshot, offset: int) -> tuple[Path, int, bool]:
     """The block at an offset, a place in it to read from, and whether that is among its nodes."""
     positions = snapshot.positions
-    blocks = [(span, path[:-1]) for path, span in positions.details.items() if path[-1] == "node"]
+    # A text that ends in a header or a signature has an empty block after that.
+    lists = ((span, path) for path, span in positions.details.items() if path[-1] == "node")
+    blocks = [(span, path[:-1]) for span, path in lists if span[0] < span[1]]
     unclosed = offset == len(snapshot.text) and not snapshot.text.endswith("}")
     around = [
         (start, path)

@@ -8,6 +8,7 @@ import onnx
 from opforge._base import hints
 from opforge._base.phrases import code
 from opforge._lsp.analysis.diagnostics import Mark
+from opforge._lsp.analysis.gaps import header_of
 from opforge._lsp.analysis.snapshot import Snapshot
 from opforge._lsp.analysis.spelling import Edit, operator_spelling, quoted, spelled, tokens
 from opforge._onnx import structure as s
@@ -27,6 +28,10 @@ def quick_fix(snapshot: Snapshot, mark: Mark) -> QuickFix | None:
         case hints.Respell(_, word) if path[-1] == "op_type":
             *_, name = tokens(snapshot.text, *mark.span)
             return QuickFix(f"Change to {code(word)}", Edit(name.span(), spelled(word)))
+        case hints.Respell(misspelt, word) if mark.rule in ("attribute-value", "nonstandard-value"):
+            start = snapshot.text.find(wrong := quoted(misspelt), *mark.span)
+            edit = Edit((start, start + len(wrong)), quoted(word))
+            return QuickFix(f"Change to {code(edit.text)}", edit) if start >= 0 else None
         case hints.Respell(_, word):
             return QuickFix(f"Change to {code(word)}", Edit(mark.span, spelled(word)))
         case hints.UseDomain(domain):
@@ -60,7 +65,7 @@ def respelling(text: str, mark: Mark) -> QuickFix | None:
 
 
 def _import(snapshot: Snapshot, path: s.Path, entry: str) -> Edit:
-    owner = snapshot.header_of(path)
+    owner = header_of(path)
     count = len(s.follow(snapshot.root, owner).opset_import)
     if last := snapshot.span((*owner, "opset_import", count - 1)):
         return Edit((last[1], last[1]), f", {entry}")

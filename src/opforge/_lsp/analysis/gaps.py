@@ -11,6 +11,11 @@ from opforge._text.document import Document
 _OF_A_HEADER = ("missing-import", "ir-version", "conflicting-import")
 
 
+def header_of(path: s.Path) -> s.Path:
+    """The path of the model or function whose imports hold at a path."""
+    return path[:2] if path[:1] == ("functions",) else ()
+
+
 class Gaps:
     def __init__(self, document: Document) -> None:
         self._root = document.proto
@@ -18,7 +23,8 @@ class Gaps:
         self._spans = document.positions.gaps
         # The names that a gap may define.
         self._lost: set[str] = set()
-        # The model, graph or function of each broken header or signature.
+        # The model or function of each broken header or signature; of each broken header; and the
+        # nodes that have lost a part.
         self._owners: set[s.Path] = set()
         self._headless: set[s.Path] = set()
         self._maimed: set[s.Path] = set()
@@ -28,13 +34,16 @@ class Gaps:
             self._lost.update(self._names(start, end, in_nodes and end < len(self._text)))
             if not in_nodes:
                 self._add(path)
+            # The text ends in the header, before the graph has begun.
+            if path == ("graph",) and start == len(self._text):
+                self._headless.add(())
         self._add_callers()
 
     def _names(self, start: int, end: int, only_outputs: bool = False) -> Iterator[str]:
         """Line by line, since the mistake may be a missing quote."""
         for line in self._text[start:end].split("\n"):
             for token in tokens(line, 0, len(line)):
-                if only_outputs and token[0] == "=":
+                if only_outputs and token[0] == "=" and "=>" not in line:
                     break
                 if is_name(token[0]):
                     yield unquoted(token[0])
@@ -43,7 +52,7 @@ class Gaps:
         if "node" in path:
             self._maimed.add(path[: len(path) - path[::-1].index("node") + 1])
             return
-        owner = path[:2] if path[:1] == ("functions",) else ()
+        owner = header_of(path)
         self._owners.add(owner)
         if path in (owner, (*owner, "header")):
             self._headless.add(owner)
@@ -86,7 +95,9 @@ class Gaps:
         if path[-1:] == ("op_type",) and path[:-1] in self._maimed:
             return True
         if problem.rule in _OF_A_HEADER:
-            return (path[:2] if path[:1] == ("functions",) else ()) in self._headless
+            return header_of(path) in self._headless
+        if problem.rule == "missing-type":
+            return () in self._owners
         if problem.rule in ("undefined-name", "unknown-operator", "unknown-domain"):
             subject = s.follow(self._root, path)
             if not isinstance(subject, str):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import onnx
 
 from opforge import model as m
-from opforge._lsp.analysis.gaps import Gaps
+from opforge._lsp.analysis.gaps import Gaps, header_of
 from opforge._lsp.analysis.names import Names, Symbol
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
@@ -67,13 +67,9 @@ class Snapshot:
         places = self.positions
         return places.details.get(path) or places.parts.get(path) or places.items.get(path)
 
-    def header_of(self, path: s.Path) -> s.Path:
-        """The path of the model or function whose imports hold at a path."""
-        return path[:2] if path[:1] == ("functions",) else ()
-
     def opsets(self, path: s.Path) -> dict[str, int]:
         """The imports that hold at a path. Without any, the newest opsets."""
-        owner = s.follow(self.root, self.header_of(path))
+        owner = s.follow(self.root, header_of(path))
         imports = {} if isinstance(owner, onnx.GraphProto) else s.imports_of(owner)
         return imports or {d.name: d.opsets[-1] for d in self.catalog.domains if d.opsets}
 

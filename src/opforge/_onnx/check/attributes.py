@@ -6,7 +6,7 @@ import onnx
 
 from opforge import model as m
 from opforge._base.diagnostics import suggest
-from opforge._base.hints import Fixable, Retype
+from opforge._base.hints import Fixable, Retype, fix_of
 from opforge._base.phrases import code, listed
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._catalog.parameters import (
@@ -144,6 +144,10 @@ def _value_problems(
         value = code(value_text((refused or wrong)[0], parameter.type))
         if since := _first_to_list(call, revision, parameter, (refused or wrong)[0]):
             hint = f"opset {since} has it; in opset {call.opset}, {hint}"
+        elif isinstance(word := (refused or wrong)[0], str) and (
+            fix := fix_of(suggest(word, map(str, parameter.choices)))
+        ):
+            hint = Fixable(hint).by(fix)
         if refused:
             yield Problem(here, "attribute-value", f"{subject} cannot be {value}", hint)
         else:
