@@ -6,6 +6,7 @@ import importlib
 import importlib.util
 import inspect
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -28,7 +29,10 @@ def _keys(torch: Any) -> dict[str, list[str]]:
 
 
 def _tags(torch: Any, base_name: str, overload: str) -> list[str]:
-    """From `torch.ops`, which has more than the dispatcher: those of `prims` are set in Python."""
+    if base_name.startswith("aten::"):
+        known = torch._C._get_operation_overload(base_name, overload)
+        return [tag.name for tag in known[2]] if known else []
+    # `torch.ops` is much slower, but has the tags that are set in Python, as those of `prims` are.
     found = torch.ops
     for part in (*base_name.split("::"), overload or "default"):
         found = getattr(found, part, None)
@@ -155,3 +159,5 @@ if __name__ == "__main__":
         framework = importlib.import_module("torch")
         answer = dump_custom(framework, **asked) if asked else dump_stock(framework)
     Path(sys.argv[1]).write_text(json.dumps(answer), "ascii")
+    # Unloading torch would take another half second.
+    os._exit(0)
