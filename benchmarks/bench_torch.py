@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from benchmarks.bench_site import search_milliseconds
 from benchmarks.measure import Figure, opforge_cost
 from tests.support import ROOT, environment_python
 
@@ -55,6 +56,8 @@ def site_time(folder, *source, **variables):
 def run():
     with tempfile.TemporaryDirectory() as folder:
         yield from package_figures(folder)
+        search = search_milliseconds("torch", "--python", PYTHON, "--hidden")
+        yield Figure("A search over all of PyTorch's operators, wall time", search, "ms")
         for cache, off in (("without the cache", "1"), ("with a warm cache", "")):
             variables = {"OPFORGE_NO_CACHE": off, "OPFORGE_CACHE_DIR": f"{folder}/cache"}
             onnx = site_time(folder, "onnx", **variables)

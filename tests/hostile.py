@@ -105,7 +105,7 @@ def _revision(draw, since):
 
 @st.composite
 def _domain(draw, name, operators):
-    backend = draw(st.sampled_from(["onnx", "onnx", "tensorflow", "paddle"]))
+    backend = draw(st.sampled_from(["onnx", "onnx", "tensorflow", "paddle", "torch"]))
     opsets = (1, 2) if backend == "onnx" else ()
     return m.Domain(
         name=name,

@@ -60,14 +60,16 @@ def everything_awkward(backend):
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
-    catalog = m.Catalog(domains=tuple(map(everything_awkward, ["onnx", "tensorflow", "paddle"])))
+    catalog = m.Catalog(
+        domains=tuple(map(everything_awkward, ["onnx", "tensorflow", "paddle", "torch"]))
+    )
     return build(catalog, tmp_path_factory.mktemp("awkward"))
 
 
 def python_trees(folder):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        for file in folder.rglob("*.py"):
+        for file in (*folder.rglob("*.py"), *folder.rglob("*.pyi")):
             compile(file.read_bytes(), file, "exec")
             yield ast.parse(file.read_bytes())
 

@@ -28,7 +28,7 @@ def lines(catalog: Catalog, found: Found) -> Iterator[str]:
     page = Pages(catalog).page(found.domain, found.operator)
     view = next(view for view in page.revisions if view.revision is found.revision)
     about = ", ".join(filter(None, [found.domain.name, view.span, view.status, *view.traits]))
-    yield f"{_bold(found.operator.name)}  {inert(about)}"
+    yield f"{bold(found.operator.name)}  {inert(about)}"
     facts = {
         "Versions": [str(other.since) for other in page.revisions] if view.span else [],
         "In APIs": page.aliases,
@@ -38,29 +38,29 @@ def lines(catalog: Catalog, found: Found) -> Iterator[str]:
     yield from (inert(f"{label}: {', '.join(values)}") for label, values in facts.items() if values)
     yield f"\n  {inert(view.signature)}"
     if view.revision.doc:
-        yield "\n" + _wrapped(view.revision.doc, 0)
+        yield "\n" + wrapped(view.revision.doc, 0)
     elif view.status != "removed":
         yield f"\n{NO_DOC}"
     for title, content in _sections(view):
         if content:
-            yield f"\n{_bold(title)}"
+            yield f"\n{bold(title)}"
             yield from content
 
 
 def _sections(view: RevisionView) -> Iterator[tuple[str, list[str]]]:
     for table in view.tables:
         if table.folded:
-            yield table.title, [_wrapped(", ".join(row.name for row in table.rows), 2)]
+            yield table.title, [wrapped(", ".join(row.name for row in table.rows), 2)]
         else:
-            note = [_wrapped(table.note, 2)] if table.note else []
+            note = [wrapped(table.note, 2)] if table.note else []
             yield table.title, [*note, *(line for row in table.rows for line in _row(row))]
     yield "Type constraints", [_types(c.name, c.groups) for c in view.constraints]
-    yield view.changes_title, [_wrapped(c.message, 2) for c in view.changes]
+    yield view.changes_title, [wrapped(c.message, 2) for c in view.changes]
     for support in view.support or []:
         rows = ["\n".join(_types(c.name, c.groups) for c in row) for row in support.rows]
         yield f"Kernels of {support.provider}", ["\n    or\n".join(rows)] if any(rows) else []
     if view.support_note:
-        yield "About kernels", [_wrapped(view.support_note, 2)]
+        yield "About kernels", [wrapped(view.support_note, 2)]
     for _, body in view.bodies[:1]:
         title = f"Function body, for {body.context}" if body.context else "Function body"
         yield title, [textwrap.indent(inert(body.text.rstrip()), "  ")]
@@ -69,25 +69,25 @@ def _sections(view: RevisionView) -> Iterator[tuple[str, list[str]]]:
 def _row(row: Row) -> Iterator[str]:
     default = "" if row.default is None else f" = {row.default}"
     flags = f"  ({', '.join(row.flags)})" if row.flags else ""
-    yield f"  {_bold(row.name)}: {inert(row.type + default + flags)}"
+    yield f"  {bold(row.name)}: {inert(row.type + default + flags)}"
     if row.choices:
-        yield _wrapped(f"One of {', '.join(row.choices)}.", 6)
+        yield wrapped(f"One of {', '.join(row.choices)}.", 6)
     if row.facts:
-        yield _wrapped("; ".join(f"{label}: {value}" for label, value in row.facts), 6)
+        yield wrapped("; ".join(f"{label}: {value}" for label, value in row.facts), 6)
     if row.doc:
-        yield _wrapped(row.doc, 6)
+        yield wrapped(row.doc, 6)
 
 
 def _types(name: str, groups: list[tuple[str, list[str]]]) -> str:
     listed = "; ".join(f"{container} {', '.join(dtypes)}".strip() for container, dtypes in groups)
-    return _wrapped(f"{name}: {listed}", 2)
+    return wrapped(f"{name}: {listed}", 2)
 
 
-def _bold(text: str) -> str:
+def bold(text: str) -> str:
     return click.style(inert(text), bold=True)
 
 
-def _wrapped(text: str, indent: int) -> str:
+def wrapped(text: str, indent: int) -> str:
     """Folds long lines and keeps short ones, because docs hold tables and code."""
     width = min(shutil.get_terminal_size().columns, 110)
     margin = " " * indent

@@ -4,8 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from opforge._catalog.schemas import schema_text
-from opforge._cli.operator_report import _bold as bold
-from opforge._cli.operator_report import _wrapped as wrapped_doc
+from opforge._cli.operator_report import bold, wrapped
 from opforge._cli.terminal import inert
 from opforge._pages.lookup import Found
 from opforge._pages.overloads import OverloadPages, OverloadView
@@ -39,14 +38,14 @@ def lines(catalog: Catalog, found: Found) -> Iterator[str]:
         "Other overloads": [each.name for each in family if each not in found.overloads],
         "Also by this name": found.others,
     }
-    yield from (wrapped_doc(f"{key}: {', '.join(all_)}", 0) for key, all_ in facts.items() if all_)
+    yield from (wrapped(f"{key}: {', '.join(all_)}", 0) for key, all_ in facts.items() if all_)
     for view in page.overloads:
         yield f"\n{bold(view.title)}"
         yield textwrap.indent(inert(view.schema), "  ")
-        yield from (wrapped_doc(fact, 4) for fact in _facts(view))
+        yield from (wrapped(fact, 4) for fact in _facts(view))
     if page.doc:
         yield f"\n{bold(page.doc_title)}"
-        yield wrapped_doc(page.doc, 2)
+        yield wrapped(page.doc, 2)
 
 
 def _facts(view: OverloadView) -> Iterator[str]:

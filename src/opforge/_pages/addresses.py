@@ -5,9 +5,11 @@ from urllib.parse import quote, urljoin
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
-from opforge._codegen.names import file_stems
+from opforge._codegen.names import file_stem, file_stems
 
 _TAKEN = ["assets", "changes", "index.html", "support.html"]
+# The ids that every page has.
+_TAKEN_IDS = ("content", "results", "search", "sidebar", "theme")
 _RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+\.md(?=[#)])")
 
 
@@ -34,7 +36,9 @@ class Addresses:
     def __init__(self, catalog: m.Catalog) -> None:
         domains = catalog.domains
         self._folders = file_stems((d.name for d in domains), _TAKEN)
-        self._stems = {d.name: file_stems(op.name for op in d.operators) for d in domains}
+        self._stems = {
+            d.name: file_stems(dict.fromkeys(op.base_name for op in d.operators)) for d in domains
+        }
 
     def anchor(self, domain: m.Domain) -> str:
         """The id of a domain's section in the index."""
@@ -43,8 +47,18 @@ class Addresses:
     def changes(self, domain: m.Domain) -> str:
         return f"changes/{self._folders[domain.name]}.html"
 
+    def page(self, domain: m.Domain, operator: m.Operator) -> str:
+        """The overloads of a name share one."""
+        return f"{self._folders[domain.name]}/{self._stems[domain.name][operator.base_name]}.html"
+
+    def overload(self, operator: m.Operator) -> str:
+        """The id of an overload's section of its page."""
+        word = file_stem(operator.overload or "default")
+        return f"overload-{word}" if word in _TAKEN_IDS else word
+
     def operator(self, domain: m.Domain, operator: m.Operator) -> str:
-        return f"{self._folders[domain.name]}/{self._stems[domain.name][operator.name]}.html"
+        fragment = f"#{self.overload(operator)}" if operator.overload else ""
+        return self.page(domain, operator) + fragment
 
     def best(self, domain: m.Domain, operator: m.Operator, revision: m.Revision) -> str:
         """The official page, or else the generated one, relative to the output folder."""

@@ -143,11 +143,22 @@ def as_listed(catalog: m.Catalog) -> m.Catalog:
     """
 
     def folded(domain: m.Domain) -> m.Domain:
-        operators = tuple(map(_as_one, by_base_name(domain).values()))
-        return replace(domain, operators=operators)
+        operators = map(_as_one, by_base_name(domain).values())
+        # Nobody comes for the names with an underscore first.
+        ordered = sorted(operators, key=lambda operator: operator.name.startswith("_"))
+        return replace(domain, operators=tuple(ordered))
 
     domains = (folded(d) if convention_of(d).declared else d for d in catalog.domains)
     return replace(catalog, domains=tuple(domains))
+
+
+def outline(operator: m.Operator) -> str:
+    """`(self, dim) -> Tensor`, which stands in for a summary where there is no doc."""
+    revision = operator.latest
+    results = ", ".join(schemas.spelt_type(result.type) for result in revision.results)
+    return (
+        f"({', '.join(parameter.name for parameter in revision.parameters)}) -> {results or '()'}"
+    )
 
 
 def _as_one(family: list[m.Operator]) -> m.Operator:

@@ -13,10 +13,11 @@ from opforge import model as m
 from opforge._base.diagnostics import OpforgeError
 from opforge._pages.history import structural_changes
 from opforge._pages.lookup import Found, find
-from opforge._pages.page import Page, catalog_title, operator_summary
+from opforge._pages.page import NO_DOC, Page, catalog_title, operator_summary
 from opforge._pages.standing import parts, status
 from opforge.sphinx import _deferred as deferred
 from opforge.sphinx import _nodes as make
+from opforge.sphinx._overloads import doc_nodes, overload_nodes
 from opforge.sphinx._reference import reference_of
 from opforge.sphinx._revision import change_nodes, doc_change_nodes, revision_nodes
 
@@ -41,6 +42,8 @@ def _find(env: BuildEnvironment, name: str, location: str) -> Found | None:
 def _link_to(env: BuildEnvironment, found: Found, name: str, text: str) -> nodes.Element:
     sinces = [found.revision.since] if "@" in name and found.domain.opsets else []
     label = reference_of(env).label(found.domain, found.operator, *sinces)
+    if len(found.overloads) == 1:
+        label = reference_of(env).overload_label(found.domain, found.operator)
     return make.link(label, text, env.docname)
 
 
@@ -65,11 +68,22 @@ class EmbeddedOperator(SphinxDirective):
         found = _find(self.env, name, self.get_location())
         if found is None:
             return []
+        if found.overloads:
+            return [nodes.container("", *self._overloads(found), classes=["opforge-operator"])]
         page = reference_of(self.env).pages.page(found.domain, found.operator)
         view = next(view for view in page.revisions if view.revision is found.revision)
         heading = nodes.rubric("", "", _link_to(self.env, found, name, found.operator.name))
         content = revision_nodes(view, found.domain.doc_url)
         return [nodes.container("", heading, *content, classes=["opforge-operator"])]
+
+    def _overloads(self, found: Found) -> Iterator[nodes.Node]:
+        reference = reference_of(self.env)
+        page = reference.overloads.page(found.domain, list(found.overloads))
+        for view in page.overloads:
+            label = reference.overload_label(found.domain, view.operator)
+            yield nodes.rubric("", "", make.link(label, view.title, self.env.docname))
+            yield from overload_nodes(self.env, found.domain, view)
+        yield from doc_nodes(page)
 
 
 class _Stub(SphinxDirective):
@@ -101,6 +115,10 @@ class OperatorPage(_Stub):
         if found is None:
             raise self.error("no source has this operator any more; delete this file")
         domain, operator = found
+        if family := reference.overloads.families(domain).get(operator.name):
+            title = f"{domain.name}::{operator.name}"
+            sections = self._overloads(domain, family)
+            return [self.section(title, sections, reference.label(domain, operator))]
         page = reference.pages.page(domain, operator)
         bare = domain.name == m.DEFAULT_DOMAIN or not domain.opsets
         title = operator.name if bare else f"{domain.name} - {operator.name}"
@@ -110,6 +128,16 @@ class OperatorPage(_Stub):
                 0, make.paragraph("In APIs: ", *make.joined(map(make.literal, page.aliases)))
             )
         return [self.section(title, content, reference.label(domain, operator))]
+
+    def _overloads(self, domain: m.Domain, family: list[m.Operator]) -> Iterator[nodes.Node]:
+        reference = reference_of(self.env)
+        page = reference.overloads.page(domain, family)
+        yield make.paragraph(*make.sentence(page.summary if page.doc else NO_DOC))
+        for view in page.overloads:
+            label = reference.overload_label(domain, view.operator)
+            yield self.section(view.title, overload_nodes(self.env, domain, view), label)
+        if page.doc:
+            yield self.section(page.doc_title, doc_nodes(page))
 
     def _revisions(self, page: Page) -> Iterator[nodes.Node]:
         domain, operator = page.domain, page.operator
@@ -160,7 +188,7 @@ class OperatorIndex(_Stub):
             numbered=0,
             titlesonly=True,
         )
-        domains = [self.section(d.name, self._domain(d)) for d in reference.catalog.domains]
+        domains = [self.section(d.name, self._domain(d)) for d in reference.listing.domains]
         content = [nodes.compound("", contents, classes=["toctree-wrapper"]), *domains]
         return [self.section(catalog_title(reference.catalog), content, "l-onnx-operators")]
 

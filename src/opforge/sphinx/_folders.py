@@ -71,7 +71,9 @@ def _catalog(app: Sphinx) -> m.Catalog:
 def _stubs(reference: Reference) -> Iterator[tuple[str, str]]:
     """A stub holds a digest of its page's content, so Sphinx rereads just the pages that change."""
     catalog = reference.catalog
-    everywhere = _digest(__version__, catalog.kernels, reference.stems)
+    # The page of a name with overloads also shows the variants that have other names.
+    overloaded = [domain for domain in catalog.domains if reference.overloads.families(domain)]
+    everywhere = _digest(__version__, catalog.kernels, reference.stems, overloaded)
     digests = []
     for stem, (domain, operator) in zip(reference.stems, reference.operators, strict=True):
         digests.append(_digest(everywhere, operator, domain.opsets, domain.doc_url))

@@ -7,6 +7,7 @@ from sphinx.environment import BuildEnvironment
 
 from opforge import model as m
 from opforge._codegen.names import file_stem, unique
+from opforge._pages.overloads import OverloadPages, as_listed
 from opforge._pages.page import Pages
 
 
@@ -18,7 +19,9 @@ class Reference:
         self.catalog = catalog
         self.folder = folder
         self.pages = Pages(catalog, builder.config.opforge_package)
-        self.operators = list(catalog.operators())
+        self.overloads = OverloadPages(catalog, builder.config.opforge_package)
+        self.listing = as_listed(catalog)
+        self.operators = list(self.listing.operators())
         self._position = {(d.name, op.name): at for at, (d, op) in enumerate(self.operators)}
         stems = (_stem(domain, operator) for domain, operator in self.operators)
         self.stems = unique(stems, file_stem, taken=["index"], fold=str.casefold)
@@ -36,10 +39,19 @@ class Reference:
 
     def label(self, domain: m.Domain, operator: m.Operator, *sinces: int) -> str:
         """Of the operator's page, of one revision, or of the comparison of an older and a newer."""
-        key = self._keys[self._position[domain.name, operator.name]]
+        key = self._keys[self._position[domain.name, operator.base_name]]
         if not sinces:
             return f"l-onnx-doc{key}"
         return f"l-onnx-op{key}-{'d' if sinces[1:] else ''}{'-'.join(map(str, sinces))}"
+
+    def overload_label(self, domain: m.Domain, operator: m.Operator) -> str:
+        family = self.overloads.families(domain)[operator.base_name]
+        words = unique((each.overload or "default" for each in family), _anchor_word)
+        return f"{self.label(domain, operator)}.{words[family.index(operator)]}"
+
+
+def _anchor_word(name: str) -> str:
+    return file_stem(name).lower()
 
 
 def _dashed(domain: m.Domain) -> str:

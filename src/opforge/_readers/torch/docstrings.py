@@ -25,7 +25,7 @@ _INLINE = re.compile(
     r"""``(?P<literal>.+?)``(?!`)
       | :(?P<role>[\w:]+):`(?P<content>[^`]+)`
       | `(?P<text>[^`]+)`(?P<link>__?(?!\w))?
-      | (?P<gap>\\\ )""",
+      | (?P<gap>\\\ | (?<=`)\\(?=\w))""",
     re.VERBOSE,
 )
 _TITLED = re.compile(r"(.*?)\s*<([^<>]+)>")
@@ -194,7 +194,9 @@ class _Converter:
             return ""
         content = (found["literal"] or found["content"] or found["text"]).replace("`", "'").strip()
         if found["role"] == "math":
-            return f"${_latex(content)}$"
+            # Dollars would read as a shell's `$(`, or as a price, in these places.
+            risky = content.startswith(("(", "{")) or found.string[found.end() :][:1].isalnum()
+            return f"\\({_latex(content)}\\)" if risky else f"${_latex(content)}$"
         titled = _TITLED.fullmatch(content) if found["role"] or found["link"] else None
         title = (titled[1] or titled[2]) if titled else content
         if found["link"]:

@@ -67,6 +67,9 @@ def _public_doc(torch: Any, name: str) -> list[str] | None:
         for part in path.split(".")[1:]:
             found = getattr(found, part, None)
         if callable(found) and not inspect.isclass(found) and (found.__doc__ or "").strip():
+            # `torch.conv2d` is there too, but only the one in `functional` is documented.
+            if found is getattr(torch.nn.functional, name, None):
+                path = f"torch.nn.functional.{name}"
             return [path, inspect.cleandoc(found.__doc__)]
     return None
 

@@ -14,10 +14,12 @@ from opforge._pages import history, prose, standing, support
 from opforge._pages.addresses import Addresses
 from opforge._pages.bodies import Callees
 from opforge._pages.highlight import highlight
+from opforge._pages.overloads import OverloadPages, as_listed, outline
 from opforge._pages.page import NO_DOC, Pages, catalog_title, operator_summary
 from opforge._pages.summary import without_backticks
 from opforge._targets.output import File, TargetOptions
 from opforge._targets.site import data
+from opforge._targets.site.overloads import narrowings, overload_files
 
 _HERE = Path(__file__).parent
 _NARROWEST_COLUMN = 22
@@ -28,7 +30,11 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
     pages = Pages(catalog, options.package)
     tables = support.support_tables(catalog, pages.kernels)
     template = _environment(catalog, addresses, has_support=bool(tables)).get_template
-    yield File("site/index.html", template("index.html").render(root=""))
+    listing, overloads = as_listed(catalog), OverloadPages(catalog, options.package)
+    index = template("index.html").render(
+        root="", catalog=listing, overloads=overloads, narrowings=narrowings(catalog, overloads)
+    )
+    yield File("site/index.html", index)
     if tables:
         dtypes = support.dtypes_with_kernels(tables)
         html = template("support.html").render(
@@ -36,6 +42,9 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
         )
         yield File("site/support.html", html)
     for domain in catalog.domains:
+        if convention_of(domain).declared:
+            yield from overload_files(domain, overloads, template("overloads.html"), addresses)
+            continue
         if domain.opsets:
             changes = template("changes.html").render(
                 root="../", domain=domain, releases=history.releases(domain)
@@ -45,8 +54,8 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
             page = pages.page(domain, operator)
             html = template("operator.html").render(root="../", domain=domain, page=page)
             yield File(f"site/{addresses.operator(domain, operator)}", html)
-    yield File("site/assets/operators.js", data.operator_list(catalog, addresses))
-    yield File("site/assets/search-text.js", data.search_text(catalog))
+    yield File("site/assets/operators.js", data.operator_list(listing, addresses))
+    yield File("site/assets/search-text.js", data.search_text(listing))
     for asset in sorted((_HERE / "assets").iterdir()):
         yield File(f"site/assets/{asset.name}", asset.read_bytes())
 
@@ -68,6 +77,7 @@ def _environment(
         site_title=catalog_title(catalog),
         has_support=has_support,
         no_doc=NO_DOC,
+        outline=outline,
         convention_of=convention_of,
         parts=standing.parts,
         status=standing.status,
