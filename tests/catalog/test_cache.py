@@ -190,6 +190,7 @@ def test_schemas_that_a_program_registers_are_seen_and_not_kept():
     assert load_standard().operator("Mine") is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["show Conv", "list", "diff onnx@13 onnx@21"])
 def test_a_warm_command_imports_no_framework(command, opforge_cli):
     first = opforge_cli(*command.split())
