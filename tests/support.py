@@ -48,6 +48,14 @@ def minilm():
     return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
 
 
+def piper():
+    """The path of a voice of opset 15, which draws noise as it speaks."""
+    from huggingface_hub import hf_hub_download
+
+    voice = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    return Path(hf_hub_download("rhasspy/piper-voices", voice))
+
+
 def kokoro():
     """The path of a speech model of opset 20, with loops, sequences and an STFT."""
     from huggingface_hub import hf_hub_download

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from opforge._base.diagnostics import OpforgeError
 
-__all__ = ["OpforgeError", "__version__", "load"]
+__all__ = ["OpforgeError", "__version__", "load", "migrate"]
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from opforge._models.migrate.moving import migrate
     from opforge._readers.sources import load
 else:
 
@@ -21,4 +22,8 @@ else:
             from opforge._readers.sources import load
 
             return load
+        if name == "migrate":
+            from opforge._models.migrate.moving import migrate
+
+            return migrate
         raise AttributeError(f"module 'opforge' has no attribute {name!r}")

@@ -1,30 +1,45 @@
 """`opforge convert`."""
 
+from collections.abc import Callable
+
 import click
 
 from opforge._cli.check import further_sources
 from opforge._cli.options import checked_package
 
-_FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
+MODEL_FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
 
-
-@click.command("convert", short_help="Convert a model between ONNX text and binary, or to Python.")
-@click.argument("source", metavar="IN", type=_FILE)
-@click.argument("target", metavar="OUT", type=_FILE)
-@click.option(
-    "--to",
-    "form",
-    type=click.Choice(["text", "binary", "python"]),
-    help="The form of OUT. Default: by its extension, or else the form that IN is not in.",
-)
-@click.option(
+_EXTERNAL_DATA = click.option(
     "--external-data",
     is_flag=False,
     flag_value="",
     metavar="[FILE]",
     help="Leave tensors of 1 KiB or more in FILE, in OUT's folder. Default: OUT.data.",
 )
-@click.option("--embed", is_flag=True, help="Bring external data into OUT itself.")
+_EMBED = click.option("--embed", is_flag=True, help="Bring external data into OUT itself.")
+
+
+def weight_options(command: Callable[..., None]) -> Callable[..., None]:
+    return _EXTERNAL_DATA(_EMBED(command))
+
+
+def require_one_place(target: str, external_data: str | None, embed: bool) -> None:
+    if embed and external_data is not None:
+        raise click.UsageError("--embed and --external-data exclude each other.")
+    if external_data == "" and target == "-":
+        raise click.UsageError("With standard output, --external-data needs a FILE.")
+
+
+@click.command("convert", short_help="Convert a model between ONNX text and binary, or to Python.")
+@click.argument("source", metavar="IN", type=MODEL_FILE)
+@click.argument("target", metavar="OUT", type=MODEL_FILE)
+@click.option(
+    "--to",
+    "form",
+    type=click.Choice(["text", "binary", "python"]),
+    help="The form of OUT. Default: by its extension, or else the form that IN is not in.",
+)
+@weight_options
 @click.option(
     "--no-metadata",
     is_flag=True,
@@ -53,10 +68,7 @@ def command(
             raise click.UsageError("Python keeps large weights beside it, in a file of its own.")
         _to_python(source, target, sources, checked_package(package))
         return
-    if embed and external_data is not None:
-        raise click.UsageError("--embed and --external-data exclude each other.")
-    if external_data == "" and target == "-":
-        raise click.UsageError("With standard output, --external-data needs a FILE.")
+    require_one_place(target, external_data, embed)
 
     from opforge._models.convert import convert
 

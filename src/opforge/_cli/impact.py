@@ -1,6 +1,7 @@
 """`opforge impact`."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -9,15 +10,20 @@ from opforge._cli.check import further_sources
 from opforge._cli.options import format_option, source_options
 
 
+def target_option(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--to",
+        "opsets",
+        required=required,
+        multiple=True,
+        metavar="OPSET",
+        help="The opset to move to, such as 21 or ai.onnx.ml/3. Repeatable, once for each domain.",
+    )
+
+
 @click.command("impact", short_help="Say what moving a model to another opset means.")
 @click.argument("model", type=click.Path())
-@click.option(
-    "--to",
-    "opsets",
-    multiple=True,
-    metavar="OPSET",
-    help="The opset to move to, such as 21 or ai.onnx.ml/3. Repeatable, once for each domain.",
-)
+@target_option(required=False)
 @click.option(
     "--runtime",
     type=click.Choice(["onnxruntime"]),

@@ -44,6 +44,9 @@ def _change_json(assessment: Assessment, found: Consequence) -> dict[str, object
         "message": found.change.message,
         "docs_only": found.change.docs_only,
         "action_needed": bool(found.nodes),
+        "migrate_can_mend": assessment.unmendable.keys().isdisjoint(found.nodes)
+        if found.nodes
+        else None,
         "certain": found.certain or not found.nodes,
         **_nodes_json(assessment, found.nodes),
     }

@@ -126,6 +126,15 @@ def _nodes(assessment: Assessment, nodes: Sequence[structure.Path], certain: boo
     return f"{doubt}{counted(len(nodes), 'node')}: {', '.join(shown)}{more}"
 
 
+def _mending(assessment: Assessment, found: Consequence) -> str:
+    reasons = [assessment.unmendable[path] for path in found.nodes if path in assessment.unmendable]
+    if not reasons:
+        return "`opforge migrate` can mend this"
+    which = "this" if len(reasons) == len(found.nodes) else f"{len(reasons):,} of these"
+    why = "" if reasons[0] == found.change.message else f". {reasons[0]}"
+    return f"`opforge migrate` cannot mend {which}{why}"
+
+
 def _gap_lines(assessment: Assessment, gaps: list[Gap]) -> list[str]:
     return [f"{code(_name(g))}: {g.message} ({_nodes(assessment, g.nodes)})" for g in gaps]
 
@@ -165,6 +174,7 @@ def _text(assessment: Assessment, everything: bool) -> Iterator[str]:
                 yield from markup.wrapped(found.change.message, "  ! " if found.nodes else "    ")
                 if found.nodes:
                     yield terminal.inert(f"      {_nodes(assessment, found.nodes, found.certain)}")
+                    yield from markup.wrapped(_mending(assessment, found), " " * 6)
     if verdict := assessment.runtime:
         colour = None if verdict.supported else "red"
         yield from ("", click.style(f"{verdict.name} {verdict.version}", colour, bold=True))
@@ -190,7 +200,9 @@ def _markdown(assessment: Assessment, everything: bool) -> Iterator[str]:
                 sentence = f"  - {markup.markdown(found.change.message).removesuffix('.')}."
                 if found.nodes:
                     where = markup.markdown(_nodes(assessment, found.nodes, found.certain))
-                    sentence += f" **Action:** {where}"
+                    sentence += (
+                        f" **Action:** {where}. {markup.markdown(_mending(assessment, found))}"
+                    )
                 yield sentence
     if verdict := assessment.runtime:
         yield from ("", f"## {markup.markdown(f'{verdict.name} {verdict.version}')}", "")

@@ -19,7 +19,19 @@ from opforge import __version__
 from opforge._base.diagnostics import OpforgeError
 
 # Each is a module of this package with a `command` in it.
-_COMMANDS = ("build", "list", "show", "diff", "impact", "convert", "fmt", "check", "schema", "lsp")
+_COMMANDS = (
+    "build",
+    "list",
+    "show",
+    "diff",
+    "impact",
+    "migrate",
+    "convert",
+    "fmt",
+    "check",
+    "schema",
+    "lsp",
+)
 
 _UNUSABLE_INPUT = 2
 _INTERRUPTED = 130

@@ -9,6 +9,7 @@ from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.calls import Call
+from opforge._onnx.settings import given_by
 
 
 def specialise(
@@ -18,10 +19,12 @@ def specialise(
 
     Where one node calls a function in several ways, it is that node's function that is copied.
     """
-    sites: defaultdict[s.FunctionKey, dict[tuple[Call, ...], list[s.Path]]] = defaultdict(dict)
+    sites: defaultdict[s.FunctionKey, dict[object, list[s.Path]]] = defaultdict(dict)
     for path, calls in calls_at.items():
         if calls[0].function is not None:
-            sites[s.function_key(calls[0].function)].setdefault(tuple(calls), []).append(path)
+            sites[s.function_key(calls[0].function)].setdefault(
+                frozenset(map(_way, calls)), []
+            ).append(path)
     pending, seen, copied = sorted(indices), set(), list[int]()
     while pending and not copied:
         if (index := pending.pop()) in seen:
@@ -35,6 +38,11 @@ def specialise(
             for path in paths:
                 s.follow(model, path).op_type = name
     return copied
+
+
+def _way(call: Call) -> object:
+    given = ((name, value.SerializeToString()) for name, value in given_by(call).items())
+    return call.inputs, frozenset(given)
 
 
 def _add_copy(model: onnx.ModelProto, function: onnx.FunctionProto) -> str:

@@ -13,7 +13,7 @@ from opforge._onnx.check.ir_version import needed_ir_version
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.local_functions import outdated_bodies, specialise
 from opforge._onnx.moves import Refusal
-from opforge._onnx.planning import DISCORD, Planner
+from opforge._onnx.planning import DISCORD, Planner, refusals_in
 from opforge._onnx.rewrites.fragment import Rewrite
 from opforge._onnx.rewrites.splicing import splice
 from opforge._onnx.walk import Walker
@@ -141,10 +141,10 @@ def _nearest(
         start = planner.calls_at[paths[0]][0].opset or targets[domain]
         for opset in _by_distance(catalog, domain, targets[domain], start):
             trial = {**targets, domain: opset}
-            stuck = set(_refused(planner, trial, paths))
+            stuck = refusals_in(planner.plan(trial, paths))
             each |= {path: opset for path in paths if path not in stuck and path not in each}
             others = [p for p, calls in planner.calls_at.items() if calls[0].domain == domain]
-            if not stuck and not _refused(planner, trial, others):
+            if not stuck and not refusals_in(planner.plan(trial, others)):
                 overall[domain] = opset
                 break
     return each, overall
@@ -154,11 +154,6 @@ def _by_distance(catalog: m.Catalog, name: str, target: int, start: int) -> Iter
     domain = catalog.domain(name)
     opsets = (opset for opset in (domain.opsets if domain else ()) if opset != target)
     return iter(sorted(opsets, key=lambda opset: (abs(opset - target), abs(opset - start))))
-
-
-def _refused(planner: Planner, targets: Mapping[str, int], paths: list[s.Path]) -> list[s.Path]:
-    outcomes = planner.plan(targets, paths).items()
-    return [path for path, found in outcomes if isinstance(found, Refusal) and found is not DISCORD]
 
 
 def _import_for_functions(model: onnx.ModelProto) -> None:

@@ -91,6 +91,12 @@ class Planner:
         return refusal or (found[0] if all(outcome == found[0] for outcome in found) else DISCORD)
 
 
+def refusals_in(plan: Mapping[s.Path, Rewrite | Refusal]) -> dict[s.Path, str]:
+    """The reason for each node that nothing mends."""
+    refused = ((path, found) for path, found in plan.items() if isinstance(found, Refusal))
+    return {path: found.reason for path, found in refused if found is not DISCORD}
+
+
 def _need_no_casts(found: list[Outcome]) -> bool:
     rules = {outcome.rules if isinstance(outcome, Rewrite) else outcome for outcome in found}
     return len(rules) == 1 and isinstance(found[0], Rewrite) and "cast-around" not in found[0].rules

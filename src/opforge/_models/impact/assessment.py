@@ -14,6 +14,7 @@ from opforge._models.impact.kernels import CPU, Gap, Kernels
 from opforge._models.impact.operators import OperatorImpact, assess
 from opforge._onnx import structure
 from opforge._onnx.calls import Call
+from opforge._onnx.planning import Planner, refusals_in
 from opforge._onnx.reading import ModelFile, read_model
 from opforge._onnx.walk import Walker, find_calls
 from opforge._readers.onnx.runtime import RuntimeLimits, read_limits
@@ -51,12 +52,16 @@ class Verdict(NamedTuple):
 
 
 class Assessment(NamedTuple):
-    """`imports` are the model's opsets, and `targets` those that it moves to, by domain."""
+    """`imports` are the model's opsets, and `targets` those that it moves to, by domain.
+
+    `unmendable` has the nodes that `migrate` would refuse, each with its reason.
+    """
 
     file: ModelFile
     imports: Mapping[str, int]
     targets: Mapping[str, int]
     operators: list[OperatorImpact]
+    unmendable: Mapping[structure.Path, str]
     runtime: Verdict | None
 
     @property
@@ -126,7 +131,7 @@ def assess_file(
     if isinstance(root, onnx.GraphProto):
         hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
         raise error_at(Location(file.name), "a graph by itself has no opset to move from", hint)
-    catalog = load_standard(sources, only=structure.operator_names(root), **load_options)
+    catalog = load_standard(sources, **load_options)
     targets = selection.target_opsets(catalog, opsets)
     calls = find_calls(root, catalog)
     _require_known_opsets(file, calls, catalog, targets)
@@ -134,7 +139,10 @@ def assess_file(
     used = {call.domain for call in calls} | imports.keys()
     moved = imports | {domain: opset for domain, opset in targets.items() if domain in used}
     verdict = runtime.judge(root, moved) if runtime else None
-    return Assessment(file, imports, targets, assess(calls, targets), verdict)
+    operators = assess(calls, targets)
+    touched = {path for op in operators for found in op.consequences for path in found.nodes}
+    plan = Planner(root, catalog, calls).plan(targets, list(touched)) if touched else {}
+    return Assessment(file, imports, targets, operators, refusals_in(plan), verdict)
 
 
 def _require_known_opsets(

@@ -38,6 +38,7 @@ class Draft:
     subgraphs: dict[str, Subgraph] = field(default_factory=dict)
     rules: list[str] = field(default_factory=list)
     depth: int = 0
+    is_from_body: bool = False
     is_replaced: bool = False
 
     @property
@@ -241,6 +242,8 @@ class Draft:
 
     def size_of(self, value: str, axis: int) -> str:
         """A vector of one element."""
+        if (shape := self.fragment.known(value).shape) and isinstance(shape[axis], int):
+            return self.constant([shape[axis]], hint="size")
         return self.slice(self.op("Shape", value), axis, axis + 1 or None)
 
     def filled(self, shape: str, number: float, dtype: str) -> str:

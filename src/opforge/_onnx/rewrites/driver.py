@@ -97,7 +97,10 @@ def _needless(node: Draft) -> list[str]:
     held = node.attributes.get("value") if node.name == "Constant" else None
     if held and not held.ref_attr_name:
         return [fragment.constant(held.t)]
-    if all(fragment.resolved(name) in fragment.constants for name in inputs if name):
+    # A body asks for sizes that the model states. A pattern asks only for those that may change.
+    if node.is_from_body or all(
+        fragment.resolved(name) in fragment.constants for name in inputs if name
+    ):
         tensors = [tensor for known in results if (tensor := to_tensor(known))]
         return [*map(fragment.constant, tensors)] if len(tensors) == len(results) else []
     return []
@@ -184,8 +187,12 @@ def _step(node: Draft, new: m.Revision) -> None:
 
 
 def _apply(rule: Rule, node: Draft) -> None:
+    before = dict(node.inputs), dict(node.attributes), list(node.outputs)
     rule.apply(node)
-    node.rules.append(rule.name)
+    has_acted = node.is_replaced or before != (node.inputs, node.attributes, node.outputs)
+    # One that mends a change of meaning is named even where it finds nothing to change.
+    if has_acted or not rule.about:
+        node.rules.append(rule.name)
 
 
 def _finish(node: Draft) -> None:

@@ -73,6 +73,7 @@ class _Body:
             }
             opset = self._opsets.get(domain, host.opset)
             draft = host.new(proto.op_type, inputs, outputs, attributes, opset, domain)
+            draft.is_from_body = True
             for _, name, graph in s.subgraphs_of(proto):
                 self._subgraph(draft, name, graph, dict(names))
             host.add(draft)

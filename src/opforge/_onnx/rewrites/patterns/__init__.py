@@ -2,6 +2,7 @@
 
 from opforge._onnx.rewrites.patterns import (
     arithmetic,
+    attention,
     axes,
     control_flow,
     labels,
@@ -15,6 +16,7 @@ from opforge._onnx.rewrites.patterns import (
 
 __all__ = [
     "arithmetic",
+    "attention",
     "axes",
     "control_flow",
     "labels",

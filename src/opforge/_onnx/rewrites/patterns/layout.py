@@ -195,17 +195,3 @@ def depth_order(node: Draft) -> None:
     order = np.arange(channels).reshape(-1, block).T.ravel()
     node["input"] = node.op("Gather", node["input"], node.constant(order), axis=1)
     node.drop("mode")
-
-
-@mends("short-mask")
-def padded_mask(node: Draft) -> None:
-    mask = node["attn_mask"]
-    missing = node.op("Sub", node.size_of(node["K"], -2), node.size_of(mask, -1))
-    if node["past_key"]:
-        missing = node.op("Add", missing, node.size_of(node["past_key"], -2))
-    zeros = node.constant([0] * (2 * node.rank("attn_mask") - 1))
-    pads = node.op("Concat", zeros, missing, axis=0)
-    if node.dtype("attn_mask") == "bool":
-        node["attn_mask"] = node.op("Pad", mask, pads)
-    else:
-        node["attn_mask"] = node.op("Pad", mask, pads, node.constant_like(-np.inf, mask))

@@ -38,6 +38,8 @@ def _scores(node: Draft, prefix: str, count: int, aggregate: str) -> str:
         *columns, _floats(node, f"{prefix}_weights"), strict=True
     ):
         leaves[tree, leaf].append((target, weight))
+    if any(len(dict(found)) < len(found) for found in leaves.values()):
+        raise Unmovable("A leaf has two weights for one target, and runtimes disagree on those")
     # A leaf of TreeEnsemble has one weight, so a tree is repeated for each further one.
     copies = max(map(len, leaves.values()), default=1)
     if aggregate != "SUM" and (
@@ -116,6 +118,8 @@ def tree_regressor(node: Draft) -> None:
     count = node.value("n_targets", 1)
     if count == 1 and node.value("post_transform") != "NONE":
         raise Unmovable("Runtimes disagree on the `post_transform` of a single target")
+    if count > 1 and any(_floats(node, "base_values")):
+        _require_votes_for_all(node, "target", count)
     node.replace(
         _transformed(node, _scores(node, "target", count, node.value("aggregate_function")))
     )
@@ -129,7 +133,7 @@ def tree_classifier(node: Draft) -> None:
         raise Unmovable("With two classes, runtimes follow rules that are not specified")
     # A class that no leaf votes for is never the label, even where the others score below 0.
     if min(_floats(node, "class_weights"), default=0) <= 0 and not _floats(node, "base_values"):
-        _require_votes_for_all(node, count)
+        _require_votes_for_all(node, "class", count)
     scores = _scores(node, "class", count, "SUM")
     held = node.attributes[name]
     labels = np.array(held.strings, object) if held.strings else np.array(held.ints, "int64")
@@ -138,10 +142,12 @@ def tree_classifier(node: Draft) -> None:
     node.replace(node.op("Gather", table, best), _transformed(node, scores))
 
 
-def _require_votes_for_all(node: Draft, count: int) -> None:
-    """Each class needs a tree in which every leaf votes for it."""
+def _require_votes_for_all(node: Draft, prefix: str, count: int) -> None:
+    """Each class or target needs a tree in which every leaf votes for it."""
     nodes = zip(node.values("nodes_treeids"), node.values("nodes_modes"), strict=True)
     leaves = Counter(tree for tree, mode in nodes if mode == "LEAF")
-    votes = Counter(zip(node.values("class_treeids"), node.values("class_ids"), strict=True))
+    votes = Counter(
+        zip(node.values(f"{prefix}_treeids"), node.values(f"{prefix}_ids"), strict=True)
+    )
     if len({label for (tree, label), found in votes.items() if found == leaves[tree]}) < count:
-        raise Unmovable("A class may get no vote, and runtimes then do not compare its score")
+        raise Unmovable(f"A {prefix} may get no vote, and runtimes then treat it in their own ways")

@@ -1,0 +1,95 @@
+"""`opforge migrate`."""
+
+import re
+import sys
+from typing import Any
+
+import click
+
+from opforge._cli import terminal
+from opforge._cli.check import further_sources
+from opforge._cli.convert import MODEL_FILE, require_one_place, weight_options
+from opforge._cli.impact import target_option
+from opforge._cli.options import format_option, source_options
+
+
+def _sizes(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
+    sizes = {}
+    for spelling in given:
+        if (parts := re.fullmatch(r"(.+?)\s*=\s*([0-9]{1,9})", spelling.strip())) is None:
+            raise click.BadParameter(f"{spelling!r} is not NAME=SIZE, such as batch=2")
+        sizes[parts[1]] = int(parts[2])
+    return sizes
+
+
+@click.command("migrate", short_help="Move a model to another opset, and verify the result.")
+@click.argument("source", metavar="IN", type=MODEL_FILE)
+@click.argument("target", metavar="OUT", type=MODEL_FILE)
+@target_option(required=True)
+@click.option("--verify/--no-verify", default=True, help="Check the result, and run both models.")
+@click.option(
+    "--inputs",
+    metavar="FILE.npz",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Inputs to verify with, by name. Any others are random.",
+)
+@click.option(
+    "--dim",
+    "dims",
+    multiple=True,
+    metavar="NAME=SIZE",
+    callback=_sizes,
+    help="A named size of the random inputs. Repeatable.",
+)
+@click.option(
+    "--form",
+    type=click.Choice(["text", "binary"]),
+    help="The form of OUT. Default: by its extension, or else that of IN.",
+)
+@weight_options
+@further_sources
+@source_options
+@format_option()
+def command(
+    source: str,
+    target: str,
+    opsets: tuple[str, ...],
+    verify: bool,
+    inputs: str | None,
+    dims: dict[str, int],
+    form: str | None,
+    external_data: str | None,
+    embed: bool,
+    sources: tuple[str, ...],
+    output_format: str,
+    **load_options: Any,
+) -> None:
+    """Rewrite the model IN for another opset, up or down, and write it to OUT.
+
+    Both are binary or ONNX text, and `-` is standard input or output. It writes nothing and exits
+    with 1 when a node has no equivalent, or when the two models compute different outputs.
+    """
+    require_one_place(target, external_data, embed)
+
+    from opforge._cli import migrate_report
+    from opforge._models.migrate.job import Request, run
+
+    request = Request(
+        source=source,
+        target=target,
+        opsets=opsets,
+        sources=sources,
+        load_options=load_options,
+        form=form,
+        external_data=external_data,
+        embed=embed,
+        verify=verify,
+        inputs=inputs,
+        dims=dims,
+    )
+    with terminal.progress("Reading") as tell:
+        outcome = run(request, tell)
+    for warning in outcome.warnings:
+        click.echo(warning, err=True)
+    migrate_report.show(outcome, target, output_format)
+    sys.exit(0 if outcome.is_written else 1)

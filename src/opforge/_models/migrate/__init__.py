@@ -1,0 +1,1 @@
+"""Moves a model to other opsets, and shows that it computes the same."""

@@ -1,0 +1,97 @@
+"""`opforge.migrate`, and the part of it that the command shares."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import onnx
+
+from opforge import model as m
+from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
+from opforge._base.phrases import code
+from opforge._catalog.selection import left_out_opsets, target_opsets
+from opforge._models.convert_weights import Weights
+from opforge._onnx import structure as s
+from opforge._onnx.migration import CannotMigrate, Rewritten, Stuck, migrate_model
+from opforge._onnx.reading import ModelFile
+from opforge._onnx.tensors import MOST_INTEGERS
+from opforge._readers.standard import load_standard
+
+_PathLike = str | os.PathLike[str]
+
+
+def migrate(
+    model: onnx.ModelProto,
+    to: int | str | Iterable[int | str],
+    *,
+    sources: _PathLike | Iterable[_PathLike] = (),
+    base_dir: _PathLike | None = None,
+) -> onnx.ModelProto:
+    """A new model that computes the same in other opsets: `17`, `"ai.onnx.ml/5"`, or several.
+
+    `sources` add operators, such as your own YAML. `base_dir` is the folder of external data that
+    has not been loaded. Raises OpforgeError, which lists each node that has no equivalent.
+    """
+    if not isinstance(model, onnx.ModelProto):
+        raise OpforgeError(f"migrate takes a ModelProto, not {type(model).__name__}")
+    spellings = [to] if isinstance(to, str) or not isinstance(to, Iterable) else list(to)
+    if not spellings:
+        raise OpforgeError("`to` names no opset")
+    named = [sources] if isinstance(sources, str | os.PathLike) else sources
+    catalog = load_standard([os.fspath(source) for source in named])
+    targets = target_opsets(catalog, map(str, spellings))
+    result = onnx.ModelProto()
+    result.CopyFrom(model)
+    file = ModelFile(s.text_of(model.graph.name) or "the model", result)
+    try:
+        move_in_place(file, result, targets, catalog, None if base_dir is None else Path(base_dir))
+    except CannotMigrate as refusal:
+        raise OpforgeError(*(_diagnostic(stuck, targets) for stuck in refusal.stuck)) from None
+    return result
+
+
+def _diagnostic(stuck: Stuck, targets: Mapping[str, int]) -> Diagnostic:
+    place = stuck.place
+    message = (
+        f"the {code(place.operator)} node {code(place.label)} at {s.path_text(place.path)} "
+        f"cannot move to opset {targets.get(place.domain, '')}. {stuck.reason}"
+    )
+    hint = f"the nearest opset that would work is {stuck.nearest}" if stuck.nearest else ""
+    return Diagnostic(message, hint=hint)
+
+
+def move_in_place(
+    file: ModelFile,
+    model: onnx.ModelProto,
+    targets: Mapping[str, int],
+    catalog: m.Catalog,
+    folder: Path | None,
+) -> list[Rewritten]:
+    """Raises CannotMigrate. Of the external data in `folder`, only small tensors are read."""
+    _require_known_opsets(file, model, targets, catalog)
+    if folder is None:
+        return migrate_model(model, targets, catalog)
+    with Weights(model, folder, file.name).small_ones_embedded(MOST_INTEGERS):
+        return migrate_model(model, targets, catalog)
+
+
+def _require_known_opsets(
+    file: ModelFile, model: onnx.ModelProto, targets: Mapping[str, int], catalog: m.Catalog
+) -> None:
+    imports = [s.imports_of(model), *map(s.imports_of, model.functions)]
+    if not imports[0]:
+        hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
+        raise error_at(Location(file.name), "it imports no opset to move from", hint)
+    left_out = left_out_opsets(catalog)
+    for domain in (domain for domain in catalog.domains if domain.name in targets):
+        for opset in {opsets[domain.name] for opsets in imports if domain.name in opsets}:
+            first, last = sorted((opset, targets[domain.name]))
+            if opset > domain.opsets[-1]:
+                message = (
+                    f"it imports opset {opset} of {domain.name}, "
+                    f"and the newest that is known is {domain.opsets[-1]}"
+                )
+                raise error_at(Location(file.name), message, "upgrade what defines it")
+            if any(name == domain.name and first <= n <= last for name, n in left_out):
+                message = f"the sources leave out opsets of {domain.name} from {first} to {last}"
+                raise error_at(Location(file.name), message, "drop `-i` and `-x`")

@@ -1,0 +1,63 @@
+"""Real models, moved by the real command and verified by it."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+import opforge
+from tests import support
+from tests.changes import running
+
+pytestmark = pytest.mark.slow
+
+NETWORKS = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
+
+
+@pytest.fixture
+def verified(run):
+    def migrate(source, target, opset, *more):
+        done = run("migrate", source, target, "--to", opset, "--format", "json", *more)
+        report = json.loads(done.stdout)
+        assert (done.exit_code, report["verdict"]) == (0, "equal"), done.stdout[-2000:]
+        return report
+
+    return migrate
+
+
+def test_minilm_up_and_back(verified, minilm):
+    verified(minilm, "up.onnx", 21)
+    verified("up.onnx", "back.onnx", 11)
+    source, up, back = (onnx.load(path) for path in (minilm, "up.onnx", "back.onnx"))
+    assert len(up.graph.node) == len(source.graph.node)
+    assert back.graph.initializer == source.graph.initializer
+    assert [node.input for node in back.graph.node] == [node.input for node in source.graph.node]
+
+
+def test_kokoro_down_to_17(verified):
+    np.savez("inputs.npz", input_ids=[[0, 50, 83, 54, 0]], speed=[1.0])
+    verified(support.kokoro(), "out.onnx", 17, "--inputs", "inputs.npz")
+
+
+def test_a_piper_voice_without_its_noise_down_to_13(verified):
+    np.savez("inputs.npz", input=[[1, 20, 59, 24, 2]], input_lengths=[5], scales=[0.0, 1.0, 0.0])
+    verified(support.piper(), "out.onnx", 13, "--inputs", "inputs.npz")
+
+
+@pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.stem)
+def test_a_network_of_the_onnx_wheel_up_to_21(path):
+    source = onnx.load(path)
+    result, feeds = opforge.migrate(source, to=21), running.random_feeds(source)
+    assert running.rejection(result) is None
+    assert running.same(running.on_runtime(source, feeds), running.on_runtime(result, feeds))
+
+
+def test_a_transformer_from_torch_down_to_17_and_13(verified, torch_python):
+    script = Path(__file__).with_name("export_transformer.py")
+    subprocess.run([torch_python, script, "new.onnx"], check=True, capture_output=True)
+    for opset in (17, 13):
+        report = verified("new.onnx", f"{opset}.onnx", opset, "--dim", "length=9")
+        assert {"Attention", "Gelu"} <= {rewrite["operator"] for rewrite in report["rewrites"]}
