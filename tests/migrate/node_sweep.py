@@ -18,7 +18,8 @@ COMMON = {
 
 
 def _arrays(values):
-    return [onnx.numpy_helper.to_array(v) if isinstance(v, _Tensor) else v for v in values]
+    found = [onnx.numpy_helper.to_array(v) if isinstance(v, _Tensor) else v for v in values]
+    return [np.asarray(value) if isinstance(value, np.generic) else value for value in found]
 
 
 def with_constants(case):

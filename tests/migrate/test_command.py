@@ -51,6 +51,7 @@ def test_the_report_has_the_rewrites_and_the_verdict(migrate):
     assert onnx.load("out.onnx").ir_version == 10
 
 
+@pytest.mark.slow
 def test_a_wrong_rewrite_is_caught_at_its_first_value(migrate, monkeypatch):
     monkeypatch.setitem(rules.MENDS, "softmax-axis", rules.Rule("nothing", lambda node: None))
     Path("out.onnx").write_bytes(b"earlier")
@@ -81,6 +82,7 @@ def test_a_refusal_lists_every_node_and_writes_nothing(migrate, run):
         ("y = my.Op(x)", "the source does not run"),
     ],
 )
+@pytest.mark.slow
 def test_what_cannot_be_compared_is_written_and_called_unverified(migrate, nodes, reason):
     onnx.save(
         model(13, f"(float[4] x) => (float[4] y) {{ {nodes} }}", imports=', "my" : 1'), "in.onnx"
@@ -90,9 +92,11 @@ def test_what_cannot_be_compared_is_written_and_called_unverified(migrate, nodes
     assert reason in report["reason"]
 
 
+@pytest.mark.slow
 def test_random_inputs_suit_their_use(migrate):
     graph = """(int64[N] ids, float[N] x) => (float[N] y) <float[2] table = {1, 2}> {
-        picked = Gather(table, ids)  root = Sqrt(x)  total = ReduceSum(root)  y = Mul(picked, total) }"""
+        picked = Gather(table, ids)  root = Sqrt(x)
+        total = ReduceSum(root)  y = Mul(picked, total) }"""
     onnx.save(model(11, graph), "in.onnx")
     assert migrate("in.onnx", "out.onnx", "--to", 21, "--dim", "N=50")[1]["verdict"] == "equal"
 
@@ -122,6 +126,7 @@ def save_with_external_data(path):
     onnx.save(source, path, save_as_external_data=True, location="weights", size_threshold=0)
 
 
+@pytest.mark.slow
 def test_values_come_from_external_data_which_stays_external(migrate):
     for folder in ("old", "new"):
         Path(folder).mkdir()

@@ -19,7 +19,8 @@ def function(opset, text):
 
 def test_an_attribute_that_a_function_passes_on_stays_its_callers_choice(standard):
     mean = function(13, "F <a> (x) => (y) { y = ReduceMean <axes: ints = @a> (x) }")
-    graph = "(float[2,3] x) => (float[?,?] y, float[?,?] z) { y = my.F <a = [0]> (x)  z = my.F <a = [1]> (x) }"
+    graph = """(float[2,3] x) => (float[?,?] y, float[?,?] z)
+        { y = my.F <a = [0]> (x)  z = my.F <a = [1]> (x) }"""
     source = model(13, graph, mean, MY)
     result = moved(source, standard, 18)
     (only,) = result.functions
@@ -49,8 +50,10 @@ def test_an_attribute_that_one_caller_leaves_out(standard):
 
 
 def test_a_value_that_only_became_an_attribute_goes_with_its_arithmetic(standard):
-    graph = """(float[2,3] x) => (float[?,?] y, int64[1] kept) <int64[1] one = {1}, int64[1] zero = {0}> {
-        c = Constant <value = int64[1] {0}> ()  a = Add(c, one)  y = ReduceMax(x, a)  kept = Neg(zero) }"""
+    graph = """(float[2,3] x) => (float[?,?] y, int64[1] kept)
+        <int64[1] one = {1}, int64[1] zero = {0}> {
+        c = Constant <value = int64[1] {0}> ()  a = Add(c, one)
+        y = ReduceMax(x, a)  kept = Neg(zero) }"""
     result = moved(model(18, graph), standard, 13)
     assert (operators(result.graph), [t.name for t in result.graph.initializer]) == (
         ["ReduceMax", "Neg"],
@@ -132,7 +135,9 @@ operators:
     since: 1
     inputs: [{name: X, type: float}]
     outputs: [{name: Y, type: float}]
-    attributes: [{name: factor, type: float, default: 2.0}, {name: shift, type: float, default: 1.0}]
+    attributes:
+      - {name: factor, type: float, default: 2.0}
+      - {name: shift, type: float, default: 1.0}
     body: |
       <domain: "com.acme", opset_import: ["" : 18]>
       Scale <factor, shift> (X) => (Y) {
@@ -181,6 +186,7 @@ def own_model(opset, nodes):
     )
 
 
+@pytest.mark.slow
 def test_an_own_operator_moves_by_what_its_versions_show(run, own):
     onnx.save(own_model(1, "y = com.acme.Scale(x)"), "1.onnx")
     for start, target in ((1, 2), (2, 1)):

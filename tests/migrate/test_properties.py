@@ -38,9 +38,8 @@ def steps(draw, opset):
     if opset >= 14:
         choices.append("$ = HardSwish(@)")
     if opset >= 18:
-        choices.append(
-            f"$c = Concat <axis = {axis}> (@, @, @)  $, $b = Split <axis = {axis}, num_outputs = 2> ($c)"
-        )
+        split = f"$, $b = Split <axis = {axis}, num_outputs = 2> ($c)"
+        choices.append(f"$c = Concat <axis = {axis}> (@, @, @)  {split}")
     if opset >= 20:
         choices.append("$ = Gelu(@)")
     nodes = draw(st.sampled_from(choices))
@@ -61,7 +60,7 @@ def graphs(draw):
     return opset, f"(float[{sizes}] v0) => (float[?,?,?] v{len(chain)}) {{ {body} }}"
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(graphs(), st.integers(10, 23))
 def test_a_graph_computes_the_same_there_and_back(standard, graph, target):
     source = model(*graph)

@@ -24,7 +24,8 @@ DIALECT = 13
 class Draft:
     """`inputs` go by the names of parameters, so a pattern may already set the next revision's.
 
-    `add` moves a further node to the destination, and puts it in the fragment.
+    `add` moves a further node to the destination, and puts it in the fragment. One that
+    `is_needed` stays even if it only copies its input.
     """
 
     fragment: Fragment
@@ -39,6 +40,7 @@ class Draft:
     rules: list[str] = field(default_factory=list)
     depth: int = 0
     is_from_body: bool = False
+    is_needed: bool = False
     is_replaced: bool = False
 
     @property

@@ -72,7 +72,7 @@ def _add(node: Draft) -> None:
     call = _examined(node)
     for name, known in zip(node.outputs, call.inferred, strict=True):
         node.fragment.learn(name, known)
-    if same := _needless(node):
+    if not node.is_needed and (same := _needless(node)):
         node.replace(*same)
         return
     try:

@@ -49,8 +49,10 @@ def finished(node: Draft, outputs: Iterable[str]) -> list[str]:
         name = output
         if output and (output not in produced or output in names):
             name = fragment.value("Identity", fragment.known(output))
-            fragment.nodes.append(onnx.helper.make_node("Identity", [output], [name]))
-            fragment.imports.setdefault(s.domain_name(""), s.USUAL_OPSET)
+            copy = node.new("Identity", [output], [name], {}, opset=s.USUAL_OPSET)
+            copy.is_needed = True
+            node.add(copy)
+            name = fragment.resolved(name)
         names.append(name)
     return names
 

@@ -82,8 +82,18 @@ def negative_indices(node: Draft) -> None:
             return
         size = node.reshape(node.size_of(node["data"], axis))
     indices = node.cast(indices, "int64")
-    is_negative = node.op("Less", node.cast(indices, "float32"), node.constant(0, "float32"))
-    node["indices"] = node.op("Add", indices, node.op("Mul", node.cast(is_negative, "int64"), size))
+    indices = node.op("Add", indices, node.op("Mul", _is_negative(node, indices), size))
+    if node.name == "OneHot":
+        # What is still negative was out of range. It must stay so, and runtimes would wrap it.
+        beyond = node.op("Sub", size, indices)
+        indices = node.op("Add", indices, node.op("Mul", _is_negative(node, indices), beyond))
+    node["indices"] = indices
+
+
+def _is_negative(node: Draft, indices: str) -> str:
+    """As 1 or 0. Before opset 9, only floats can be compared."""
+    is_less = node.op("Less", node.cast(indices, "float32"), node.constant(0, "float32"))
+    return node.cast(is_less, "int64")
 
 
 @adapts("ReduceSum", "axes noop_with_empty_axes", below=13)
