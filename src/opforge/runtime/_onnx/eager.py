@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import dataclasses
-import functools
 import hashlib
 import os
 import re
@@ -172,6 +171,7 @@ class _Program:
         self._model = model
         self._types = [from_type_proto(output.type).type for output in model.graph.output]
         self._session = None
+        self._evaluator: Any = None
         self._refusal = ""
         try:
             _check_exchangeable(model)
@@ -193,17 +193,15 @@ class _Program:
             inference.warn_user(message)
         return [_result(type_, data) for type_, data in zip(self._types, results, strict=False)]
 
-    @functools.cached_property
-    def _evaluator(self) -> Any:
+    def _on_reference(self, feeds: dict[str, Any], refusal: str) -> Any:
         from opforge.runtime._onnx import reference  # Slow to import, and seldom needed.
 
-        return reference.evaluator(self._model)
-
-    def _on_reference(self, feeds: dict[str, Any], refusal: str) -> Any:
         try:
+            self._evaluator = self._evaluator or reference.evaluator(self._model)
+            given = {name: reference.as_input(data) for name, data in feeds.items()}
             # ONNX Runtime is silent about NaNs and overflow too.
             with np.errstate(all="ignore"):
-                results = self._evaluator.run(None, feeds)
+                results = self._evaluator.run(None, given)
             # It may give its input, or a view of it.
             return copy.deepcopy(results)
         except Exception as error:
@@ -230,6 +228,8 @@ def _result(type_: m.Type | None, data: Any) -> Value:
     if found == "string":
         array = literals.read(array).array
     elif type_ and type_.dtype and found != type_.dtype:
-        # The reference evaluator lets numpy promote.
-        array = array.astype(types.numpy_dtype(type_.dtype))
+        # The reference evaluator lets numpy promote. In onnx 1.18 it gives a narrow float's bits.
+        wanted = types.numpy_dtype(type_.dtype)
+        holds_bits = "float" in type_.dtype and array.dtype.str[1:] == f"u{wanted.itemsize}"
+        array = array.view(wanted) if holds_bits else array.astype(wanted)
     return eager_value(type_ or m.TensorType(found), array)

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx_ir as ir
+from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 
@@ -30,3 +32,9 @@ class Loop(OpRun):
 
 def evaluator(model: onnx.ModelProto) -> ReferenceEvaluator:
     return ReferenceEvaluator(model, new_ops=[Loop])
+
+
+def as_input(data: Any) -> Any:
+    """The evaluator of onnx 1.18 has dtypes of its own in the place of ml_dtypes'."""
+    is_narrow = isinstance(data, np.ndarray) and data.dtype.isbuiltin != 1
+    return numpy_helper.to_array(ir.serde.serialize_tensor(ir.Tensor(data))) if is_narrow else data
