@@ -22,6 +22,7 @@ from opforge.runtime import Graph, dtypes as dt
 from ops import opset21 as op, opset_com_acme1 as acme
 
 assert acme.ScaledRelu(np.float32([-1, 3]), alpha=2.0).numpy().tolist() == [0, 6]
+assert op.Cast([1.5], to=dt.bfloat16).numpy().astype("float32").tolist() == [1.5]
 with Graph("g") as g:
     y = op.Softmax(g.input("x", dt.float32, ["N", 3]) * 2.0)
 onnx.checker.check_model(g.to_model(y=y), full_check=True)

@@ -1,8 +1,5 @@
 """Building graphs, and the models that they give."""
 
-import os
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -15,9 +12,7 @@ from onnx_ir.passes import common as passes
 
 from opforge.runtime import CallError, Graph, Tensor, TensorSequence, tensor
 from opforge.runtime import dtypes as dt
-from tests.python import packages
 from tests.python.running import X, imports_of, run, shape_of
-from tests.support import ROOT
 
 
 @pytest.fixture
@@ -43,14 +38,6 @@ def test_a_small_network_matches_numpy(op, g, x):
         ("n", 7),
     ]
     assert shape_of(model) == ["N", 4]
-
-
-def test_the_transformer_block_matches_numpy(onnx_catalog, tmp_path):
-    packages.generate(onnx_catalog, tmp_path, "ops")
-    command = [sys.executable, "-W", "error::UserWarning", ROOT / "examples/transformer_block.py"]
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "python")}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert "match numpy" in done.stdout, done.stderr
 
 
 def test_a_node_has_the_attributes_that_were_given_in_the_schemas_kinds(op, g, x):

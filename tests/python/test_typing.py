@@ -16,10 +16,9 @@ def project(family_catalog, tmp_path_factory):
     packages.generate(opforge.load(ROOT / "examples/acme/operators.yaml"), folder, "acme_ops")
     packages.generate(family_catalog, folder, "family_ops", min_opset_version=21)
     assert packages.ruff_findings(folder / "python") == ""
-    example = (ROOT / "examples/transformer_block.py").read_text("utf-8")
-    example = example.replace("from ops ", "from family_ops ")
-    untyped = "import onnxruntime  # type: ignore[import-untyped]\n"
-    (folder / "python/example.py").write_text(example.replace("import onnxruntime\n", untyped))
+    for path in (ROOT / "examples").glob("*.py"):
+        example = path.read_text("utf-8").replace("from ops ", "from family_ops ")
+        (folder / "python" / path.name).write_text(example, "utf-8")
     for name, lines in (("correct", CORRECT), ("mistakes", MISTAKES)):
         (folder / f"python/{name}.py").write_text(PRELUDE + "\n".join(lines) + "\n")
     return folder / "python"
