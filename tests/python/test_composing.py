@@ -198,6 +198,28 @@ def test_a_model_keeps_its_opset_where_no_call_names_one(g, x):
     assert imports_of(g.to_model(y=g.inline(dense(11))(x=x)["y"]))[""] == 11
 
 
+def test_a_model_is_rewritten_for_an_opset_that_is_named_later(op, g, x, results):
+    old = text.parse_model("""
+        <ir_version: 7, opset_import: ["" : 11]>
+        old (float[N, 3] x) => (float[1, N, 3] y) {
+          wide = Unsqueeze <axes = [0]> (x)
+          y = Softmax <axis = 1> (wide)
+        }
+    """)
+    (found,) = results(op.Identity(g.inline(old)(x=x)["y"]))
+    np.testing.assert_allclose(found, np.exp(X[None]) / np.exp(X).sum(), rtol=1e-5)
+
+
+def test_an_unknown_operator_is_not_relabelled(acme, g, x):
+    model = text.parse_model("""
+        <ir_version: 8, opset_import: ["com.acme" : 1]>
+        own (float[N, 3] x) => (float[N, 3] y) { y = com.acme.Kernel(x) }
+    """)
+    y = acme.opset_com_acme3.ScaledRelu(g.inline(model)(x=x)["y"])
+    with pytest.raises(CallError, match=r"`Kernel` of opset 1 of com\.acme, but this graph has"):
+        g.to_model(y=y)
+
+
 def test_functions_of_one_name_from_two_models_stay_apart(g, x, results):
     positive, negative = (g.inline(dense(21, name))(x=x)["y"][:, 0] for name in ("Abs", "Neg"))
     assert results(positive, negative) == [[1, 4], [-1, -4]]

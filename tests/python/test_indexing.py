@@ -54,6 +54,7 @@ def replaced(index, change):
     return tuple(map(item, index))
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(shapes_with_indices(), st.booleans(), st.booleans(), st.sampled_from([11, 13, 21]))
 @example(((3,), (slice(-5, None, -1),)), True, True, 21)

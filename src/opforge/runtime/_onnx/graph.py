@@ -108,7 +108,7 @@ class Graph:
         self, name: str, data: Callable[[], AnyOperand[D]], dtype: type[D], shape: Sequence[int]
     ) -> Tensor[D]: ...
     def initializer(self, name: str, data: Any, dtype: Any = None, shape: Any = None) -> Any:
-        """Adds a weight under a name. An array is copied, unless it is memory-mapped.
+        """Adds a weight under a name. An array is copied, unless it is memory-mapped or read-only.
 
         A function, or a lazy tensor of onnx-ir, is asked for its data when a model is written.
         """

@@ -18,6 +18,7 @@ from opforge._onnx.check.declarations import disagreement
 from opforge._onnx.known import Known, Size, from_type_proto, refined
 from opforge._onnx.structure import all_nodes, graph_domain, imports_of
 from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
+from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import calls, foreign_graphs, inference, literals, nodes
 from opforge.runtime._onnx.library import Library, callees_first
@@ -143,9 +144,23 @@ class Inlined:
             raise self._error(f"the input {code(name)} is {conflict[1]}, but must be {conflict[2]}")
         return value
 
+    def _check_kernels(self, versions: Mapping[str, int]) -> None:
+        """Nothing is known of what an operator outside the standard means in another opset."""
+        local = {(function.domain, function.name) for function in self._functions}
+        moved = {e.domain: e.version for e in self._imports if versions[e.domain] != e.version}
+        for block in (self._nodes, *(function.node for function in self._functions)):
+            for node in all_nodes(block) if moved.keys() - {""} else ():
+                is_known = (node.domain, node.op_type) in local or node.domain not in moved
+                if not is_known and installed_catalog().domain(node.domain) is None:
+                    raise self._error(
+                        f"it uses {code(node.op_type)} of opset {moved[node.domain]} of "
+                        f"{node.domain}, but this graph has opset {versions[node.domain]}"
+                    )
+
     def _expand(
         self, body: onnx.FunctionProto, inputs: Values, prefix: str, library: Library
     ) -> ir.Graph:
+        self._check_kernels(library.versions)
         what = f"model `{self._name}`"
         names: dict[tuple[str, str, str], str] = {}
         functions = []

@@ -150,9 +150,11 @@ def usual_array(given: object) -> tuple[str, NDArray[Any]]:
 
 
 def needs_no_copy(array: NDArray[Any]) -> bool:
-    """Whether an array's memory is a mapped file or bytes, and so is no scratch space."""
+    """Whether an array's memory is a mapped file, or cannot be written."""
     owner: Any = array
     while isinstance(owner, np.ndarray | memoryview):
+        if isinstance(owner, np.ndarray) and owner.base is None:
+            return not owner.flags.writeable
         owner = owner.obj if isinstance(owner, memoryview) else owner.base
     return isinstance(owner, mmap.mmap | bytes)
 

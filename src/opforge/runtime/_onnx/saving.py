@@ -1,8 +1,10 @@
 """Writes a model to a file, with one weight in memory at a time."""
 
+import sys
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import onnx
 
 from opforge._base import atomic
@@ -54,9 +56,18 @@ def _write_whole(draft: Draft, stream: BinaryIO) -> None:
             "save it with `external_data=True`"
         )
     stream.write(head + graph)
-    for opening, (_, data) in zip(openings, draft.weights, strict=True):
+    for opening, (header, data) in zip(openings, draft.weights, strict=True):
         stream.write(opening)
-        stream.write(data.tobytes())
+        _write_data(header.name, data, stream)
+
+
+def _write_data(name: str, data: Any, stream: BinaryIO) -> None:
+    """Without a copy, unless ONNX packs the elements or orders their bytes in another way."""
+    is_as_stored = data.dtype.bitwidth >= 8 and sys.byteorder == "little"
+    stored = data.numpy().ravel().view(np.uint8).data if is_as_stored else data.tobytes()
+    if len(stored) != data.nbytes:
+        raise CallError(f"initializer `{name}` gave {len(stored)} bytes, not {data.nbytes}")
+    stream.write(stored)
 
 
 def _write_external(header: onnx.TensorProto, data: Any, name: str, stream: BinaryIO) -> None:
@@ -65,4 +76,4 @@ def _write_external(header: onnx.TensorProto, data: Any, name: str, stream: Bina
     header.data_location = header.EXTERNAL
     for key, value in ("location", name), ("offset", stream.tell()), ("length", data.nbytes):
         header.external_data.add(key=key, value=str(value))
-    stream.write(data.tobytes())
+    _write_data(header.name, data, stream)

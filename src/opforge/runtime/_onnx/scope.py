@@ -178,6 +178,7 @@ class Root(Scope):
                     self._reclaimable.update([self._claimed.popitem()])
                 while len(names.taken) > taken:
                     names.taken.popitem()
+                self.names.taken.update(dict.fromkeys(self.graph.initializers))
 
         return restore
 
