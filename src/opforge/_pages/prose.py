@@ -16,22 +16,20 @@ from markdown_it.token import Token
 
 from opforge._pages.commonmark import normalise
 from opforge._pages.highlight import highlight
-from opforge._pages.maths import mathml
+from opforge._pages.maths import FORMULA, LOOSE_MATHS, formula_html, loose_maths_html, mathml
 
 # One line with nothing that Markdown, maths or a URL could start with.
-_PLAIN = re.compile(r"(?!\d+[.)] )[A-Za-z0-9(\"'](?:[^\n`*_<>&$\\\[~:\0]|:(?!//)|(?<=\w)_(?=\w))*")
+_PLAIN = re.compile(r"(?!\d+[.)] )[A-Za-z0-9(\"'](?:[^\n`*_<>&$\\\[{~:\0]|:(?!//)|(?<=\w)_(?=\w))*")
 _WEB_LINK = re.compile(r"(?:https?://[^\s/]|mailto:\S)", re.IGNORECASE)
 _SPEC_LINK = re.compile(r"[\w./-]+\.md(?:#[\w-]*)?")
-_BARE_URL = re.compile(r"(https?://[\w.-]+[^\s<>\"'()\[\]]*(?<![.,;:!?]))")
-_FORMULA = re.compile(
-    r"""\$\$(?P<display>[^$]{1,2000})\$\$
-      | \$(?![\s{(])(?P<dollar>[^$`]{1,400})(?<![\s\\])\$(?![\w{])
-      | \\\\\((?P<doubled>.{1,400}?)\\\\\)
-      | \\\((?P<round>.{1,400}?)\\\)
-      | :math:`(?P<role>[^`]{1,2000})`""",
-    re.DOTALL | re.VERBOSE,
+_BARE_URL = re.compile(r"(https?://[\w.-]+(?:[^\s<>\"'()\[\]]|\([\w.,%-]*\))*(?<![.,;:!?]))")
+# Stars that multiply, or stand for the rest of a name, and the underscores at the ends of a name.
+_NOT_EMPHASIS = re.compile(
+    r"""(?<=[\w)\]}])\*{1,2}(?=[\w(\[{-]) | (?<=_)\*(?!\*) | (?<=['"])\*(?=\w+['"])
+      | (?<!\w)_(?![A-Za-z][A-Za-z ,'\n-]*[A-Za-z.]_(?![\w(]))_*""",
+    re.VERBOSE,
 )
-_PRODUCT = re.compile(r"(?<=[\w)\]}])\*{1,2}(?=[\w(\[{-])")
+_EQUATION = re.compile(r"[\w.'*]+(?:[\[({][^=]*[\])}])?(?:, \w+)* *(?:<-|:=|[-+*/]?=) |\$\$")
 _PAIRED_TAG = re.compile(r"<(b|i|em|strong|sub|sup|code|tt)>")
 # A line shorter than this, next word included, was ended on purpose and not by wrapping.
 _SHORT_LINE = 56
@@ -84,6 +82,7 @@ def _markdown(base_url: str) -> MarkdownIt:
     parser.enable("table").disable(["html_block", "reference", "entity"])
     parser.base_url = base_url if _WEB_LINK.match(base_url) else ""
     parser.inline.ruler.before("escape", "formula", _formula)
+    parser.inline.ruler.before("escape", "loose_maths", _loose_maths)
     parser.inline.ruler.before("escape", "literal", _literal)
     parser.core.ruler.before("inline", "layout", _layout)
     parser.core.ruler.push("tags_and_urls", _tags_and_urls)
@@ -94,19 +93,28 @@ def _markdown(base_url: str) -> MarkdownIt:
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
-    found = state.src[state.pos] in "$\\:" and _FORMULA.match(state.src, state.pos, state.posMax)
+    found = state.src[state.pos] in "$\\:" and FORMULA.match(state.src, state.pos, state.posMax)
     if not found:
         return False
     if not silent:
-        latex = found[str(found.lastgroup)]
-        state.push("html_block", "", 0).content = mathml(latex, display=bool(found["display"]))
+        state.push("html_block", "", 0).content = formula_html(found)
+    state.pos = found.end()
+    return True
+
+
+def _loose_maths(state: StateInline, silent: bool) -> bool:
+    found = state.src[state.pos] in "_^\\" and LOOSE_MATHS.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent:
+        state.push("html_block", "", 0).content = loose_maths_html(found)
     state.pos = found.end()
     return True
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
-    """Keeps the stars of `a*b + c*d`, and the doubled backslash of a path or a regex."""
-    product = _PRODUCT.match(state.src, state.pos) if state.src[state.pos] == "*" else None
+    """Keeps the marks in `a*b + c*d`, `keys_*` and `_name`, and a doubled backslash."""
+    product = _NOT_EMPHASIS.match(state.src, state.pos) if state.src[state.pos] in "*_" else None
     text = product[0] if product else "\\\\" if state.src.startswith("\\\\", state.pos) else ""
     if not silent:
         state.pending += text
@@ -129,7 +137,10 @@ def _layout(state: StateCore) -> None:
 def _breaks_on_purpose(line: str, following: str) -> bool:
     short = len(line) + len(following.partition(" ")[0]) < _SHORT_LINE
     mid_sentence = line[-1:].islower() and not following[:1].isupper() and "=" not in line
-    return line.endswith("\\") or (short and not mid_sentence)
+    # Prose that wraps just before `axis = 1` has not come to an end.
+    ends = _EQUATION.match(line) or line.endswith((":", "."))
+    equations = bool(ends and _EQUATION.match(following))
+    return line.endswith("\\") or equations or (short and not mid_sentence)
 
 
 def _tags_and_urls(state: StateCore) -> None:
@@ -181,7 +192,17 @@ def _render_code(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) ->
     language, code = tokens[at].info.strip().lower(), textwrap.dedent(tokens[at].content).rstrip()
     if language == "math":
         return mathml(code, display=True)
+    if not language and "\\\\(" in code:
+        return f'<pre class="code"><code>{_with_formulas(code)}</code></pre>\n'
     return f'<pre class="code"><code>{highlight(code, language)}</code></pre>\n'
+
+
+def _with_formulas(code: str) -> str:
+    """TensorFlow's manual draws a formula in doubled brackets even inside indented lines."""
+    parts = re.split(r"\\\\\((.+?)\\\\\)", code)
+    return "".join(
+        mathml(p, display=False) if i % 2 else html.escape(p) for i, p in enumerate(parts)
+    )
 
 
 def sentence_html(sentence: str) -> str:

@@ -1,26 +1,39 @@
 """The first sentence of a doc, for lists and search results."""
 
+import functools
 import re
 
+from opforge._pages.maths import formulas_as_text
+
 _LONGEST = 160
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)\.(?=\s|$)|<br|```")
-_LINK = re.compile(r"\[([^\]]+)\]\((?:https?://|\w+\.md)[^)]*\)")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)(?<!\.\.)\.(?=\s|$)|<br|```")
+_LINK = re.compile(r"\[([^\]]+)\]\(\s*(?:https?://|\w+\.md)(?:[^()]|\([^()]*\))*\)")
 _TITLE = re.compile(r"(?:\S+ ){1,4}(?:operator|op)\W*", re.IGNORECASE)
+_MARKS = re.compile(r"""(?<!\w)\*\*(?=\w)|(?<=\w)\*\*(?!\w)|^#+ |\\(?=["'_*])""")
 
 
+@functools.lru_cache(maxsize=4096)
 def summary(doc: str) -> str:
-    """Plain text, but for `backticks`."""
+    """Plain text, but for `backticks`, which come in pairs."""
     paragraphs = [" ".join(p.split()) for p in re.split(r"\n\s*\n", doc.strip()[:1500])]
     # "Scale Operator." above the description says nothing that the name does not.
     first = paragraphs[1] if paragraphs[1:] and _TITLE.fullmatch(paragraphs[0]) else paragraphs[0]
     if first.startswith(("$$", "..")):
         first = paragraphs[0]
-    text = re.sub(r"\\\\[()]|(?<!\w)\*\*(?=\w)|(?<=\w)\*\*(?!\w)|^#+ ", "", _LINK.sub(r"\1", first))
+    text = _without_markup(first)
     if end := _SENTENCE_END.search(text):
         text = text[: end.start()].rstrip() + ("." if end[0] == "." else "")
+    text = text.replace("``", "`")
     if len(text) > _LONGEST:
         text = text[:_LONGEST].rsplit(" ", 1)[0] + "…"
+    if text.count("`") % 2:
+        # Code that was cut short is closed, and a stray backtick dropped.
+        text = f"{text}`" if text.endswith("…") else "".join(text.rsplit("`", 1))
     return text
+
+
+def _without_markup(text: str) -> str:
+    return _MARKS.sub("", formulas_as_text(_LINK.sub(r"\1", text)))
 
 
 def without_backticks(text: str) -> str:
@@ -28,4 +41,6 @@ def without_backticks(text: str) -> str:
 
 
 def plain_text(doc: str) -> str:
-    return without_backticks(doc)
+    """A whole doc as words to search, and to quote from."""
+    unfenced = re.sub(r"```\w*|<br ?/?>|\.\. +[\w-]+::", " ", doc)
+    return without_backticks(_without_markup(unfenced))

@@ -7,10 +7,12 @@ from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
 from opforge import __version__
+from opforge._pages.drawing import STYLE_SHEET as _DRAWINGS
 from opforge._pages.lexer import OnnxTextLexer
 from opforge.sphinx import _deferred, _directives, _folders
 
 __all__ = ["setup"]
+_STATIC = Path(__file__).parent / "_static"
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
@@ -19,6 +21,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("onnx_md_folder", "repo-docs", "")
     app.add_config_value("onnx_md_source", None, "")
     app.add_config_value("onnx_md_exclude", _folders.NOT_COPIED, "", types=(list, set, tuple))
+    app.add_config_value("onnx_repo_url", None, "", types=(str, type(None)))
     app.add_config_value("max_opsets", {}, "", types=(dict, type(None)))
     app.add_config_value("opforge_sources", ["onnx"], "", types=(list, tuple, str))
     app.add_config_value("opforge_options", {}, "")
@@ -34,11 +37,12 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     for alias in OnnxTextLexer.aliases:
         app.add_lexer(alias, OnnxTextLexer)
     app.add_css_file("opforge.css")
+    app.add_css_file(_DRAWINGS.name)
     return {"version": __version__, "parallel_read_safe": True, "parallel_write_safe": True}
 
 
 def _configure(app: Sphinx, config: Config) -> None:
-    config.html_static_path = [*config.html_static_path, str(Path(__file__).parent / "_static")]
+    config.html_static_path = [*config.html_static_path, str(_STATIC), str(_DRAWINGS)]
     # What ONNX's own extension left in the folder would shadow these pages.
     folder = _folders.pages_folder(app)
     leftovers = [f"{folder}/onnx_*.md", f"{folder}/text_diff_*.rst"]

@@ -3,6 +3,7 @@
 HTML then comes from the renderers that the site uses, and other formats get ordinary nodes.
 """
 
+import functools
 import html
 from typing import Any
 
@@ -10,9 +11,9 @@ from docutils import nodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
 from opforge._pages import prose
+from opforge._pages.drawing import body_drawing
 from opforge._pages.highlight import highlight
 from opforge._pages.passages import word_diff
-from opforge.model import DEFAULT_DOMAIN
 from opforge.sphinx._reference import reference_of
 
 # Themes style code by these classes.
@@ -30,6 +31,10 @@ def doc(text: str, base_url: str) -> list[nodes.Node]:
 
 def code(text: str, language: str) -> nodes.Node:
     return Deferred(kind="code", text=text.rstrip(), language=language)
+
+
+def body(text: str) -> nodes.Node:
+    return Deferred(kind="body", text=text.rstrip())
 
 
 def diff(old: str, new: str) -> nodes.Node:
@@ -54,17 +59,26 @@ class Resolve(SphinxPostTransform):
             rendered = rendered.replace("</code></pre>", _CODE_END)
             return f'<div class="opforge-doc">{rendered}</div>'
         if node["kind"] == "code":
-            link = self._link if node["language"] == "onnxtxt" else None
-            return _CODE_START + highlight(node["text"], node["language"], link) + _CODE_END
+            return _CODE_START + highlight(node["text"], node["language"]) + _CODE_END
+        if node["kind"] == "body":
+            link = functools.partial(self._link, node["text"])
+            listing = _CODE_START + highlight(node["text"], "onnxtxt", link) + _CODE_END
+            return f'<div class="opforge-body">{body_drawing(node["text"], link)}{listing}</div>'
         pieces = [(kind, html.escape(text)) for kind, text in word_diff(node["old"], node["text"])]
         marked = (text if kind == "same" else f"<{kind}>{text}</{kind}>" for kind, text in pieces)
         return f'<div class="opforge-diff">{"".join(marked)}</div>'
 
-    def _link(self, called: str) -> str | None:
+    def _link(self, body_text: str, called: str) -> str | None:
         reference = reference_of(self.env)
-        domain, _, name = called.rpartition(".")
-        target = reference.docname(domain or DEFAULT_DOMAIN, name)
-        return target and reference.builder.get_relative_uri(self.env.docname, target)
+        callee = reference.callees.find(called, body_text)
+        target = callee and reference.docname(callee.domain.name, callee.operator.name)
+        if not callee or not target:
+            return None
+        page = reference.builder.get_relative_uri(self.env.docname, target)
+        if callee.since is None or not callee.domain.opsets:
+            return page
+        label = reference.label(callee.domain, callee.operator, callee.since)
+        return f"{page.partition('#')[0]}#{nodes.make_id(label)}"
 
 
 def _plain(node: Deferred) -> nodes.literal_block:

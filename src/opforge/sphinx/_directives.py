@@ -1,7 +1,8 @@
 """The `op` role, the `operator` directive, and the two directives that generated stubs hold."""
 
+import functools
 from collections.abc import Iterable, Iterator
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 from docutils import nodes
 from sphinx import addnodes
@@ -11,7 +12,6 @@ from sphinx.util.docutils import ReferenceRole, SphinxDirective
 
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError
-from opforge._pages.history import structural_changes
 from opforge._pages.lookup import Found, find
 from opforge._pages.page import NO_DOC, Page, catalog_title, operator_summary
 from opforge._pages.standing import parts, status
@@ -24,6 +24,8 @@ from opforge.sphinx._revision import change_nodes, doc_change_nodes, revision_no
 _LOGGER = logging.getLogger(__name__)
 # A page of ONNX's own manual that its operator index has always listed.
 _EXAMPLE_HELPER_PAGE = "expect_onnxruntime"
+# With more revisions, an anchor for each pair would make a page grow with their square.
+_MOST_WITH_OWN_ANCHORS = 12
 
 
 def _find(env: BuildEnvironment, name: str, location: str) -> Found | None:
@@ -91,8 +93,10 @@ class _Stub(SphinxDirective):
 
     required_arguments = 1
 
-    def labelled(self, node: nodes.Element, label: str, title: str) -> nodes.Element:
-        anchor = nodes.make_id(label)
+    def labelled(
+        self, node: nodes.Element, label: str, title: str, anchor: str = ""
+    ) -> nodes.Element:
+        anchor = anchor or nodes.make_id(label)
         if anchor not in node["ids"]:
             node["ids"].append(anchor)
         self.state.document.ids[anchor] = node
@@ -151,23 +155,22 @@ class OperatorPage(_Stub):
                 yield from content
 
     def _comparisons(self, page: Page) -> list[nodes.Node]:
-        """A section for each step, with its doc diff, and an anchor for each longer jump."""
-        steps, jumps = [], []
-        for new, old in combinations(page.revisions, 2):
-            label = reference_of(self.env).label(page.domain, page.operator, old.since, new.since)
-            title = f"{page.operator.name} - {old.since} vs {new.since}"
-            if new.previous == old.since:
-                content = [change_nodes(new.changes), *doc_change_nodes(old, new)]
-                steps.append(self.section(title, content, label))
-            else:
-                changes = change_nodes(structural_changes(old.revision, new.revision))
-                jumps.append(make.definition([title], [changes]))
-                term = jumps[-1].children[0]
-                assert isinstance(term, nodes.Element)
-                self.labelled(term, label, title)
-        if jumps:
-            steps.append(self.section("Across several versions", [make.definitions(jumps)]))
-        return [self.section("Comparisons", steps)] if steps else []
+        """A section for each step. The label of a longer jump leads to its first step."""
+        label = functools.partial(reference_of(self.env).label, page.domain, page.operator)
+        name, views = page.operator.name, page.revisions[::-1]
+        steps = []
+        for at, (old, new) in enumerate(pairwise(views)):
+            content = [change_nodes(new.changes), *doc_change_nodes(old, new)]
+            title = f"{name} - {old.since} vs {new.since}"
+            step = self.section(title, content, label(old.since, new.since))
+            shared = "" if len(views) <= _MOST_WITH_OWN_ANCHORS else step["ids"][-1]
+            for later in views[at + 2 :]:
+                title = f"{name} - {old.since} vs {later.since}"
+                self.labelled(step, label(old.since, later.since), title, shared)
+            steps.append(step)
+        hint = "Oldest first. To compare versions further apart, read the steps between them."
+        intro = [make.paragraph(hint)] if steps[1:] else []
+        return [self.section("Comparisons", [*intro, *steps])] if steps else []
 
 
 class OperatorIndex(_Stub):

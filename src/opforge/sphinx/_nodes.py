@@ -6,6 +6,7 @@ from docutils import nodes
 from sphinx import addnodes
 
 Inline = str | nodes.Node
+_WIDEST_COLUMN = 72
 
 
 def _inlines(parts: Iterable[Inline]) -> list[nodes.Node]:
@@ -54,9 +55,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[nodes.Node]]) -> nodes.
     def row(cells: Iterable[nodes.Node]) -> nodes.Node:
         return nodes.row("", *(nodes.entry("", cell) for cell in cells))
 
-    group = nodes.tgroup("", *(nodes.colspec(colwidth=1) for _ in header), cols=len(header))
+    # The text builder takes a width for a number of characters, and wraps each cell to it.
+    body = list(rows)
+    columns = zip(header, *([cell.astext() for cell in cells] for cells in body), strict=True)
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in columns]
+    group = nodes.tgroup("", *(nodes.colspec(colwidth=w) for w in widths), cols=len(header))
     group += nodes.thead("", row(map(paragraph, header)))
-    group += nodes.tbody("", *map(row, rows))
+    group += nodes.tbody("", *map(row, body))
     return nodes.table("", group, classes=["colwidths-auto", "opforge-operators"])
 
 

@@ -7,6 +7,7 @@ from sphinx.environment import BuildEnvironment
 
 from opforge import model as m
 from opforge._codegen.names import file_stem, unique
+from opforge._pages.bodies import Callees
 from opforge._pages.overloads import OverloadPages, as_listed
 from opforge._pages.page import Pages
 
@@ -19,6 +20,7 @@ class Reference:
         self.catalog = catalog
         self.folder = folder
         self.pages = Pages(catalog, builder.config.opforge_package)
+        self.callees = Callees(catalog)
         self.overloads = OverloadPages(catalog, builder.config.opforge_package)
         self.listing = as_listed(catalog)
         self.operators = list(self.listing.operators())

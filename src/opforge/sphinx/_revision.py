@@ -58,7 +58,7 @@ def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[no
         stated = [paragraph("For ", literal(body.context))] if body.context else []
         yield (
             f"Function body {title.lower()}".strip(),
-            [*stated, deferred.code(body.text, "onnxtxt")],
+            [*stated, deferred.body(body.text)],
         )
     for example in view.revision.examples:
         listing = deferred.code(example.code, example.language)

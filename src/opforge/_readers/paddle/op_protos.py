@@ -43,6 +43,7 @@ _TRAITS = "intermediate", "extra", "quant", "generated", "support_tensor"
 _PLACEHOLDER = re.compile(
     r"TODO: Documentation of \w+ op\."
     r"|\([^()]*\), (?:input|output|attribute) \d+ (?:of|for) \w+ op\."
+    r"|attribute \d+ for \w+ op from [\w -]+ Tensors?\."
 )
 
 # The dumper writes flags as 0 and 1.

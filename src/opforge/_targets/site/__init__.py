@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
-from opforge._pages import history, prose, standing, support
+from opforge._pages import drawing, history, prose, standing, support
 from opforge._pages.addresses import Addresses
 from opforge._pages.bodies import Callees
 from opforge._pages.highlight import highlight
@@ -56,7 +56,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
             yield File(f"site/{addresses.operator(domain, operator)}", html)
     yield File("site/assets/operators.js", data.operator_list(listing, addresses))
     yield File("site/assets/search-text.js", data.search_text(listing))
-    for asset in sorted((_HERE / "assets").iterdir()):
+    for asset in sorted([*(_HERE / "assets").iterdir(), drawing.STYLE_SHEET]):
         yield File(f"site/assets/{asset.name}", asset.read_bytes())
 
 
@@ -91,6 +91,7 @@ def _environment(
         prose=lambda doc, domain: Markup(prose.to_html(doc, domain.doc_url)),
         sentence=lambda text: Markup(prose.sentence_html(text)),
         plain=without_backticks,
+        drawing=lambda *arguments: Markup(drawing.body_drawing(*arguments)),
         breakable=_breakable,
         highlight=lambda *arguments: Markup(highlight(*arguments)),
         passages=lambda page: Markup(data.passages_json(page)),
