@@ -9,7 +9,7 @@ from sphinx.util.typing import ExtensionMetadata
 from opforge import __version__
 from opforge._pages.drawing import STYLE_SHEET as _DRAWINGS
 from opforge._pages.lexer import OnnxTextLexer
-from opforge.sphinx import _deferred, _directives, _folders
+from opforge.sphinx import _deferred, _directives, _folders, _links
 
 __all__ = ["setup"]
 _STATIC = Path(__file__).parent / "_static"
@@ -21,7 +21,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("onnx_md_folder", "repo-docs", "")
     app.add_config_value("onnx_md_source", None, "")
     app.add_config_value("onnx_md_exclude", _folders.NOT_COPIED, "", types=(list, set, tuple))
-    app.add_config_value("onnx_repo_url", None, "", types=(str, type(None)))
+    app.add_config_value("onnx_repo_url", None, "env", types=(str, type(None)))
     app.add_config_value("max_opsets", {}, "", types=(dict, type(None)))
     app.add_config_value("opforge_sources", ["onnx"], "", types=(list, tuple, str))
     app.add_config_value("opforge_options", {}, "")
@@ -29,6 +29,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("config-inited", _configure)
     app.connect("builder-inited", _folders.write_pages)
     app.connect("builder-inited", _folders.copy_markdown)
+    app.connect("source-read", _links.mend_own_page)
     app.add_role("op", _directives.OperatorRole())
     app.add_directive("operator", _directives.EmbeddedOperator)
     app.add_directive("opforge-page", _directives.OperatorPage)

@@ -17,10 +17,9 @@ from opforge._base.diagnostics import OpforgeError
 from opforge._build.writer import Writer
 from opforge._catalog.selection import keep_opsets
 from opforge._readers.sources import load
-from opforge.sphinx._links import Repository, folder_in_repository
+from opforge.sphinx import _links as links
 from opforge.sphinx._reference import Reference, register
 
-_ONNX_REPOSITORY = "https://github.com/onnx/onnx/blob/main/"
 # The files of ONNX's docs folder that are generated, or are not for readers.
 NOT_COPIED = [
     *(
@@ -91,11 +90,8 @@ def _digest(*parts: object) -> str:
 @_stopping_on_mistakes()
 def copy_markdown(app: Sphinx) -> None:
     here, source = Path(app.confdir).resolve(), app.config.onnx_md_source
-    url = app.config.onnx_repo_url
-    if here.parts[-2:] == ("docsgen", "source"):
-        # ONNX's own layout, which needs no setting.
-        source = "../.." if source is None else source
-        url = _ONNX_REPOSITORY if url is None else url
+    if source is None and links.in_onnx_layout(app):
+        source = "../.."
     if source is None:
         return
     if not (here / source).is_dir():
@@ -103,9 +99,10 @@ def copy_markdown(app: Sphinx) -> None:
     pages = sorted((here / source).glob("*.md"))
     wanted = (f for f in pages if not any(map(f.match, app.config.onnx_md_exclude)))
     copies = {file.name: files.decode(files.read_bytes(file), str(file)) for file in wanted}
-    if url:
-        repository = Repository(url, folder_in_repository((here / source).resolve()), set(copies))
-        copies = {name: repository.with_working_links(text) for name, text in copies.items()}
+    if url := links.repository_url(app):
+        folder = links.folder_in_repository((here / source).resolve())
+        mended = links.Repository(url, folder, set(copies)).with_working_links
+        copies = {name: mended(text, links.is_file_link) for name, text in copies.items()}
     _write(Path(app.srcdir, app.config.onnx_md_folder), "markdown", copies.items())
 
 
