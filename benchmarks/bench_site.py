@@ -56,7 +56,14 @@ def search_milliseconds(*sources):
         page.goto(Path(out, "site/index.html").as_uri())
         page.fill("#search", "a")
         page.wait_for_function("window.operatorDocs")
-        queries = ("e", "conv", "data format", "sparse tensor indices", "no such thing")
+        queries = (
+            "e",
+            "conv",
+            "data format",
+            "sparse tensor indices",
+            "no such thing",
+            "tf.raw_ops.Convv2D",
+        )
         return max(min(page.evaluate(keystroke, query) for _ in range(3)) for query in queries)
 
 
@@ -81,7 +88,12 @@ def run():
     if not ONNX_EXTENSION.exists():
         print(f"{SHARED} is absent, so the comparisons are left out.", file=sys.stderr)
         return
-    yield ratio("ONNX site ÷ the Markdown step of ONNX's extension", onnx, best(their_markdown), 1)
+    yield ratio(
+        "ONNX site, with drawings ÷ the Markdown step of ONNX's extension",
+        onnx,
+        best(their_markdown),
+        1,
+    )
     tensorflow = TENSORFLOW / "ops-2.21.pbtxt", "--api-def", TENSORFLOW / "base_api"
     yield ratio("TensorFlow 2.21 site ÷ ONNX site", site(*tensorflow), onnx, 2)
     search = search_milliseconds(*tensorflow, "--hidden")

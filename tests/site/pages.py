@@ -3,6 +3,10 @@
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
+import opforge
+from opforge._build import pipeline
+from opforge._targets.output import TargetOptions
+
 
 class Document(HTMLParser):
     def __init__(self, html):
@@ -20,6 +24,11 @@ class Document(HTMLParser):
     def handle_data(self, data):
         if self.lasttag != "script":
             self._text.append(data)
+
+
+def write_site(folder, *sources):
+    pipeline.build(opforge.load(*sources), folder / "out", ["site"], TargetOptions())
+    return folder / "out/site"
 
 
 def read(file):

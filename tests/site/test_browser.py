@@ -1,9 +1,13 @@
 import functools
 import http.server
+import re
 import threading
 
 import pytest
+from onnx import defs
 from playwright.sync_api import expect
+
+from tests.site.pages import write_site
 
 pytestmark = pytest.mark.slow
 
@@ -50,10 +54,87 @@ def test_search_by_keyboard_opens_the_operator(visit):
         ("cubic_coeff_a", "Resize"),
         ("noop with empty axes", "ReduceL1"),
         ("nesterov", "Momentum"),
+        ("convtranpose", "ConvTranspose"),
+        ("gqa", "GroupQueryAttention"),
+        ("com.microsoft.GroupQueryAttention", "GroupQueryAttention"),
+        ("convolution", "Conv"),
+        ("matrix multiplication", "MatMul"),
+        ("kv-cache", re.compile("Attention|TensorScatter")),
     ],
 )
 def test_search_covers_names_parameters_and_docs(visit, query, first):
     expect(search(visit("index.html"), query).first).to_have_text(first)
+
+
+@pytest.mark.parametrize(
+    ("start", "query", "version"),
+    [("", "Resize 17", 13), ("?ai.onnx=11", "resize", 11), ("", "tf_half_pixel_for_nn", 11)],
+)
+def test_search_opens_the_version_that_is_meant(visit, start, query, version):
+    page = visit(f"index.html{start}")
+    expect(search(page, query).first).to_have_text("Resize")
+    page.keyboard.press("Enter")
+    expect(page.locator(".revision:visible h2")).to_have_text(f"Version {version}")
+    assert start in page.url
+
+
+def test_search_takes_a_name_as_code_spells_it_and_says_when_docs_are_missing(visit, tmp_path):
+    ops = tmp_path / "ops.pbtxt"
+    ops.write_text("".join(f'op {{ name: "{n}" }}' for n in ("Conv2DBackprop", "Conv2D", "Raw")))
+    folder = write_site(tmp_path, ops)
+    (folder / "assets/search-text.js").write_text("")
+    page = visit("index.html", base=folder.as_uri())
+    expect(search(page, "tf.raw_ops.Conv2D").first).to_have_text("Conv2D")
+    expect(page.locator("#results")).to_contain_text("The docs did not load")
+
+
+def test_each_opset_lists_what_onnx_has_in_it(visit):
+    page = visit("index.html")
+    own = page.locator('[data-domain="ai.onnx"] .part').first
+    schemas = sorted(defs.get_all_schemas_with_history(), key=lambda s: s.since_version)
+    choose = """(part, opset) => {
+        const select = part.querySelector("select");
+        select.value = opset;
+        select.dispatchEvent(new Event("change"));
+        const rows = part.querySelectorAll("tbody tr:not([hidden], :has(.news.withdrawn)) th a");
+        return [[...rows].map((a) => a.textContent), part.querySelector(".count").textContent];
+    }"""
+    for opset in range(1, defs.onnx_opset_version() + 1):
+        in_force = {s.name: s for s in schemas if not s.domain and s.since_version <= opset}
+        valid = sorted(name for name, schema in in_force.items() if not schema.deprecated)
+        names, count = own.evaluate(choose, opset)
+        assert (names, count.split()[0]) == (valid, str(len(valid)))
+
+
+def test_an_address_shows_the_version_in_force_and_comparisons_hold_still(visit):
+    page = visit("ai.onnx/Resize.html#v17")
+    expect(page.locator(".revision:visible h2")).to_have_text("Version 13")
+    expect(page.locator("#in-force")).to_have_text("Opset 17 uses version 13.")
+    page.evaluate("location.hash = 'v5'")
+    expect(page.locator("#in-force")).to_contain_text("Resize is not in opset 5")
+    page.evaluate("location.hash = 'compare-19-11'")
+    expect(page.locator("#compare-from")).to_have_value("11")
+    page.locator(".skip").press("Enter")
+    expect(page.locator("#differences")).to_be_visible()
+
+
+def test_a_sample_is_copied(visit):
+    page = visit("ai.onnx/Abs.html", permissions=["clipboard-read", "clipboard-write"])
+    page.locator(".calls button").first.click()
+    expect(page.locator(".calls button").first).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("Y = op.Abs(X)")
+
+
+def test_the_support_page_narrows_by_opset_and_dtype(visit):
+    page = visit("support.html?ai.onnx=17&dtype=float64")
+    part = page.locator('[data-domain="ai.onnx"] .part').first
+    rows = part.locator("tbody tr:visible")
+    expect(rows.filter(has_text=re.compile("^Add 14")).locator("td")).to_have_class("by-kernel")
+    expect(rows.filter(has_text=re.compile("^Acos 7")).locator("td")).to_have_class("by-none")
+    expect(rows.filter(has_text=re.compile("^(And|Gelu) "))).to_have_count(0)
+    expect(part.locator(".totals b")).to_have_text(str(rows.locator(".by-kernel").count()))
+    page.get_by_label("Only what lacks a kernel").check()
+    expect(rows.locator(".by-kernel")).to_have_count(0)
 
 
 def test_search_says_when_nothing_matches(visit):
@@ -122,8 +203,21 @@ def test_the_theme_follows_the_system_and_then_the_reader(visit):
 
 def test_no_page_is_wider_than_a_phone(visit, site):
     page = visit("index.html", viewport={"width": 360, "height": 700})
-    names = ["Conv", "Resize", "Loop", "Attention", "Cast", "NegativeLogLikelihoodLoss", "Gelu"]
-    for address in ["index.html", "changes/ai.onnx.html", *(f"ai.onnx/{n}.html" for n in names)]:
+    names = [
+        "Conv",
+        "Resize",
+        "Loop",
+        "Attention",
+        "Cast",
+        "NegativeLogLikelihoodLoss",
+        "AffineGrid",
+    ]
+    for address in [
+        "index.html",
+        "support.html",
+        "changes/ai.onnx.html",
+        *(f"ai.onnx/{n}.html" for n in names),
+    ]:
         page.goto(f"{site.as_uri()}/{address}")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
 

@@ -1,9 +1,12 @@
+import pytest
 from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._targets import site as site_target
 from opforge._targets.output import TargetOptions
 from tests.site.pages import broken_links, read
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_link_resolves(site):
@@ -48,8 +51,8 @@ def test_a_body_states_its_context_and_links_its_operators(site):
 
 def test_a_page_has_calls_kernels_maths_and_links_to_the_spec(site):
     conv = text_of(site, "Conv")
-    assert "Y = op.Conv( X, W, B, # optional" in conv
-    assert "const Y = await op.Conv(X, W, B, {" in conv
+    assert "Y = op.Conv(X, W)" in conv
+    assert "const Y = await op.Conv(X, W);" in conv
     assert "CPUExecutionProvider Tfloat32" in conv
     assert any(tag == "mfrac" for tag, _ in read(site / "ai.onnx/DFT.html").tags)
     spec = "https://github.com/onnx/onnx/blob/main/docs/Broadcasting.md"

@@ -19,6 +19,9 @@ from tests.site.pages import Document
         "x[i](y) and [go](javascript:alert(1)) and Loop[body](%a)",
         "<script>alert(1)</script> &lt; </div> x",
         "[label]: not a link definition",
+        "One of 'keys_*' and 'values_*'",
+        "state_ops._temporary_variable([1], types.float_)",
+        "Run $(pwd) or $(date), for $ 5 or maybe even $ 6",
     ],
 )
 def test_what_is_not_markup_stays_text(doc):
@@ -41,6 +44,13 @@ def test_what_is_not_markup_stays_text(doc):
         ("x = 1\ny = 2", "br"),
         ("a <b>bold</b> word", "b"),
         ("# Title", "h4"),
+        ("an _important_ word", "em"),
+        ("shape $(N, C_{in})$", "msub"),
+        ("* $ e ^ x - 1 $ if", "msup"),
+        ("such that\n\\\\[ x = r \\cos(y) \\\\]\nand", "math"),
+        ("slices:\n\n    output[\\\\(i_0, i_{K-2}\\\\)]", "msub"),
+        ("the state S_{t-1}", "sub"),
+        ("mean_square = decay * mean_square + (1-decay) * gradient ** 2\nDelta = rate", "br"),
         ("See https://example.org/a_b.", "a"),
     ],
 )
@@ -50,6 +60,11 @@ def test_markup_renders(doc, tag):
 
 def test_a_formula_that_does_not_convert_stays_readable():
     assert Document(to_html("$x^^$ and $\\left($")).text == "x^^ and \\left("
+
+
+def test_a_link_keeps_its_brackets_but_not_those_around_it():
+    address = "https://example.org/Rectifier_(networks)"
+    assert Document(to_html(f"See {address} (or {address}).")).addresses == [address] * 2
 
 
 def test_a_picture_becomes_a_link():
@@ -83,6 +98,10 @@ def test_highlighting_keeps_the_text(language, code):
         ("Scale Operator.\n\nApplies a scale. More.", "Applies a scale."),
         ("See [the doc](IR.md) for **all** of `x.y`", "See the doc for all of `x.y`"),
         ("", ""),
+        ("$out = \\frac{\\sqrt{x}}{e^{a+b}} \\alpha$", "out = (√(x))/(e^(a+b)) α"),
+        ("The zeta function \\\\(\\zeta(x, q)\\\\).", "The zeta function ζ(x, q)."),
+        ("Stops when predicate` is false.", "Stops when predicate is false."),
+        ("Like ``a.b``.", "Like `a.b`."),
     ],
 )
 def test_summary(doc, expected):

@@ -6,6 +6,9 @@ import pytest
 from onnx import defs
 from sphinx.util.inventory import InventoryFile
 
+from opforge import model as m
+from opforge._build import pipeline
+from opforge._targets.output import TargetOptions
 from tests.build.test_writer import snapshot
 from tests.site.pages import read
 from tests.support import ROOT
@@ -75,7 +78,9 @@ def test_pages_hold_bodies_examples_maths_and_comparisons(onnx_manual):
     pages = onnx_manual.parent / "html/operators"
     softmax = read(pages / "onnx__Softmax.html")
     assert "softmax-13" in softmax.ids
-    assert "onnx__ReduceMax.html" in softmax.addresses
+    assert "onnx__ReduceMax.html#l-onnx-op-reducemax-18" in softmax.addresses
+    assert "svg" in {tag for tag, attributes in softmax.tags if attributes.get("role") == "group"}
+    assert "Calling it from Python" in softmax.text
     assert "Example: softmax_axis" in softmax.text
     assert "axes moved from attribute to input" in read(pages / "onnx__ReduceSum.html").text
     transform = read(pages / "onnx__DFT.html")
@@ -142,12 +147,18 @@ def test_onnxs_own_layout_switches_with_one_line(tmp_path):
     contents = CONTENTS + "   repo-docs/IR\n"
     settings = {"onnx_doc_folder": str(folder / "operators"), "opforge_sources": [str(ACME)]}
     project(folder, "", contents, extensions=["opforge.sphinx", "myst_parser"], **settings)
-    (folder / "expect_onnxruntime.rst").write_text("Expect\n======\n")
+    (folder / "expect_onnxruntime.md").write_text("# Expect\n\n[A test](/tests/a.py)\n")
     (folder / "operators").mkdir()
     (folder / "operators/text_diff_Add_13_14.rst").write_text("Left by the old extension\n")
+    links = "[a](/tool.py) [b](Changelog.md#Add) [c](/docs/IR.md#a-title) `[d](e)` [f][g]\n"
     for name in ("IR.md", "Changelog.md"):
-        (tmp_path / "docs" / name).write_text("# A title\n")
-    build(folder)
+        (tmp_path / "docs" / name).write_text(f"# A title\n\n{links}\n[g]: ../src/\n")
+    build(folder, "-D", "myst_heading_anchors=2")
+    web, html = "https://github.com/onnx/onnx/blob/main/", folder.parent / "html"
+    page = read(html / "repo-docs/IR.html")
+    assert {f"{web}tool.py", f"{web}docs/Changelog.md#Add", f"{web}src"} <= set(page.addresses)
+    assert "[d](e)" in page.text
+    assert f"{web}tests/a.py" in read(html / "expect_onnxruntime.html").addresses
     assert [path.name for path in (folder / "repo-docs").glob("*.md")] == ["IR.md"]
 
 
@@ -164,6 +175,21 @@ def test_other_builders_get_plain_text(tmp_path):
     page = (tmp_path / "text/operators/onnx_comacme_RmsNorm.txt").read_text("utf-8")
     assert "Keeps the divisor above zero." in page
     assert "{+" in page
+    assert "| ScaledRelu " in (tmp_path / "text/operators/index.txt").read_text("utf-8")
+
+
+def test_a_page_grows_with_its_revisions_and_not_their_square(tmp_path):
+    def operator(count):
+        revisions = (m.Revision(since=n + 1, doc=f"Doc {n}.") for n in range(count))
+        return m.Operator(name=f"A{count}", revisions=tuple(revisions))
+
+    operators = tuple(map(operator, (20, 40, 80)))
+    domain = m.Domain(name="d", backend="onnx", opsets=tuple(range(1, 81)), operators=operators)
+    pipeline.build(m.Catalog(domains=(domain,)), tmp_path / "saved", ["json"], TargetOptions())
+    build(project(tmp_path / "docs", opforge_sources=["../saved/catalog.json"]))
+    a, b, c = ((tmp_path / f"html/operators/onnx_d_A{n}.html").stat().st_size for n in (20, 40, 80))
+    assert c - b < 2.05 * (b - a)
+    assert labels(tmp_path / "html")["l-onnx-opd-a80-d3-70"].endswith("-d3-4")
 
 
 @pytest.mark.parametrize(

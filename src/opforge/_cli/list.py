@@ -34,6 +34,7 @@ def command(
     from opforge._base.phrases import counted
     from opforge._catalog.filters import revision_filter
     from opforge._cli import terminal
+    from opforge._pages.standing import added_by
     from opforge._pages.summary import summary
     from opforge._readers.sources import load
 
@@ -46,6 +47,7 @@ def command(
             "since": revision.since,
             "status": revision.lifecycle,
             "summary": summary(revision.doc),
+            **({"added_by": source} if (source := added_by(domain, revision)) else {}),
         }
         for domain, operator in catalog.operators()
         for revision in (operator.revisions if all_versions else [operator.latest])
@@ -56,6 +58,8 @@ def command(
     elif rows:
         keys = ("domain", "name", "since", "status")
         table = [[key.upper() for key in keys], *([str(row[key]) for key in keys] for row in rows)]
+        for line, row in zip(table[1:], rows, strict=True):
+            line[-1] += f" ({row['added_by']} only)" if "added_by" in row else ""
         click.echo(terminal.inert("\n".join(terminal.columns(table))))
     if catalog.omitted:
         left_out = counted(len(catalog.omitted), "hidden, internal or deprecated operator")

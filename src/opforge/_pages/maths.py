@@ -19,7 +19,8 @@ FORMULA = re.compile(
 # LaTeX that stands in a sentence with nothing to mark it: `S_{t-1}`, `x \in [0, 1]`.
 LOOSE_MATHS = re.compile(
     r"""(?<=\w)(?P<mark>[_^])\{(?P<script>[^{}\n`]{1,40})\}(?![A-Za-z])
-      | (?<=\s)(?P<symbol>\\(?:in|circ|times|cdot|[lg]eq?|neq|infty|alpha|beta|epsilon))(?![\w\\])""",
+      | (?<=\s)(?P<symbol>\\(?:in|circ|times|cdot|[lg]eq?|neq|infty|alpha|beta|epsilon))
+        (?![\w\\])""",
     re.VERBOSE,
 )
 _FRACTION = re.compile(r"\\[dt]?frac\s*\{([^{}]*)\}\s*\{([^{}]*)\}")
