@@ -74,6 +74,7 @@ def test_search_opens_the_version_that_is_meant(visit, start, query, version):
     page = visit(f"index.html{start}")
     expect(search(page, query).first).to_have_text("Resize")
     page.keyboard.press("Enter")
+    page.wait_for_url("**/Resize.html*")
     expect(page.locator(".revision:visible h2")).to_have_text(f"Version {version}")
     assert start in page.url
 

@@ -19,7 +19,7 @@ from opforge._pages.prose import to_html
 
 pytestmark = pytest.mark.slow
 # Their LaTeX is wrong in the registry: an unknown command, or a stray mark.
-BROKEN_AT_SOURCE = {"Polygamma", "fused_adam", "spp"}
+BROKEN_AT_SOURCE = {"Polygamma", "adam", "fused_adam", "spp"}
 
 
 @pytest.fixture(scope="module")
