@@ -17,8 +17,8 @@ CASES = Path(__file__).with_name("cases")
 DOMAINS = ("ai.onnx", "ai.onnx.ml")
 MOST_CASES = 24
 # Bernoulli is random. ONNX Runtime has a kernel for Attention 24 and expands 25, which write masked
-# scores differently. onnx's full check wrongly rejects MeanVarianceNormalization 13 without `axes`.
-NOISE = {("Bernoulli", 22), ("Attention", 25), ("MeanVarianceNormalization", 13)}
+# scores differently.
+NOISE = {("Bernoulli", 22), ("Attention", 25)}
 # Neither ONNX Runtime nor the reference evaluator has these. Only their dtypes changed.
 NO_KERNEL = {("MaxRoiPool", 22), ("Multinomial", 22)}
 

@@ -82,6 +82,8 @@ CASES = [
     ("group-norm", 18, 13, "float[2,4,3] x, float[2] s", "", "y = GroupNormalization <num_groups = 2> (x, s, s)"),
     ("layer-norm", 17, 9, f"{X}, float[4] s", "float k = {100}", "z = Add(x, k)  y = LayerNormalization <axis = 1> (z, s, s)"),
     ("rms-norm", 23, 13, "float16[2,4] x, float16[4] s", "", "y = RMSNormalization(x, s)"),
+    ("stated-axes", 9, 13, IMAGE, "", "y = MeanVarianceNormalization(x)"),
+    ("stated-axes", 12, 21, IMAGE, "", "y = MeanVarianceNormalization(x)"),
     ("variance-formula", 29, 13, X, "float k = {100}", "z = Add(x, k)  y = MeanVarianceNormalization <axes = [1, 2]> (z)"),
     ("pool-last-window", 22, 12, "float[1,1,5,4] x", "", f"y, i = MaxPool <{POOL}> (x)"),
     ("pool-last-window", 22, 19, "float[1,1,N,6] x", "", f"y = AveragePool <{POOL}, count_include_pad = 1> (x)"),

@@ -94,12 +94,6 @@ def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
                 yield from all_nodes(graph.node)
 
 
-def operator_names(root: Root) -> set[str]:
-    blocks = blocks_of(root)
-    names = {node.op_type for _, block in blocks for node in all_nodes(block.node)}
-    return set(map(text_of, names))
-
-
 def names_used_by(nodes: Iterable[onnx.NodeProto]) -> Iterator[str]:
     """The values that these nodes take, and that their subgraphs take or give."""
     for node in all_nodes(nodes):

@@ -1,11 +1,10 @@
 """The catalog that models are held against: the standard operators and any further sources."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from opforge import model as m
 from opforge._catalog import selection
-from opforge._readers.onnx import read_onnx
 from opforge._readers.options import ReadOptions
 from opforge._readers.sources import read_framework, read_sources
 
@@ -13,14 +12,13 @@ from opforge._readers.sources import read_framework, read_sources
 def load_standard(
     sources: Sequence[str] = (),
     *,
-    only: Collection[str] | None = None,
     python: str | None = None,
     import_module: Sequence[str] = (),
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     **options: Any,
 ) -> m.Catalog:
-    """Takes the options of `load`. Of the standard, `only` these operators need be there.
+    """Takes the options of `load`.
 
     A source that holds the standard itself, such as a saved catalog, takes the installed one's
     place.
@@ -34,9 +32,5 @@ def load_standard(
         )
     if not any(source.name == "onnx" for catalog in catalogs for source in catalog.sources):
         reading = ReadOptions(python=python, modules=tuple(import_module))
-        # Reading a few operators in this process is as quick as opening the cache.
-        if only is None or python:
-            catalogs.insert(0, read_framework("onnx", reading, brief=True))
-        else:
-            catalogs.insert(0, read_onnx(reading, only=only, brief=True))
+        catalogs.insert(0, read_framework("onnx", reading, brief=True))
     return selection.select_opsets(selection.merge(catalogs), include, exclude)

@@ -111,6 +111,11 @@ def group_norm(node: Draft) -> None:
     node.replace(node.op("Add", y, node.reshape(bias, *column)))
 
 
+@mends("stated-axes")
+def stated_axes(node: Draft) -> None:
+    node.set(axes=node.attribute("axes"))
+
+
 @mends("variance-formula")
 def variance_formula(node: Draft) -> None:
     """The later formula only loses fewer digits. In any other case the node's own body serves."""
