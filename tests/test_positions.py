@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from opforge._base import files
 from opforge._base.positions import Lines
+from tests.guards import some
 from tests.support import ROOT
 
 
@@ -27,5 +28,5 @@ def test_each_encoding_is_read_with_or_without_a_mark(encoding, mark):
 def test_no_pattern_has_a_possessive_group():
     """Debian 12's Python 3.11.2 matches them wrongly. An atomic group, `(?>...)`, does the same."""
     possessive = re.compile(r"(?<!\\)\)[*+?]\+")
-    sources = (ROOT / "src").rglob("*.py")
+    sources = some((ROOT / "src").rglob("*.py"))
     assert [path for path in sources if possessive.search(path.read_text("utf-8"))] == []

@@ -16,6 +16,7 @@ from opforge import model as m
 from opforge._build import pipeline
 from opforge._codegen.names import module_names
 from opforge._targets.output import TargetOptions
+from tests.guards import some
 from tests.hostile import NAMES, TEXTS, catalogs
 from tests.site.pages import broken_links, read
 from tests.typescript.packages import compile_package
@@ -27,7 +28,7 @@ SPOKEN = [text for text in TEXTS if text.isprintable() and text.strip()]
 def build(catalog, folder, targets=tuple(pipeline.TARGETS)):
     out = Path(folder, "a", "b", "out")
     pipeline.build(catalog, out, targets, TargetOptions())
-    files = [path for path in Path(folder).rglob("*") if path.is_file()]
+    files = some(path for path in Path(folder).rglob("*") if path.is_file())
     assert all(path.is_relative_to(out) for path in files)
     assert len({str(path).casefold() for path in files}) == len(files)
     return out
@@ -87,7 +88,7 @@ def test_every_target_takes_any_catalog(catalog):
         assert len(dumped) == len(names)
         assert list(python_trees(out))
         assert broken_links(out / "site") == []
-        for page in (out / "site").rglob("*.html"):
+        for page in some((out / "site").rglob("*.html")):
             for tag, attributes in read(page).tags:
                 assert not [name for name in attributes if name.startswith("on")]
                 assert not attributes.get("href", "").lower().startswith("javascript:")
@@ -148,7 +149,7 @@ def test_pages_run_nothing_from_a_registry(browser, catalog):
     with tempfile.TemporaryDirectory() as folder, browser.new_page() as page:
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
-        for file in (build(catalog, folder, ["site"]) / "site").rglob("*.html"):
+        for file in some((build(catalog, folder, ["site"]) / "site").rglob("*.html")):
             page.goto(file.as_uri() + "#compare-1-2")
             page.fill("#search", "start")
             page.wait_for_selector("#results a")

@@ -16,6 +16,7 @@ from opforge._catalog.dtypes import DTYPE_CODES
 from opforge._catalog.onnx_names import attribute_kind, type_to_onnx
 from opforge._catalog.parameters import slot_range
 from opforge._readers.onnx import overlay, probe, schemas
+from tests.guards import must_see, saw, some
 
 UNBOUNDED = 2**31 - 1
 
@@ -202,7 +203,7 @@ def test_a_future_dtype_and_attribute_kind_are_kept_by_name():
 
 def test_each_fact_of_the_overlay_names_something_in_the_registry():
     catalog = opforge.load("onnx", "onnxruntime")
-    for fact in overlay.overlay().fact:
+    for fact in some(overlay.overlay().fact):
         revisions = [
             revision
             for name in fact.operators
@@ -216,6 +217,7 @@ def test_each_fact_of_the_overlay_names_something_in_the_registry():
         assert named <= names, fact
 
 
+@must_see("a choice")
 def test_each_allowed_string_stands_in_the_registrys_prose(onnx_catalog):
     for _, operator in onnx_catalog.operators():
         for revision in operator.revisions:
@@ -228,6 +230,7 @@ def test_each_allowed_string_stands_in_the_registrys_prose(onnx_catalog):
                 assert set(attribute.choices) - {"NOTSET"} <= words, (operator.name, attribute.name)
                 # GRU-1's default is misspelt in the registry.
                 if attribute.choices and attribute.default not in (None, "foward"):
+                    saw("a choice")
                     is_list = isinstance(attribute.default, tuple)
                     defaults = attribute.default if is_list else [attribute.default]
                     assert set(defaults) <= set(attribute.choices)

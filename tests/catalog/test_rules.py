@@ -12,6 +12,7 @@ from opforge._catalog import json_form
 from opforge._onnx.check.operators import _RUNTIME_ADDITIONS
 from opforge._readers.onnx import overlay, rules
 from opforge._readers.sources import read_sources
+from tests.guards import some
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def catalog():
 
 
 def test_each_rule_names_something_in_the_registry(catalog):
-    for rule in rules.rules():
+    for rule in some(rules.rules()):
         revisions = [
             revision
             for name in rule.operators

@@ -4,6 +4,7 @@ from onnx import defs
 
 import opforge
 from opforge._catalog import selection
+from tests.guards import some
 
 
 def in_force(catalog, opset=None):
@@ -17,7 +18,7 @@ def in_onnx(opset):
 
 
 def test_each_opset_is_what_onnx_says(onnx_catalog):
-    for opset in onnx_catalog.domain("").opsets:
+    for opset in some(onnx_catalog.domain("").opsets):
         assert in_force(selection.as_of(onnx_catalog, opset, "onnx")) == in_onnx(opset)
 
 

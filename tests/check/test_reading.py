@@ -17,6 +17,7 @@ from opforge._onnx.value_types import OMITTED, declared_type
 from opforge._onnx.walk import find_calls
 from opforge._onnx.weightless import decode_model, skipped_data
 from tests.changes.building import model
+from tests.guards import must_see, saw
 
 SAMPLE = model(
     11,
@@ -78,6 +79,7 @@ def test_what_is_no_model(tmp_path, content, said):
 DATA = SAMPLE.SerializeToString()
 
 
+@must_see("refused", "judged")
 @settings(max_examples=600)
 @given(st.dictionaries(st.integers(0, len(DATA) - 1), st.integers(0, 255), max_size=3))
 def test_a_damaged_model_is_refused_or_judged(standard, damage):
@@ -87,6 +89,7 @@ def test_a_damaged_model_is_refused_or_judged(standard, damage):
     except DecodeError:
         with pytest.raises(DecodeError):
             decode_model(data)
+        saw("refused")
         return
     # protobuf also steps over groups, an old wire type that no ONNX file has.
     known = onnx.ModelProto.FromString(data)
@@ -94,6 +97,7 @@ def test_a_damaged_model_is_refused_or_judged(standard, damage):
     assume(known == whole)
     proto = decode_model(data)
     assert proto == whole
+    saw("judged")
     assert all(str(problem) for problem in check_model(ModelFile("m", proto), standard))
     assert all(op.nodes for op in assess(find_calls(proto, standard), {"ai.onnx": 21}))
 

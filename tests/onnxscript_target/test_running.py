@@ -18,6 +18,7 @@ from opforge import model as m
 from opforge._catalog import selection
 from opforge._targets import onnxscript as target
 from opforge._targets.output import Skip, TargetOptions
+from tests.guards import must_see, saw
 from tests.own.support import ACME, read
 
 X = np.array([[-1, 2], [3, 0.5]], np.float32)
@@ -56,10 +57,12 @@ def test_carried_schemas_agree_with_onnx(ops):
             assert facts(carried.op_schema) == facts(schema), schema.name
 
 
+@must_see("Conv", "Loop", "ZipMap")
 def test_onnxscript_can_read_every_schema(ops):
     for opset in ops.all_opsets.values():
         for name in opset:
             if opset[name].op_schema.since_version == opset.version:
+                saw(name)
                 assert opset[name].op_signature.name == name
 
 
@@ -205,7 +208,7 @@ def test_nothing_is_registered_and_opforge_is_not_needed(ops):
         sys.modules["opforge"] = None
         before = len(onnx.defs.get_all_schemas_with_history())
         import {ops.__name__} as ops
-        assert all(opset[name] for opset in ops.all_opsets.values() for name in opset)
+        assert all(some(opset[name] for opset in ops.all_opsets.values() for name in opset))
         ops.opset_com_acme1.ScaledRelu(numpy.float32([1]))
         assert len(onnx.defs.get_all_schemas_with_history()) == before
         assert not onnx.defs.has("Gelu", "com.microsoft")

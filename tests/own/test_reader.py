@@ -18,6 +18,7 @@ from opforge._base.diagnostics import OpforgeError
 from opforge._catalog import json_form
 from opforge._readers import own, yaml_file
 from opforge._readers.own import layout
+from tests.guards import must_see, saw, some
 from tests.own.support import ACME, read, revision
 
 FLOAT, DOUBLE = m.TensorType("float32"), m.TensorType("float64")
@@ -245,6 +246,7 @@ def _places(value):
             yield from _places(value[key])
 
 
+@must_see("refused", "read")
 @given(st.data())
 def test_whatever_the_schema_rejects_for_its_structure_the_reader_reports(data):
     document = yaml_file.to_python(yaml_file.load(ACME, ACME.read_bytes()))
@@ -253,8 +255,10 @@ def test_whatever_the_schema_rejects_for_its_structure_the_reader_reports(data):
     try:
         read(json.dumps(document))
     except OpforgeError as error:
-        assert all(problem.location.line for problem in error.diagnostics)
+        assert all(problem.location.line for problem in some(error.diagnostics))
+        saw("refused")
     else:
+        saw("read")
         jsonschema.validate(document, json.loads(layout.json_schema()))
 
 

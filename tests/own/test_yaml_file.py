@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from opforge._base import limits
 from opforge._base.diagnostics import OpforgeError
 from opforge._readers import yaml_file
+from tests.guards import must_see, saw
 from tests.own.support import assert_errors
 
 
@@ -133,12 +134,15 @@ def test_a_place_within_a_scalar_is_found_in_every_style(text, style):
         assert source.split("\n")[line - 1][column - 1] == "Q"
 
 
+@must_see("refused", "read")
 @given(st.text("a1&*<:-,[]{}!|>'\"\\#%? \n", max_size=30))
 def test_any_text_loads_or_is_refused(source):
     try:
         assert load(source).location.line >= 1
+        saw("read")
     except OpforgeError as error:
         assert str(error).startswith("a.yaml")
+        saw("refused")
 
 
 @given(

@@ -22,6 +22,7 @@ from opforge._targets.output import TargetOptions
 from opforge._targets.python import render
 from opforge.runtime import Graph
 from opforge.runtime import dtypes as dt
+from tests.guards import some
 from tests.python import packages
 from tests.support import ROOT
 
@@ -32,7 +33,7 @@ def python(code, cwd):
 
 def test_an_opset_holds_exactly_the_operators_that_onnx_accepts_in_it(family, family_catalog):
     schemas = onnx.defs.get_all_schemas_with_history()
-    for (name, opset), module in module_names(family_catalog).items():
+    for (name, opset), module in some(module_names(family_catalog).items()):
         domain = "" if name == "ai.onnx" else name
         known = {schema.name for schema in schemas if schema.domain == domain}
         current = (

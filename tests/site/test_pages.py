@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._targets import site as site_target
 from opforge._targets.output import TargetOptions
+from tests.guards import some
 from tests.site.pages import broken_links, read
 
 pytestmark = pytest.mark.slow
@@ -14,7 +15,7 @@ def test_every_link_resolves(site):
 
 
 def test_nothing_is_loaded_from_elsewhere(site):
-    for file in site.rglob("*.html"):
+    for file in some(site.rglob("*.html")):
         for tag, attributes in read(file).tags:
             assert tag == "a" or "//" not in attributes.get("src", "") + attributes.get("href", "")
 

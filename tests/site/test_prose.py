@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from opforge._pages.highlight import highlight
 from opforge._pages.prose import to_html
 from opforge._pages.summary import summary
+from tests.guards import must_see, saw
 from tests.hostile import texts
 from tests.site.pages import Document
 
@@ -76,10 +77,12 @@ def test_a_picture_becomes_a_link():
     )
 
 
+@must_see("p", "a")
 @settings(max_examples=300)
 @given(texts)
 def test_no_doc_can_run_or_load_anything(doc):
     for tag, attributes in Document(to_html(doc, "javascript:alert(1)//")).tags:
+        saw(tag)
         assert tag not in ("script", "img", "iframe", "style", "svg", "object")
         assert not [name for name in attributes if name.startswith("on") or name == "style"]
         assert attributes.get("href", "http").lower().startswith(("http", "mailto:"))

@@ -14,6 +14,7 @@ from opforge import model as m
 from opforge._readers.options import ReadOptions
 from opforge._readers.tensorflow import read_op_list
 from opforge._readers.tensorflow.docs import markdown
+from tests.guards import must_see, saw
 
 DATA = Path(__file__).parent / "data"
 OPS, API = DATA / "ops.pbtxt", DATA / "api_def"
@@ -206,6 +207,7 @@ def test_binary_reads_as_text_does(tmp_path):
     assert revisions(API, source=tmp_path / OPS.name) == revisions(API)
 
 
+@must_see("refused", "read")
 @given(st.data())
 def test_a_damaged_binary_file_is_read_or_refused_by_name(data):
     damaged = bytearray(binary_ops())
@@ -214,7 +216,9 @@ def test_a_damaged_binary_file_is_read_or_refused_by_name(data):
         catalog = read_op_list(Path("ops.pb"), bytes(damaged), ReadOptions(), binary=True)
     except opforge.OpforgeError as error:
         assert str(error).startswith("ops.pb: error: ")
+        saw("refused")
     else:
+        saw("read")
         assert catalog.sources == (m.Source(name="ops.pb"),)
 
 

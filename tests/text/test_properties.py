@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from opforge import text
+from tests.guards import must_see, saw
 from tests.text import strategies
 from tests.text.helpers import SAMPLES, TOKEN, assert_same, format_text, mutated
 
@@ -77,10 +78,12 @@ def outcome(source):
         return str(error)
 
 
+@must_see("refused", "read")
 @settings(max_examples=600)
 @given(st.builds(mutated, st.sampled_from(SAMPLES), st.randoms()))
 def test_mutated_text_gives_a_model_or_a_parse_error(source):
     result = outcome(source)
+    saw("read" if isinstance(result, bytes) else "refused")
     if isinstance(result, bytes):
         assert_same(text.parse_model(format_text(source)), onnx.ModelProto.FromString(result))
     else:

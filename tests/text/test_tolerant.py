@@ -7,6 +7,7 @@ import pytest
 
 from opforge import text
 from opforge._text.document import parse_document, parse_tolerantly
+from tests.guards import must_see, saw
 from tests.text.helpers import SAMPLES, mutated
 
 SOURCE = """\
@@ -168,6 +169,7 @@ def test_the_path_at_a_place():
     )
 
 
+@must_see("refused", "read")
 def test_any_text_gives_a_document_that_agrees_with_the_strict_parse():
     dice = random.Random(0)
     sources = [mutated(dice.choice([SOURCE, dice.choice(SAMPLES)]), dice) for _ in range(500)]
@@ -176,7 +178,9 @@ def test_any_text_gives_a_document_that_agrees_with_the_strict_parse():
         assert all(error.location <= error.end for error in document.errors)
         try:
             assert parse_document(source, "f").proto == document.proto and not document.errors
+            saw("read")
         except text.ParseError:
+            saw("refused")
             assert document.errors or "\ud800" in source
 
 

@@ -12,6 +12,7 @@ from opforge._catalog import json_form
 from opforge._catalog.conventions import TORCH
 from opforge._catalog.schemas import is_written, schema_text, without_optional
 from opforge._readers.torch.parser import SchemaError, parse
+from tests.guards import must_see, saw
 from tests.torch.conftest import HERE
 from tests.torch.generated import schemas
 
@@ -126,6 +127,7 @@ def test_printing_a_parsed_schema_gives_an_equal_one(schema):
     assert parse(reprinted(schema.text)) == parse(schema.text)
 
 
+@must_see("refused", "read")
 @given(
     schemas(), st.integers(0, 80), st.integers(0, 4), st.text('()[]!?*=,.-> "\\a1$é', max_size=3)
 )
@@ -133,7 +135,9 @@ def test_any_text_parses_or_is_refused_at_a_place(schema, start, length, noise):
     text = schema.text[:start] + noise + schema.text[start + length :]
     try:
         parse(text)
+        saw("read")
     except SchemaError as error:
+        saw("refused")
         assert 0 <= error.offset <= len(text)
 
 

@@ -17,6 +17,7 @@ from opforge._codegen.names import module_names, typescript_functions
 from opforge._codegen.signature import typescript_signature
 from opforge._targets.output import File, Skip, TargetOptions
 from opforge._targets.typescript import dtypes, render
+from tests.guards import some
 from tests.typescript.packages import FIXTURES, compile_package, evaluate, write_package
 
 NAMES = """
@@ -213,7 +214,7 @@ def test_paths_stay_inside_and_apart_where_case_is_ignored():
     catalog = m.Catalog(domains=tuple(domain(n, "onnx", (1,), spaced) for n in ("../a", "../A")))
     paths = [item.path for item in render(catalog, TargetOptions())]
     assert len({path.casefold() for path in paths}) == len(paths)
-    assert all(re.fullmatch(r"typescript(/\.?\w[\w.-]*)+", path) for path in paths)
+    assert all(re.fullmatch(r"typescript(/\.?\w[\w.-]*)+", path) for path in some(paths))
 
 
 def test_output_is_the_same_in_every_process():

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import opforge
+from tests.guards import some
 from tests.support import ROOT
 from tests.typescript.packages import (
     FIXTURES,
@@ -41,7 +42,7 @@ def test_tensorflow_misuses_are_errors_and_results_have_their_types(tensorflow_p
 
 
 def assert_documented_and_free_of_any(package):
-    for path in (package / "dist").rglob("*.d.ts"):
+    for path in some((package / "dist").rglob("*.d.ts")):
         declarations = path.read_text("utf-8")
         code = re.sub(r'"(?:[^"\\\n]|\\.)*"', '""', COMMENT.sub("", declarations))
         assert not re.search(r"[:<|=] ?any\b|\bany[\[\]>]", code), path
