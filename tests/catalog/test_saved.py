@@ -61,7 +61,7 @@ def test_a_catalog_opens_however_it_was_saved(tmp_path, encoding):
     ("old", "new", "line", "cause"),
     [
         ('"format_version": 2', '"format_version": 3', 2, "a newer opforge wrote it"),
-        ('"backend": "onnx"', '"backend": "torch"', 6, "Invalid enum value 'torch'"),
+        ('"backend": "onnx"', '"backend": "caffe"', 6, "Invalid enum value 'caffe'"),
         ('"name": "É"', '"name": "A"', 19, "`A` is empty or used twice"),
         ('"name": "É"', '"name": 3', 20, "Expected `str`, got `int`"),
         ('"name": "É",', '"name": "É"', 21, "malformed"),

@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from opforge._pages.highlight import highlight
 from opforge._pages.prose import to_html
@@ -77,9 +78,12 @@ def test_a_picture_becomes_a_link():
     )
 
 
+SCHEMES = st.sampled_from(["https://example.com/", "javascript:", "JAVASCRIPT:", "data:", ""])
+
+
 @must_see("p", "a")
 @settings(max_examples=300)
-@given(texts)
+@given(texts | st.builds("[text]({}{})".format, SCHEMES, texts))
 def test_no_doc_can_run_or_load_anything(doc):
     for tag, attributes in Document(to_html(doc, "javascript:alert(1)//")).tags:
         saw(tag)
