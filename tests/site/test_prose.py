@@ -89,7 +89,7 @@ def test_no_doc_can_run_or_load_anything(doc):
         saw(tag)
         assert tag not in ("script", "img", "iframe", "style", "svg", "object")
         assert not [name for name in attributes if name.startswith("on") or name == "style"]
-        assert attributes.get("href", "http").lower().startswith(("http", "mailto:"))
+        assert (attributes.get("href") or "http").lower().startswith(("http", "mailto:"))
 
 
 @given(texts)
