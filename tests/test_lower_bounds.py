@@ -21,10 +21,12 @@ ACME = ROOT / "examples/acme/operators.yaml"
 # These use every dependency, and expect nothing that only a newer onnx has.
 TESTS = [
     "tests/changes/test_runtime_verdict.py",
+    "tests/lsp/test_hover.py",
     "tests/own/test_yaml_file.py",
     "tests/python/test_graphs.py",
     "tests/site/test_prose.py",
-    "tests/sphinx_extension/test_sphinx.py::test_other_builders_get_plain_text",
+    "tests/sphinx_extension/test_sphinx.py::"
+    "test_own_operators_with_the_role_the_directive_and_the_lexer[basic]",
     "tests/text/test_fmt.py",
 ]
 # Each with its exit status.
@@ -52,7 +54,9 @@ def oldest(tmp_path_factory):
     extras = [f"--extra={name}" for name in EXTRAS]
     run(*install, "--resolution=lowest-direct", "-r", "pyproject.toml", *extras, cwd=ROOT)
     run(*install, "--no-deps", ROOT, cwd=folder, OPFORGE_UNCOMPILED="1")
-    run(*install, "-c", "requirements/dev.txt", "pytest", "hypothesis", "jsonschema", cwd=ROOT)
+    tools = "pytest", "pytest-lsp", "hypothesis", "jsonschema"
+    pins = (ROOT / "requirements/dev.txt").read_text("utf-8").split()
+    run(*install, *(pin for pin in pins if pin.partition("==")[0] in tools), cwd=folder)
     return folder / "bin"
 
 
