@@ -81,5 +81,7 @@ def test_the_commands_run(oldest, tmp_path):
 
 def test_a_sample_of_the_tests_passes(oldest, tmp_path):
     options = "-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path}"
+    # The test cases of onnx 1.18 cannot be collected on numpy 1.26.
+    options += "-k", "not test_it_agrees_with_creating_a_session"
     path = f"{oldest}{os.pathsep}{os.environ['PATH']}"
     assert " passed" in run(oldest / "pytest", *options, *TESTS, cwd=ROOT, PATH=path)
