@@ -27,6 +27,7 @@ TESTS = [
     "tests/site/test_prose.py",
     "tests/sphinx_extension/test_sphinx.py::"
     "test_own_operators_with_the_role_the_directive_and_the_lexer[basic]",
+    "tests/sphinx_extension/test_sphinx.py::test_other_builders_get_plain_text",
     "tests/text/test_fmt.py",
 ]
 # Each with its exit status.
@@ -41,6 +42,7 @@ COMMANDS = {
     "convert m.onnx m.py": 0,
     "check m.onnx": 0,
     "impact m.onnx --to 13 --runtime onnxruntime": 1,
+    "migrate m.onnx new.onnx --to 21": 0,
     "schema": 0,
 }
 

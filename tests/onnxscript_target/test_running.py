@@ -208,7 +208,7 @@ def test_nothing_is_registered_and_opforge_is_not_needed(ops):
         sys.modules["opforge"] = None
         before = len(onnx.defs.get_all_schemas_with_history())
         import {ops.__name__} as ops
-        assert all(some(opset[name] for opset in ops.all_opsets.values() for name in opset))
+        assert all(opset[name] for opset in ops.all_opsets.values() for name in opset)
         ops.opset_com_acme1.ScaledRelu(numpy.float32([1]))
         assert len(onnx.defs.get_all_schemas_with_history()) == before
         assert not onnx.defs.has("Gelu", "com.microsoft")
