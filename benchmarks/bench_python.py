@@ -1,5 +1,6 @@
 """Generated Python against onnxscript and spox: building a graph, saving it, and eager calls."""
 
+import gc
 import sys
 import tempfile
 from pathlib import Path
@@ -79,10 +80,14 @@ def with_spox(_, alike):
 
 def build_seconds(build, op, alike):
     models = []
-    seconds = cpu_seconds(lambda: models.append(build(op, alike)), repeat=2)
+    times = []
+    for _ in range(2):
+        # No builder pays for collecting the graphs of the one before it.
+        gc.collect()
+        times.append(cpu_seconds(lambda: models.append(build(op, alike)), repeat=1))
     assert len(models[0].graph.node) >= NODES
     onnx.checker.check_model(models[0], full_check=True)
-    return seconds
+    return min(times)
 
 
 def call_seconds(op):

@@ -19,7 +19,7 @@ Item = int | float | str | None
 _TIMES = "×"
 
 
-class Known(msgspec.Struct, frozen=True, cache_hash=True):
+class Known(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     """None stands for what is unknown. The `shape` of a container is that of the tensors in it.
 
     Only a small tensor of numbers has `items`, its elements in row-major order.

@@ -23,7 +23,9 @@ from opforge.runtime._onnx.opsets import Opsets
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._schema import CallError
 
-_MOST_CACHED = 4096
+# Where shapes never repeat, a larger cache only gives the garbage collector more to do.
+_MOST_VERDICTS = 512
+_MOST_FORMS = 4096
 
 
 class Verdict(NamedTuple):
@@ -61,14 +63,14 @@ def judge(
     key = definition, request.opset, settings, count, inputs
     if verdict := _verdicts.get(key):
         return verdict
-    if len(_verdicts) >= _MOST_CACHED:
+    if len(_verdicts) >= _MOST_VERDICTS:
         _verdicts.clear()
     form_key = key[:4], *[known.type for known in inputs]
     if (form := _forms.get(form_key)) and (outputs := form.results(inputs, _follow_body)):
         verdict = Verdict(outputs, (), form.call)
     else:
         verdict = _examined(request, request.as_call(inputs, count))
-        if definition.is_standard and not verdict.warnings and len(_forms) < _MOST_CACHED:
+        if definition.is_standard and not verdict.warnings and len(_forms) < _MOST_FORMS:
             _forms[form_key] = Form(verdict.call, definition.revision)
     _verdicts[key] = verdict
     return verdict
