@@ -15,6 +15,7 @@ _MOST_BOXES = 400
 _TITLE_LETTER, _LINE_LETTER, _LINE_HEIGHT = 7.6, 6.5, 13
 # A drawing shrinks to fit, but only so far; then it scrolls.
 _SMALLEST = 0.75
+_NARROW = 260
 
 _Link = Callable[[str], str | None]
 
@@ -51,7 +52,8 @@ def _figure(panel: Panel, function: str, link: _Link) -> str:
     boxes = (_box(place, place.box, link) for row in layout.rows for place in row if place.box)
     caption = f"<figcaption>{escape(panel.title)}</figcaption>" if panel.title else ""
     return (
-        f'<figure>{caption}<svg viewBox="0 0 {width} {height}" width="{width}" height="{height}" '
+        f'<figure class="{"wide" if width > _NARROW else "narrow"}">{caption}'
+        f'<svg viewBox="0 0 {width} {height}" width="{width}" height="{height}" '
         f'style="min-width:{width * _SMALLEST:.0f}px" role="group" '
         f'aria-label="Graph of {escape(panel.title or function)}">'
         f"{''.join(_wires(layout))}{''.join(boxes)}</svg></figure>"
