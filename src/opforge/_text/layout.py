@@ -19,6 +19,9 @@ _PIECE_SIZE: Final = 1 << 13
 # What a byte of a string can be.
 _ESCAPED: Final = 1
 _NOT_ASCII: Final = 2
+# The bytes 01 and 80, eight times each.
+_ONES: Final[i64] = 0x0101_0101_0101_0101
+_HIGH_BITS: Final[i64] = -0x7F7F_7F7F_7F7F_7F80
 
 Lines = dict[Path, list[str]]
 
@@ -96,6 +99,9 @@ class Page:
         else:
             self.buffer.write(text)
 
+    def comma(self) -> None:
+        write_i16_le(self.buffer, ord(",") | ord(" ") << 8)
+
     def newline(self, indent: i64) -> None:
         buffer = self.buffer
         buffer.append(ord("\n"))
@@ -103,14 +109,28 @@ class Page:
             buffer.append(ord(" "))
             indent -= 1
 
-    def name(self, message: Message, tag: i64, with_dots: bool = False) -> None:
+    def name(self, message: Message, tag: i64) -> None:
         if message.find(tag):
-            self.spelled(message.data, message.start, message.end, with_dots)
+            self.spelled(message.data, message.start, message.end)
         else:
             self.put(b'""')
 
-    def spelled(self, data: bytes, start: i64, end: i64, with_dots: bool = False) -> None:
-        if is_word(data, start, end, with_dots):
+    def spelled(self, data: bytes, start: i64, end: i64) -> None:
+        if is_word(data, start, end):
+            copy(self.buffer, data, start, end)
+        else:
+            self.quoted(data, start, end)
+
+    def dotted(self, message: Message, tag: i64) -> None:
+        """A name such as a domain's, which needs no quotes for dots between its words."""
+        message.find(tag)
+        data, start, end = message.data, message.start, message.end
+        word = offset = start
+        while offset < end:
+            if data[offset] == ord(".") and is_word(data, word, offset):
+                word = offset + 1
+            offset += 1
+        if is_word(data, word, end):
             copy(self.buffer, data, start, end)
         else:
             self.quoted(data, start, end)
@@ -194,7 +214,7 @@ class Page:
         self.buffer.append(brackets[0])
         for index, item in enumerate(items):
             if index:
-                self.put(b", ")
+                self.comma()
             before = self.size()
             item.write_notes(self, 0)
             # A character takes four bytes at most.
@@ -217,7 +237,7 @@ class Page:
 
     def word(self) -> None:
         if len(self._word_starts):
-            write_i16_le(self.buffer, ord(",") | ord(" ") << 8)
+            self.comma()
         write_i64_le(self._word_starts, self.size())
 
     def gives_up(self, start: i64) -> bool:
@@ -267,9 +287,20 @@ def _class_of(byte: int) -> int:
 _CLASSES: Final = bytes([_class_of(byte) for byte in range(256)])
 
 
+def _are_ordinary(eight: i64) -> bool:
+    """Whether none of eight bytes is a quote, a backslash or outside ASCII."""
+    if eight & _HIGH_BITS:
+        return False
+    # A byte that matches becomes 0, and subtracting 1 from that sets its high bit.
+    quotes, backslashes = eight ^ ord('"') * _ONES, eight ^ ord("\\") * _ONES
+    return not ((quotes - _ONES) | (backslashes - _ONES)) & _HIGH_BITS
+
+
 def _classes(data: bytes, start: i64, end: i64) -> i64:
     classes = _CLASSES
     found: i64 = 0
+    while end - start >= 8 and _are_ordinary(read_i64_le(data, start)):
+        start += 8
     while start < end:
         byte: i64 = data[start]
         found |= classes[byte]
@@ -277,21 +308,17 @@ def _classes(data: bytes, start: i64, end: i64) -> i64:
     return found
 
 
-def is_word(data: bytes, start: i64, end: i64, with_dots: bool = False) -> bool:
+def is_word(data: bytes, start: i64, end: i64) -> bool:
     """Whether a name needs no quotes."""
-    is_first = True
+    if start >= end or not starts_word(data[start]):
+        return False
+    start += 1
     while start < end:
         byte: i64 = data[start]
-        if starts_word(byte):
-            is_first = False
-        elif is_first:
-            return False
-        elif with_dots and byte == ord("."):
-            is_first = True
-        elif not is_digit(byte):
+        if not is_digit(byte) and not starts_word(byte):
             return False
         start += 1
-    return not is_first
+    return True
 
 
 def is_utf8(data: bytes, start: i64, end: i64) -> bool:

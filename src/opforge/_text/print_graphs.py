@@ -160,7 +160,7 @@ class NodeItem(Item):
             page.put(b"] ")
         page.put(b" = " if self._write_names(page, Node.OUTPUT) else b"= ")
         if node.find_filled(Node.DOMAIN):
-            page.spelled(node.data, node.start, node.end, True)
+            page.dotted(node, Node.DOMAIN)
             page.put(b".")
         page.name(node, Node.OP_TYPE)
         if node.find(Node.OVERLOAD):
@@ -194,7 +194,7 @@ class NodeItem(Item):
             page.spelled(node.data, node.start, node.end)
             more = node.next(tag)
             if more:
-                page.put(b", ")
+                page.comma()
         return found
 
 

@@ -120,10 +120,10 @@ def _write_opaque_type(page: Page, type_: Message) -> None:
     page.put(b"opaque(")
     has_name = type_.find(OpaqueType.NAME)
     if type_.find(OpaqueType.DOMAIN):
-        page.name(type_, OpaqueType.DOMAIN, True)
+        page.dotted(type_, OpaqueType.DOMAIN)
         page.put(b", " if has_name else b",")
     if has_name:
-        page.name(type_, OpaqueType.NAME, True)
+        page.dotted(type_, OpaqueType.NAME)
 
 
 @final

@@ -38,15 +38,15 @@ def bits(*tags: i64) -> i64:
 
 
 def copy(buffer: BytesWriter, data: bytes, start: i64, end: i64) -> None:
-    if end - start > _SHORT:
+    if end - start > _SHORT or end + 8 > len(data):
         buffer.write(data[start:end])
         return
-    while end - start >= 8:
+    # Eight bytes at a time, and then back by what was too much.
+    size = len(buffer) + end - start
+    while start < end:
         write_i64_le(buffer, read_i64_le(data, start))
         start += 8
-    while start < end:
-        buffer.append(data[start])
-        start += 1
+    buffer.truncate(size)
 
 
 def written_since(buffer: BytesWriter, start: i64) -> bytes:
