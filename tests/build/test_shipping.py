@@ -60,7 +60,7 @@ def test_opforge_is_required_only_from_where_the_settings_say(build):
     Path("pyproject.toml").write_text(f"[tool.opforge]\nopforge-requirement = '{REQUIREMENT}'")
     build()
     assert REQUIREMENT in project("python")["dependencies"]
-    assert project("onnxscript")["dependencies"] == ["onnxscript>=0.7,<0.8"]
+    assert project("onnxscript")["dependencies"] == ["onnxscript>=0.7.2,<0.8"]
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ from opforge._targets.output import File, Skip, TargetOptions
 
 _Modules = dict[tuple[str, int], str]
 # The classes extend onnxscript's own, which change between its minor releases.
-_ONNXSCRIPT = "onnxscript>=0.7,<0.8"
+_ONNXSCRIPT = "onnxscript>=0.7.2,<0.8"
 
 
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
