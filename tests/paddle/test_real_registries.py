@@ -62,6 +62,7 @@ def revisions(catalog, names):
 def assert_same_comment(ours, comment):
     assert ours.extras.get("_comment", ours.doc) == comment
     generated = re.search(r"TODO: Documentation|, (input|output|attribute) \d+ (of|for) ", comment)
+    generated = generated or (comment.startswith("attribute ") and " op from " in comment)
     assert ours.doc.split() == ([] if generated else comment.split())
 
 
