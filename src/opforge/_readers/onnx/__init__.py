@@ -1,6 +1,6 @@
 """Reads the registries of onnx and ONNX Runtime."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,14 +20,11 @@ _INTERNAL_DOMAINS = ("com.microsoft.nchwc", "com.ms.internal.nhwc")
 _OPEN_ENDED = 2**31 - 1
 
 
-def read_onnx(
-    options: ReadOptions, only: Collection[str] | None = None, brief: bool = False
-) -> m.Catalog:
-    """`only` keeps these operators; `brief` leaves out examples and the text of bodies."""
+def read_onnx(options: ReadOptions, *, brief: bool = False) -> m.Catalog:
+    """`brief` leaves out examples and the text of bodies."""
     request = {
         "framework": "onnx",
         "modules": options.modules,
-        "only": None if only is None else sorted(only),
         "brief": brief,
         "contexts": overlay.overlay().context,
     }
@@ -40,19 +37,8 @@ def read_onnx(
     domains = _domains(dump, "onnx", m.DEFAULT_DOMAIN, examples)
     return m.Catalog(
         sources=(m.Source(name="onnx", version=dump["version"]),),
-        domains=domains if only is None else _with_every_opset(domains, dump),
+        domains=domains,
     )
-
-
-def _with_every_opset(domains: tuple[m.Domain, ...], dump: Dump) -> tuple[m.Domain, ...]:
-    """A few operators do not show which domains and opsets the registry has."""
-    by_name = {domain.name: domain for domain in domains}
-    for spelling, (first, last) in dump["opsets"].items():
-        name = spelling or m.DEFAULT_DOMAIN
-        domain = by_name.get(name) or m.Domain(name=name, backend="onnx")
-        opsets = {*range(first, last + 1), *domain.opsets}
-        by_name[name] = replace(domain, opsets=tuple(sorted(opsets)))
-    return tuple(sorted(by_name.values(), key=lambda d: (d.name != m.DEFAULT_DOMAIN, d.name)))
 
 
 def read_onnxruntime(options: ReadOptions) -> m.Catalog:

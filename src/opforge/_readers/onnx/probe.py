@@ -147,8 +147,6 @@ def dump_onnx(request: dict[str, Any]) -> dict[str, Any]:
         return {"error": f"importing {', '.join(request['modules'])} registered no ONNX schema"}
     schemas = []
     for schema in onnx.defs.get_all_schemas_with_history():
-        if request["only"] is not None and schema.name not in request["only"]:
-            continue
         context = request["contexts"].get(schema.name, {})
         bodies = _bodies_in_brief(schema) if request["brief"] else _bodies(schema, context)
         schemas.append(
