@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from opforge import text
-from opforge._onnx.migration import CannotMigrate
+from opforge._onnx.moving.migration import CannotMigrate
 from tests.migrate import node_sweep
 from tests.migrate.moving import assert_equivalent, moved
 

@@ -7,7 +7,7 @@ import pytest
 
 import opforge
 from opforge._models.migrate.differences import difference
-from opforge._onnx.rewrites import rules
+from opforge._onnx.moving.rewrites import rules
 from tests.migrate.moving import model, operators
 
 TEXT = """\

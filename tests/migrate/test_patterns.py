@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 import pytest
 
-from opforge._onnx.migration import CannotMigrate, migrate_model
-from opforge._onnx.rewrites import rules
+from opforge._onnx.moving.migration import CannotMigrate, migrate_model
+from opforge._onnx.moving.rewrites import rules
 from tests.changes import running
 from tests.migrate.moving import assert_equivalent, model, moved, operators
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
+from opforge._onnx.inference.resizing import SIZE_COPIERS
+from opforge._onnx.inference.wire_types import from_wire, to_wire
 from opforge._onnx.known import Known, to_type_proto
-from opforge._onnx.resizing import SIZE_COPIERS
-from opforge._onnx.wire_types import from_wire, to_wire
 from opforge.runtime import CallError, Graph
 from opforge.runtime import dtypes as dt
 from opforge.runtime._onnx import inference

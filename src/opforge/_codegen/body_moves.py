@@ -11,7 +11,7 @@ from opforge._onnx.bodies import has_own_body
 from opforge._onnx.calls import Values
 from opforge._onnx.check.ir_version import needed_ir_version
 from opforge._onnx.known import UNKNOWN, Known
-from opforge._onnx.moves import CannotMove, moved_function
+from opforge._onnx.moving.moves import CannotMove, moved_function
 from opforge._onnx.structure import all_nodes, domain_name, imports_of
 from opforge._onnx.walk import Walker
 from opforge._readers.onnx.installed import installed_catalog

@@ -14,15 +14,16 @@ import onnx
 from opforge import model as m
 from opforge._base.limits import NESTING
 from opforge._base.phrases import code
-from opforge._onnx import nodes, settings
+from opforge._onnx import settings
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Subgraph, Values, fitted
+from opforge._onnx.inference import nodes
+from opforge._onnx.inference.shapes import Mismatch
 from opforge._onnx.interfaces import Findings, Interface
 from opforge._onnx.known import UNKNOWN, Known, common_shape
 from opforge._onnx.problems import Problem
 from opforge._onnx.scopes import Scope
 from opforge._onnx.settings import Attributes
-from opforge._onnx.shapes import Mismatch
 from opforge._onnx.subgraphs import branch_taken, passed_to
 
 # Past this, and past NESTING calls deep, a function is walked once more with nothing known.

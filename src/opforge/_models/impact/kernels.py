@@ -12,9 +12,9 @@ from opforge._diff.matching import match_parameters
 from opforge._models.impact.operators import target_revision
 from opforge._onnx import structure
 from opforge._onnx.calls import Call
+from opforge._onnx.inference.shapes import installed_schema
+from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.settings import given_by
-from opforge._onnx.shapes import installed_schema
-from opforge._onnx.standard_bodies import body_opsets, standard_body
 from opforge._onnx.value_types import admits
 from opforge._onnx.walk import Walker
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._diff.changes import Change
 from opforge._onnx.calls import Call
-from opforge._onnx.effects import holds_only_default
-from opforge._onnx.obstacles import Obstacle, changes_between, doubtful_steps, obstacles
+from opforge._onnx.moving.effects import holds_only_default
+from opforge._onnx.moving.obstacles import Obstacle, changes_between, doubtful_steps, obstacles
 from opforge._onnx.structure import Path
 
 

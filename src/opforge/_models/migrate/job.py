@@ -16,7 +16,7 @@ from opforge._models.migrate.comments import Anchors
 from opforge._models.migrate.moving import move_in_place
 from opforge._models.migrate.verdict import Verdict
 from opforge._onnx import structure as s
-from opforge._onnx.migration import CannotMigrate, Rewritten, Stuck
+from opforge._onnx.moving.migration import CannotMigrate, Rewritten, Stuck
 from opforge._onnx.reading import ModelFile
 from opforge._readers.standard import load_standard
 

@@ -12,7 +12,7 @@ from opforge._base.phrases import code
 from opforge._catalog.selection import left_out_opsets, target_opsets
 from opforge._models.convert_weights import Weights
 from opforge._onnx import structure as s
-from opforge._onnx.migration import CannotMigrate, Rewritten, Stuck, migrate_model
+from opforge._onnx.moving.migration import CannotMigrate, Rewritten, Stuck, migrate_model
 from opforge._onnx.reading import ModelFile
 from opforge._onnx.tensors import MOST_INTEGERS
 from opforge._readers.standard import load_standard

@@ -21,8 +21,8 @@ from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.calls import Call
 from opforge._onnx.check.model import walked_problems
-from opforge._onnx.moves import CannotMove, moved_function
-from opforge._onnx.obstacles import changes_between, obstacles
+from opforge._onnx.moving.moves import CannotMove, moved_function
+from opforge._onnx.moving.obstacles import changes_between, obstacles
 from opforge._onnx.problems import Problem
 from opforge._onnx.walk import Walker
 

@@ -10,13 +10,13 @@ from opforge import model as m
 from opforge._base.phrases import code, counted, listed
 from opforge._catalog.parameters import element_dtype, parameter_at, shared_variable
 from opforge._catalog.wording import noun, type_text, types_text, value_text
-from opforge._onnx import binding
 from opforge._onnx.attributes import attribute_proto
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.check.model import walked_problems
+from opforge._onnx.inference import binding
+from opforge._onnx.inference.stated_shapes import LEADING, stated_shapes
 from opforge._onnx.known import ABSENT, UNKNOWN, Known, Shape, shape_text, shapes_differ
 from opforge._onnx.problems import Problem
-from opforge._onnx.stated_shapes import LEADING, stated_shapes
 from opforge._onnx.structure import imports_of
 from opforge._onnx.value_types import admits, comparable
 from opforge._onnx.walk import Walker

@@ -9,8 +9,8 @@ from opforge import model as m
 from opforge._base.phrases import code, counted, span
 from opforge._catalog.parameters import slot_range
 from opforge._catalog.wording import noun, type_text, types_text
-from opforge._onnx.binding import output_types
 from opforge._onnx.calls import Call, Slot, Values, slots
+from opforge._onnx.inference.binding import output_types
 from opforge._onnx.problems import Problem
 from opforge._onnx.value_types import OMITTED, admits
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import onnx
 
 from opforge._catalog.onnx_names import type_from_onnx
-from opforge._onnx import nodes
 from opforge._onnx.calls import Call, Subgraph, Values, fitted
+from opforge._onnx.inference import nodes
+from opforge._onnx.inference.resizing import Form
+from opforge._onnx.inference.shapes import node_of
 from opforge._onnx.known import Known, refined, to_type_proto
 from opforge._onnx.problems import Problem
-from opforge._onnx.resizing import Form
-from opforge._onnx.shapes import node_of
 from opforge._onnx.tensors import to_tensor
 from opforge._onnx.value_types import OMITTED, comparable
 from opforge._onnx.walk import Walker

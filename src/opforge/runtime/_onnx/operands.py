@@ -10,7 +10,7 @@ from opforge import model as m
 from opforge._catalog.parameters import element_dtype, shared_variable
 from opforge._catalog.type_variables import Origins
 from opforge._catalog.wording import types_text
-from opforge._onnx.binding import stated_type
+from opforge._onnx.inference.binding import stated_type
 from opforge._onnx.known import ABSENT
 from opforge._onnx.value_types import comparable, nearest
 from opforge.runtime._onnx import literals

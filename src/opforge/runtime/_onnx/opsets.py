@@ -11,7 +11,7 @@ from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check.ir_version import needed_ir_version
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.known import Known, common_shape
-from opforge._onnx.moves import move
+from opforge._onnx.moving.moves import move
 from opforge._onnx.value_types import OMITTED
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._onnx.definitions import Definition, definition_of, standard

@@ -11,10 +11,10 @@ import onnx
 import onnx_ir as ir
 
 from opforge import model as m
+from opforge._onnx.inference.wire_types import to_wire
 from opforge._onnx.known import Known
 from opforge._onnx.tensors import MOST_INTEGERS
 from opforge._onnx.value_types import tensor_type
-from opforge._onnx.wire_types import to_wire
 from opforge.runtime._onnx import attributes
 from opforge.runtime._onnx.library import Library
 from opforge.runtime._onnx.opsets import Key

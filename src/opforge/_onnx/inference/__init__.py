@@ -1,0 +1,1 @@
+"""What follows from one node: the types, shapes and small constants of its results."""

@@ -1,0 +1,128 @@
+"""The shapes of Reshape, Expand and ConstantOfShape, whose shape input may hold named sizes.
+
+onnx's inference of a single node takes that input only where every size is a number.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+
+from opforge import model as m
+from opforge._onnx.calls import Call
+from opforge._onnx.inference.shapes import Mismatch
+from opforge._onnx.known import Known, Shape, Size, factors, shape_text
+from opforge._onnx.tensors import MOST_INTEGERS
+
+
+def computed_shape(call: Call) -> Shape | None:
+    """The shape of the result, for an operator that takes it as an input. Raises Mismatch."""
+    if call.domain != m.DEFAULT_DOMAIN:
+        return None
+    if (rule := _SHAPED_BY_INPUT.get(call.name)) is None:
+        return _SHAPED_BY_BOUNDS[call.name](call) if call.name in _SHAPED_BY_BOUNDS else None
+    position, shape_from = rule
+    wanted = _as_shape(call.inputs[position]) if position < len(call.inputs) else None
+    return None if wanted is None else shape_from(call, wanted)
+
+
+def _as_shape(known: Known) -> Shape | None:
+    if known.rank is not None and known.rank > 1:
+        raise Mismatch(f"a shape is a list of sizes, not a tensor of rank {known.rank}")
+    if known.rank != 1 or known.count is None or known.count > MOST_INTEGERS:
+        return None
+    items = known.items or (None,) * known.count
+    return tuple(None if isinstance(item, float) else item for item in items)
+
+
+def _reshaped(call: Call, wanted: Shape) -> Shape:
+    source = call.inputs[0].shape
+    if wanted.count(-1) > 1 or any(isinstance(size, int) and size < -1 for size in wanted):
+        raise Mismatch(
+            f"the shape {shape_text(wanted)} may have one -1, and no other negative size"
+        )
+    sizes, keeps_zero = list(wanted), call.integers("allowzero")
+    for axis, size in enumerate(wanted):
+        if size != 0 or (keeps_zero and keeps_zero[0]):
+            continue
+        if keeps_zero is not None and source is not None and axis >= len(source):
+            raise Mismatch(f"the 0 in {shape_text(wanted)} copies an axis that the data lacks")
+        sizes[axis] = None if keeps_zero is None or source is None else source[axis]
+    rest = None
+    if source is not None:
+        # An axis that is copied counts the same on both sides, even if its size is unknown.
+        copied = {a for a, size in enumerate(wanted) if size == 0 and keeps_zero in ([], [0])}
+        before = [size for axis, size in enumerate(source) if size or axis not in copied]
+        after = [s for axis, s in enumerate(sizes) if s != -1 and (s or axis not in copied)]
+        rest = _left_over(before, after, wanted, source)
+    return tuple(rest if size == -1 else size for size in sizes)
+
+
+def _left_over(before: list[Size], after: list[Size], wanted: Shape, source: Shape) -> Size:
+    """The size that a -1 stands for. Named sizes on both sides cancel out."""
+    if None in before or None in after or (0 in source and 0 in wanted):
+        return None
+    before, after = (
+        [factor for size in sizes for factor in factors(size)] for sizes in (before, after)
+    )
+    names = Counter(size for size in before if isinstance(size, str))
+    names.subtract(size for size in after if isinstance(size, str))
+    had, has = (math.prod(s for s in sizes if isinstance(s, int)) for sizes in (before, after))
+    if any(names.values()):
+        spare = list(names.elements())
+        return spare[0] if len(spare) == 1 and had == has and not -names else None
+    if (has and had % has) if -1 in wanted else had != has:
+        raise Mismatch(
+            f"the elements of {shape_text(source)} do not fill the shape {shape_text(wanted)}"
+        )
+    return had // has if has and had < 2**63 else None
+
+
+def _expanded(call: Call, wanted: Shape) -> Shape | None:
+    source = call.inputs[0].shape
+    return None if source is None else broadcast(source, _filled(call, wanted))
+
+
+def _filled(call: Call, wanted: Shape) -> Shape:
+    if any(isinstance(size, int) and size < 0 for size in wanted):
+        raise Mismatch(f"the shape {shape_text(wanted)} has a negative size")
+    return wanted
+
+
+def broadcast(first: Shape, second: Shape) -> Shape:
+    rank = max(len(first), len(second))
+    sizes: list[Size] = []
+    for a, b in zip(*((1,) * (rank - len(s)) + s for s in (first, second)), strict=True):
+        numbers = {size for size in (a, b) if isinstance(size, int) and size != 1}
+        if len(numbers) > 1:
+            raise Mismatch(f"{shape_text(first)} and {shape_text(second)} do not broadcast")
+        sizes.append(numbers.pop() if numbers else b if a == 1 else a if b in (1, a) else None)
+    return tuple(sizes)
+
+
+def _sliced(call: Call) -> Shape | None:
+    """Where a bound is not a number, onnx forgets the sizes of the other axes too."""
+    shape, axes = call.inputs[0].shape, call.integers("axes")
+    if shape is None or not axes:
+        return None
+    if all(call.integers(name) is not None for name in ("starts", "ends", "steps")):
+        return None
+    if not all(-len(shape) <= axis < len(shape) for axis in axes):
+        return None
+    cut = {axis % len(shape) for axis in axes}
+    return tuple(None if axis in cut else size for axis, size in enumerate(shape))
+
+
+def _counted(call: Call) -> Shape | None:
+    """Counting from 0 up to a named size gives that many."""
+    limit = call.known("limit")
+    is_named = limit.shape == () and limit.items and isinstance(limit.items[0], str)
+    is_plain = call.integers("start") == [0] and call.integers("delta") == [1]
+    return _as_shape(Known(limit.type, (1,), limit.items)) if is_named and is_plain else None
+
+
+_SHAPED_BY_INPUT: dict[str, tuple[int, Callable[[Call, Shape], Shape | None]]] = {
+    "ConstantOfShape": (0, _filled),
+    "Expand": (1, _expanded),
+    "Reshape": (1, _reshaped),
+}
+_SHAPED_BY_BOUNDS: dict[str, Callable[[Call], Shape | None]] = {"Range": _counted, "Slice": _sliced}

@@ -1,0 +1,1 @@
+"""Moving nodes, bodies and whole models to other opsets."""

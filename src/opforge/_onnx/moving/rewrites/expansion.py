@@ -1,0 +1,114 @@
+"""Replaces a node by the function body that defines its operator."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import onnx
+
+from opforge._onnx import settings
+from opforge._onnx import structure as s
+from opforge._onnx.bodies import UnusableBody, own_function
+from opforge._onnx.calls import Subgraph, fitted
+from opforge._onnx.inference.shapes import schema_of
+from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
+from opforge._onnx.known import Known, from_type_proto, refined, to_type_proto
+from opforge._onnx.moving.rewrites.draft import Draft
+from opforge._onnx.moving.rewrites.fragment import Unmovable
+from opforge._onnx.subgraphs import passed_to
+
+
+def body_of(node: Draft) -> onnx.FunctionProto | None:
+    call = node.call()
+    if schema := schema_of(call):
+        opsets = sorted(body_opsets(schema), key=lambda opset: abs(opset - node.target))
+        return standard_body(call, schema, opsets[0]) if opsets else None
+    try:
+        return own_function(node.revision)
+    except UnusableBody:
+        return None
+
+
+def expand(node: Draft, body: onnx.FunctionProto) -> None:
+    given = node.input_list()
+    names = {name: given[i] if i < len(given) else "" for i, name in enumerate(body.input)}
+    arguments = settings.with_defaults(body, node.attributes)
+    _Body(s.imports_of(body), arguments).add_nodes(node, body.node, names)
+    if any(
+        name and result not in names
+        for name, result in zip(node.outputs, body.output, strict=False)
+    ):
+        raise Unmovable("Its function body does not give all of its outputs")
+    node.replace(*(names.get(name, "") for name in body.output))
+
+
+def finished(node: Draft, outputs: Iterable[str]) -> list[str]:
+    """A value of its own for each output, which a node of the same block gives."""
+    fragment, names = node.fragment, []
+    produced = {name for proto in fragment.nodes for name in proto.output}
+    for output in map(fragment.resolved, outputs):
+        name = output
+        if output and (output not in produced or output in names):
+            name = fragment.value("Identity", fragment.known(output))
+            copy = node.new("Identity", [output], [name], {}, opset=s.USUAL_OPSET)
+            copy.is_needed = True
+            node.add(copy)
+            name = fragment.resolved(name)
+        names.append(name)
+    return names
+
+
+class _Body:
+    def __init__(self, opsets: Mapping[str, int], arguments: settings.Attributes) -> None:
+        self._opsets, self._arguments = opsets, arguments
+
+    def add_nodes(
+        self, host: Draft, nodes: Iterable[onnx.NodeProto], names: dict[str, str]
+    ) -> None:
+        """`names` has the value for each name in scope. Any other is one of the model's own."""
+        for proto in nodes:
+            domain = s.domain_name(proto.domain)
+            inputs = [names.get(name, name) for name in proto.input]
+            outputs = [name and host.fragment.value(name) for name in proto.output]
+            attributes = {
+                a.name: self._arguments.get(a.ref_attr_name) if a.ref_attr_name else a
+                for a in proto.attribute
+            }
+            opset = self._opsets.get(domain, host.opset)
+            draft = host.new(proto.op_type, inputs, outputs, attributes, opset, domain)
+            draft.is_from_body = True
+            for _, name, graph in s.subgraphs_of(proto):
+                self._subgraph(draft, name, graph, dict(names))
+            host.add(draft)
+            names |= zip(proto.output, outputs, strict=True)
+
+    def _subgraph(
+        self, owner: Draft, attribute: str, graph: onnx.GraphProto, names: dict[str, str]
+    ) -> None:
+        host = replace(owner, fragment=owner.fragment.subgraph())
+        fragment, moved = host.fragment, onnx.GraphProto(name=graph.name)
+        # A carried value may change its shape from round to round.
+        passed = [
+            entry.known if entry.carried_by is None else Known(entry.known.type)
+            for entry in passed_to(owner.call(), attribute)
+        ]
+        for entry, known in zip(graph.input, fitted(passed, len(graph.input)), strict=True):
+            known = refined(known, from_type_proto(entry.type))
+            names[entry.name] = fragment.value(entry.name, known)
+            moved.input.append(_declared(host, entry, names[entry.name]))
+        for tensor in graph.initializer:
+            names[tensor.name] = fragment.constant(tensor, tensor.name)
+        self.add_nodes(host, graph.node, names)
+        outputs = finished(host, (names.get(entry.name, entry.name) for entry in graph.output))
+        moved.node.extend(fragment.leading_to(outputs))
+        moved.output.extend(
+            _declared(host, *pair) for pair in zip(graph.output, outputs, strict=True)
+        )
+        owner.set(**{attribute: moved})
+        inputs = tuple(fragment.known(entry.name) for entry in moved.input)
+        owner.subgraphs[attribute] = Subgraph(inputs, tuple(map(fragment.known, outputs)))
+
+
+def _declared(host: Draft, entry: onnx.ValueInfoProto, name: str) -> onnx.ValueInfoProto:
+    known = Known(host.fragment.known(name).type)
+    stated = entry.type if entry.HasField("type") else to_type_proto(known) if known.type else None
+    return onnx.ValueInfoProto(name=name, type=stated)
