@@ -13,6 +13,7 @@ from opforge._onnx.calls import Call
 from opforge._onnx.inference import nodes
 from opforge._onnx.moving.effects import holds_only_default
 from opforge._onnx.moving.obstacles import Obstacle, obstacles
+from opforge._onnx.moving.rewrites import patterns  # noqa: F401 (they register themselves)
 from opforge._onnx.moving.rewrites.casts import cast_around
 from opforge._onnx.moving.rewrites.derived import carry_over
 from opforge._onnx.moving.rewrites.draft import Draft, by_parameter
