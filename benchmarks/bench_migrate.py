@@ -6,7 +6,7 @@ from pathlib import Path
 
 import onnx
 
-from benchmarks.measure import Figure, opforge_cost, process_cost
+from benchmarks.measure import Figure, opforge_cost, process_cost, with_cache
 from tests import support
 
 CONVERT = """
@@ -19,15 +19,17 @@ def run():
     model = support.minilm()
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "ours.onnx"), Path(folder, "theirs.onnx")
+        command = "migrate", model, outputs[0], "--to", 21, "--no-verify"
         rounds = [
             (
-                opforge_cost("migrate", model, outputs[0], "--to", 21, "--no-verify"),
+                opforge_cost(*command),
+                opforge_cost(*command, env=with_cache(folder)),
                 process_cost(sys.executable, "-c", CONVERT, model, outputs[1]),
             )
             for _ in range(5)
         ]
         before, *after = (len(onnx.load(path).graph.node) for path in (model, *outputs))
-    ours, theirs = (min(costs) for costs in zip(*rounds, strict=True))
+    ours, warm, theirs = (min(costs) for costs in zip(*rounds, strict=True))
     yield Figure(
         "`migrate` of MiniLM from opset 11 to 21, unverified, against onnx's converter",
         ours.cpu / theirs.cpu,
@@ -36,7 +38,14 @@ def run():
         detail=f"{ours.cpu:.2f} s against {theirs.cpu:.2f} s",
     )
     yield Figure(
-        "Its peak memory, against the same",
+        "The same, with a warm cache",
+        warm.cpu / theirs.cpu,
+        "×",
+        at_most=1,
+        detail=f"{warm.cpu:.2f} s against {theirs.cpu:.2f} s",
+    )
+    yield Figure(
+        "Its peak memory, against the converter",
         ours.megabytes / theirs.megabytes,
         "×",
         at_most=1,

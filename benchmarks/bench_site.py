@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import Figure, opforge_cost, process_cost
+from benchmarks.measure import Figure, opforge_cost, process_cost, with_cache
 from tests.support import SHARED, chromium
 
 ONNX_EXTENSION = SHARED / "seeds" / "000_a83408748a3f4902.txt"
@@ -21,8 +21,8 @@ def best(measure, repeat=3):
     return min(costs)
 
 
-def site(*sources):
-    return best(lambda out: opforge_cost("build", *sources, "-t", "site", "-o", out))
+def site(*sources, **options):
+    return best(lambda out: opforge_cost("build", *sources, "-t", "site", "-o", out, **options))
 
 
 def their_markdown(folder):
@@ -88,12 +88,10 @@ def run():
     if not ONNX_EXTENSION.exists():
         print(f"{SHARED} is absent, so the comparisons are left out.", file=sys.stderr)
         return
-    yield ratio(
-        "ONNX site, with drawings ÷ the Markdown step of ONNX's extension",
-        onnx,
-        best(their_markdown),
-        1,
-    )
+    theirs = best(their_markdown)
+    yield ratio("ONNX site, with drawings ÷ the Markdown step of ONNX's extension", onnx, theirs, 1)
+    with tempfile.TemporaryDirectory() as folder:
+        yield ratio("The same, with a warm cache", site("onnx", env=with_cache(folder)), theirs, 1)
     tensorflow = TENSORFLOW / "ops-2.21.pbtxt", "--api-def", TENSORFLOW / "base_api"
     yield ratio("TensorFlow 2.21 site ÷ ONNX site", site(*tensorflow), onnx, 2)
     search = search_milliseconds(*tensorflow, "--hidden")

@@ -4,6 +4,7 @@ A benchmark is a module `bench_<topic>.py` of this folder whose `run()` yields F
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -57,3 +58,8 @@ def process_cost(*command, ok=(0,), **options) -> Cost:
 
 def opforge_cost(*arguments, **options) -> Cost:
     return process_cost(sys.executable, "-m", "opforge", *arguments, **options)
+
+
+def with_cache(folder) -> dict[str, str]:
+    """An environment in which opforge keeps its cache in this folder. The first run warms it."""
+    return os.environ | {"OPFORGE_NO_CACHE": "", "OPFORGE_CACHE_DIR": f"{folder}/cache"}
