@@ -81,8 +81,9 @@ def nodes(scanner: Scanner, tag: i64, owner: Path, proto: Any) -> None:
         except Mistake as mistake:
             scanner.failures[start] = mistake
             undo(scanner, start, size, depth)
-            resume: int = recovery.after_node(scanner.text, start)
+            resume: int = -1 if mistake.ends_the_nodes else recovery.after_node(scanner.text, start)
             if resume < 0 and proto is None:
+                mistake.ends_the_nodes = True
                 raise
             skip(scanner, mistake, start, resume, path)
         scanner.flush_if_large(proto)

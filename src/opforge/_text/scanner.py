@@ -34,6 +34,8 @@ class Mistake(Exception):
         self.offset = offset
         self.message = message
         self.hint = hint
+        # Set once a subgraph has found no node after it, so the graphs around it need not search.
+        self.ends_the_nodes = False
 
 
 class Stop(Exception):
