@@ -53,6 +53,7 @@ def either(then, condition="c", before=""):
         (text("y = ^Gemm <transB = 1> (a, b)"), "3 and 5"),
         (text("y = ^Gemm <transB = 1> (a, a, b)"), "`C` does not broadcast to [2, 2]"),
         (text("y = ^Softmax <axis = 2> (a)"), "an axis is from -2 to 1"),
+        (text("y = ^Transpose <perm = [1, 0]> (x)"), "lists 2 axes, but `data` has the rank 3"),
         (text(ints("k", 0, -3) + "y = ^ReduceSum(a, k)"), "`axes` is -3"),
         (text(ints("k", 4, 2) + "y = ^Reshape(a, k)"), "[2, 3] do not fill the shape [4, 2]"),
         (text(ints("k", 4, -1) + "y = ^Reshape(a, k)"), "do not fill"),

@@ -10,7 +10,12 @@ from opforge import model as m
 from opforge._diff.changes import Change
 from opforge._onnx.calls import Call
 from opforge._onnx.moving.effects import holds_only_default
-from opforge._onnx.moving.obstacles import Obstacle, changes_between, doubtful_steps, obstacles
+from opforge._onnx.moving.node_changes import (
+    NodeChange,
+    changes_affecting,
+    changes_between,
+    doubtful_steps,
+)
 from opforge._onnx.structure import Path
 
 
@@ -76,7 +81,7 @@ def _consequences(
     found: Change, calls: list[Call], target: m.Revision | None
 ) -> Iterator[Consequence]:
     """Nodes that only spell out the default of a removed attribute are told apart."""
-    touched = [(call, hit) for call in calls for hit in obstacles(call, [found], target)]
+    touched = [(call, hit) for call in calls for hit in changes_affecting(call, [found], target)]
     plain = [(call, hit) for call, hit in touched if holds_only_default(found, call)]
     others = [(call, hit) for call, hit in touched if not holds_only_default(found, call)]
     if others or not plain:
@@ -86,6 +91,6 @@ def _consequences(
         yield _consequence(replace(found, message=message), plain)
 
 
-def _consequence(found: Change, touched: list[tuple[Call, Obstacle]]) -> Consequence:
+def _consequence(found: Change, touched: list[tuple[Call, NodeChange]]) -> Consequence:
     nodes = dict.fromkeys(path for call, _ in touched for path in call.nodes)
     return Consequence(found, tuple(nodes), certain=any(hit.certain for _, hit in touched))

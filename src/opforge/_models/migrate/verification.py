@@ -22,7 +22,7 @@ from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.calls import Call
 from opforge._onnx.check.model import walked_problems
 from opforge._onnx.moving.moves import CannotMove, moved_function
-from opforge._onnx.moving.obstacles import changes_between, obstacles
+from opforge._onnx.moving.node_changes import changes_affecting, changes_between
 from opforge._onnx.problems import Problem
 from opforge._onnx.walk import Walker
 
@@ -128,7 +128,7 @@ def _is_misread(call: Call) -> bool:
     if not any(r.meaning_changes for r in call.operator.revisions if r.since > call.revision.since):
         return False
     latest = call.operator.latest
-    found = obstacles(call, changes_between(call.operator, call.revision, latest), latest)
+    found = changes_affecting(call, changes_between(call.operator, call.revision, latest), latest)
     return any(c.meaning and c.meaning.name not in _READ_RIGHTLY for c, _ in found)
 
 

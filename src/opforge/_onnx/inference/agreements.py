@@ -227,6 +227,12 @@ def _attention(call: Call) -> None:
     _require_equal(_size(call, "K", -2), _size(call, "V", -2), "`K` has {} positions, but `V` {}")
 
 
+def _transpose(call: Call) -> None:
+    if order := call.integers("perm"):
+        message = "`perm` lists {} axes, but `data` has the rank {}"
+        _require_equal(len(order), call.known("data").rank, message)
+
+
 def _fill_value(call: Call) -> None:
     if value := call.value("value"):
         _require_equal(math.prod(value.t.dims), 1, "`value` has {} elements, not one")
@@ -257,4 +263,5 @@ _AGREEMENTS: dict[str, _Rule] = {
     "ScatterND": _scatter_nd,
     "SpaceToDepth": _blocks("input", 1, 2, 3),
     "Split": _split,
+    "Transpose": _transpose,
 }

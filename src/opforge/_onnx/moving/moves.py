@@ -11,7 +11,7 @@ from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.known import UNKNOWN
-from opforge._onnx.moving.obstacles import changes_between, obstacles
+from opforge._onnx.moving.node_changes import changes_affecting, changes_between
 from opforge._onnx.moving.rewrites.driver import rewritten
 from opforge._onnx.moving.rewrites.fragment import Destination, Rewrite, Unmovable
 from opforge._onnx.moving.rewrites.splicing import Usage, splice
@@ -39,14 +39,15 @@ def move(
 
     A rewrite is made of other operators, so it takes a `destination`; without one, it is a refusal.
     `unused` are the positions of outputs that nothing reads. `surely_set` are attributes that are
-    left to a function's caller, and have a value in every call. See `obstacles` for `trust_types`.
+    left to a function's caller, and have a value in every call. `trust_types` is as in
+    `changes_affecting`.
     """
     if call.operator is None or call.revision is None or call.function is not None:
         return None
     target = call.operator.at(opset)
     compare = destination.changes if destination else changes_between
     changes = compare(call.operator, call.revision, target)
-    found = obstacles(call, changes, target, trust_types=trust_types)
+    found = changes_affecting(call, changes, target, trust_types=trust_types)
     if not found:
         return None
     if destination is None:

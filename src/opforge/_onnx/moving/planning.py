@@ -13,7 +13,7 @@ from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.known import UNKNOWN, Known, common_shape
 from opforge._onnx.moving.moves import Refusal, as_written, move, surely_set_by
-from opforge._onnx.moving.obstacles import doubtful_steps
+from opforge._onnx.moving.node_changes import doubtful_steps
 from opforge._onnx.moving.rewrites.fragment import Destination, Rewrite
 from opforge._onnx.moving.rewrites.splicing import Usage
 

@@ -12,7 +12,7 @@ from opforge._diff.matching import Matching, match_parameters
 from opforge._diff.steps import renames_between
 from opforge._onnx.attributes import attribute_proto
 from opforge._onnx.moving.effects import holds_only_default
-from opforge._onnx.moving.obstacles import Obstacle
+from opforge._onnx.moving.node_changes import NodeChange
 from opforge._onnx.moving.rewrites.draft import Draft, numbers_in
 from opforge._onnx.moving.rewrites.fragment import Unmovable
 
@@ -30,7 +30,7 @@ _HELD_BY: dict[int, tuple[str, str]] = {
 _NEEDS_ITS_DEFAULT = ("default-changed", "default-removed", "attribute-now-required")
 
 
-def carry_over(node: Draft, new: m.Revision, found: Sequence[Obstacle]) -> None:
+def carry_over(node: Draft, new: m.Revision, found: Sequence[NodeChange]) -> None:
     """Makes the node one of the neighbouring revision. `found` is what still stands in its way."""
     old, call = node.revision, node.call()
     renames = renames_between(old, new, ())

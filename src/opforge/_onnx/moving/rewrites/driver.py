@@ -12,7 +12,7 @@ from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.inference import nodes
 from opforge._onnx.moving.effects import holds_only_default
-from opforge._onnx.moving.obstacles import Obstacle, obstacles
+from opforge._onnx.moving.node_changes import NodeChange, changes_affecting
 from opforge._onnx.moving.rewrites import patterns  # noqa: F401 (they register themselves)
 from opforge._onnx.moving.rewrites.casts import cast_around
 from opforge._onnx.moving.rewrites.derived import carry_over
@@ -115,7 +115,7 @@ def _lower(node: Draft) -> None:
     before.outputs = list(node.outputs)
     count, aliases = len(fragment.nodes), dict(fragment.aliases)
     try:
-        if _obstacles(node, goal):
+        if _changes_toward(node, goal):
             _by_steps(node, goal)
         if not node.is_replaced:
             _finish(node)
@@ -141,9 +141,9 @@ def _exists(revision: m.Revision | None) -> bool:
     return revision is not None and revision.lifecycle != "removed"
 
 
-def _obstacles(node: Draft, target: m.Revision | None) -> list[Obstacle]:
+def _changes_toward(node: Draft, target: m.Revision | None) -> list[NodeChange]:
     changes = node.fragment.destination.changes(node.operator, node.revision, target)
-    return obstacles(node.call(), changes, target, trust_types=True) if changes else []
+    return changes_affecting(node.call(), changes, target, trust_types=True) if changes else []
 
 
 def _by_steps(node: Draft, goal: m.Revision | None) -> None:
@@ -156,12 +156,12 @@ def _by_steps(node: Draft, goal: m.Revision | None) -> None:
             _apply(rule, node)
         else:
             raise Unmovable(
-                _obstacles(node, revisions[place] if place >= 0 else None)[0].change.message
+                _changes_toward(node, revisions[place] if place >= 0 else None)[0].change.message
             )
 
 
 def _step(node: Draft, new: m.Revision) -> None:
-    found, call = _obstacles(node, new), node.call()
+    found, call = _changes_toward(node, new), node.call()
     version, is_up = max(new.since, node.revision.since), new.since > node.revision.since
     rules = []
     for change, _ in found:
@@ -182,7 +182,7 @@ def _step(node: Draft, new: m.Revision) -> None:
         _apply(rule, node)
         if node.is_replaced:
             return
-    carry_over(node, new, _obstacles(node, new) if rules else found)
+    carry_over(node, new, _changes_toward(node, new) if rules else found)
     if any(change.rule == "types-narrowed" for change, _ in found):
         cast_around(node)
 

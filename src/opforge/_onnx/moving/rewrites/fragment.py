@@ -12,7 +12,7 @@ from opforge import model as m
 from opforge._diff.changes import Change
 from opforge._onnx import structure as s
 from opforge._onnx.known import ABSENT, UNKNOWN, Known, refined
-from opforge._onnx.moving.obstacles import changes_between
+from opforge._onnx.moving.node_changes import changes_between
 from opforge._onnx.tensors import from_tensor
 
 # Starts the names that a rewrite makes up, so that none is taken for a name of the model.

@@ -1,4 +1,4 @@
-"""What stands between a node and another revision of its operator."""
+"""Which changes between two revisions of an operator affect a given node."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from opforge._onnx.calls import Call
 from opforge._onnx.moving.effects import effect
 
 
-class Obstacle(NamedTuple):
+class NodeChange(NamedTuple):
     """A change that touches a call's nodes; `certain` unless that hangs on something unknown."""
 
     change: Change
@@ -42,9 +42,9 @@ def doubtful_steps(
     return [b.since for a, b in steps if any(c.docs_only for c in compare_revisions(a, b))]
 
 
-def obstacles(
+def changes_affecting(
     call: Call, changes: Iterable[Change], target: m.Revision | None, *, trust_types: bool = False
-) -> list[Obstacle]:
+) -> list[NodeChange]:
     """With `trust_types`, a type that is unknown is taken to be one that the target has.
 
     If it is not, a runtime refuses the node, so no result is wrong.
@@ -54,5 +54,5 @@ def obstacles(
         verdict = effect(entry, call, target)
         is_trusted = trust_types and entry.rule.startswith("types-")
         if verdict == "yes" or (verdict == "maybe" and not is_trusted):
-            found.append(Obstacle(entry, verdict == "yes"))
+            found.append(NodeChange(entry, verdict == "yes"))
     return found
