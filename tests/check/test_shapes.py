@@ -88,6 +88,28 @@ def either(then, condition="c", before=""):
             "g (float[5,1,3] x, float[1,8,2] w) => () { y = ^LSTM <hidden_size = 2> (x, w, w) }",
             "`W` must have the shape [1, 8, 3]",
         ),
+        (
+            "g (float[5,3,2] x, float[1,2,2] w) => () "
+            '{ y = ^RNN <hidden_size = 2> (x, w, w, "", "", w) }',
+            "`initial_h` must have the shape [1, 3, 2]",
+        ),
+        (
+            "g (float[2,3] x, float[3] s, uint8[2] z) => () { y = ^QuantizeLinear(x, s, z) }",
+            "`y_zero_point` has 2 values, but `y_scale` has 3",
+        ),
+        (
+            "g (float[1,3,2,4] q, float[1,2,2,4] k) => () { y = ^Attention(q, k, k) }",
+            "cannot share",
+        ),
+        (
+            "g (float[1,1,2,4] x, float[1,2,2] c, float[1,3,2] s) => () "
+            "{ y = ^RotaryEmbedding(x, c, s) }",
+            "`sin_cache` must have the shape [1, 2, 2]",
+        ),
+        (
+            'g (float[1,1,2,2] x, float[2] s) => () { y = ^Resize(x, "", s) }',
+            "2 values, for 4 axes",
+        ),
         (text("y = ^LayerNormalization(x, a)"), "`Scale` does not broadcast"),
         (text("y = ^GreaterOrEqual(a, b)", opset=12), "in its body"),
         ("g (float[1,3,8] x, float[2,4,3] w) => () { y = ^Conv(x, w) }", "has 3 channels"),

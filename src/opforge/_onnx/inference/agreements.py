@@ -181,6 +181,11 @@ def _recurrent(gates: int, activations: int) -> _Rule:
         _require_shape(call, "W", (directions, rows, _size(call, "X", 2)))
         _require_shape(call, "R", (directions, rows, hidden[0]))
         _require_shape(call, "B", (directions, 2 * rows))
+        if (layout := call.integers("layout")) is not None:
+            batch = _size(call, "X", 0 if any(layout) else 1)
+            outer = (batch, directions) if any(layout) else (directions, batch)
+            for state in ("initial_h", "initial_c"):
+                _require_shape(call, state, (*outer, hidden[0]))
         given = call.value("activations")
         # The default of RNN lists two, and runtimes take that for either direction.
         if given and given.strings and len(given.strings) < directions * activations:
@@ -190,9 +195,11 @@ def _recurrent(gates: int, activations: int) -> _Rule:
     return rule
 
 
-def _per_axis(scale: str) -> _Rule:
+def _quantization(scale: str, zero_point: str) -> _Rule:
     def rule(call: Call) -> None:
         axes, known = call.integers("axis"), call.known(scale)
+        message = f"{code(zero_point)} has {{}} values, but {code(scale)} has {{}}"
+        _require_equal(call.known(zero_point).count, known.count, message)
         if (
             axes
             and known.rank == 1
@@ -224,7 +231,22 @@ def _attention(call: Call) -> None:
     if call.known("Q").rank == call.known("K").rank == 4:
         message = "the heads of `Q` have the size {}, but those of `K` {}"
         _require_equal(_size(call, "Q", 3), _size(call, "K", 3), message)
+        queries, keys = _size(call, "Q", 1), _size(call, "K", 1)
+        if queries and keys and queries % keys:
+            raise Mismatch(f"the {queries} heads of `Q` cannot share the {keys} heads of `K`")
     _require_equal(_size(call, "K", -2), _size(call, "V", -2), "`K` has {} positions, but `V` {}")
+
+
+def _rotary_embedding(call: Call) -> None:
+    _require_shape(call, "sin_cache", call.known("cos_cache").shape)
+
+
+def _resize(call: Call) -> None:
+    """onnx counts the scales only where they are constant. An empty tensor stands for none."""
+    if (axes := call.integers("axes")) is not None:
+        wanted = len(axes) or call.known("X").rank
+        message = "`scales` has {} values, for {} axes"
+        _require_equal(call.known("scales").count or None, wanted, message)
 
 
 def _transpose(call: Call) -> None:
@@ -246,7 +268,7 @@ _AGREEMENTS: dict[str, _Rule] = {
     "Clip": _single("min", "max"),
     "ConstantOfShape": _fill_value,
     "DepthToSpace": _blocks("input", 2, 1),
-    "DequantizeLinear": _per_axis("x_scale"),
+    "DequantizeLinear": _quantization("x_scale", "x_zero_point"),
     "Einsum": _einsum,
     "GRU": _recurrent(gates=3, activations=2),
     "Gather": _gather,
@@ -257,11 +279,14 @@ _AGREEMENTS: dict[str, _Rule] = {
     "LayerNormalization": _stretched("Scale", "B"),
     "Loop": _single("M", "cond"),
     "PRelu": _stretched("slope"),
-    "QuantizeLinear": _per_axis("y_scale"),
+    "QuantizeLinear": _quantization("y_scale", "y_zero_point"),
     "RMSNormalization": _stretched("scale"),
     "RNN": _recurrent(gates=1, activations=1),
+    "Resize": _resize,
+    "RotaryEmbedding": _rotary_embedding,
     "ScatterND": _scatter_nd,
     "SpaceToDepth": _blocks("input", 1, 2, 3),
     "Split": _split,
     "Transpose": _transpose,
+    "Upsample": _resize,
 }
