@@ -148,6 +148,14 @@ def test_eager_results_are_numbers_and_have_lengths(op):
         float(y)
 
 
+def test_tiling_and_padding_by_sizes_keep_what_is_known(op, g):
+    x = g.input("x", dt.float32, ["batch", "time", 4])
+    batch, time, _ = x.sizes
+    assert op.Tile(np.ones((1, 3, 4)), [batch, 2, 1]).shape == ["batch", 6, 4]
+    padded = op.Pad(x, [0, time, 0, 0, 0, 0])
+    assert (padded.shape[0], padded.shape[1].value, padded.shape[2]) == ("batch", None, 4)
+
+
 def test_sizes_go_into_lists_and_their_values_are_carried(op, g):
     x = g.input("x", dt.float32, ["batch", "time", 768])
     batch, time, width = x.sizes

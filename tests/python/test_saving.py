@@ -117,3 +117,13 @@ def test_a_graph_prints_as_onnx_text(op, g, x):
     np.testing.assert_allclose(run(text.parse_model(str(g)))[0], np.maximum(X @ W, 0), atol=1e-6)
     y @ g.initializer("huge", pytest.fail, dt.float32, [100, 10**6])
     assert len(text.parse_model(str(g)).graph.node) == 3
+
+
+@pytest.mark.parametrize("external_data", [False, True])
+def test_a_path_that_is_named_as_text_gets_text(g, x, tmp_path, external_data):
+    path = tmp_path / "model.onnxtxt"
+    g.save(path, {"y": x @ W}, external_data=external_data)
+    model = text.parse_model(path.read_text())
+    onnx.load_external_data_for_model(model, str(tmp_path))
+    assert len(list(tmp_path.iterdir())) == 1 + external_data
+    np.testing.assert_array_equal(onnx.numpy_helper.to_array(model.graph.initializer[0]), W)

@@ -1,4 +1,4 @@
-"""The shapes of Reshape, Expand and ConstantOfShape, whose shape input may hold named sizes.
+"""The shapes of Reshape, Expand and the like, which take an input that may hold named sizes.
 
 onnx's inference of a single node takes that input only where every size is a number.
 """
@@ -88,6 +88,30 @@ def _filled(call: Call, wanted: Shape) -> Shape:
     return wanted
 
 
+def _tiled(call: Call, repeats: Shape) -> Shape | None:
+    source = call.inputs[0].shape
+    if source is None or len(source) != len(repeats) or call.integers("repeats") is not None:
+        return None
+    return tuple(_product(size, count) for size, count in zip(source, repeats, strict=True))
+
+
+def _product(first: Size, second: Size) -> Size:
+    if isinstance(first, int) and isinstance(second, int):
+        return first * second if 0 <= first * second < 2**63 else None
+    return first if second == 1 else second if first == 1 else None
+
+
+def _padded(call: Call, pads: Shape) -> Shape | None:
+    """An axis that is not padded keeps its size, whatever the others are padded by."""
+    source = call.inputs[0].shape
+    if source is None or call.integers("axes") != [] or call.integers("pads") is not None:
+        return None
+    if len(pads) != 2 * len(source):
+        return None
+    rank = len(source)
+    return tuple(size if pads[axis::rank] == (0, 0) else None for axis, size in enumerate(source))
+
+
 def broadcast(first: Shape, second: Shape) -> Shape:
     rank = max(len(first), len(second))
     sizes: list[Size] = []
@@ -123,6 +147,8 @@ def _counted(call: Call) -> Shape | None:
 _SHAPED_BY_INPUT: dict[str, tuple[int, Callable[[Call, Shape], Shape | None]]] = {
     "ConstantOfShape": (0, _filled),
     "Expand": (1, _expanded),
+    "Pad": (1, _padded),
     "Reshape": (1, _reshaped),
+    "Tile": (1, _tiled),
 }
 _SHAPED_BY_BOUNDS: dict[str, Callable[[Call], Shape | None]] = {"Range": _counted, "Slice": _sliced}
