@@ -19,7 +19,7 @@ async function start() {
     await client.start();
   } catch {
     vscode.window.showErrorMessage(
-      `"${server.command} lsp" did not start. Install opforge[lsp] with pip, or set opforge.path.`,
+      `"${server.command} lsp" did not start. Install opforge's lsp extra, or set opforge.path.`,
     );
   }
 }

@@ -96,4 +96,4 @@ def test_it_ends_when_the_editor_goes_away(opforge_cli):
 def test_without_the_extra_it_says_what_to_install():
     script = "import sys; sys.modules['pygls'] = None; from opforge._cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "lsp"], capture_output=True, text=True)
-    assert done.returncode == 2 and "pip install 'opforge[lsp]'" in done.stderr
+    assert done.returncode == 2 and "`lsp` extra" in done.stderr

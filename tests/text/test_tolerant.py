@@ -152,23 +152,6 @@ def test_each_thing_has_a_start_and_an_end(path, words):
     assert document.extent(path) == (document.source.location(start), document.source.location(end))
 
 
-def test_the_path_at_a_place():
-    document = parse_tolerantly(SOURCE.replace("\n", "\r\n"), "f")
-    assert document.path_at(10, 16) == ("graph", "node", 0, "op_type")
-    assert document.path_at(17, 16) == (
-        "graph",
-        "node",
-        1,
-        "attribute",
-        1,
-        "g",
-        "node",
-        0,
-        "input",
-        0,
-    )
-
-
 @must_see("refused", "read")
 def test_any_text_gives_a_document_that_agrees_with_the_strict_parse():
     dice = random.Random(0)

@@ -10,7 +10,7 @@ from tests.typescript.packages import FIXTURES, NODE_MODULES, build_package, ten
 @pytest.fixture(scope="session")
 def node():
     if not (shutil.which("node") and NODE_MODULES.is_dir()):
-        pytest.skip("Node or requirements/node/node_modules is absent; `make test` installs that")
+        pytest.skip("Node or its packages are absent; `make test-full` installs the packages")
 
 
 @pytest.fixture(scope="session")

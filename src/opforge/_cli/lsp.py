@@ -16,11 +16,11 @@ from opforge._base.diagnostics import Diagnostic, OpforgeError
 def command() -> None:
     """Run the language server for ONNX text and operator YAML, on standard input and output.
 
-    An editor starts this. It needs `pip install 'opforge[lsp]'`.
+    An editor starts this. It needs opforge's `lsp` extra.
     """
     if importlib.util.find_spec("pygls") is None:
-        message = "the language server needs pygls"
-        raise OpforgeError(Diagnostic(message, hint="run `pip install 'opforge[lsp]'`"))
+        hint = "install opforge with its `lsp` extra, or run `pip install pygls`"
+        raise OpforgeError(Diagnostic("the language server needs pygls", hint=hint))
     # Whatever a library prints must stay out of the protocol.
     responses = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

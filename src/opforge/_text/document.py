@@ -60,16 +60,6 @@ class Document:
         items = {path: span for path, span in positions.items.items() if path[-1:] != (END,)}
         return items | positions.parts | positions.details
 
-    def path_at(self, line: int, column: int) -> Path:
-        """The path of the smallest thing that holds or touches this place."""
-        offset = self.source.start_of(line) + column - 1
-        around = [
-            (end - start, -len(path), index, path)
-            for index, (path, (start, end)) in enumerate(self.extents().items())
-            if start <= offset <= end
-        ]
-        return min(around)[-1] if around else ()
-
     @property
     def gaps(self) -> list[tuple[Path, Extent]]:
         """The stretches that are left out of the proto, each with the path of its list."""
