@@ -119,6 +119,12 @@ def test_unusable_arguments(migrate, run, arrays, words, said):
     assert (done.exit_code, said in done.stderr, Path("out.onnx").exists()) == (2, True, False)
 
 
+def test_a_python_file_is_left_to_convert(migrate, run):
+    done = run("migrate", "in.onnxtxt", "out.py", "--to", 21)
+    assert (done.exit_code, Path("out.py").exists()) == (2, False)
+    assert "`opforge convert`" in done.stderr
+
+
 def save_with_external_data(path):
     source = model(18, "(float[2,3] x) => (float[?,?] y) { t = Mul(x, w)  y = ReduceMean(t, a) }")
     for name, array in (("w", np.arange(3, dtype="f4")), ("a", np.array([1]))):

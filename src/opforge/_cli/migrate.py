@@ -70,6 +70,8 @@ def command(
     with 1 when a node has no equivalent, or when the two models compute different outputs.
     """
     require_one_place(target, external_data, embed)
+    if form is None and target.lower().endswith(".py"):
+        raise click.UsageError("OUT is binary or text. Then `opforge convert` can make it Python.")
 
     from opforge._cli import migrate_report
     from opforge._models.migrate.job import Request, run
