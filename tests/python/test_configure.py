@@ -1,14 +1,20 @@
 """Where calls outside a graph run, and a team's own kernels."""
 
+import os
+from unittest import mock
+
 import onnxruntime
 import pytest
-from onnxruntime_extensions import get_library_path
 
 import opforge
 from opforge.runtime import CallError, Graph, configure
 from opforge.runtime import dtypes as dt
 from tests.python import packages
 from tests.python.running import X
+
+# Importing it sets a variable that would give every child process protobuf's slow Python form.
+with mock.patch.dict(os.environ):
+    from onnxruntime_extensions import get_library_path
 
 EXTENSIONS = """
 domain: ai.onnx.contrib
