@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from lsprotocol import types
@@ -67,6 +68,13 @@ def test_a_place_or_a_file_that_is_not_there(editor):
     assert editor.request(types.TEXT_DOCUMENT_HOVER, types.HoverParams(file.id, far)) is None
     file.close()
     assert file.hover() is None
+
+
+def test_a_malformed_request_is_answered(editor):
+    unchecked = mock.patch.object(editor.client.protocol, "get_message_type", return_value=None)
+    with unchecked, pytest.raises(JsonRpcException, match="Invalid Params"):
+        editor.request(types.TEXT_DOCUMENT_HOVER, {"position": "here"})
+    assert "Relu" in editor.open(model("y = Rel¦u(x)")).hover()
 
 
 def test_an_unsaved_file_is_served(editor):

@@ -57,6 +57,15 @@ class _Protocol(LanguageServerProtocol):
 
     _server: "Server"
 
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls would leave a malformed request unanswered, and its sender waiting."""
+        try:
+            return super().structure_message(data)
+        except JsonRpcException as error:
+            if "id" in data and "method" in data:
+                self._send_response(data["id"], error=error.to_response_error())
+            raise
+
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
         item, encoding = params.text_document, self.workspace.position_encoding or "utf-16"
