@@ -176,3 +176,13 @@ def test_a_literal_must_fit_its_type(source, cause):
 def test_a_value_that_rounds_to_zero_is_warned_of(padding):
     source = f"g () => () {{ y = C <v = {literal('float', ['1e-60'], padding)}> () }}"
     assert [warning.rule for warning in parse_document(source, "f").warnings] == ["underflow"]
+
+
+def test_integers_print_right_at_each_length_of_their_text_and_their_wire_form():
+    edges = [*(10**power for power in range(19)), *(2**power for power in range(0, 63, 7))]
+    for value in {
+        sign * (edge + step) for edge in edges for step in (-1, 0, 1) for sign in (1, -1)
+    }:
+        # A message's last few bytes are read in another way than the rest.
+        attribute = helper.make_attribute("a", [value, 0, value])
+        assert text.to_text(attribute) == f"a = [{value}, 0, {value}]"

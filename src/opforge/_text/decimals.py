@@ -3,7 +3,14 @@
 import math
 from typing import Final
 
-from librt.strings import BytesWriter, read_f32_le, read_i32_le, write_i16_le
+from librt.strings import (
+    BytesWriter,
+    read_f32_le,
+    read_i16_le,
+    read_i32_le,
+    write_i16_le,
+    write_i32_le,
+)
 from mypy_extensions import i64
 
 from opforge._text.syntax import is_digit, non_finite_text
@@ -13,6 +20,8 @@ _POWERS: Final = [float(10**exponent) for exponent in range(23)]
 _EXACT_DIGITS: Final = 15
 _LONGEST_QUICK: Final = 24
 _MANY_DIGITS: Final = 1_000_000_000_000
+# 0000, 0001 and so on to 9999, one after the other.
+_FOUR_DIGITS: Final = b"%04d" * 10_000 % tuple(range(10_000))
 
 
 def quick_double(text: str, start: i64, end: i64) -> float:
@@ -88,12 +97,15 @@ def write_integer(buffer: BytesWriter, value: int) -> None:
 def _write_digits(buffer: BytesWriter, value: i64) -> None:
     if value < 10:
         buffer.append(int(ord("0") + value))
-        return
-    if value >= 100:
-        _write_digits(buffer, value // 100)
-        value %= 100
-    # Two digits at once: 0x30 is the code of 0.
-    write_i16_le(buffer, int(0x3030 + value // 10 + (value % 10 << 8)))
+    elif value < 100:
+        write_i16_le(buffer, read_i16_le(_FOUR_DIGITS, 4 * value + 2))
+    elif value < 1000:
+        buffer.append(_FOUR_DIGITS[4 * value + 1])
+        write_i16_le(buffer, read_i16_le(_FOUR_DIGITS, 4 * value + 2))
+    else:
+        if value >= 10_000:
+            _write_digits(buffer, value // 10_000)
+        write_i32_le(buffer, read_i32_le(_FOUR_DIGITS, 4 * (value % 10_000)))
 
 
 def _write_zeros(buffer: BytesWriter, count: i64) -> None:
@@ -123,7 +135,7 @@ _DOUBT: Final = 1e-5
 
 def write_float32(buffer: BytesWriter, data: bytes, offset: i64) -> None:
     """Writes the shortest decimal that reads back as the float32 at `offset`, as orjson would."""
-    pattern: int = read_i32_le(data, offset)
+    pattern = i64(read_i32_le(data, offset))
     exponent, mantissa = pattern >> 23 & 0xFF, pattern & 0x7F_FFFF
     if exponent == 0xFF:
         buffer.write(non_finite_text(read_f32_le(data, offset)).encode())
@@ -142,7 +154,7 @@ def write_float32(buffer: BytesWriter, data: bytes, offset: i64) -> None:
         buffer.write(arrays.float32_text(abs(read_f32_le(data, offset))))
 
 
-def _write_shortest(buffer: BytesWriter, exponent: int, mantissa: int) -> bool:
+def _write_shortest(buffer: BytesWriter, exponent: i64, mantissa: i64) -> bool:
     """Drops digits while the number still lies between the midpoints to its neighbours.
 
     False where a midpoint or a tie is too close for doubles to tell.

@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from librt.strings import BytesWriter, read_i64_le, write_i16_le, write_i64_le
+from librt.strings import BytesWriter, read_i16_le, read_i64_le, write_i16_le, write_i64_le
 from mypy_extensions import i64, mypyc_attr
 
 from opforge._text.syntax import END, Path, is_digit, starts_word
@@ -96,6 +96,8 @@ class Page:
     def put(self, text: bytes) -> None:
         if len(text) == 1:
             self.buffer.append(text[0])
+        elif len(text) == 2:
+            write_i16_le(self.buffer, read_i16_le(text, 0))
         else:
             self.buffer.write(text)
 
@@ -274,7 +276,6 @@ class Page:
             first, last = read_i64_le(starts, 8 * index), read_i64_le(starts, 8 * following)
             self.newline(indent)
             copy(self.buffer, text, first - start, last - start - 1)
-
             index = following
         # The last line needs no comma.
         self.buffer.truncate(self.size() - 1)
@@ -315,7 +316,7 @@ def is_word(data: bytes, start: i64, end: i64) -> bool:
     start += 1
     while start < end:
         byte: i64 = data[start]
-        if not is_digit(byte) and not starts_word(byte):
+        if not starts_word(byte) and not is_digit(byte):
             return False
         start += 1
     return True

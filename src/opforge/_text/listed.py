@@ -7,7 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from opforge._text import protos
 from opforge._text.fields import Tensor
-from opforge._text.storage import DATA_TAGS, STORAGE, Storage, pack, unpack
+from opforge._text.storage import DATA_TAGS, Storage, pack, storage_of, unpack
 from opforge._text.wire import Message, bit, bits, message_at
 
 DATA_BITS: Final[i64] = bits(*DATA_TAGS.values())
@@ -16,7 +16,7 @@ FEW: Final = 256
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Numbers:
     """`count` numbers from `start` on, one after the other as in raw_data."""
 
@@ -99,7 +99,7 @@ def data_tag(tensor: Message) -> i64:
 
 def listed_numbers(tensor: Message, dtype: int) -> Numbers | None:
     """None where the tensor's data does not fit its dtype and shape."""
-    storage, elements = STORAGE.get(dtype), element_count(tensor)
+    storage, elements = storage_of(dtype), element_count(tensor)
     tag = data_tag(tensor)
     if storage is None or elements <= 0 or (tag != Tensor.RAW_DATA and tag != storage.tag):
         return None

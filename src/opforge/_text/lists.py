@@ -10,7 +10,7 @@ from opforge._text.syntax import Path
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Items:
     """The list that opens at the scanner's token. A loop on `next` stops before each item.
 
@@ -62,7 +62,7 @@ class Items:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Names:
     """A set of names. Most lists have only one, which then needs no set."""
 

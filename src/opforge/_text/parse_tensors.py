@@ -12,7 +12,7 @@ from opforge._text.parse_notes import Notes, apply_notes
 from opforge._text.parse_types import Shaped
 from opforge._text.scanner import QUOTED, Mistake, Scanner
 from opforge._text.source import shown
-from opforge._text.storage import DATA_FIELDS, STORAGE, Storage, pack
+from opforge._text.storage import DATA_FIELDS, STORAGE, Storage, pack, storage_of
 from opforge._text.syntax import DTYPE_NAMES, STRING_DTYPE, Path
 from opforge._text.wire import Message, varints, written_since
 
@@ -106,7 +106,7 @@ def _check_count(scanner: Scanner, opened: i64, given: int, needed: int, hint: s
 
 
 def _literal(scanner: Scanner, dtype: int, elements: int) -> None:
-    out, opened, storage = scanner.out, scanner.start, STORAGE.get(dtype)
+    out, opened, storage = scanner.out, scanner.start, storage_of(dtype)
     if storage is None:
         items, count = Items(scanner, ord("}")), 0
         while items.next():

@@ -36,7 +36,7 @@ _OTHER_NAMES: Final = {
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Shaped:
     """A dtype and a shape, read before it is known whether they start a type or a tensor.
 

@@ -12,7 +12,7 @@ from opforge._text import fields, print_tensors
 from opforge._text.decimals import write_float32, write_integer
 from opforge._text.fields import Attribute, Graph, Node
 from opforge._text.layout import ATTRIBUTES_WIDTH, SHORT, STEP, WIDTH, Item, Page
-from opforge._text.listed import Numbers, is_odd_nan
+from opforge._text.listed import FEW, Numbers, is_odd_nan
 from opforge._text.print_notes import write_notes
 from opforge._text.print_tensors import TensorItem
 from opforge._text.print_types import TypeItem, ValueItem, has_text, too_deep
@@ -26,13 +26,13 @@ from opforge._text.syntax import (
     GRAPH,
     INT,
     INTS,
-    KIND_OF,
     SPARSE_TENSOR,
     STRING,
     TENSOR,
     TYPE,
     AttributeKind,
     Path,
+    kind_of,
     subgraph_name,
 )
 from opforge._text.wire import Message, bit, bits, copy
@@ -50,7 +50,7 @@ _FLOAT_STORAGE: Final = STORAGE[DTYPES["float"]]
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class GraphItem(Item):
     def __init__(self, path: Path, graph: Message, depth: i64, is_nested: bool) -> None:
         if depth > DEEPEST_GRAPH:
@@ -141,7 +141,7 @@ def write_body(
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class NodeItem(Item):
     def __init__(self, path: Path, node: Message, depth: i64) -> None:
         self.path = path
@@ -211,7 +211,7 @@ def attribute_items(
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class AttributeItem(Item):
     def __init__(self, path: Path, attribute: Message, depth: i64) -> None:
         self.path = path
@@ -219,7 +219,7 @@ class AttributeItem(Item):
         # A tensor, graph or type, kept since an attribute may be written twice.
         self._value: Item | None = None
         self.depth = depth
-        kind = KIND_OF.get(attribute.integer(Attribute.TYPE))
+        kind = kind_of(attribute.integer(Attribute.TYPE))
         self.is_reference = attribute.find(Attribute.REF_ATTR_NAME)
         # Its kind, where the text can show that.
         self.kind = kind if self.is_reference or _has_literal(attribute, kind) else None
@@ -288,20 +288,23 @@ class AttributeItem(Item):
         # Each item takes a character, a comma and a space.
         if page.is_trying and 3 * attribute.repeats >= SHORT:
             return False
-        if kind is FLOATS:
+        if kind is FLOATS and attribute.repeats >= FEW:
             return print_tensors.write_numbers(page, b"[]", _floats(attribute), indent)
         if of is STRING:
             return print_tensors.write_strings(
                 page, b"[]", attribute, kind.tag, self.is_exact, indent
             )
-        if kind is INTS:
-            start, more = page.open_words(b"[]"), attribute.find(Attribute.INTS)
+        if kind is INTS or kind is FLOATS:
+            start, more = page.open_words(b"[]"), attribute.find(kind.tag)
             while more:
                 if page.gives_up(start):
                     return False
                 page.word()
-                write_integer(page.buffer, attribute.value)
-                more = attribute.next(Attribute.INTS)
+                if kind is INTS:
+                    write_integer(page.buffer, attribute.value)
+                else:
+                    write_float32(page.buffer, attribute.data, attribute.start)
+                more = attribute.next(kind.tag)
             return page.close_words(start, b"[]", indent)
         items = [
             _message_item(of, page.step(self.path, kind.field, index), message, self.depth + 1)

@@ -90,7 +90,7 @@ def write_entry(page: Page, entry: Message) -> None:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class TensorItem(Item):
     """Empty braces stand in for data that no literal can hold."""
 
@@ -129,7 +129,10 @@ class TensorItem(Item):
 
     def write(self, page: Page, indent: i64) -> bool:
         tensor = self.tensor
-        write_dtype(page, self.dtype)
+        if self.numbers is None:
+            write_dtype(page, self.dtype)
+        else:
+            page.put(self.numbers.storage.word)
         row = self._write_dims(page)
         if self.has_name:
             page.put(b" ")

@@ -127,7 +127,7 @@ def _write_opaque_type(page: Page, type_: Message) -> None:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class TypeItem(Item):
     def __init__(self, path: Path, type_: Message, depth: i64) -> None:
         self.path = path
@@ -144,7 +144,7 @@ class TypeItem(Item):
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class ValueItem(Item):
     def __init__(self, path: Path, info: Message, depth: i64) -> None:
         self.path = path
@@ -168,7 +168,7 @@ class ValueItem(Item):
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class NameItem(Item):
     """A name alone. That of a value needs quotes where it could be taken for a type."""
 

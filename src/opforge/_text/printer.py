@@ -128,7 +128,7 @@ def _header(
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class _Entry(Item):
     """One key of a header."""
 
@@ -167,7 +167,7 @@ def _function(page: Page, function: Message, path: Path, depth: i64) -> None:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class _FunctionItem(Item):
     """What follows a function's header."""
 

@@ -110,11 +110,11 @@ class Scanner:
         self.advance()
 
     def advance(self) -> None:
-        length = self._length
+        text, length = self.text, self._length
         offset = self.previous_end = self.end
         self.previous_start = self.start
         while offset < length:
-            character: i64 = ord(self.text[offset])
+            character: i64 = ord(text[offset])
             if character == ord(" ") or ord("\t") <= character <= ord("\r"):
                 offset += 1
                 continue
@@ -123,10 +123,12 @@ class Scanner:
                 self.kind, self.end = character, offset + 1
                 if starts_word(character):
                     self._word(offset + 1)
-                elif character != ord(",") and character != ord("(") and character != ord(")"):
+                elif is_digit(character):
+                    self._number(offset + 1, True)
+                elif character < ord("?") and character not in (ord(","), ord("("), ord(")")):
                     self._other_token(character, offset + 1)
                 return
-            line_end: i64 = self.text.find("\n", offset)
+            line_end: i64 = text.find("\n", offset)
             self.end = offset = length if line_end < 0 else line_end
             if self._is_note():
                 self.kind = NOTE_LINE
@@ -155,8 +157,9 @@ class Scanner:
         return True
 
     def _word(self, offset: i64) -> None:
-        while offset < self._length:
-            character: i64 = ord(self.text[offset])
+        text = self.text
+        while offset < len(text):
+            character: i64 = ord(text[offset])
             if not starts_word(character) and not is_digit(character):
                 break
             offset += 1
@@ -168,8 +171,8 @@ class Scanner:
         elif first == ord("="):
             if self.at(offset) == ord(">"):
                 self.kind, self.end = ARROW, offset + 1
-        elif is_digit(first) or (first == ord(".") and is_digit(self.at(offset))):
-            self._number(offset, first != ord("."))
+        elif first == ord(".") and is_digit(self.at(offset)):
+            self._number(offset, False)
         elif first == ord("-") or first == ord("+"):
             second = self.at(offset)
             is_letter = starts_word(second) and second != ord("_")

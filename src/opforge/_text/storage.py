@@ -28,6 +28,7 @@ class Storage:
     def __init__(self, dtype: DType) -> None:
         name: str = dtype.name
         self.name: str = dtype.onnx_name
+        self.word = self.name.encode()
         self.tag: i64 = DATA_TAGS[dtype.field]
         bits: int = dtype.bits
         self.element_bits = bits
@@ -47,13 +48,20 @@ class Storage:
 
     def count(self, elements: int) -> int:
         """How many numbers a tensor of this many elements lists."""
-        return -(-elements * self.numbers_per_element // self.elements_per_number)
+        each = self.elements_per_number
+        return (elements * self.numbers_per_element + each - 1) // each
 
     def raw_size(self, elements: int) -> int:
         return -(-elements * self.element_bits // 8)
 
 
 STORAGE: Final[dict[int, Storage]] = {dtype.code: Storage(dtype) for dtype in DTYPES if dtype.bits}
+# Compiled, a place in a list is found much sooner than a key in a dict.
+_BY_CODE: Final = [STORAGE.get(code) for code in range(max(STORAGE) + 1)]
+
+
+def storage_of(code: i64) -> Storage | None:
+    return _BY_CODE[code] if 0 <= code < len(_BY_CODE) else None
 
 
 def raw_size(tensor: protos.TensorProto) -> int | None:

@@ -80,6 +80,7 @@ KINDS: Final = {
     ]
 }
 KIND_OF: Final = {kind.code: kind for kind in KINDS.values()}
+_KINDS_IN_ORDER: Final = [KIND_OF.get(code) for code in range(max(KIND_OF) + 1)]
 LIST_OF: Final = {kind.item: kind for kind in KINDS.values() if kind.item is not None}
 
 # protobuf cannot decode messages nested deeper than this.
@@ -92,6 +93,10 @@ DEPTH_HINT: Final = "at most 31 subgraphs, or 47 types, fit inside one another"
 
 _NUMBER_WORDS: Final = {"inf", "infinity", "nan"}
 _NOT_IN_A_WORD: Final = re.compile("[^A-Za-z0-9_]")
+
+
+def kind_of(code: i64) -> AttributeKind | None:
+    return _KINDS_IN_ORDER[code] if 0 <= code < len(_KINDS_IN_ORDER) else None
 
 
 def is_digit(character: i64) -> bool:

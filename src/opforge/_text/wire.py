@@ -20,6 +20,8 @@ _LARGEST_MESSAGE: Final = (1 << 31) - 1
 _SHORT: Final = 256
 # All fields from this number on share one bit in a set of fields. ONNX has none of them.
 _LAST_BIT: Final = 60
+# Bytes that each say that more of their number follows.
+_TOO_LONG: Final[i64] = -1
 
 
 def bit(tag: i64) -> i64:
@@ -134,8 +136,13 @@ class Writer:
         return data
 
 
+def _two_bytes(head: i64) -> i64:
+    """The varint in the lowest two bytes."""
+    return head & 0x7F | head >> 1 & 0x3F80
+
+
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Message:
     """A cursor over the fields of a message that protobuf wrote, and that is therefore sound.
 
@@ -157,6 +164,8 @@ class Message:
         # The last run of fields with one tag, which a search need not walk to.
         self.last_tag: i64 = 0
         self.last_run = first
+        # Where the last search ended. The same field is often asked for twice.
+        self._found_end: i64 = -1
 
     def varint(self) -> i64:
         """The signed number at `end`, which moves past it."""
@@ -184,20 +193,25 @@ class Message:
         offset = self.end
         if offset >= self.last:
             return False
-        tag: i64 = self.data[offset]
-        if tag & 0x87 == SIZED:
-            size: i64 = self.data[offset + 1]
-            if size <= 0x7F:
-                self.tag, self.start, self.end = tag, offset + 2, offset + 2 + size
-                return True
-        elif tag & 0x87 == VARINT:
-            self.tag, self.start, self.end = tag, offset + 1, offset + 1
-            self.value = self.varint()
-            return True
-        elif tag & 0x87 == FIXED_32:
-            self.tag, self.start, self.end = tag, offset + 1, offset + 5
-            return True
-        self._read_field()
+        # Most fields show their tag, and their size or value, in their first three bytes.
+        data = self.data
+        head = read_i64_le(data, offset) if offset + 8 <= len(data) else _TOO_LONG
+        if head & 0x8087 == SIZED:
+            self.tag, self.start = head & 0xFF, offset + 2
+            self.end = offset + 2 + (head >> 8 & 0xFF)
+        elif head & 0x8087 == VARINT:
+            self.tag, self.value, self.start = head & 0xFF, head >> 8 & 0xFF, offset + 1
+            self.end = offset + 2
+        elif head & 0x80_0087 == VARINT:
+            self.tag, self.value, self.start = head & 0xFF, _two_bytes(head >> 8), offset + 1
+            self.end = offset + 3
+        elif head & 0x87 == FIXED_32:
+            self.tag, self.start, self.end = head & 0xFF, offset + 1, offset + 5
+        elif head & 0x80_8007 == VARINT:
+            self.tag, self.value, self.start = _two_bytes(head), head >> 16 & 0xFF, offset + 2
+            self.end = offset + 3
+        else:
+            self._read_field()
         return True
 
     def _read_field(self) -> None:
@@ -229,7 +243,13 @@ class Message:
 
     def find(self, tag: i64) -> bool:
         """Moves to the first field with this tag."""
-        return self.present & bit(tag) != 0 and self._search(tag)
+        if not self.present & bit(tag):
+            return False
+        if self.tag != tag or self.end != self._found_end:
+            if not self._search(tag):
+                return False
+            self._found_end = self.end
+        return True
 
     def _search(self, tag: i64) -> bool:
         if tag == self.last_tag:
