@@ -6,7 +6,7 @@ from pathlib import Path
 
 import onnx
 
-from benchmarks.measure import Figure, opforge_cost, process_cost, with_cache
+from benchmarks.measure import Figure, in_turns, opforge_cost, process_cost, with_cache
 from tests import support
 
 CONVERT = """
@@ -20,16 +20,12 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "ours.onnx"), Path(folder, "theirs.onnx")
         command = "migrate", model, outputs[0], "--to", 21, "--no-verify"
-        rounds = [
-            (
-                opforge_cost(*command),
-                opforge_cost(*command, env=with_cache(folder)),
-                process_cost(sys.executable, "-c", CONVERT, model, outputs[1]),
-            )
-            for _ in range(5)
-        ]
+        ours, warm, theirs = in_turns(
+            lambda: opforge_cost(*command),
+            lambda: opforge_cost(*command, env=with_cache(folder)),
+            lambda: process_cost(sys.executable, "-c", CONVERT, model, outputs[1]),
+        )
         before, *after = (len(onnx.load(path).graph.node) for path in (model, *outputs))
-    ours, warm, theirs = (min(costs) for costs in zip(*rounds, strict=True))
     yield Figure(
         "`migrate` of MiniLM from opset 11 to 21, unverified, against onnx's converter",
         ours.cpu / theirs.cpu,

@@ -1,5 +1,6 @@
 """Generated Python against onnxscript and spox: building a graph, saving it, and eager calls."""
 
+import functools
 import gc
 import sys
 import tempfile
@@ -13,7 +14,7 @@ import spox
 import spox.opset.ai.onnx.v21 as spox_op
 
 import opforge
-from benchmarks.measure import Figure, cpu_seconds, process_cost
+from benchmarks.measure import Figure, cpu_seconds, in_turns, process_cost
 from opforge._targets.output import TargetOptions
 from opforge._targets.python import render
 from opforge.runtime import Graph, dtypes
@@ -79,15 +80,13 @@ def with_spox(_, alike):
 
 
 def build_seconds(build, op, alike):
+    # No builder pays for collecting the graphs of the one before it.
+    gc.collect()
     models = []
-    times = []
-    for _ in range(2):
-        # No builder pays for collecting the graphs of the one before it.
-        gc.collect()
-        times.append(cpu_seconds(lambda: models.append(build(op, alike)), repeat=1))
+    seconds = cpu_seconds(lambda: models.append(build(op, alike)), repeat=1)
     assert len(models[0].graph.node) >= NODES
     onnx.checker.check_model(models[0], full_check=True)
-    return min(times)
+    return seconds
 
 
 def call_seconds(op):
@@ -121,7 +120,8 @@ def run():
         op = packages.load(catalog, Path(folder), "bench_ops").opset21
     for alike, name in ((True, "layers of one shape"), (False, "every shape new")):
         builders = with_opforge, with_onnxscript, with_spox
-        own, script, spox_ = (build_seconds(build, op, alike) * 1e6 / NODES for build in builders)
+        jobs = [functools.partial(build_seconds, build, op, alike) for build in builders]
+        own, script, spox_ = (seconds * 1e6 / NODES for seconds in in_turns(*jobs))
         yield Figure(
             f"{NODES:,} nodes to a ModelProto, {name}, against the faster peer",
             min(script, spox_) / own,

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from benchmarks.measure import Figure, cpu_seconds, process_cost
+from benchmarks.measure import Figure, cpu_seconds, in_turns, process_cost
 from opforge import text
 from opforge._text import compiled
 from tests import support
@@ -104,9 +104,9 @@ def weights_model():
 
 
 def ratio(name, ours, theirs, at_most, rounds):
-    """The two take turns, so that a busy spell of the machine slows both."""
-    times = [(cpu_seconds(ours, 1), cpu_seconds(theirs, 1)) for _ in range(rounds)]
-    mine, peer = map(min, zip(*times, strict=True))
+    mine, peer = in_turns(
+        lambda: cpu_seconds(ours, 1), lambda: cpu_seconds(theirs, 1), rounds=rounds
+    )
     return Figure(
         name,
         mine / peer,
@@ -116,7 +116,7 @@ def ratio(name, ours, theirs, at_most, rounds):
     )
 
 
-def speed(subject, model, parse_at_most, print_at_most, rounds=5):
+def speed(subject, model, parse_at_most, print_at_most, rounds=9):
     """Both parse our text."""
     source = text.to_text(model)
     ours = functools.partial(text.parse_model, source)

@@ -46,6 +46,12 @@ def cpu_seconds(work, repeat=3) -> float:
     return min(times)
 
 
+def in_turns(*measures, rounds=5) -> list:
+    """The least result of each measure. They take turns, so that a busy spell slows them all."""
+    results = [[measure() for measure in measures] for _ in range(rounds)]
+    return [min(each) for each in zip(*results, strict=True)]
+
+
 def process_cost(*command, ok=(0,), **options) -> Cost:
     """CPU time, wall time and peak memory of a command and its children."""
     arguments = [sys.executable, "-c", _GO_BETWEEN, *map(str, command)]

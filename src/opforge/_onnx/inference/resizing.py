@@ -79,6 +79,8 @@ class Form:
             call.domain == m.DEFAULT_DOMAIN and call.name in SIZE_COPIERS and not self._conflicts
         )
         self._patterns: dict[Hashable, list[Shape | None]] = {}
+        # For each pattern whose one result has the type and shape of an input, that input's place.
+        self._repeated: dict[Hashable, int] = {}
 
     def results(self, inputs: Values, follow_body: nodes.FollowBody) -> Values | None:
         """None where something is wrong, which `nodes.examine` puts into words."""
@@ -87,6 +89,8 @@ class Form:
         # Sizes become 2, 3 and so on, in the order in which they first appear.
         codes: dict[Any, int] = {0: 0, 1: 1}
         pattern = tuple([_encoded(known.shape, codes) for known in inputs])
+        if (place := self._repeated.get(pattern)) is not None and inputs[place].items is None:
+            return (inputs[place],)
         if shapes := self._patterns.get(pattern):
             sizes = list(codes)
             return tuple(
@@ -100,6 +104,8 @@ class Form:
             shapes = [_encoded(known.shape, codes) for known in results]
             if len(codes) == count:
                 self._patterns[pattern] = shapes
+                if len(results) == 1 and results[0] in inputs:
+                    self._repeated[pattern] = inputs.index(results[0])
         return results
 
     def _inferred(self, inputs: Values, follow_body: nodes.FollowBody) -> Values | None:

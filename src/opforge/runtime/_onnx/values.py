@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
 
+import msgspec
 import numpy as np
 import onnx_ir as ir
 from numpy.typing import NDArray
@@ -24,14 +25,22 @@ V = TypeVar("V", bound="Value", default=Any)
 OPERATIONS: dict[str, Callable[..., Any]] = {}
 
 
+class _Inferred(msgspec.Struct, gc=False):
+    """What the core found, with the type, dtype and shape that onnx-ir was given for it."""
+
+    known: Known
+    type: Any
+    dtype: object
+    shape: object
+
+
 class Value(ir.Value):
     """An onnx-ir value. Maps and sparse tensors are of this class itself."""
 
     # True of a result that was computed at once, and so belongs to no graph.
     _eager = False
     _data: Any = None
-    # What the core found, with the type, dtype and shape that onnx-ir was given for it.
-    _inferred: tuple[Known, Any, object, object] | None = None
+    _inferred: _Inferred | None = None
 
     def numpy(self) -> Any:
         """The data: an array, a list for a sequence, a dict for a map, None if empty."""
@@ -259,17 +268,20 @@ def new_value(known: Known, name: str | None = None) -> Value:
     """A value of the class that suits its type. One of unknown type is most likely a tensor."""
     type_, shape = types.to_ir(known.type), types.shape_to_ir(known.shape)
     value = _CLASSES.get(type(known.type), Tensor)(name=name, type=type_, shape=shape)
-    value._inferred = known, type_, type_ and type_.dtype, shape
+    value._inferred = _Inferred(known, type_, type_ and type_.dtype, shape)
     return value
 
 
 def known_of(value: ir.Value) -> Known:
     """What was inferred, unless a user or a pass has set the value's type or shape since."""
-    inferred: tuple[Known, Any, object, object] | None = getattr(value, "_inferred", None)
-    if inferred:
-        known, type_, dtype, shape = inferred
-        if value.shape is shape and value.type is type_ and (type_ is None or type_.dtype is dtype):
-            return known
+    kept: _Inferred | None = getattr(value, "_inferred", None)
+    if (
+        kept
+        and value.shape is kept.shape
+        and value.type is kept.type
+        and (kept.type is None or kept.type.dtype is kept.dtype)
+    ):
+        return kept.known
     return types.known_from_ir(value.type, value.shape)
 
 
