@@ -3,7 +3,7 @@
 import sys
 
 import opforge
-from benchmarks.measure import Figure, cpu_seconds, opforge_cost, process_cost
+from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost, process_cost
 from opforge import model as m
 from opforge._diff.catalogs import compare_catalogs
 from tests import support
@@ -17,10 +17,9 @@ def run():
 def impact_on_a_real_model():
     model = support.minilm()
     load = (sys.executable, "-c", "import onnx, sys; onnx.load(sys.argv[1])", model)
-    rounds = [
-        (opforge_cost("impact", model, "--to", 21, ok=(1,)), process_cost(*load)) for _ in range(7)
-    ]
-    ours, theirs = (min(costs) for costs in zip(*rounds, strict=True))
+    ours, theirs = in_turns(
+        lambda: opforge_cost("impact", model, "--to", 21, ok=(1,)), lambda: process_cost(*load)
+    )
     yield Figure(
         "`impact` on MiniLM, against a process that loads it with onnx",
         ours.cpu / theirs.cpu,

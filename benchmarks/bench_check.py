@@ -1,12 +1,13 @@
 """`check` against onnx's full check, on the layers of a real model repeated."""
 
+import functools
 import sys
 import tempfile
 from pathlib import Path
 
 import onnx
 
-from benchmarks.measure import Figure, cpu_seconds, opforge_cost, process_cost
+from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost, process_cost
 from opforge._models.check import check_model
 from opforge._onnx.reading import ModelFile
 from opforge._readers.standard import load_standard
@@ -46,8 +47,10 @@ def repeated_layers(count):
 def run():
     catalog, model = load_standard(), repeated_layers(100_000)
     assert check_model(ModelFile("model", model), catalog) == []
-    ours = cpu_seconds(lambda: check_model(ModelFile("model", model), catalog))
-    theirs = cpu_seconds(lambda: onnx.checker.check_model(model, full_check=True))
+    ours, theirs = in_turns(
+        lambda: cpu_seconds(lambda: check_model(ModelFile("model", model), catalog), 1),
+        lambda: cpu_seconds(lambda: onnx.checker.check_model(model, full_check=True), 1),
+    )
     yield Figure(
         "`check` with shapes on 100,000 nodes, against onnx's full check",
         ours / theirs,
@@ -63,8 +66,11 @@ def as_processes(folder):
     files = [folder / f"{count}.onnx" for count in (1, 100_000, 1_000_000)]
     for file in files:
         onnx.save(repeated_layers(int(file.stem)), file)
-    start, small, large = (min(opforge_cost("check", file) for _ in range(2)) for file in files)
-    theirs = min(process_cost(sys.executable, "-c", FULL_CHECK, files[1]) for _ in range(2))
+    start, small, large, theirs = in_turns(
+        *(functools.partial(opforge_cost, "check", file) for file in files),
+        lambda: process_cost(sys.executable, "-c", FULL_CHECK, files[1]),
+        rounds=3,
+    )
     yield Figure(
         "The same, as whole processes",
         small.cpu / theirs.cpu,

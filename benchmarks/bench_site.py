@@ -5,24 +5,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import Figure, opforge_cost, process_cost, with_cache
+from benchmarks.measure import Figure, in_turns, opforge_cost, process_cost, with_cache
 from tests.support import SHARED, chromium
 
 ONNX_EXTENSION = SHARED / "seeds" / "000_a83408748a3f4902.txt"
 TENSORFLOW = SHARED / "data" / "tensorflow"
 
 
-def best(measure, repeat=3):
-    """The cheapest of a few runs, each in a new folder."""
-    costs = []
-    for _ in range(repeat):
-        with tempfile.TemporaryDirectory() as folder:
-            costs.append(measure(Path(folder)))
-    return min(costs)
+def in_a_new_folder(measure, *arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        return measure(Path(folder), *arguments)
 
 
 def site(*sources, **options):
-    return best(lambda out: opforge_cost("build", *sources, "-t", "site", "-o", out, **options))
+    return in_a_new_folder(
+        lambda out: opforge_cost("build", *sources, "-t", "site", "-o", out, **options)
+    )
 
 
 def their_markdown(folder):
@@ -75,29 +73,26 @@ def ratio(name, ours, theirs, at_most):
 def run():
     wall = min(opforge_cost("--help").wall for _ in range(10))
     yield Figure("`opforge --help`, wall time", wall, "s", 0.2)
-    onnx = site("onnx")
-    yield Figure("ONNX site, peak memory", onnx.megabytes, "MB", 300)
-    whole = best(lambda out: opforge_cost("build", "-o", out), repeat=1)
-    yield Figure(
-        "Default build of ONNX, peak memory",
-        whole.megabytes,
-        "MB",
-        300,
-        detail=f"{whole.cpu:.1f} s",
-    )
+    yield Figure("ONNX site, peak memory", site("onnx").megabytes, "MB", 300)
+    whole = in_a_new_folder(lambda out: opforge_cost("build", "-o", out))
+    detail = f"{whole.cpu:.1f} s"
+    yield Figure("Default build of ONNX, peak memory", whole.megabytes, "MB", 300, detail=detail)
     if not ONNX_EXTENSION.exists():
         print(f"{SHARED} is absent, so the comparisons are left out.", file=sys.stderr)
         return
-    theirs = best(their_markdown)
-    yield ratio("ONNX site, with drawings ÷ the Markdown step of ONNX's extension", onnx, theirs, 1)
+    sources = TENSORFLOW / "ops-2.21.pbtxt", "--api-def", TENSORFLOW / "base_api"
     with tempfile.TemporaryDirectory() as folder:
-        yield ratio("The same, with a warm cache", site("onnx", env=with_cache(folder)), theirs, 1)
-    tensorflow = TENSORFLOW / "ops-2.21.pbtxt", "--api-def", TENSORFLOW / "base_api"
-    yield ratio("TensorFlow 2.21 site ÷ ONNX site", site(*tensorflow), onnx, 2)
-    search = search_milliseconds(*tensorflow, "--hidden")
+        onnx, theirs, warm, tensorflow = in_turns(
+            lambda: site("onnx"),
+            lambda: in_a_new_folder(their_markdown),
+            lambda: site("onnx", env=with_cache(folder)),
+            lambda: site(*sources),
+        )
+    yield ratio("ONNX site, with drawings ÷ the Markdown step of ONNX's extension", onnx, theirs, 1)
+    yield ratio("The same, with a warm cache", warm, theirs, 1)
+    yield ratio("TensorFlow 2.21 site ÷ ONNX site", tensorflow, onnx, 2)
+    search = search_milliseconds(*sources, "--hidden")
     yield Figure("A search over all of TensorFlow's ops, wall time", search, "ms")
-    ours = best(lambda out: sphinx_build(out, ["opforge.sphinx"]), repeat=1)
-    theirs = best(
-        lambda out: sphinx_build(out, ["myst_parser", "sphinx_tabs.tabs", "onnx_sphinx"]), repeat=1
-    )
+    ours = in_a_new_folder(sphinx_build, ["opforge.sphinx"])
+    theirs = in_a_new_folder(sphinx_build, ["myst_parser", "sphinx_tabs.tabs", "onnx_sphinx"])
     yield ratio("Sphinx build ÷ the same with ONNX's extension", ours, theirs, 0.667)

@@ -1,7 +1,9 @@
 """The catalog against the registries themselves, field by field."""
 
+import ast
 import inspect
 import re
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -137,6 +139,24 @@ def test_examples_are_the_source_of_onnxs_tests(onnx_catalog):
     assert onnx_catalog.operator("TreeEnsemble").latest.examples
     found = [op.latest.examples for _, op in onnx_catalog.operators()]
     assert sum(map(bool, found)) > 0.85 * len(found)
+
+
+def test_each_example_is_a_whole_method_as_python_reads_it(onnx_catalog):
+    folder = Path(inspect.getfile(defs)).parent.parent / "backend/test/case/node"
+
+    def dumped(statements):
+        """Without the spaces, which differ inside a docstring."""
+        return ast.dump(ast.Module(statements, [])).replace(" ", "")
+
+    bodies = {
+        dumped(node.body)
+        for file in folder.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("export")
+    }
+    examples = [example for _, op in onnx_catalog.operators() for example in op.latest.examples]
+    found = {dumped(ast.parse(example.code).body) for example in examples}
+    assert found <= bodies and len(found) > 0.98 * len(bodies)
 
 
 def test_onnxruntime_gives_what_it_adds_to_the_standard(runtime_catalog):

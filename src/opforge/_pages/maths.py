@@ -70,6 +70,8 @@ def _converted(latex: str, display: bool) -> str:
 
 def formulas_as_text(text: str) -> str:
     """For where markup cannot go: `$\\sqrt{x^2}$` becomes `√(x^2)`."""
+    if not any(mark in text for mark in ("$", "\\", ":math:")):
+        return text
     return FORMULA.sub(lambda found: _linear(found[str(found.lastgroup)]), text)
 
 

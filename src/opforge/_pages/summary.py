@@ -33,7 +33,8 @@ def summary(doc: str) -> str:
 
 
 def _without_markup(text: str) -> str:
-    return _MARKS.sub("", formulas_as_text(_LINK.sub(r"\1", text)))
+    text = formulas_as_text(_LINK.sub(r"\1", text))
+    return _MARKS.sub("", text) if "**" in text or "\\" in text or text[:1] == "#" else text
 
 
 def without_backticks(text: str) -> str:

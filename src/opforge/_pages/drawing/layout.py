@@ -167,12 +167,13 @@ def _straighten(rows: list[list[Place]]) -> None:
 
 def _wish(place: Place, sides: tuple[bool, ...]) -> tuple[float, float]:
     """Where a place would like to be, and how much. A trunk most wants to run straight."""
-    pulls = [pull for up in sides for pull in _pulls(place, up=up)]
-    pulls = pulls or _pulls(place, up=False)
-    weights = [1 if place.box or other.box else 8 for _, other in pulls]
-    if not pulls:
-        return place.x, 0.1
-    return sum(x * w for (x, _), w in zip(pulls, weights, strict=True)) / sum(weights), sum(weights)
+    moment = total = 0.0
+    for up in sides if place.above else (False,):
+        for x, other in _pulls(place, up=up):
+            weight = 1 if place.box or other.box else 8
+            moment += x * weight
+            total += weight
+    return (moment / total, total) if total else (place.x, 0.1)
 
 
 def _settle(row: list[Place], wishes: list[tuple[float, float]]) -> None:
