@@ -164,8 +164,8 @@ def growth(small, folder):
         files, source = saved(model, folder), text.to_text(model)
         costs.append(
             {
-                ("Parse time", "s"): cpu_seconds(functools.partial(text.parse_model, source), 2),
-                ("Print time", "s"): cpu_seconds(functools.partial(text.to_text, model), 2),
+                ("Parse time", "s"): cpu_seconds(functools.partial(text.parse_model, source), 4),
+                ("Print time", "s"): cpu_seconds(functools.partial(text.to_text, model), 4),
                 ("Parse memory", "MB"): megabytes("opforge", "parse", files["parse"]) - start,
                 ("Print memory", "MB"): megabytes("opforge", "print", files["print"]) - start,
             }

@@ -68,7 +68,12 @@ def test_search_covers_names_parameters_and_docs(visit, query, first):
 
 @pytest.mark.parametrize(
     ("start", "query", "version"),
-    [("", "Resize 17", 13), ("?ai.onnx=11", "resize", 11), ("", "tf_half_pixel_for_nn", 11)],
+    [
+        ("", "Resize 13", 13),
+        ("", "Resize 17", 13),
+        ("?ai.onnx=11", "resize", 11),
+        ("", "tf_half_pixel_for_nn", 11),
+    ],
 )
 def test_search_opens_the_version_that_is_meant(visit, start, query, version):
     page = visit(f"index.html{start}")

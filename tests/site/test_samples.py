@@ -43,6 +43,19 @@ def only(catalog, names):
     return replace(catalog, domains=(replace(domain, operators=operators),))
 
 
+def last_line(python, script, folder):
+    """Of what a script prints, with the package in this folder."""
+    path = os.pathsep.join(map(str, (ROOT / "src", folder / "python")))
+    done = subprocess.run(
+        [python, "-c", "\n".join(script)],
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()[-1]
+
+
 def test_python_samples_fit_their_functions_and_run(onnx_catalog, tmp_path):
     package = packages.load(onnx_catalog, tmp_path, PACKAGE)
     samples = {name: both[0].code for name, both in samples_of(onnx_catalog).items() if both}
@@ -84,11 +97,17 @@ def test_paddle_samples_run_and_say_what_cannot(paddle_python, tmp_path):
         *(samples[name][0].code for name in ("conv2d", "scale")),
         "print(float(Output.sum()), float(Out.sum()))",
     ]
-    path = os.pathsep.join(map(str, (ROOT / "src", tmp_path / "python")))
-    done = subprocess.run(
-        [paddle_python, "-c", "\n".join(script)],
-        env=os.environ | {"PYTHONPATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout.split()[-2:] == ["4.0", "4.0"], done.stderr
+    assert last_line(paddle_python, script, tmp_path) == "4.0 4.0"
+
+
+def test_tensorflow_samples_run(tensorflow_python, tmp_path):
+    catalog = only(opforge.load("tensorflow", python=tensorflow_python), {"Cast", "Conv2D", "AddN"})
+    packages.generate(catalog, tmp_path, PACKAGE)
+    samples = samples_of(catalog)
+    script = [
+        "import tensorflow as tf; x = input = filter = tf.ones([1, 1, 1, 1]); inputs = [x, x]",
+        "DstT, strides, padding = tf.int32, [1, 1, 1, 1], 'VALID'",
+        *(both[0].code for both in samples.values()),
+        "print(*(result.numpy().item() for result in (sum, y, output)))",
+    ]
+    assert last_line(tensorflow_python, script, tmp_path) == "2.0 1 1.0"
