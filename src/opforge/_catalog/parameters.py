@@ -5,6 +5,12 @@ from collections.abc import Sequence
 from opforge import model as m
 from opforge._catalog.values import float32_value
 
+# The ONNX standard's inputs that are vectors: of any operator, or of one.
+_VECTORS = {
+    *("axes", "starts", "ends", "steps", "shape", "repeats", "sizes"),
+    *(("ConstantOfShape", "input"), ("Split", "split"), ("TopK", "K")),
+}
+
 
 def parameter_at(parameters: Sequence[m.Parameter], position: int) -> m.Parameter | None:
     if position < len(parameters):
@@ -16,6 +22,12 @@ def shared_variable(parameter: m.Parameter) -> str:
     """The variable that ties a parameter's type to that of others, or "" where it is free."""
     mixed = parameter.many and not parameter.many.homogeneous
     return parameter.type.name if isinstance(parameter.type, m.VariableType) and not mixed else ""
+
+
+def is_vector(operator: str, revision: m.Revision, operand: m.Parameter) -> bool:
+    """Whether a lone number given for this input can only mean a vector of one."""
+    is_listed = operand.name in _VECTORS or (operator, operand.name) in _VECTORS
+    return is_listed and revision.origin == "onnx"
 
 
 def outside_choices(items: Sequence[m.Atom], parameter: m.Parameter) -> list[m.Atom]:

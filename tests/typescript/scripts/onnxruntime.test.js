@@ -48,6 +48,12 @@ test("literals and promises are operands", async () => {
   assert.deepEqual(y, tensor("float32", [3, 1], [1, 1, -1]));
 });
 
+test("one number stands for a vector where an input can only be one", async () => {
+  const sum = await op.ReduceSum(op.Slice([[1, 2], [3, 4]], 1, 2), -1);
+  assert.deepEqual(sum, tensor("float32", [1, 1], [7]));
+  assert.deepEqual((await op.Gather([5, 6], 1)).shape, []);
+});
+
 test("tensors convert to and from the runtime's own", async () => {
   for (const each of [
     x,

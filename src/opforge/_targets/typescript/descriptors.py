@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from opforge import model as m
-from opforge._catalog.parameters import shared_variable
+from opforge._catalog.parameters import is_vector, shared_variable
 from opforge._catalog.type_variables import origins
 from opforge._codegen.signature import Option, typescript_signature
 from opforge._codegen.typescript_layout import Code, Group, enclose, lay_out, literal, string
@@ -29,12 +29,16 @@ def descriptor(
     positions = [arguments.index(id(operand)) for operand in revision.operands]
     attributes = [_option(revision, option) for option in signature.options]
     attributes += [_derived(revision, a) for a in revision.attributes if a.presence == "derived"]
+    inputs = [
+        _slot(revision, operand, checked=bool(body), vector=is_vector(name, revision, operand))
+        for operand in revision.operands
+    ]
     fields = _record(
         framework=string(domain.backend),
         domain=string(domain.name),
         name=string(name),
         opset=opset is not None and str(opset),
-        inputs=Group("[", [_slot(revision, o, checked=bool(body)) for o in revision.operands], "]"),
+        inputs=Group("[", inputs, "]"),
         positions=positions != sorted(positions) and str(positions),
         attributes=Group("[", attributes, "]"),
         results=Group("[", [_slot(revision, result) for result in revision.results], "]"),
@@ -53,7 +57,9 @@ def _strings(texts: Sequence[str]) -> Group | None:
     return Group("[", list(map(string, texts)), "]", fill=True) if texts else None
 
 
-def _slot(revision: m.Revision, slot: m.Parameter, checked: bool = False) -> Group:
+def _slot(
+    revision: m.Revision, slot: m.Parameter, *, checked: bool = False, vector: bool = False
+) -> Group:
     """A `checked` one lists its dtypes, since a body may well run on others too."""
     dtypes = allowed_dtypes(revision.allowed_types(slot)) if checked else None
     kind = "reference" if "ref" in slot.traits else value_kind(revision, slot)
@@ -67,6 +73,7 @@ def _slot(revision: m.Revision, slot: m.Parameter, checked: bool = False) -> Gro
         dtypes=_strings(sorted(dtypes or ())),
         variable=not is_result and _is_shared(revision, slot) and string(shared_variable(slot)),
         literals=not is_result and kind == "tensor" and _strings(_literal_dtypes(revision, slot)),
+        vector=vector,
         countFrom=is_result and _strings(many.count_from),
         kind=kind != "tensor" and string(kind),
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from opforge import model as m
-from opforge._catalog.parameters import element_dtype, shared_variable
+from opforge._catalog.parameters import element_dtype, is_vector, shared_variable
 from opforge._catalog.type_variables import Origins
 from opforge._catalog.wording import types_text
 from opforge._onnx.inference.binding import stated_type
@@ -21,11 +21,6 @@ from opforge.runtime._onnx.values import Value, eager_value, is_value, known_of
 
 # ONNX Runtime aborts the process unless these have a place for each input, omitted or not.
 _READ_EVERY_INPUT = ("QLinearLeakyRelu", "QLinearSigmoid")
-# The standard's inputs that are vectors, so that a lone number can only mean a vector of one.
-_VECTORS = {
-    *("axes", "starts", "ends", "steps", "shape", "repeats", "sizes"),
-    *(("ConstantOfShape", "input"), ("Split", "split"), ("TopK", "K")),
-}
 _T = TypeVar("_T")
 
 # Makes a vector from numbers and scalar tensors.
@@ -92,8 +87,8 @@ def _is_list_for_variadic(request: Request) -> bool:
 def _vector_positions(definition: Definition) -> list[int]:
     return [
         position
-        for position, operand in enumerate(definition.operands if definition.is_standard else ())
-        if operand.name in _VECTORS or (definition.name, operand.name) in _VECTORS
+        for position, operand in enumerate(definition.operands)
+        if is_vector(definition.name, definition.revision, operand)
     ]
 
 

@@ -33,7 +33,8 @@ export function withTensors(operator: Operator, inputs: readonly unknown[]): unk
         allowedDTypes(operator, slot),
         tensors,
       );
-    return converted(literal, dtype, `${operator.name}: ${slot.name}`);
+    const shape = slot.vector && !literal.shape.length ? [1] : literal.shape;
+    return converted({ ...literal, shape }, dtype, `${operator.name}: ${slot.name}`);
   });
   return operator.inputs.map((slot, index) => {
     const own = made.filter((_, at) => items[at]!.slot === slot);

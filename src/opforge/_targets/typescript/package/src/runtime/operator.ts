@@ -36,6 +36,8 @@ export interface Slot {
   readonly variable?: string;
   /** The dtypes for a literal, best first; any if absent. A variable's first input has them. */
   readonly literals?: readonly string[];
+  /** An input that is always a vector, so that one number stands for a vector of one. */
+  readonly vector?: boolean;
   /** The attributes or inputs whose value or length is the length of a list result. */
   readonly countFrom?: readonly string[];
   /** What it is, if not a plain tensor: `sequence`, `map`, `reference` and so on. */
