@@ -27,7 +27,7 @@ _READ_BY_INFERENCE = frozenset({"Split", "SplitToSequence", "OneHot"})
 
 
 def messages_in(message: Message, skipped: Set[str] = frozenset()) -> Iterator[Message]:
-    """All that it holds at any depth, but for the types that are `skipped`."""
+    """All that it holds at any depth, except for the types that are `skipped`."""
     for field, value in message.ListFields():
         if field.message_type is None or field.message_type.name in skipped:
             continue

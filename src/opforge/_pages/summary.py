@@ -14,7 +14,7 @@ _MARKS = re.compile(r"""(?<!\w)\*\*(?=\w)|(?<=\w)\*\*(?!\w)|^#+ |\\(?=["'_*])"""
 
 @functools.lru_cache(maxsize=4096)
 def summary(doc: str) -> str:
-    """Plain text, but for `backticks`, which come in pairs."""
+    """Plain text, except for `backticks`, which come in pairs."""
     paragraphs = [" ".join(p.split()) for p in re.split(r"\n\s*\n", doc.strip()[:1500])]
     # "Scale Operator." above the description says nothing that the name does not.
     first = paragraphs[1] if paragraphs[1:] and _TITLE.fullmatch(paragraphs[0]) else paragraphs[0]

@@ -22,7 +22,7 @@ _EXACT = INTEGERS | {"bool"}
 
 
 class _Unknown(Exception):
-    """The result hangs on something that is not known."""
+    """The result depends on something that is not known."""
 
 
 def folded(call: Call, results: Values) -> Values:

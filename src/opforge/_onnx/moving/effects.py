@@ -11,7 +11,7 @@ from opforge._onnx.calls import Call, Slot
 from opforge._onnx.conditions import any_holds
 from opforge._onnx.value_types import admits
 
-# "maybe" where it hangs on a type or value that the model does not reveal.
+# "maybe" where it depends on a type or value that the model does not reveal.
 Effect = Literal["no", "maybe", "yes"]
 
 

@@ -12,7 +12,7 @@ from opforge._onnx.moving.effects import effect
 
 
 class NodeChange(NamedTuple):
-    """A change that touches a call's nodes; `certain` unless that hangs on something unknown."""
+    """A change that touches a call's nodes; `certain` unless that depends on something unknown."""
 
     change: Change
     certain: bool

@@ -91,7 +91,7 @@ def read(definition: Definition, call: Invocation, given: Collection[str]) -> Se
     """A node has the attributes that its caller spelt out.
 
     The call of a function has the defaults too, because not every runtime reads them from the
-    function. The core needs to be told the defaults of all but the standard's operators.
+    function. The core needs to be told the defaults of operators outside the standard.
     """
     operator = call.operator
     settings: Settings = {}

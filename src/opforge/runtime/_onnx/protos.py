@@ -87,7 +87,7 @@ class Writer:
     def write_contents(
         self, proto: onnx.GraphProto, graph: ir.Graph, outputs: Iterable[str] | None = None
     ) -> None:
-        """Writes a marked graph, all but its outputs. Those are named for the main graph."""
+        """Writes a marked graph without its outputs. Those are named for the main graph."""
         proto.name = graph.name or "graph"
         _annotate(proto, graph.doc_string, graph.metadata_props)
         for value in graph.inputs:

@@ -47,6 +47,6 @@ if TYPE_CHECKING:
     Overload: TypeAlias = torch._ops.OpOverload
 
     class Packet:
-        """An OpOverloadPacket, but for its `__getattr__`, which would let any overload pass."""
+        """An OpOverloadPacket, except for its `__getattr__`, which would let any overload pass."""
 
         def overloads(self) -> list[str]: ...

@@ -65,7 +65,7 @@ class Fragment:
     """Values are names. Nodes may come in any order, and those that lead nowhere are dropped.
 
     `originals` are the attributes of the node that is being rewritten. A subgraph is a fragment
-    that shares all but `nodes`.
+    that shares everything except `nodes`.
     """
 
     destination: Destination
