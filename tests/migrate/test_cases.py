@@ -35,5 +35,6 @@ def test_the_node_cases_of_later_opsets(standard, node_cases, opset):
         verdict, reason = node_sweep.outcome(case, standard, opset)
         found[verdict].append((case.name, reason))
     equal, refused = found.pop("equal"), found.pop("refused")
+    print(f"{len(equal)} of {len(equal) + len(refused)} move to opset {opset}")
     assert dict(found) == {}
     assert len(equal) >= 0.9 * (len(equal) + len(refused))

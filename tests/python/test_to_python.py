@@ -166,8 +166,6 @@ def test_every_node_case_comes_back_with_equal_outputs(there_and_back, node_case
     cases = [case for case in cases if case.name not in failing]
     found = failures(cases, lambda case: check_on_reference(there_and_back(case.model), case))
     print(f"{len(cases) - len(found)} of {len(cases)} cases come back from Python")
-    # The schema of the first Scan does not say what its body takes.
-    found.pop("test_scan_sum", None)
     assert len(cases) > 0.9 * len(node_cases)
     assert not found, "\n".join(map(str, found.items()))
 
