@@ -53,6 +53,7 @@ def either(then, condition="c", before=""):
         (text("y = ^Gemm <transB = 1> (a, b)"), "3 and 5"),
         (text("y = ^Gemm <transB = 1> (a, a, b)"), "`C` does not broadcast to [2, 2]"),
         (text("y = ^Softmax <axis = 2> (a)"), "an axis is from -2 to 1"),
+        (text("y = ^MeanVarianceNormalization <axes = [2]> (a)"), "`axes` is 2"),
         (text("y = ^Transpose <perm = [1, 0]> (x)"), "lists 2 axes, but `data` has the rank 3"),
         (text(ints("k", 0, -3) + "y = ^ReduceSum(a, k)"), "`axes` is -3"),
         (text(ints("k", 4, 2) + "y = ^Reshape(a, k)"), "[2, 3] do not fill the shape [4, 2]"),
@@ -95,7 +96,7 @@ def either(then, condition="c", before=""):
         ),
         (
             "g (float[2,3] x, float[3] s, uint8[2] z) => () { y = ^QuantizeLinear(x, s, z) }",
-            "`y_zero_point` has 2 values, but `y_scale` has 3",
+            "differ in size: 2 and 3",
         ),
         (
             "g (float[1,3,2,4] q, float[1,2,2,4] k) => () { y = ^Attention(q, k, k) }",
@@ -152,6 +153,10 @@ def test_a_mismatch_is_reported_once_at_its_node(standard, marked, said):
         # A caller may replace an initializer that is also an input.
         "g (float[6] x, int64[2] s) => () <int64[2] s = {4, 4}> { y = Reshape(x, s) }",
         'g (float[1,1,2,2] x, int64[N] s) => () { y = Resize(x, "", "", s) }',
+        # ONNX Runtime takes its pads as one row of a matrix too.
+        "g (float[2,3] x, int64[1,4] p) => () { y = Pad(x, p) }",
+        # It also passes over those of this operator's default axes that the input lacks.
+        "g (float[2,3] x) => (float[2,3] y) { y = MeanVarianceNormalization(x) }",
         "g (float[1,80] x, int64 n, float[20] w) => () { y = STFT(x, n, w) }",
     ],
 )

@@ -129,10 +129,7 @@ class TensorItem(Item):
 
     def write(self, page: Page, indent: i64) -> bool:
         tensor = self.tensor
-        if self.numbers is None:
-            write_dtype(page, self.dtype)
-        else:
-            page.put(self.numbers.storage.word)
+        write_dtype(page, self.dtype)
         row = self._write_dims(page)
         if self.has_name:
             page.put(b" ")

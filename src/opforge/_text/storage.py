@@ -28,7 +28,6 @@ class Storage:
     def __init__(self, dtype: DType) -> None:
         name: str = dtype.name
         self.name: str = dtype.onnx_name
-        self.word = self.name.encode()
         self.tag: i64 = DATA_TAGS[dtype.field]
         bits: int = dtype.bits
         self.element_bits = bits

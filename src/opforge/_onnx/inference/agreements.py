@@ -23,6 +23,9 @@ def check_sizes(call: Call) -> None:
 
 def _check_axes(call: Call, parameter: m.Parameter) -> None:
     rank = call.known(parameter.axis_of).rank
+    # ONNX Runtime passes over those of this operator's default axes that the input lacks.
+    if call.name == "MeanVarianceNormalization" and call.value(parameter.name) is None:
+        return
     for axis in call.integers(parameter.name) or ():
         if rank and not -rank <= axis < rank:
             raise Mismatch(
@@ -198,7 +201,7 @@ def _recurrent(gates: int, activations: int) -> _Rule:
 def _quantization(scale: str, zero_point: str) -> _Rule:
     def rule(call: Call) -> None:
         axes, known = call.integers("axis"), call.known(scale)
-        message = f"{code(zero_point)} has {{}} values, but {code(scale)} has {{}}"
+        message = f"{code(zero_point)} and {code(scale)} differ in size: {{}} and {{}}"
         _require_equal(call.known(zero_point).count, known.count, message)
         if (
             axes

@@ -10,16 +10,16 @@ from collections.abc import Callable
 from opforge import model as m
 from opforge._onnx.calls import Call
 from opforge._onnx.inference.shapes import Mismatch
-from opforge._onnx.known import Known, Shape, Size, factors, shape_text
+from opforge._onnx.known import Known, Shape, Size, factors, product, shape_text
 from opforge._onnx.tensors import MOST_INTEGERS
 
 
 def computed_shape(call: Call) -> Shape | None:
-    """The shape of the result, for an operator that takes it as an input. Raises Mismatch."""
+    """The shape of the result, where opforge knows more than onnx does. Raises Mismatch."""
     if call.domain != m.DEFAULT_DOMAIN:
         return None
     if (rule := _SHAPED_BY_INPUT.get(call.name)) is None:
-        return _SHAPED_BY_BOUNDS[call.name](call) if call.name in _SHAPED_BY_BOUNDS else None
+        return _OTHER_RULES[call.name](call) if call.name in _OTHER_RULES else None
     position, shape_from = rule
     wanted = _as_shape(call.inputs[position]) if position < len(call.inputs) else None
     return None if wanted is None else shape_from(call, wanted)
@@ -88,30 +88,6 @@ def _filled(call: Call, wanted: Shape) -> Shape:
     return wanted
 
 
-def _tiled(call: Call, repeats: Shape) -> Shape | None:
-    source = call.inputs[0].shape
-    if source is None or len(source) != len(repeats) or call.integers("repeats") is not None:
-        return None
-    return tuple(_product(size, count) for size, count in zip(source, repeats, strict=True))
-
-
-def _product(first: Size, second: Size) -> Size:
-    if isinstance(first, int) and isinstance(second, int):
-        return first * second if 0 <= first * second < 2**63 else None
-    return first if second == 1 else second if first == 1 else None
-
-
-def _padded(call: Call, pads: Shape) -> Shape | None:
-    """An axis that is not padded keeps its size, whatever the others are padded by."""
-    source = call.inputs[0].shape
-    if source is None or call.integers("axes") != [] or call.integers("pads") is not None:
-        return None
-    if len(pads) != 2 * len(source):
-        return None
-    rank = len(source)
-    return tuple(size if pads[axis::rank] == (0, 0) else None for axis, size in enumerate(source))
-
-
 def broadcast(first: Shape, second: Shape) -> Shape:
     rank = max(len(first), len(second))
     sizes: list[Size] = []
@@ -144,11 +120,44 @@ def _counted(call: Call) -> Shape | None:
     return _as_shape(Known(limit.type, (1,), limit.items)) if is_named and is_plain else None
 
 
+def _partly_known(call: Call, name: str) -> Shape | None:
+    """The elements of a vector, unless they are all numbers, for which onnx has its own rule."""
+    known = call.known(name)
+    return _as_shape(known) if known.rank == 1 and known.numbers is None else None
+
+
+def _tiled(call: Call) -> Shape | None:
+    shape, repeats = call.inputs[0].shape, _partly_known(call, "repeats")
+    if shape is None or repeats is None or len(repeats) != len(shape):
+        return None
+    pairs = zip(shape, repeats, strict=True)
+    sizes = (None if a is None or b is None else product(a, b) for a, b in pairs)
+    return tuple(None if isinstance(s, int) and not 0 <= s < 2**63 else s for s in sizes)
+
+
+def _padded(call: Call) -> Shape | None:
+    """An axis that is not padded keeps its size, whatever the others are padded by."""
+    shape, pads = call.inputs[0].shape, _partly_known(call, "pads")
+    if shape is None or pads is None or len(pads) != 2 * len(shape) or call.integers("axes") != []:
+        return None
+    rank = len(shape)
+    return tuple(size if pads[axis::rank] == (0, 0) else None for axis, size in enumerate(shape))
+
+
+def _unchanged(call: Call) -> Shape | None:
+    """For an operator whose body would refuse a rank that ONNX Runtime takes."""
+    return call.inputs[0].shape
+
+
 _SHAPED_BY_INPUT: dict[str, tuple[int, Callable[[Call, Shape], Shape | None]]] = {
     "ConstantOfShape": (0, _filled),
     "Expand": (1, _expanded),
-    "Pad": (1, _padded),
     "Reshape": (1, _reshaped),
-    "Tile": (1, _tiled),
 }
-_SHAPED_BY_BOUNDS: dict[str, Callable[[Call], Shape | None]] = {"Range": _counted, "Slice": _sliced}
+_OTHER_RULES: dict[str, Callable[[Call], Shape | None]] = {
+    "MeanVarianceNormalization": _unchanged,
+    "Pad": _padded,
+    "Range": _counted,
+    "Slice": _sliced,
+    "Tile": _tiled,
+}

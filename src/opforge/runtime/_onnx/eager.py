@@ -138,7 +138,7 @@ def _program(request: Request, key: Hashable | None, build: Callable[[], _Built]
     with _lock:
         program = _loaded.pop(key, None)
     program = program or _Program(request.definition.operator, *build())
-    # A loaded generator would go on from its last number, rather than start from the seed.
+    # A random operator that stayed loaded would continue its numbers, not repeat them.
     if key is not None and "seed" not in request.settings:
         with _lock:
             _loaded[key] = program

@@ -26,32 +26,25 @@ _RAW_DATA = onnx.TensorProto.RAW_DATA_FIELD_NUMBER
 
 def save(draft: Draft, path: Path, *, external_data: bool) -> None:
     """Neither file is replaced until both are written."""
-    is_text = path.suffix.lower() in TEXT_SUFFIXES
+    write = _write_text if path.suffix.lower() in TEXT_SUFFIXES else _write_whole
     try:
         with atomic.replacing(path) as stream:
             if not (external_data and draft.weights):
-                (_write_text if is_text else _write_whole)(draft, stream)
+                write(draft, stream)
                 return
             beside = path.with_name(f"{path.name}.data")
             with atomic.replacing(beside) as data_stream:
                 for header, data in draft.weights:
                     _write_external(header, data, beside.name, data_stream)
                     draft.model.graph.initializer.append(header)
-                stream.write(_as_text(draft) if is_text else draft.model.SerializeToString())
+                write(Draft(draft.model, []), stream)
                 stream.flush()
     except OpforgeError as error:
         raise OSError(str(error)) from None
 
 
-def _as_text(draft: Draft) -> bytes:
-    return text.to_text(draft.model).encode()
-
-
 def _write_text(draft: Draft, stream: BinaryIO) -> None:
-    for header, data in draft.weights:
-        header.raw_data = data.tobytes()
-        draft.model.graph.initializer.append(header)
-    stream.write(_as_text(draft))
+    stream.write(text.to_text(draft.whole()).encode())
 
 
 def _write_whole(draft: Draft, stream: BinaryIO) -> None:
