@@ -125,6 +125,7 @@ CASES = [
     ("parameter-conflict", text("y = ^Split(x)"), "needs `split` or `num_outputs`"),
     ("parameter-conflict", text("y, z = Split <^num_outputs = 2> (x, i)"), "not both"),
     ("parameter-conflict", text("y = Mod(^x, x)"), "needs `fmod = 1` for floats"),
+    ("parameter-conflict", text("y = Bernoulli <^dtype = 0> (x)"), "leave it out"),
     ("missing-type", "<ir_version: 8> g (^x) => () {}", "has no type"),
     ("duplicate-name", text("[n] y = Relu(x)\n^[n] z = Neg(x)"), "already named `n`"),
     ("duplicate-name", text("", "F (a) => (b, ^b) { b = Neg(a) }"), "already an output"),

@@ -153,6 +153,8 @@ def test_a_mismatch_is_reported_once_at_its_node(standard, marked, said):
         # A caller may replace an initializer that is also an input.
         "g (float[6] x, int64[2] s) => () <int64[2] s = {4, 4}> { y = Reshape(x, s) }",
         'g (float[1,1,2,2] x, int64[N] s) => () { y = Resize(x, "", "", s) }',
+        '<ir_version: 11, opset_import: ["" : 23]> g (float[1,2,3,4] q) => () '
+        "{ y = Attention <q_num_heads = 0, kv_num_heads = 0> (q, q, q) }",
         # ONNX Runtime takes its pads as one row of a matrix too.
         "g (float[2,3] x, int64[1,4] p) => () { y = Pad(x, p) }",
         # It also passes over those of this operator's default axes that the input lacks.
