@@ -89,12 +89,13 @@ def test_nodes_that_differ_only_in_their_tensors_keep_their_own(standard):
     assert_equivalent(source, moved(source, standard, 8))
 
 
-def test_shapes_after_a_pool_are_put_right_at_opset_22(standard):
+@pytest.mark.parametrize("opset", [9, 22])
+def test_shapes_after_a_pool_are_put_right_where_onnx_infers_them_so(standard, opset):
     pool = "MaxPool <kernel_shape = [2], strides = [2], pads = [1,1], ceil_mode = 1>"
     graph = (
         f"(float[1,2,5] x) => (float[1,8] y) <float[1,2,4] p> {{ p = {pool} (x)  y = Flatten(p) }}"
     )
-    result = moved(model(12, graph), standard, 22)
+    result = moved(model(12, graph), standard, opset)
     assert running.rejection(result) is None
     assert result.graph.output[0].type.tensor_type.shape.dim[1].dim_value == 6
 

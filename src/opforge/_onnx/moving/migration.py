@@ -123,8 +123,7 @@ def _migrate(
         raise CannotMigrate(stuck, overall)
     rewrites = {path: found for path in ordered if isinstance(found := outcomes[path], Rewrite)}
     done = [Rewritten(place(p), found.rules, len(found.nodes)) for p, found in rewrites.items()]
-    is_corrected = targets.get(m.DEFAULT_DOMAIN, 0) >= pooled_shapes.CORRECTED_IN
-    if is_corrected and any(map(pooled_shapes.is_misinferred, findings.calls)):
+    if pooled_shapes.become_right(findings.calls, targets, rewrites):
         pooled_shapes.correct_declarations(model, findings.calls)
     splice(model, rewrites, targets)
     return done, findings

@@ -1,10 +1,10 @@
 """Before opset 22, onnx infers a pool with one window more than runtimes give it.
 
 Whatever follows from such a shape is wrong too, so a model with one is walked without its declared
-shapes, and those are put right when it reaches that opset.
+shapes. Those are put right when it reaches that opset, or when its pools lose `ceil_mode`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import onnx
@@ -13,6 +13,7 @@ from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.known import Known
+from opforge._onnx.moving.rewrites.fragment import Rewrite
 from opforge._onnx.scopes import Scope
 from opforge._onnx.value_types import OMITTED
 from opforge._onnx.walk import Walker
@@ -26,6 +27,16 @@ def is_misinferred(call: Call) -> bool:
     if not is_pool or (call.opset or 0) >= CORRECTED_IN or call.integers("ceil_mode") != [1]:
         return False
     return any(axis.overhangs for axis in pooled_axes(call) or ())
+
+
+def become_right(
+    calls: Iterable[Call], targets: Mapping[str, int], rewrites: Mapping[s.Path, Rewrite]
+) -> bool:
+    """Whether there are misinferred pools, and onnx infers all of them right after this move."""
+    pools = [path for call in calls if is_misinferred(call) for path in call.nodes]
+    padded = {path for path, rewrite in rewrites.items() if "ceil-by-padding" in rewrite.rules}
+    is_corrected = targets.get(m.DEFAULT_DOMAIN, 0) >= CORRECTED_IN
+    return bool(pools) and (is_corrected or padded.issuperset(pools))
 
 
 class RuntimeWalker(Walker):

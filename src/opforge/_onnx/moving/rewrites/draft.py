@@ -233,8 +233,9 @@ class Draft:
         return self.op("Reshape", value, self.constant(sizes, hint="shape"))
 
     def reshape_like(self, value: str, like: str) -> str:
-        shape = self.op("Shape", like)
-        if self.target < 14 or self.fragment.known(like).count:
+        shape, count = self.op("Shape", like), self.fragment.known(like).count
+        # Before opset 14, `allowzero` costs several nodes, so only an empty tensor gets it.
+        if count or (count is None and self.target < 14):
             return self.op("Reshape", value, shape)
         return self.op("Reshape", value, shape, allowzero=1, opset=14)
 

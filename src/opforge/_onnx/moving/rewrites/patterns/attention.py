@@ -9,6 +9,12 @@ from opforge._onnx.moving.rewrites.fragment import Unmovable
 from opforge._onnx.moving.rewrites.rules import mends, replaces
 
 
+@mends("head-counts")
+def head_counts(node: Draft) -> None:
+    if node.rank("Q") == 4:
+        node.drop("q_num_heads", "kv_num_heads")
+
+
 @mends("short-mask")
 def padded_mask(node: Draft) -> None:
     mask = node["attn_mask"]

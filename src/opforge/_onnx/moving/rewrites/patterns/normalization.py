@@ -113,7 +113,10 @@ def group_norm(node: Draft) -> None:
 
 @mends("stated-axes")
 def stated_axes(node: Draft) -> None:
+    """ONNX Runtime passes over those of the default axes that the input lacks."""
     node.set(axes=node.attribute("axes"))
+    if (rank := node.known("X").rank) and max(axes := node.values("axes")) >= rank:
+        node.set(axes=[axis for axis in axes if axis < rank])
 
 
 @mends("variance-formula")

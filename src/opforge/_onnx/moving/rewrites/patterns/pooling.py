@@ -1,4 +1,4 @@
-"""Pooling."""
+"""Pooling and convolution."""
 
 from opforge._onnx.moving.rewrites.draft import Draft
 from opforge._onnx.moving.rewrites.fragment import Unmovable
@@ -62,3 +62,9 @@ def unit_dilations(node: Draft) -> None:
     """The schema states no default, and its text says 1."""
     if set(node.values("dilations")) <= {1}:
         node.drop("dilations")
+
+
+@mends("empty-auto-pad")
+def empty_auto_pad(node: Draft) -> None:
+    if node.value("auto_pad") == "":
+        node.drop("auto_pad")
