@@ -40,6 +40,21 @@ def with_constants(case):
     return model, feeds
 
 
+def with_batch_of_one(case, is_named):
+    """The model and its inputs, cut to the first of a batch. The size is 1, or else has a name."""
+    model, feeds = with_constants(case)
+    batch = next(iter(feeds.values()), np.empty(())).shape[:1]
+    for entry in model.graph.input:
+        if any(batch) and feeds[entry.name].shape[:1] == batch:
+            feeds[entry.name] = feeds[entry.name][:1]
+            size = entry.type.tensor_type.shape.dim[0]
+            setattr(size, *(("dim_param", "N") if is_named else ("dim_value", 1)))
+    for entry in model.graph.output:
+        for size in entry.type.tensor_type.shape.dim:
+            size.Clear()
+    return model, feeds
+
+
 def later_cases(node_cases, catalog, opset):
     """Those on common dtypes, whose operator the opset has or that has a body."""
     for case in node_cases:

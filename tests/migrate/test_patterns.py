@@ -23,6 +23,7 @@ TREE = (
 ).format
 RNN = "float[1,8,4] w, float[1,8,2] r, float[2,1,2] h"
 SCAN = "num_scan_inputs = 1, body = b (float[3] a, float[3] e) => (float[3] o, float[3] p) { o = Add(a, e) p = Neg(o) }"
+LINEAR = 'q_num_heads = 2, kv_num_heads = 2, update_rule = "linear"'
 
 # The rule, the opsets from and to, the inputs, the constants, and the nodes.
 CASES = [
@@ -69,6 +70,9 @@ CASES = [
     ("variadic-broadcast", 8, 7, f"{X}, float[4] b", "", "y = Mean(x, b, b)"),
     ("log-of-one-plus", 29, 13, "", "float[6] x = {1e-10, -1, 0, 3, inf, 1e30}", "y = Log1p(x)"),
     ("exp-minus-one", 29, 13, "", "float[5] x = {1e-10, -100, 0, 3, inf}", "y = Expm1(x)"),
+    ("celu-by-halves", 12, 9, X, "", "y = Celu <alpha = -1.5> (x)"),
+    ("function-body", 12, 9, X, "", "y = Celu <alpha = 1.5> (x)"),
+    ("clip-bounds", 13, 9, X, "float a = {1}, float b = {-1}", "y = Clip(x, a, b)"),
     ("range-in-stash-type", 27, 13, "", "float16 a = {15360}, float16 b = {17664}", "y = Range(a, b, a)"),
     ("cast-to-known-dtype", 19, 13, f"{X}, int32 i", "", "y = CastLike(x, i)"),
     ("cast-settings", 19, 13, X, "", "y = Cast <to = 10, saturate = 0> (x)"),
@@ -109,6 +113,10 @@ CASES = [
     ("resize-axes", 18, 13, "float[N,2,4,6] x", "int64[2] s = {3,8}", 'y = Resize <axes = [3,2]> (x, "", "", s)'),
     ("roi-without-shift", 16, 10, IMAGE, "float[1,4] r = {0,0,0.5,2}, int64[1] b = {0}", 'y = RoiAlign <coordinate_transformation_mode = "output_half_pixel"> (x, r, b)'),
     ("roi-half-pixel", 16, 10, IMAGE, "float[1,4] r = {1,1,7,5}, int64[1] b = {0}", "y = RoiAlign <spatial_scale = 0.5> (x, r, b)"),
+    ("grid-by-broadcasting", 20, 17, "float[1,2,3] x", "int64[4] s = {1,1,3,4}", "y = AffineGrid(x, s)"),
+    ("grid-by-broadcasting", 20, 11, "float[2,3,4] x", "int64[5] s = {2,1,3,1,5}", "y = AffineGrid <align_corners = 1> (x, s)"),
+    ("grid-by-broadcasting", 20, 13, "float[N,2,3] x, float[N,1,H,5] z", "", "s = Shape(z)  y = AffineGrid(x, s)"),
+    ("function-body", 27, 11, "float[N,T,8] x", "", f"y, z = LinearAttention <{LINEAR}> (x, x, x)"),
     ("scan-batch", 8, 21, "float[2,3] s, float[2,4,3] x", "", f't, y = Scan <{SCAN}, directions = [1]> ("", s, x)'),
     ("scan-batch", 21, 8, "float[3] s, float[4,3] x", "", f"t, y = Scan <{SCAN}> (s, x)"),
     ("plain-value", 18, 15, X, "", "y = OptionalHasElement(x)"),
@@ -180,6 +188,14 @@ def test_a_shape_that_cannot_hold_a_zero_needs_no_further_node(standard):
     assert operators(moved(model(14, graph), standard, 13).graph) == ["Reshape"]
 
 
+def test_a_body_brings_only_the_branch_that_it_takes(standard):
+    nodes = f"y, z = LinearAttention <{LINEAR}> (x, x, x)"
+    source = with_outputs(27, "float[1,3,8] x", "", nodes)
+    result = moved(source, standard, 13)
+    assert {"If", "Scan"}.intersection(operators(result.graph)) == {"Scan"}
+    assert_equivalent(source, result)
+
+
 @pytest.mark.parametrize(
     ("start", "target", "inputs", "nodes", "reason", "nearest"),
     [
@@ -188,11 +204,15 @@ def test_a_shape_that_cannot_hold_a_zero_needs_no_further_node(standard):
         (13, 11, "float[] x", "y = Hardmax <axis = 1> (x)", "the rank of `input`", 13),
         (13, 10, f"{X}, bool t", 'y = Dropout(x, "", t)', "`training_mode`, which is no", 12),
         (21, 11, X, 'y = Einsum <equation = "abc->a"> (x)', "does not exist before opset 12", 12),
+        (18, 13, X, "z, y = Split <axis = 5, num_outputs = 2> (x)", "not valid as it is", 18),
+        (13, 11, X, "y = Hardmax <axis = -6> (x)", "not valid as it is", 13),
+        (18, 13, f"{X}, int64[2] p", 'a = Constant <value_ints = [3]> ()  y = Pad(x, p, "", a)', "not valid as it is", 18),
+        (18, 13, f"{X}, float[1] s", 'y = Resize <axes = [-4]> (x, "", s)', "not valid as it is", 18),
         (9, 13, "int64[2] x", "y = Erf(x)", "cannot be int64", 12),
         (6, 13, X, "y = Add(x, x)", "nobody has reviewed that step", 6),
         (13, 21, X, "y = Mystery(x)", "No source has this operator", 13),
     ],
-)
+)  # fmt: skip
 def test_what_has_no_equivalent_is_refused(standard, start, target, inputs, nodes, reason, nearest):
     with pytest.raises(CannotMigrate) as refusal:
         moved(model(start, f"({inputs}) => (y) {{ {nodes} }}"), standard, target)

@@ -128,6 +128,13 @@ class Draft:
             raise Unmovable(f"It needs the size of axis {axis} of {code(name)}, which is not known")
         return size
 
+    def axes(self, rank: int) -> list[int]:
+        """Its `axes`, counted from the front."""
+        axes = self.values("axes")
+        if not all(-rank <= axis < rank for axis in axes):
+            raise Unmovable(f"It is not valid as it is: `axes` do not fit the rank {rank}")
+        return [axis % rank for axis in axes]
+
     def dtype(self, name: str) -> str:
         if (dtype := self.known(name).dtype) is None:
             raise Unmovable(f"It needs the dtype of {code(name)}, which is not known")

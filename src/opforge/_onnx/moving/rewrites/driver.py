@@ -189,7 +189,14 @@ def _step(node: Draft, new: m.Revision) -> None:
 
 def _apply(rule: Rule, node: Draft) -> None:
     before = dict(node.inputs), dict(node.attributes), list(node.outputs)
-    rule.apply(node)
+    try:
+        rule.apply(node)
+    except (IndexError, ValueError):
+        # Patterns take it that a node's axes and lists fit its shapes.
+        node.inputs, node.attributes, node.outputs = before
+        if misfit := _mistake(_examined(node), with_shapes=True):
+            raise Unmovable(f"It is not valid as it is: {misfit}") from None
+        raise
     has_acted = node.is_replaced or before != (node.inputs, node.attributes, node.outputs)
     # One that mends a change of meaning is named even where it finds nothing to change.
     if has_acted or not rule.about:
@@ -231,7 +238,7 @@ def _examined(node: Draft) -> Call:
     return call
 
 
-def _mistake(call: Call) -> str:
-    """Sizes that do not fit are no mistake here: the node may lie in a branch that is not taken."""
-    errors = (p for p in call.problems if p.severity == "error" and p.rule != "shape-mismatch")
-    return next((problem.message for problem in errors), "")
+def _mistake(call: Call, with_shapes: bool = False) -> str:
+    """Sizes that do not fit count only on request: the node's branch may never be taken."""
+    errors = (p for p in call.problems if p.severity == "error")
+    return next((p.message for p in errors if with_shapes or p.rule != "shape-mismatch"), "")

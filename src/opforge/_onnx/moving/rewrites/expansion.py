@@ -14,7 +14,7 @@ from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.known import Known, from_type_proto, refined, to_type_proto
 from opforge._onnx.moving.rewrites.draft import Draft
 from opforge._onnx.moving.rewrites.fragment import Unmovable
-from opforge._onnx.subgraphs import passed_to
+from opforge._onnx.subgraphs import branch_taken, passed_to
 
 
 def body_of(node: Draft) -> onnx.FunctionProto | None:
@@ -76,29 +76,40 @@ class _Body:
             opset = self._opsets.get(domain, host.opset)
             draft = host.new(proto.op_type, inputs, outputs, attributes, opset, domain)
             draft.is_from_body = True
-            for _, name, graph in s.subgraphs_of(proto):
-                self._subgraph(draft, name, graph, dict(names))
-            host.add(draft)
+            graphs = {name: graph for _, name, graph in s.subgraphs_of(proto)}
+            if (taken := branch_taken(draft.call())) in graphs:
+                # The other branch was written for other shapes, so a runtime may not load it.
+                draft.replace(*self._results(draft, graphs[taken], dict(names)))
+            else:
+                for name, graph in graphs.items():
+                    self._subgraph(draft, name, graph, dict(names))
+                host.add(draft)
             names |= zip(proto.output, outputs, strict=True)
+
+    def _results(self, host: Draft, graph: onnx.GraphProto, names: dict[str, str]) -> list[str]:
+        """Adds the graph's nodes beside the host."""
+        for tensor in graph.initializer:
+            names[tensor.name] = host.fragment.constant(tensor, tensor.name)
+        self.add_nodes(host, graph.node, names)
+        return [names.get(entry.name, entry.name) for entry in graph.output]
 
     def _subgraph(
         self, owner: Draft, attribute: str, graph: onnx.GraphProto, names: dict[str, str]
     ) -> None:
         host = replace(owner, fragment=owner.fragment.subgraph())
         fragment, moved = host.fragment, onnx.GraphProto(name=graph.name)
-        # A carried value may change its shape from round to round.
+        # A value that a Loop carries may change its shape from round to round.
         passed = [
-            entry.known if entry.carried_by is None else Known(entry.known.type)
+            entry.known
+            if entry.carried_by is None or owner.name == "Scan"
+            else Known(entry.known.type)
             for entry in passed_to(owner.call(), attribute)
         ]
         for entry, known in zip(graph.input, fitted(passed, len(graph.input)), strict=True):
             known = refined(known, from_type_proto(entry.type))
             names[entry.name] = fragment.value(entry.name, known)
             moved.input.append(_declared(host, entry, names[entry.name]))
-        for tensor in graph.initializer:
-            names[tensor.name] = fragment.constant(tensor, tensor.name)
-        self.add_nodes(host, graph.node, names)
-        outputs = finished(host, (names.get(entry.name, entry.name) for entry in graph.output))
+        outputs = finished(host, self._results(host, graph, names))
         moved.node.extend(fragment.leading_to(outputs))
         moved.output.extend(
             _declared(host, *pair) for pair in zip(graph.output, outputs, strict=True)
@@ -109,6 +120,8 @@ class _Body:
 
 
 def _declared(host: Draft, entry: onnx.ValueInfoProto, name: str) -> onnx.ValueInfoProto:
-    known = Known(host.fragment.known(name).type)
-    stated = entry.type if entry.HasField("type") else to_type_proto(known) if known.type else None
+    """ONNX Runtime needs the ranks of a Scan's results, and infers fewer in old opsets."""
+    known = host.fragment.known(name)
+    vague = Known(known.type, known.shape and (None,) * len(known.shape))
+    stated = entry.type if entry.HasField("type") else to_type_proto(vague) if known.type else None
     return onnx.ValueInfoProto(name=name, type=stated)

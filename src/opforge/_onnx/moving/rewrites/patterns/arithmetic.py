@@ -107,6 +107,25 @@ def exp_minus_one(node: Draft) -> None:
     )
 
 
+@replaces("Celu")
+def celu_by_halves(node: Draft) -> None:
+    """ONNX's function body is shorter, but right only for a positive `alpha`."""
+    if node.value("alpha") > 0:
+        raise Unmovable("Its function body serves")
+    (x,) = node.input_list()
+    alpha, above = node.constant_like(node.value("alpha"), x, "alpha"), node.op("Relu", x)
+    below = node.op("Div", node.op("Neg", node.op("Relu", node.op("Neg", x))), alpha)
+    curve = node.op("Sub", node.op("Exp", below), node.constant_like(1, x, "one"))
+    node.replace(node.op("Add", above, node.op("Mul", alpha, curve)))
+
+
+@adapts("Clip", "min max", below=11)
+def clip_bounds(node: Draft) -> None:
+    """Where the bounds cross, `max` wins. ONNX Runtime refuses such bounds as attributes."""
+    if node["min"] and node["max"] and node.value("min") > node.value("max"):
+        node["min"] = node["max"]
+
+
 @adapts("Range", "start stash_type", below=27)
 def range_in_stash_type(node: Draft) -> None:
     dtype, stash = node.dtype("start"), node.value("stash_type")

@@ -87,7 +87,7 @@ def unit_steps(node: Draft) -> None:
 @adapts("Pad", "axes", below=18)
 def pad_axes(node: Draft) -> None:
     rank = node.rank("data")
-    axes = [axis % rank for axis in node.values("axes")]
+    axes = node.axes(rank)
     # For each of the 2 * rank amounts, its place among the given ones, or that of an added 0.
     places = [
         half * len(axes) + axes.index(axis) if axis in axes else 2 * len(axes)

@@ -1,4 +1,4 @@
-"""Resize, Upsample and RoiAlign."""
+"""Resize, Upsample, RoiAlign and sampling grids."""
 
 import numpy as np
 
@@ -118,7 +118,7 @@ def resize_aspect_ratio(node: Draft) -> None:
 @adapts("Resize", "axes", below=18)
 def resize_axes(node: Draft) -> None:
     rank = node.rank("X")
-    axes = [axis % rank for axis in node.values("axes")]
+    axes = node.axes(rank)
 
     def spread(given: str, others: str, halves: int = 1) -> str:
         """Takes each axis from `given` if it is there, and else from `others`."""
@@ -175,3 +175,37 @@ def grid_rank(node: Draft) -> None:
     """The grid has the rank of `X`, and may reveal it."""
     if node.known("grid").rank != 4:
         raise Unmovable("Before version 20, it takes only an `X` that is known to have the rank 4")
+
+
+@replaces("AffineGrid")
+def grid_by_broadcasting(node: Draft) -> None:
+    """The sum of each column of `theta` times the coordinates along one axis.
+
+    ONNX's function body fails on a batch of one.
+    """
+    count = node.known("size").count
+    axes = count - 2 if count else node.size("theta", 1)
+    theta = node.op("Unsqueeze", node["theta"], node.constant(range(1, axes + 1), hint="axes"))
+
+    def column(index: int) -> str:
+        return node.op("Gather", theta, node.constant(index), axis=axes + 2)
+
+    grid = column(axes)
+    for index in range(axes):
+        size = node.op("Gather", node["size"], node.constant(axes + 1 - index))
+        along = node.reshape(_grid_coordinates(node, size), -1, *[1] * (index + 1))
+        grid = node.op("Add", grid, node.op("Mul", column(index), along))
+    node.replace(grid)
+
+
+def _grid_coordinates(node: Draft, size: str) -> str:
+    """From -1 to 1. A single aligned pixel lies at 1, as in ONNX Runtime."""
+    dtype = "float64" if node.dtype("theta") == "float64" else "float32"
+    one, length = node.constant(1, dtype, "one"), node.cast(size, dtype)
+    if node.value("align_corners"):
+        length = node.op("Max", node.op("Sub", length, one), one)
+    # Each pixel's distance from the far end, in half pixels.
+    margin = node.constant(2 if node.value("align_corners") else 1)
+    farthest = node.op("Sub", node.op("Add", size, size), margin)
+    distances = node.cast(node.op("Range", farthest, node.constant(-1), node.constant(-2)), dtype)
+    return node.cast_like(node.op("Sub", one, node.op("Div", distances, length)), node["theta"])
