@@ -7,6 +7,8 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
 # Without cached bytecode every start-up compiles opforge again.
 unexport PYTHONDONTWRITEBYTECODE
+# Tests and benchmarks load ONNX Runtime themselves, and it would send telemetry.
+test test-full bench: export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: run test test-full lint bench vsix chromium neovim
 

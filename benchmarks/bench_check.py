@@ -9,7 +9,7 @@ import onnx
 
 from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost, process_cost
 from opforge._models.check import check_model
-from opforge._onnx.reading import ModelFile
+from opforge._onnx.io.reading import ModelFile
 from opforge._readers.standard import load_standard
 from tests import support
 

@@ -9,6 +9,9 @@ from hypothesis.internal.conjecture import providers
 
 from tests import support
 
+# Tests load ONNX Runtime themselves, and it sends telemetry unless this is set first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 settings.register_profile(
     "seeded",
     derandomize=True,

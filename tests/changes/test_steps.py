@@ -8,7 +8,7 @@ import onnx
 import pytest
 from msgspec.structs import replace
 
-from opforge._onnx.moving.moves import move
+from opforge._onnx.rewrite.moves import move
 from opforge._onnx.walk import find_calls
 from opforge._readers.onnx import steps
 from tests.changes import running

@@ -1,7 +1,7 @@
 """Models in which `^` marks where the one report must point."""
 
 from opforge._models.check import check_model
-from opforge._onnx.reading import ModelFile
+from opforge._onnx.io.reading import ModelFile
 from opforge._text.document import parse_document
 
 

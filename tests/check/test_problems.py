@@ -7,8 +7,8 @@ import pytest
 
 from opforge._catalog.selection import select_opsets
 from opforge._models.check import check_model
+from opforge._onnx.io.reading import ModelFile
 from opforge._onnx.problems import MOST_PROBLEMS
-from opforge._onnx.reading import ModelFile
 from tests.changes import building
 from tests.check.marked import assert_one_problem, check
 from tests.support import ROOT

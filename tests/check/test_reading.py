@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from opforge import OpforgeError
 from opforge._models.check import check_model
 from opforge._models.impact.operators import assess
-from opforge._onnx.reading import ModelFile, read_model
+from opforge._onnx.io.reading import ModelFile, read_model
+from opforge._onnx.io.weightless import decode_model, skipped_data
 from opforge._onnx.value_types import OMITTED, declared_type
 from opforge._onnx.walk import find_calls
-from opforge._onnx.weightless import decode_model, skipped_data
 from tests.changes.building import model
 from tests.guards import must_see, saw
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from onnx.reference import ReferenceEvaluator
 
-from opforge._onnx.known import factors, shapes_differ
+from opforge._onnx.value_info import factors, shapes_differ
 from opforge._onnx.walk import find_calls
 from tests.changes import building
 from tests.check.marked import assert_one_problem, check

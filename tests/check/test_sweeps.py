@@ -8,7 +8,7 @@ import onnxruntime
 import pytest
 
 from opforge._models.check import check_file, check_model
-from opforge._onnx.reading import ModelFile
+from opforge._onnx.io.reading import ModelFile
 from opforge._readers.standard import load_standard
 from tests import support
 from tests.check import mutations

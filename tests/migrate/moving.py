@@ -4,7 +4,7 @@ import onnx
 
 from opforge import text
 from opforge._catalog.selection import target_opsets
-from opforge._onnx.moving.migration import migrate_model
+from opforge._onnx.rewrite.migration import migrate_model
 from tests.changes import running
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-from opforge._onnx.moving.migration import CannotMigrate, migrate_model
+from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from tests.changes import running
 
 _Tensor = onnx.TensorProto

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from opforge import text
-from opforge._onnx.moving.migration import CannotMigrate
+from opforge._onnx.rewrite.migration import CannotMigrate
 from tests.changes import running
 from tests.check import mutations
 from tests.migrate import node_sweep

@@ -7,7 +7,7 @@ import pytest
 
 import opforge
 from opforge._models.migrate.differences import difference
-from opforge._onnx.moving.rewrites import rules
+from opforge._onnx.rewrite import registry
 from tests.migrate.moving import model, operators
 
 TEXT = """\
@@ -53,7 +53,7 @@ def test_the_report_has_the_rewrites_and_the_verdict(migrate):
 
 @pytest.mark.slow
 def test_a_wrong_rewrite_is_caught_at_its_first_value(migrate, monkeypatch):
-    monkeypatch.setitem(rules.MENDS, "softmax-axis", rules.Rule("nothing", lambda node: None))
+    monkeypatch.setitem(registry.MENDS, "softmax-axis", registry.Rule("nothing", lambda node: None))
     Path("out.onnx").write_bytes(b"earlier")
     status, report = migrate("in.onnxtxt", "out.onnx", "--to", 13)
     assert (status, report["verdict"], report["first_difference"]) == (1, "different", "s")

@@ -5,7 +5,7 @@ import pytest
 
 import opforge
 from opforge._onnx.bodies import own_function
-from opforge._onnx.moving.migration import CannotMigrate
+from opforge._onnx.rewrite.migration import CannotMigrate
 from opforge._readers.standard import load_standard
 from tests.changes import running
 from tests.migrate.moving import assert_equivalent, model, moved, operators

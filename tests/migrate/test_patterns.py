@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 import pytest
 
-from opforge._onnx.moving.migration import CannotMigrate, migrate_model
-from opforge._onnx.moving.rewrites import rules
+from opforge._onnx.rewrite import registry
+from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from tests.changes import running
 from tests.migrate.moving import assert_equivalent, model, moved, operators
 
@@ -168,8 +168,10 @@ def test_a_pattern_for_classical_models_computes_the_same(standard, case):
 
 
 def test_every_pattern_has_a_case():
-    adapting = [rule for found in rules.ADAPTS.values() for rule in found]
-    names = {rule.name for rule in (*rules.MENDS.values(), *rules.REPLACES.values(), *adapting)}
+    adapting = [rule for found in registry.ADAPTS.values() for rule in found]
+    names = {
+        rule.name for rule in (*registry.MENDS.values(), *registry.REPLACES.values(), *adapting)
+    }
     # These only refuse, drop an attribute that has no effect, or share a case with another.
     others = {"grid-rank", "pad-value", "resize-antialias"}
     assert names - {case[0] for case in CASES + ML_CASES} == others

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from opforge._catalog.dtypes import DTYPE_CODES
+from opforge._onnx.run import sessions
 from opforge.runtime import CallError, Graph, tensor
 from opforge.runtime import dtypes as dt
-from opforge.runtime._onnx import eager, sessions
+from opforge.runtime._onnx import eager
 from tests.python.running import X, run
 
 

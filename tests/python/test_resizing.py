@@ -11,7 +11,7 @@ from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.inference.resizing import SIZE_COPIERS
 from opforge._onnx.inference.wire_types import from_wire, to_wire
-from opforge._onnx.known import Known, to_type_proto
+from opforge._onnx.value_info import ValueInfo, to_type_proto
 from opforge.runtime import CallError, Graph
 from opforge.runtime import dtypes as dt
 from opforge.runtime._onnx import inference
@@ -63,6 +63,6 @@ TYPES = [m.TensorType("float32"), m.TensorType("int2"), m.SequenceType(m.TensorT
 
 @given(st.sampled_from(TYPES), st.none() | st.lists(SIZES, max_size=6).map(tuple))
 def test_the_wire_form_of_a_type_is_protobufs(type_, shape):
-    known = Known(type_, shape)
+    known = ValueInfo(type_, shape)
     assert onnx.TypeProto.FromString(to_wire(known)) == to_type_proto(known)
     assert from_wire(to_type_proto(known).SerializeToString()) == known

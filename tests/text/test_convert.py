@@ -296,7 +296,7 @@ def test_too_much_to_embed_is_refused_before_any_is_read(folder, monkeypatch):
     source = f'{HEADER} g () => () <float[{1 << 29}] w = ["location": "w.bin"]> {{}}'
     (folder / "m.onnxtxt").write_text(source)
     sparse_file(folder / "w.bin", 1 << 31)
-    monkeypatch.delattr("opforge._models.convert_weights.Weights.embed")
+    monkeypatch.delattr("opforge._onnx.io.weights.Weights.embed")
     status, message = convert("m.onnxtxt", "m.onnx", "--embed")
     assert status == 2 and "cannot be larger than 2048 MiB" in message
 

@@ -48,7 +48,7 @@ def _expanded(files: tuple[str, ...]) -> Iterator[str]:
 def _format(file: str, check: bool) -> bool:
     """Whether the file was not yet formatted."""
     from opforge._base.atomic import is_stream, replacing
-    from opforge._onnx.reading import contents, shown_name
+    from opforge._onnx.io.reading import contents, shown_name
     from opforge._text.document import is_binary, parse_document
     from opforge._text.format import format_document
 

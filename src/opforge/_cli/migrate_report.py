@@ -12,7 +12,7 @@ from opforge._cli import markup, terminal
 from opforge._models.migrate.differences import Difference
 from opforge._models.migrate.job import Outcome
 from opforge._models.migrate.verdict import Verdict
-from opforge._onnx.moving.migration import Place
+from opforge._onnx.rewrite.migration import Place
 from opforge._onnx.structure import path_text
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout")

@@ -10,9 +10,9 @@ from opforge import model as m
 from opforge._onnx.bodies import has_own_body
 from opforge._onnx.calls import Values
 from opforge._onnx.check.ir_version import needed_ir_version
-from opforge._onnx.known import UNKNOWN, Known
-from opforge._onnx.moving.moves import CannotMove, moved_function
+from opforge._onnx.rewrite.moves import CannotMove, moved_function
 from opforge._onnx.structure import all_nodes, domain_name, imports_of
+from opforge._onnx.value_info import UNKNOWN, ValueInfo
 from opforge._onnx.walk import Walker
 from opforge._readers.onnx.installed import installed_catalog
 
@@ -87,6 +87,6 @@ def _needs_kernel(operator: m.Operator) -> bool:
 def _declared_inputs(revision: m.Revision) -> Values:
     allowed = map(revision.allowed_types, revision.operands)
     return tuple(
-        Known(types[0]) if len(types) == 1 and types[0] != m.TensorType() else UNKNOWN
+        ValueInfo(types[0]) if len(types) == 1 and types[0] != m.TensorType() else UNKNOWN
         for types in allowed
     )

@@ -7,8 +7,8 @@ from opforge._base.diagnostics import Diagnostic, Location
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.check.model import model_problems
+from opforge._onnx.io.reading import ModelFile, read_model
 from opforge._onnx.problems import STOPPED, Problem, first_problems
-from opforge._onnx.reading import ModelFile, read_model
 from opforge.text import ParseError
 
 

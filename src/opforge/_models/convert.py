@@ -11,8 +11,8 @@ from google.protobuf.message import EncodeError
 from opforge._base.atomic import is_stream, replacing, resolved
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._base.limits import MIB, MODEL_BYTES
-from opforge._models.convert_weights import Weights, draft, inside, messages_in
-from opforge._onnx.reading import TEXT_SUFFIXES, ModelFile, read_model, shown_name
+from opforge._onnx.io.reading import TEXT_SUFFIXES, ModelFile, read_model, shown_name
+from opforge._onnx.io.weights import Weights, draft, inside, messages_in
 from opforge._text.format import commented_pieces, comments_of
 from opforge._text.layout import Comments
 from opforge._text.protos import FunctionProto, GraphProto, ModelProto

@@ -9,12 +9,12 @@ import onnx
 from opforge import model as m
 from opforge._catalog.parameters import parameter_at, shared_variable
 from opforge._onnx.attributes import attribute_items
-from opforge._onnx.known import ABSENT, UNKNOWN, Known
 from opforge._onnx.problems import Problem
 from opforge._onnx.structure import Path
+from opforge._onnx.value_info import ABSENT, UNKNOWN, ValueInfo
 from opforge._onnx.value_types import OMITTED
 
-Values = tuple[Known, ...]
+Values = tuple[ValueInfo, ...]
 
 
 class Slot(NamedTuple):
@@ -22,11 +22,11 @@ class Slot(NamedTuple):
 
     position: int
     parameter: m.Parameter
-    known: Known
+    info: ValueInfo
 
     @property
     def type(self) -> m.Type | None:
-        return self.known.type
+        return self.info.type
 
     @property
     def variable(self) -> str:
@@ -91,10 +91,10 @@ class Call:
         everything = (*self.revision.parameters, *self.revision.results) if self.revision else ()
         return next((parameter for parameter in everything if parameter.name == name), None)
 
-    def known(self, name: str) -> Known:
+    def info(self, name: str) -> ValueInfo:
         """The input or output of this name; the first, where it stands for several."""
         given = (*self.input_slots(), *self.output_slots())
-        return next((slot.known for slot in given if slot.parameter.name == name), ABSENT)
+        return next((slot.info for slot in given if slot.parameter.name == name), ABSENT)
 
     def constant(self, name: str) -> tuple[m.Atom, ...] | None:
         """The elements of an attribute, of its default, or of an input, whichever has this name.
@@ -103,8 +103,8 @@ class Call:
         """
         parameter = self.parameter(name)
         if parameter is None or parameter.role != "attribute":
-            known = self.known(name)
-            return () if known.type is OMITTED else known.numbers
+            info = self.info(name)
+            return () if info.type is OMITTED else info.numbers
         if self.hides(name):
             return None
         if self.value(name) is not None or parameter.default is None:
@@ -125,12 +125,12 @@ class Call:
 
 
 def slots(parameters: Sequence[m.Parameter], values: Values) -> Iterator[Slot]:
-    for position, known in enumerate(values):
+    for position, info in enumerate(values):
         parameter = parameter_at(parameters, position)
-        if parameter and known.type is not OMITTED:
-            yield Slot(position, parameter, known)
+        if parameter and info.type is not OMITTED:
+            yield Slot(position, parameter, info)
 
 
-def fitted(values: Sequence[Known], count: int) -> Values:
+def fitted(values: Sequence[ValueInfo], count: int) -> Values:
     """Exactly `count` values: the first of these, and then unknown ones."""
     return (*values[:count], *[UNKNOWN] * (count - len(values)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.calls import Call
-from opforge._onnx.known import Shape, shapes_differ
+from opforge._onnx.value_info import Shape, shapes_differ
 from opforge._onnx.value_types import OMITTED
 from opforge._onnx.windows import pooled_axes
 
@@ -35,7 +35,7 @@ def _verdicts(condition: m.Condition, call: Call) -> Iterator[bool | None]:
         items = call.constant(name)
         yield None if items is None else any(_passes(condition, item) for item in items)
     if condition.inner_axis_of:
-        yield _is_inner_axis(call.integers(name), call.known(condition.inner_axis_of).shape)
+        yield _is_inner_axis(call.integers(name), call.info(condition.inner_axis_of).shape)
     if condition.sizes:
         yield _SIZE_TESTS[condition.sizes](call, name)
     if condition.dtypes or condition.min_rank is not None or condition.max_rank is not None:
@@ -49,7 +49,7 @@ def _is(found: bool | None, wanted: bool) -> bool | None:
 def _is_given(call: Call, name: str) -> bool | None:
     if call.hides(name):
         return None
-    return call.value(name) is not None or call.known(name).type is not OMITTED
+    return call.value(name) is not None or call.info(name).type is not OMITTED
 
 
 def _is_empty(call: Call, name: str) -> bool | None:
@@ -58,8 +58,8 @@ def _is_empty(call: Call, name: str) -> bool | None:
         if attribute is not None and attribute.type == attribute.TENSOR:
             return 0 in attribute.t.dims
         return None if items is None else not items
-    known = call.known(name)
-    return known.type is OMITTED or (None if known.count is None else known.count == 0)
+    info = call.info(name)
+    return info.type is OMITTED or (None if info.count is None else info.count == 0)
 
 
 def _passes(condition: m.Condition, item: m.Atom) -> bool:
@@ -79,7 +79,7 @@ def _is_inner_axis(axis: list[int] | None, shape: Shape | None) -> bool | None:
 def _is_uneven(call: Call, name: str) -> bool | None:
     if name in call.subgraphs:
         return _branches_differ(call)
-    first, *others = [s.known.shape for s in call.input_slots() if s.parameter.name == name] or [()]
+    first, *others = [s.info.shape for s in call.input_slots() if s.parameter.name == name] or [()]
     if any(shapes_differ(first, other) for other in others):
         return True
     is_certain = first is not None and None not in first
@@ -99,7 +99,7 @@ def _overhangs(call: Call, name: str) -> bool | None:
 
 
 def _is_short(call: Call, name: str) -> bool | None:
-    mask, keys, past = (call.known(input_) for input_ in (name, "K", "past_key"))
+    mask, keys, past = (call.info(input_) for input_ in (name, "K", "past_key"))
     if not mask.shape or not keys.shape or not (past.shape or past.type is OMITTED):
         return None
     length, *parts = mask.shape[-1], *(k.shape[-2:][0] for k in (keys, past) if k.shape)
@@ -113,12 +113,12 @@ _SIZE_TESTS = {"uneven": _is_uneven, "overhangs": _overhangs, "short": _is_short
 
 
 def _tensor_verdicts(condition: m.Condition, call: Call) -> Iterator[bool | None]:
-    known = call.known(condition.parameter)
-    if known.type is OMITTED:
+    info = call.info(condition.parameter)
+    if info.type is OMITTED:
         yield False
     if condition.dtypes:
-        yield element_dtype(known.type) in condition.dtypes if known.type else None
+        yield element_dtype(info.type) in condition.dtypes if info.type else None
     if condition.min_rank is not None:
-        yield None if known.rank is None else known.rank >= condition.min_rank
+        yield None if info.rank is None else info.rank >= condition.min_rank
     if condition.max_rank is not None:
-        yield None if known.rank is None else known.rank <= condition.max_rank
+        yield None if info.rank is None else info.rank <= condition.max_rank

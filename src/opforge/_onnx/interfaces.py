@@ -10,10 +10,10 @@ from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.check.declarations import disagreement
-from opforge._onnx.known import ABSENT, UNKNOWN, Known, from_type_proto, refined
 from opforge._onnx.problems import Problem
 from opforge._onnx.scopes import Scope
 from opforge._onnx.tensors import from_tensor
+from opforge._onnx.value_info import ABSENT, UNKNOWN, ValueInfo, from_type_proto, refined
 from opforge._onnx.value_types import OMITTED, tensor_type
 
 _PLACES = {
@@ -37,22 +37,22 @@ class Findings:
     first_uses: dict[m.Type | None, s.Path] = field(default_factory=dict)
     external_tensors: dict[s.Path, onnx.TensorProto] = field(default_factory=dict)
 
-    def tensor(self, tensor: onnx.TensorProto, path: s.Path) -> Known:
-        known, misfit = from_tensor(tensor)
-        self.first_uses.setdefault(known.type, path)
+    def tensor(self, tensor: onnx.TensorProto, path: s.Path) -> ValueInfo:
+        info, misfit = from_tensor(tensor)
+        self.first_uses.setdefault(info.type, path)
         if misfit:
             subject = code(tensor.name) if tensor.name else "this tensor"
             self.problems.append(Problem(path, "tensor-data", f"{subject} {misfit}"))
         elif tensor.data_location == tensor.EXTERNAL:
             self.external_tensors[path] = tensor
-        return known
+        return info
 
 
 class Interface:
     """Opens a block's scope, and closes it. `declared` is what the block states of its values."""
 
     def __init__(self, block: s.Block, path: s.Path, scope: Scope, findings: Findings) -> None:
-        self.declared: dict[str, Known] = {}
+        self.declared: dict[str, ValueInfo] = {}
         self._path, self._scope, self._findings = path, scope, findings
         # The field in which each name was first given a type.
         self._stated_in: dict[str, str] = {}
@@ -80,40 +80,40 @@ class Interface:
         results = []
         seen = set()
         for index, name in enumerate(outputs):
-            here, known = (*self._path, "output", index), self._scope.values.get(name)
-            if known is None or not name:
+            here, info = (*self._path, "output", index), self._scope.values.get(name)
+            if info is None or not name:
                 self._findings.problems.append(self._scope.undefined_output(name, here))
-                known = self.declared.get(name, UNKNOWN)
+                info = self.declared.get(name, UNKNOWN)
             elif is_function and name in seen:
                 message = f"{code(name)} is already an output of this function"
                 hint = "pass it through an `Identity` node to return it twice"
                 self._findings.problems.append(Problem(here, "duplicate-name", message, hint))
             seen.add(name)
-            results.append(UNKNOWN if known.type is OMITTED else known)
+            results.append(UNKNOWN if info.type is OMITTED else info)
         return tuple(results)
 
-    def _define(self, name: str, known: Known, field: str, index: int) -> None:
+    def _define(self, name: str, info: ValueInfo, field: str, index: int) -> None:
         scope = self._scope
         if name and name in scope.values:
             self._findings.problems.append(scope.defined_again(name, (*self._path, field, index)))
         elif name and scope.outer and scope.find(name):
             self._findings.problems.append(scope.shadowed(name, (*self._path, field, index)))
         if name:
-            scope.values[name] = known
+            scope.values[name] = info
 
     def _initializers(self, graph: onnx.GraphProto, ir_version: int) -> None:
         inputs = set(self._scope.values) - {""}
         for index, tensor in enumerate(graph.initializer):
             name = tensor.name
-            known = self._findings.tensor(tensor, (*self._path, "initializer", index))
+            info = self._findings.tensor(tensor, (*self._path, "initializer", index))
             if name not in inputs:
-                self._define(name, known, "initializer", index)
+                self._define(name, info, "initializer", index)
                 continue
             inputs.remove(name)
-            self._compare(name, known, "initializer", index)
+            self._compare(name, info, "initializer", index)
             # From IR version 4 on it is only a default, which a caller may replace.
             constant = 0 < ir_version < 4 and not self._scope.outer
-            self._scope.values[name] = known if constant else Known(known.type)
+            self._scope.values[name] = info if constant else ValueInfo(info.type)
         for index, sparse in enumerate(graph.sparse_initializer):
             if sparse.values.name not in inputs:
                 # Runtimes make it dense, and onnx's inference keeps it sparse.
@@ -125,26 +125,26 @@ class Interface:
         declared, first_uses = self.declared, self._findings.first_uses
         values = self._scope.values
         for index, entry in enumerate(entries):
-            name, known = entry.name, from_type_proto(entry.type)
-            if known.type not in first_uses:
-                first_uses[known.type] = (*self._path, field, index)
+            name, info = entry.name, from_type_proto(entry.type)
+            if info.type not in first_uses:
+                first_uses[info.type] = (*self._path, field, index)
             if name in declared or (name in values and field != "input"):
-                known = self._compare(name, known, field, index)
+                info = self._compare(name, info, field, index)
             else:
                 self._stated_in[name] = field
-            declared[name] = known
+            declared[name] = info
 
-    def _compare(self, name: str, known: Known, field: str, index: int) -> Known:
+    def _compare(self, name: str, info: ValueInfo, field: str, index: int) -> ValueInfo:
         """One name may be an input, an initializer and an output, and have a `value_info` too."""
         earlier = self.declared.get(name) or self._scope.values[name]
-        if earlier.type is not OMITTED and (conflict := disagreement(known, earlier)):
+        if earlier.type is not OMITTED and (conflict := disagreement(info, earlier)):
             rule, now, was = conflict
             place = _PLACES[self._stated_in.get(name, self._unstated)]
             message = f"{code(name)} is {now} here, but {was} {place}"
             self._findings.problems.append(Problem((*self._path, field, index), rule, message))
             if name in self._scope.values and field != "initializer":
-                self._scope.values[name] = refined(self._scope.values[name], known)
-        return refined(earlier, known)
+                self._scope.values[name] = refined(self._scope.values[name], info)
+        return refined(earlier, info)
 
     def _settle(self) -> None:
         values = self._scope.values

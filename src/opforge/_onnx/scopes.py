@@ -7,8 +7,8 @@ from opforge._base.diagnostics import suggest
 from opforge._base.hints import Fixable, Respell
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
-from opforge._onnx.known import ABSENT, Known
 from opforge._onnx.problems import Problem
+from opforge._onnx.value_info import ABSENT, ValueInfo
 
 # Suggestions come from this many of the latest names, so that they cost the same in any graph.
 _NEARBY = 200
@@ -18,12 +18,12 @@ class Scope:
     """The names of one graph or function, as far as the walk has come."""
 
     def __init__(self, block: s.Block, outer: "Scope | None") -> None:
-        self.values: dict[str, Known] = {"": ABSENT}
+        self.values: dict[str, ValueInfo] = {"": ABSENT}
         self.outer: tuple[Scope, ...] = (outer, *outer.outer) if outer else ()
         self._block = block
         self._all_outputs: set[str] | None = None
 
-    def find(self, name: str) -> Known | None:
+    def find(self, name: str) -> ValueInfo | None:
         return next((x.values[name] for x in (self, *self.outer) if name in x.values), None)
 
     def will_define(self, name: str) -> bool:

@@ -83,10 +83,10 @@ class Fingerprints:
         for index, tensor in enumerate(attribute.tensors):
             self._findings.tensor(tensor, (*path, "tensors", index))
         if attribute.type == _Kind.TENSOR:
-            known = self._findings.tensor(attribute.t, (*path, "t"))
+            info = self._findings.tensor(attribute.t, (*path, "t"))
             # Weights and a tensor's own name would make every Constant a call of its own.
             if attribute.t.name or attribute.ByteSize() > _MOST_REMEMBERED_BYTES:
-                return attribute.name, known
+                return attribute.name, info
         return attribute.SerializeToString()
 
     def _check_names(
@@ -106,6 +106,6 @@ class Fingerprints:
                     f"{code(target)} refers to a function's attribute, but this is no function"
                 )
                 report(Problem(here, "undefined-name", message))
-            elif target and function and target not in (known := s.attribute_names(function)):
+            elif target and function and target not in (info := s.attribute_names(function)):
                 message = f"the function has no attribute {code(target)}"
-                report(Problem(here, "undefined-name", message, suggest_name(target, known)))
+                report(Problem(here, "undefined-name", message, suggest_name(target, info)))

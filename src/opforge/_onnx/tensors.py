@@ -7,9 +7,9 @@ import onnx
 
 from opforge._base.phrases import counted
 from opforge._catalog.dtypes import DTYPE_FACTS, DType
-from opforge._onnx.known import Item, Known, shape_text
+from opforge._onnx.io.weightless import skipped_data
+from opforge._onnx.value_info import Item, ValueInfo, shape_text
 from opforge._onnx.value_types import dtype_code, tensor_type
-from opforge._onnx.weightless import skipped_data
 
 # Longer tensors are weights, and decide no shape.
 MOST_INTEGERS = 64
@@ -23,32 +23,32 @@ _TYPED_FIELDS = sorted({dtype.field for dtype in DTYPE_FACTS.values()})
 _NUMBER_BYTES = {"float_data": 4, "double_data": 8}
 
 
-def from_tensor(tensor: onnx.TensorProto) -> tuple[Known, str]:
+def from_tensor(tensor: onnx.TensorProto) -> tuple[ValueInfo, str]:
     """What is known of a tensor, and why its data does not fit its dtype and shape, if so."""
     shape, dtype = tuple(tensor.dims[:]), DTYPE_FACTS.get(tensor.data_type)
     type_ = tensor_type(tensor.data_type)
     if type_ is None:
-        return Known(), f"has the data type {tensor.data_type}, which is the code of no dtype"
+        return ValueInfo(), f"has the data type {tensor.data_type}, which is the code of no dtype"
     if shape and min(shape) < 0:
-        return Known(type_), f"has the shape {shape_text(shape)}, but no size can be negative"
+        return ValueInfo(type_), f"has the shape {shape_text(shape)}, but no size can be negative"
     if dtype is None or tensor.HasField("segment"):
-        return Known(type_, shape), ""
+        return ValueInfo(type_, shape), ""
     count = math.prod(shape)
     if tensor.data_location == tensor.EXTERNAL:
         inline = _filled_fields(tensor)
-        return Known(type_, shape), f"is external, but has `{inline[0]}` too" if inline else ""
+        return ValueInfo(type_, shape), f"is external, but has `{inline[0]}` too" if inline else ""
     if misfit := _misfit(tensor, dtype, count):
-        return Known(type_, shape), f"is {Known(type_, shape)}, {misfit}"
+        return ValueInfo(type_, shape), f"is {ValueInfo(type_, shape)}, {misfit}"
     is_small = count <= _ITEM_LIMITS.get(dtype.name, -1) and not tensor.external_data
-    return Known(type_, shape, _items(tensor, dtype) if is_small else None), ""
+    return ValueInfo(type_, shape, _items(tensor, dtype) if is_small else None), ""
 
 
-def to_tensor(known: Known) -> onnx.TensorProto | None:
+def to_tensor(info: ValueInfo) -> onnx.TensorProto | None:
     """The tensor, where every element is known."""
-    numbers, code = known.numbers, dtype_code(known.dtype)
-    if numbers is None or code is None or known.shape is None:
+    numbers, code = info.numbers, dtype_code(info.dtype)
+    if numbers is None or code is None or info.shape is None:
         return None
-    return onnx.helper.make_tensor("", code, [int(size or 0) for size in known.shape], numbers)
+    return onnx.helper.make_tensor("", code, [int(size or 0) for size in info.shape], numbers)
 
 
 def byte_count(dtype: DType, count: int) -> int:

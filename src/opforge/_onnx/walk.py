@@ -20,11 +20,11 @@ from opforge._onnx.calls import Call, Subgraph, Values, fitted
 from opforge._onnx.inference import nodes
 from opforge._onnx.inference.shapes import Mismatch
 from opforge._onnx.interfaces import Findings, Interface
-from opforge._onnx.known import UNKNOWN, Known, common_shape
 from opforge._onnx.problems import Problem
 from opforge._onnx.scopes import Scope
 from opforge._onnx.settings import Attributes
 from opforge._onnx.subgraphs import branch_taken, passed_to
+from opforge._onnx.value_info import UNKNOWN, ValueInfo, common_shape
 
 # Past this, and past NESTING calls deep, a function is walked once more with nothing known.
 _WAYS_TO_CALL = 256
@@ -130,7 +130,12 @@ class Walker:
         return interface.close(function.output, is_function=True)
 
     def _nodes(
-        self, block: s.Block, path: s.Path, frame: _Frame, scope: Scope, declared: dict[str, Known]
+        self,
+        block: s.Block,
+        path: s.Path,
+        frame: _Frame,
+        scope: Scope,
+        declared: dict[str, ValueInfo],
     ) -> None:
         """The loop that every node goes through, so it avoids calls where it can."""
         values, alike, problems = scope.values, self._alike, self.findings.problems
@@ -154,12 +159,12 @@ class Walker:
                 if marks is not None:
                     alike[key] = call
             call.nodes.append(here)
-            for name, known in zip(names, call.outputs, strict=True):
+            for name, info in zip(names, call.outputs, strict=True):
                 if (name in values or (is_nested and scope.find(name))) and name:
                     position = len(names) - 1 - names[::-1].index(name)
                     problems.append(scope.defined_again(name, (*here, "output", position)))
-                    known = UNKNOWN
-                values[name] = known
+                    info = UNKNOWN
+                values[name] = info
             if label := node.name:
                 if label in labels:
                     message = f"another node is already named {code(label)}"
@@ -169,10 +174,10 @@ class Walker:
     def _look_up(self, node: onnx.NodeProto, path: s.Path, scope: Scope) -> Values:
         inputs = []
         for position, name in enumerate(node.input[:]):
-            if (known := scope.find(name)) is None:
+            if (info := scope.find(name)) is None:
                 problem = scope.undefined_input(name, (*path, "input", position))
                 self.findings.problems.append(problem)
-            inputs.append(known or UNKNOWN)
+            inputs.append(info or UNKNOWN)
         return tuple(inputs)
 
     def _call(
@@ -206,7 +211,7 @@ class Walker:
             inner = frame._replace(outer=scope, depth=frame.depth + 1, never_taken=never_taken)
             given = self._lasting_inputs(call, attribute, graph, inner)
             call.subgraphs[attribute] = self._graph(graph, (*path, *steps), inner, given)
-        nodes.examine(call, self.follow_body)
+        nodes.verify_and_infer(call, self.follow_body)
         if function is not None:
             returned = self._enter(function, function_path, call, frame)
             call.inferred = fitted((*returned, *call.inferred[len(returned) :]), len(declared))
@@ -244,17 +249,17 @@ class Walker:
     ) -> Values:
         """What holds of a subgraph's inputs in every round. A carried value may change shape."""
         passed = passed_to(call, name)
-        inputs = tuple(entry.known for entry in passed)
+        inputs = tuple(entry.info for entry in passed)
         carriers = {i: p.carried_by for i, p in enumerate(passed) if p.carried_by is not None}
         while any(inputs[index].shape is not None for index in carriers):
             walker = self._aside()
             outputs = walker._graph(graph, (), frame, inputs).outputs if walker else ()
             outputs = fitted(outputs, max(carriers.values()) + 1)
             widened = tuple(
-                Known(known.type, common_shape(known.shape, outputs[carriers[index]].shape))
+                ValueInfo(info.type, common_shape(info.shape, outputs[carriers[index]].shape))
                 if index in carriers
-                else known
-                for index, known in enumerate(inputs)
+                else info
+                for index, info in enumerate(inputs)
             )
             if widened == inputs:
                 break

@@ -98,7 +98,7 @@ def _operator(callee: Callee) -> Offer:
 def _values(snapshot: Snapshot, cursor: Cursor) -> Iterator[Offer]:
     parsed = values_in_scope(snapshot, cursor)
     for name in list(dict.fromkeys([*reversed(cursor.unparsed), *parsed]))[:_MOST_VALUES]:
-        detail = type_label(snapshot.known(parsed[name])) if name in parsed else ""
+        detail = type_label(snapshot.info(parsed[name])) if name in parsed else ""
         yield Offer(spelled(name), "value", detail)
 
 

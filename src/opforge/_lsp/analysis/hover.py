@@ -14,7 +14,7 @@ from opforge._lsp.analysis.names import Symbol
 from opforge._lsp.analysis.snapshot import Snapshot
 from opforge._lsp.analysis.spelling import is_name, spelled, tokens, type_spelling, unquoted
 from opforge._onnx import structure as s
-from opforge._onnx.known import Known, shape_text
+from opforge._onnx.value_info import ValueInfo, shape_text
 from opforge._text.scanner import Span
 
 _MOST_VARIANTS = 8
@@ -90,8 +90,8 @@ def values_in_scope(snapshot: Snapshot, cursor: Cursor) -> dict[str, Symbol]:
 
 def _symbol_description(snapshot: Snapshot, symbol: Symbol) -> str:
     if symbol.kind == "value":
-        found = snapshot.known(symbol)[:_MOST_VARIANTS]
-        lines = dict.fromkeys(_value_line(symbol.name, known) for known in found)
+        found = snapshot.info(symbol)[:_MOST_VARIANTS]
+        lines = dict.fromkeys(_value_line(symbol.name, info) for info in found)
         text = descriptions.fenced("\n".join(lines) or spelled(symbol.name))
         return text if found else f"{text}\n\nIts type is not known here."
     callee = local_callee(s.follow(snapshot.root, symbol.owner))
@@ -100,20 +100,18 @@ def _symbol_description(snapshot: Snapshot, symbol: Symbol) -> str:
     return descriptions.operator_description(callee)
 
 
-def _value_line(name: str, known: Known) -> str:
-    line = f"{type_spelling(known.type, known.shape)} {spelled(name)}"
-    return (
-        f"{line} = {{{shape_text(known.items[:16])[1:-1]}{_more(known)}}}" if known.items else line
-    )
+def _value_line(name: str, info: ValueInfo) -> str:
+    line = f"{type_spelling(info.type, info.shape)} {spelled(name)}"
+    return f"{line} = {{{shape_text(info.items[:16])[1:-1]}{_more(info)}}}" if info.items else line
 
 
-def _more(known: Known) -> str:
-    return ", ..." if len(known.items or ()) > 16 else ""
+def _more(info: ValueInfo) -> str:
+    return ", ..." if len(info.items or ()) > 16 else ""
 
 
-def type_label(found: list[Known]) -> str:
+def type_label(found: list[ValueInfo]) -> str:
     """One line for a value, which may differ between the calls of its function."""
-    spellings = dict.fromkeys(type_spelling(known.type, known.shape) for known in found)
+    spellings = dict.fromkeys(type_spelling(info.type, info.shape) for info in found)
     labels = list(filter(None, spellings))
     return " | ".join(labels if len(labels) <= 2 else [labels[0], "..."])
 

@@ -13,9 +13,9 @@ from opforge._lsp.analysis.names import Names, Symbol
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.check.model import walked_problems
-from opforge._onnx.known import Known, from_type_proto
 from opforge._onnx.problems import Problem, first_problems
 from opforge._onnx.tensors import from_tensor
+from opforge._onnx.value_info import ValueInfo, from_type_proto
 from opforge._onnx.value_types import OMITTED
 from opforge._onnx.walk import Walker
 from opforge._text.document import parse_tolerantly
@@ -73,21 +73,21 @@ class Snapshot:
         imports = {} if isinstance(owner, onnx.GraphProto) else s.imports_of(owner)
         return imports or {d.name: d.opsets[-1] for d in self.catalog.domains if d.opsets}
 
-    def known(self, value: Symbol) -> list[Known]:
+    def info(self, value: Symbol) -> list[ValueInfo]:
         """What a value is found to be: in a function, once for each kind of call."""
         for path in value.paths:
             if path[-4:-3] == ("node",) and isinstance(position := path[-1], int):
                 calls = self.calls.get(path[:-2], ())
                 sides = (call.inputs if path[-2] == "input" else call.outputs for call in calls)
                 found = (side[position] for side in sides)
-                if typed := [known for known in found if known.type not in (None, OMITTED)]:
+                if typed := [info for info in found if info.type not in (None, OMITTED)]:
                     return list(dict.fromkeys(typed))
-        return [known for known in map(self._declared, value.paths) if known.type][:1]
+        return [info for info in map(self._declared, value.paths) if info.type][:1]
 
-    def _declared(self, path: s.Path) -> Known:
+    def _declared(self, path: s.Path) -> ValueInfo:
         match s.follow(self.root, path):
             case onnx.ValueInfoProto() as entry:
                 return from_type_proto(entry.type)
             case onnx.TensorProto() as tensor:
                 return from_tensor(tensor)[0]
-        return Known()
+        return ValueInfo()

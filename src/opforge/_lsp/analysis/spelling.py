@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opforge import model as m
-from opforge._onnx.known import Known, to_type_proto
 from opforge._onnx.structure import graph_domain
+from opforge._onnx.value_info import ValueInfo, to_type_proto
 from opforge._text.scanner import Span
 from opforge._text.source import STRING_OR_COMMENT
 from opforge._text.syntax import TYPE_WORDS, is_identifier
@@ -66,5 +66,5 @@ def operator_spelling(domain: str, name: str) -> str:
 @functools.lru_cache(4096)
 def type_spelling(type_: m.Type | None, shape: tuple[int | str | None, ...] | None) -> str:
     """`float[N, 3]`, or "" where the type is unknown."""
-    proto = to_type_proto(Known(type_, shape))
+    proto = to_type_proto(ValueInfo(type_, shape))
     return to_text(proto) if proto.WhichOneof("value") else ""

@@ -14,8 +14,8 @@ from opforge._models.impact.kernels import CPU, Gap, Kernels
 from opforge._models.impact.operators import OperatorImpact, assess
 from opforge._onnx import structure
 from opforge._onnx.calls import Call
-from opforge._onnx.moving.planning import Planner, refusals_in
-from opforge._onnx.reading import ModelFile, read_model
+from opforge._onnx.io.reading import ModelFile, read_model
+from opforge._onnx.rewrite.planning import Planner, refusals_in
 from opforge._onnx.walk import Walker, find_calls
 from opforge._readers.onnx.runtime import RuntimeLimits, read_limits
 from opforge._readers.options import ReadOptions

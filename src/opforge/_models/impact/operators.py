@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._diff.changes import Change
 from opforge._onnx.calls import Call
-from opforge._onnx.moving.effects import holds_only_default
-from opforge._onnx.moving.node_changes import (
+from opforge._onnx.rewrite.effects import holds_only_default
+from opforge._onnx.rewrite.node_changes import (
     NodeChange,
     changes_affecting,
     changes_between,

@@ -14,7 +14,7 @@ from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
-from opforge._onnx.known import Known, Size, from_type_proto, shape_text, shapes_differ
+from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, shape_text, shapes_differ
 from opforge._onnx.value_types import dtype_code
 
 Feeds = dict[str, Any]
@@ -33,17 +33,17 @@ class NoInputs(Exception):
 class Recipe:
     """`wanted` are the inputs to make up. `limits` bound those that pick from a table."""
 
-    wanted: dict[str, Known]
+    wanted: dict[str, ValueInfo]
     given: Feeds
     sizes: dict[Size, int]
     limits: dict[str, int]
 
     def attempts(self) -> Iterator[Feeds]:
         """The most telling inputs first, and then ones that more models take."""
-        names = [size for known in self.wanted.values() for size in known.shape or ()]
+        names = [size for info in self.wanted.values() for size in info.shape or ()]
         free = [size for size in dict.fromkeys(names) if not isinstance(size, int)]
         free = [size for size in free if size not in self.sizes]
-        leading = {known.shape[0] for known in self.wanted.values() if known.shape}
+        leading = {info.shape[0] for info in self.wanted.values() if info.shape}
         choices = [
             {size: 3 + 2 * index for index, size in enumerate(free)},
             *({size: 1 if size in leading else other for size in free} for other in (32, 224)),
@@ -54,37 +54,37 @@ class Recipe:
             for is_tame in (False, True) if self.wanted else (False,):
                 random, all_sizes = np.random.default_rng(0), sizes | self.sizes
                 yield self.given | {
-                    name: self._value(name, known, all_sizes, random, is_tame)
-                    for name, known in self.wanted.items()
+                    name: self._value(name, info, all_sizes, random, is_tame)
+                    for name, info in self.wanted.items()
                 }
 
     def _value(
         self,
         name: str,
-        known: Known,
+        info: ValueInfo,
         sizes: Mapping[Size, int],
         random: np.random.Generator,
         is_tame: bool,
     ) -> Any:
         """Tame floats are near 1, and tame integers are 1."""
-        if isinstance(known.type, m.SequenceType | m.OptionalType):
-            inner = Known(known.type.element, known.shape)
+        if isinstance(info.type, m.SequenceType | m.OptionalType):
+            inner = ValueInfo(info.type.element, info.shape)
             pair = [self._value(name, inner, sizes, random, is_tame) for _ in range(2)]
-            return pair if isinstance(known.type, m.SequenceType) else pair[0]
-        if known.dtype is None:
+            return pair if isinstance(info.type, m.SequenceType) else pair[0]
+        if info.dtype is None:
             raise NoInputs(f"no value can be made up for the input {code(name)}")
-        dimensions = (2, 3) if known.shape is None else known.shape
+        dimensions = (2, 3) if info.shape is None else info.shape
         shape = [size if isinstance(size, int) else sizes[size] for size in dimensions]
-        if known.dtype == "string":
+        if info.dtype == "string":
             values = np.asarray(random.choice(_WORDS, shape))
-        elif known.dtype == "bool" or "int" in known.dtype:
-            least, most = (1, 1) if is_tame else self._range(name, known.dtype, sizes)
+        elif info.dtype == "bool" or "int" in info.dtype:
+            least, most = (1, 1) if is_tame else self._range(name, info.dtype, sizes)
             values = np.asarray(random.integers(least, most + 1, shape))
         else:
             values = np.asarray(
                 random.uniform(0.5, 1, shape) if is_tame else random.normal(size=shape)
             )
-        return values.astype(_numpy_dtype(known.dtype))
+        return values.astype(_numpy_dtype(info.dtype))
 
     def _range(self, name: str, dtype: str, sizes: Mapping[Size, int]) -> tuple[int, int]:
         if name in self.limits:
@@ -106,7 +106,7 @@ def recipe_for(
     """`file` is an .npz with some or all of the inputs. Raises OpforgeError."""
     declared = {s.text_of(entry.name): from_type_proto(entry.type) for entry in graph.input}
     names = {
-        size for known in declared.values() for size in known.shape or () if isinstance(size, str)
+        size for info in declared.values() for size in info.shape or () if isinstance(size, str)
     }
     for name in dims.keys() - names:
         hint = suggest(name, names) or f"it has {', '.join(map(code, sorted(names))) or 'none'}"
@@ -118,11 +118,11 @@ def recipe_for(
         sizes |= {size: found for size, found in pairs if isinstance(size, str)}
     optional = {tensor.name for tensor in graph.initializer} | given.keys()
     optional |= {sparse.values.name for sparse in graph.sparse_initializer}
-    wanted = {name: known for name, known in declared.items() if name not in optional}
+    wanted = {name: info for name, info in declared.items() if name not in optional}
     return Recipe(wanted, given, sizes, _index_limits(graph, calls))
 
 
-def _read(file: str, declared: Mapping[str, Known]) -> Feeds:
+def _read(file: str, declared: Mapping[str, ValueInfo]) -> Feeds:
     place = Location(file)
     try:
         with Path(file).open("rb") as stream:
@@ -131,18 +131,18 @@ def _read(file: str, declared: Mapping[str, Known]) -> Feeds:
         hint = "save them with `numpy.savez(file, name=array, ...)`"
         raise error_at(place, f"this is not an .npz file of plain arrays: {error}", hint) from None
     for name, array in arrays.items():
-        if (known := declared.get(name)) is None:
+        if (info := declared.get(name)) is None:
             hint = suggest(name, declared) or f"it has {', '.join(map(code, declared)) or 'none'}"
             raise error_at(place, f"the model has no input {code(name)}", hint)
         array = np.asarray(array)
-        dtype = _numpy_dtype(known.dtype) if known.dtype else array.dtype
+        dtype = _numpy_dtype(info.dtype) if info.dtype else array.dtype
         is_text = array.dtype.kind in "SU"
         is_castable = is_text == (dtype.kind == "O") and (
             array.dtype.kind != "f" or dtype.kind not in "biu"
         )
-        if shapes_differ(known.shape, array.shape) or not is_castable:
+        if shapes_differ(info.shape, array.shape) or not is_castable:
             found = f"{array.dtype.name}{shape_text(array.shape)}"
-            raise error_at(place, f"{code(name)} is {found}, but the model takes {known}")
+            raise error_at(place, f"{code(name)} is {found}, but the model takes {info}")
         arrays[name] = (array.astype(str) if is_text else array).astype(dtype)
     return arrays
 

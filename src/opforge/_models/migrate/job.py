@@ -16,8 +16,8 @@ from opforge._models.migrate.comments import Anchors
 from opforge._models.migrate.moving import move_in_place
 from opforge._models.migrate.verdict import Verdict
 from opforge._onnx import structure as s
-from opforge._onnx.moving.migration import CannotMigrate, Rewritten, Stuck
-from opforge._onnx.reading import ModelFile
+from opforge._onnx.io.reading import ModelFile
+from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck
 from opforge._readers.standard import load_standard
 
 

@@ -10,10 +10,10 @@ from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._base.phrases import code
 from opforge._catalog.selection import left_out_opsets, target_opsets
-from opforge._models.convert_weights import Weights
 from opforge._onnx import structure as s
-from opforge._onnx.moving.migration import CannotMigrate, Rewritten, Stuck, migrate_model
-from opforge._onnx.reading import ModelFile
+from opforge._onnx.io.reading import ModelFile
+from opforge._onnx.io.weights import Weights
+from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck, migrate_model
 from opforge._onnx.tensors import MOST_INTEGERS
 from opforge._readers.standard import load_standard
 

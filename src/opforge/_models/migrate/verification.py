@@ -21,9 +21,9 @@ from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.calls import Call
 from opforge._onnx.check.model import walked_problems
-from opforge._onnx.moving.moves import CannotMove, moved_function
-from opforge._onnx.moving.node_changes import changes_affecting, changes_between
 from opforge._onnx.problems import Problem
+from opforge._onnx.rewrite.moves import CannotMove, moved_function
+from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
 from opforge._onnx.walk import Walker
 
 # A made-up trip count can keep a Loop going for ever.

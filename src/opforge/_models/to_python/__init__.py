@@ -14,13 +14,13 @@ from opforge import model as m
 from opforge._base.atomic import is_stream, replacing, resolved
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._models.check import diagnostic_of
-from opforge._models.convert_weights import Weights
 from opforge._models.to_python.literals import stored_array
 from opforge._models.to_python.module import write_module
 from opforge._models.to_python.source import Inexpressible, Source
 from opforge._onnx.check.model import walked_problems
+from opforge._onnx.io.reading import read_model
+from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem
-from opforge._onnx.reading import read_model
 from opforge._onnx.walk import Walker
 
 # What the bindings work out afresh need not be right in the model.

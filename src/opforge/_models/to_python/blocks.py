@@ -19,8 +19,8 @@ from opforge._models.to_python.source import RESERVED, Inexpressible, Source, va
 from opforge._onnx import structure as s
 from opforge._onnx.attributes import attribute_proto
 from opforge._onnx.calls import Call
-from opforge._onnx.known import UNKNOWN, Known
 from opforge._onnx.subgraphs import signature
+from opforge._onnx.value_info import UNKNOWN, ValueInfo
 from opforge._onnx.value_types import dtype_name
 
 # A constant up to this size is written where it is used.
@@ -221,8 +221,8 @@ class Block:
             for i in range(len(graph.input))
         ]
         parameters = [
-            f"{inner.define(entry.name)}: {literals.annotation(known, self._source)}"
-            for entry, known in zip(graph.input, taken, strict=True)
+            f"{inner.define(entry.name)}: {literals.annotation(info, self._source)}"
+            for entry, info in zip(graph.input, taken, strict=True)
         ]
         yield ""
         yield py.function_head(
@@ -244,10 +244,10 @@ def function_keywords(function: onnx.FunctionProto) -> dict[str, str]:
     return dict(zip(attributes, unique(attributes, python_identifier, taken=RESERVED), strict=True))
 
 
-def agreed(values: Iterable[Known]) -> Known:
+def agreed(values: Iterable[ValueInfo]) -> ValueInfo:
     """The type that a value has in every call of its function, if there is one."""
-    types = {known.type for known in values}
-    return Known(types.pop()) if len(types) == 1 else UNKNOWN
+    types = {info.type for info in values}
+    return ValueInfo(types.pop()) if len(types) == 1 else UNKNOWN
 
 
 def _trimmed(names: Sequence[str]) -> list[str]:

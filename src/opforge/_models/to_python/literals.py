@@ -13,8 +13,8 @@ from opforge._catalog.values import float32_value, string_value
 from opforge._codegen import python_layout as py
 from opforge._codegen.python_layout import Code, Group
 from opforge._models.to_python.source import Source, variable_stem
-from opforge._onnx.known import Known, Shape, from_type_proto
 from opforge._onnx.structure import text_of
+from opforge._onnx.value_info import Shape, ValueInfo, from_type_proto
 from opforge._onnx.value_types import dtype_code, dtype_name
 
 # Larger tensors and lists go to the archive.
@@ -34,8 +34,8 @@ def dtype(name: str | None, source: Source) -> str:
     return f"{source.use('dt')}.{name}"
 
 
-def annotation(known: Known, source: Source) -> str:
-    match known.type:
+def annotation(info: ValueInfo, source: Source) -> str:
+    match info.type:
         case m.TensorType(str(name)):
             return f"{source.use('Tensor')}[{dtype(name, source)}]"
         case m.SequenceType(m.TensorType(str(name))):
@@ -161,8 +161,8 @@ def _single(value: Any, name: str, type_: m.Type | None, source: Source) -> Code
         case onnx.TensorProto():
             return typed_tensor(value, name, source)
         case onnx.TypeProto():
-            known = from_type_proto(value)
-            return type_proto(known.type, known.shape, source)
+            info = from_type_proto(value)
+            return type_proto(info.type, info.shape, source)
         case onnx.SparseTensorProto():
             return sparse_tensor(value, name, source)
     return _nested(value, True, source)

@@ -14,8 +14,8 @@ from opforge._models.to_python.blocks import Block, agreed, function_keywords
 from opforge._models.to_python.source import Inexpressible, Source
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, fitted
-from opforge._onnx.known import ABSENT, from_type_proto
 from opforge._onnx.problems import Problem
+from opforge._onnx.value_info import ABSENT, from_type_proto
 
 _Kind = onnx.AttributeProto
 _ANNOTATIONS: dict[int, str] = {
@@ -90,8 +90,8 @@ def _function(function: onnx.FunctionProto, path: s.Path, source: Source) -> Ite
     block = Block(source, py.INDENT, None, {n: (k, n in optional) for n, k in keywords.items()})
     parameters: list[Code] = []
     for index, name in enumerate(function.input):
-        known = agreed(call.inputs[index] if index < len(call.inputs) else ABSENT for call in calls)
-        parameters.append(f"{block.define(name)}: {literals.annotation(known, source)}")
+        info = agreed(call.inputs[index] if index < len(call.inputs) else ABSENT for call in calls)
+        parameters.append(f"{block.define(name)}: {literals.annotation(info, source)}")
     parameters += ["*"] * bool(keywords)
     for name, keyword in keywords.items():
         head = (
@@ -176,14 +176,14 @@ def _inputs(model: onnx.ModelProto, block: Block, source: Source) -> Iterator[st
     for entry in model.graph.input:
         if entry.name in weights:
             continue
-        known = from_type_proto(entry.type)
+        info = from_type_proto(entry.type)
         described: list[Code] = (
-            [literals.type_proto(known.type, known.shape, source)]
-            if not known.dtype
-            else [literals.dtype(known.dtype, source)]
+            [literals.type_proto(info.type, info.shape, source)]
+            if not info.dtype
+            else [literals.dtype(info.dtype, source)]
         )
-        if known.dtype and known.shape is not None:
-            described.append(literals.shape(known.shape))
+        if info.dtype and info.shape is not None:
+            described.append(literals.shape(info.shape))
         doc = entry.doc_string and literals.string(entry.doc_string)
         call = py.call("g.input", literals.string(entry.name), *described, doc=doc)
         yield block.assign(block.define(entry.name), call)

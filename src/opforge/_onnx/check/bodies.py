@@ -15,9 +15,9 @@ from opforge._onnx.calls import Call, Values
 from opforge._onnx.check.model import walked_problems
 from opforge._onnx.inference import binding
 from opforge._onnx.inference.stated_shapes import LEADING, stated_shapes
-from opforge._onnx.known import ABSENT, UNKNOWN, Known, Shape, shape_text, shapes_differ
 from opforge._onnx.problems import Problem
 from opforge._onnx.structure import imports_of
+from opforge._onnx.value_info import ABSENT, UNKNOWN, Shape, ValueInfo, shape_text, shapes_differ
 from opforge._onnx.value_types import admits, comparable
 from opforge._onnx.walk import Walker
 
@@ -95,8 +95,8 @@ def _declared_types(
     # "Any tensor" is any that the body's opset knows, and Identity takes all of those.
     identity = catalog.operator("Identity", m.DEFAULT_DOMAIN)
     opset = imports_of(body).get(m.DEFAULT_DOMAIN)
-    known = identity and (identity.at(opset) if opset else identity.latest)
-    anything = known.type_variables[0].allowed if known else ()
+    info = identity and (identity.at(opset) if opset else identity.latest)
+    anything = info.type_variables[0].allowed if info else ()
     tensors = tuple(type_ for type_ in anything if isinstance(type_, m.TensorType))
     declared = {v.name: v.allowed or tensors for v in revision.type_variables if v.name in names}
     return {name: tuple(map(comparable, types)) for name, types in declared.items() if types}
@@ -139,13 +139,13 @@ def _call(body: onnx.FunctionProto, revision: m.Revision, case: _Case) -> Call:
     )
 
 
-def _input(operand: m.Parameter, case: _Case) -> Known:
+def _input(operand: m.Parameter, case: _Case) -> ValueInfo:
     if operand.name in case.values and case.values[operand.name] is None:
         return ABSENT
     if isinstance(operand.type, m.VariableType):
-        return Known(case.types.get(operand.type.name), _sample_shape(operand))
+        return ValueInfo(case.types.get(operand.type.name), _sample_shape(operand))
     is_definite = element_dtype(operand.type) is not None
-    return Known(comparable(operand.type) if is_definite else None, _sample_shape(operand))
+    return ValueInfo(comparable(operand.type) if is_definite else None, _sample_shape(operand))
 
 
 def _sample_shape(operand: m.Parameter) -> Shape | None:
@@ -186,7 +186,7 @@ def _result_problems(call: Call, revision: m.Revision, results: Values) -> Itera
 
 
 def _shape_problems(call: Call, revision: m.Revision, results: Values) -> Iterator[Problem]:
-    names = {size for known in call.inputs for size in known.shape or () if isinstance(size, str)}
+    names = {size for info in call.inputs for size in info.shape or () if isinstance(size, str)}
     for position, (found, stated) in enumerate(
         zip(results, stated_shapes(call, revision), strict=True)
     ):

@@ -8,9 +8,9 @@ from opforge import model as m
 from opforge._base.phrases import code, counted
 from opforge._onnx.calls import Call
 from opforge._onnx.check.declarations import disagreement
-from opforge._onnx.known import Known, from_type_proto
 from opforge._onnx.problems import Problem
 from opforge._onnx.subgraphs import Passed, branches, passed_to, signature
+from opforge._onnx.value_info import ValueInfo, from_type_proto
 
 
 def subgraph_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
@@ -86,11 +86,11 @@ def _branch_problems(call: Call, counters: set[str]) -> Iterator[Problem]:
                 yield Problem(("attribute", name, "g", "output", index), rule, message)
 
 
-def _plain(known: Known) -> Known:
+def _plain(info: ValueInfo) -> ValueInfo:
     """Runtimes pass a value where an optional one is declared, and the other way round."""
-    type_ = known.type
-    return Known(type_.element, known.shape) if isinstance(type_, m.OptionalType) else known
+    type_ = info.type
+    return ValueInfo(type_.element, info.shape) if isinstance(type_, m.OptionalType) else info
 
 
-def _type_of(known: Known) -> Known:
-    return Known(_plain(known).type)
+def _type_of(info: ValueInfo) -> ValueInfo:
+    return ValueInfo(_plain(info).type)

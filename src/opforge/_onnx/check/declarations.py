@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from opforge._base.phrases import code
 from opforge._catalog.wording import type_text
 from opforge._onnx.calls import Call
-from opforge._onnx.known import Known, shapes_differ
 from opforge._onnx.problems import Problem
+from opforge._onnx.value_info import ValueInfo, shapes_differ
 from opforge._onnx.value_types import OMITTED
 
 
-def disagreement(first: Known, second: Known) -> tuple[str, str, str] | None:
+def disagreement(first: ValueInfo, second: ValueInfo) -> tuple[str, str, str] | None:
     """If one value cannot be both: the rule that is broken, and each side in words."""
     if first.type and second.type and first.type != second.type:
         return "type-mismatch", type_text(first.type), type_text(second.type)

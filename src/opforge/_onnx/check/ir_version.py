@@ -86,9 +86,9 @@ def _types(findings: Findings) -> Iterator[_Need]:
     uses = dict(findings.first_uses)
     in_nodes: set[m.Type | None] = set()
     for call in findings.calls:
-        in_nodes.update(known.type for known in (*call.inputs, *call.outputs))
-        for position, known in enumerate(call.outputs):
-            uses.setdefault(known.type, (*call.nodes[0], "output", position))
+        in_nodes.update(info.type for info in (*call.inputs, *call.outputs))
+        for position, info in enumerate(call.outputs):
+            uses.setdefault(info.type, (*call.nodes[0], "output", position))
     for type_, path in uses.items():
         if isinstance(type_, m.OptionalType | m.SparseType):
             kind = "an optional" if isinstance(type_, m.OptionalType) else "a sparse"

@@ -14,8 +14,8 @@ from opforge._onnx.check.external_data import external_data_problems
 from opforge._onnx.check.ir_version import ir_version_problems
 from opforge._onnx.check.operators import Operators
 from opforge._onnx.interfaces import Findings
-from opforge._onnx.known import from_type_proto
 from opforge._onnx.problems import Problem
+from opforge._onnx.value_info import from_type_proto
 from opforge._onnx.walk import Walker
 
 

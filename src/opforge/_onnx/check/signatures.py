@@ -34,8 +34,8 @@ def _arity(
     if any(parameter.presence == "optional" for parameter in parameters[len(given) : least]):
         names += '; write `""` in the place of an optional one'
     yield from _count(call, kind, len(given), least, most, names)
-    for position, (parameter, known) in enumerate(zip(parameters, given, strict=False)):
-        if known.type is OMITTED and parameter.presence == "required" and not parameter.many:
+    for position, (parameter, info) in enumerate(zip(parameters, given, strict=False)):
+        if info.type is OMITTED and parameter.presence == "required" and not parameter.many:
             message = f"the {kind} {code(parameter.name)} of {code(call.name)} cannot be left out"
             yield Problem((kind, position), "arity", message)
 
@@ -59,7 +59,7 @@ def type_problems(call: Call, revision: m.Revision) -> Iterator[Problem]:
     if of_inputs:
         yield from of_inputs
         return
-    inferred = output_types(call) if any(known.type for known in call.declared) else ()
+    inferred = output_types(call) if any(info.type for info in call.declared) else ()
     for slot in slots(revision.results, call.declared):
         # A result whose type follows from the inputs is held against that instead.
         if slot.type and not inferred[slot.position]:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from opforge import model as m
 from opforge._onnx.calls import Call, Values
-from opforge._onnx.known import Item, Known, product
 from opforge._onnx.tensors import INTEGERS, MOST_INTEGERS, from_tensor
+from opforge._onnx.value_info import Item, ValueInfo, product
 
 _Array = NDArray[Any]
 _EXACT = INTEGERS | {"bool"}
@@ -43,16 +43,16 @@ def is_foldable(domain: str, name: str) -> bool:
     return domain == m.DEFAULT_DOMAIN and name in _FOLDS
 
 
-def _is_small(known: Known) -> bool:
-    sizes = known.shape or ()
+def _is_small(info: ValueInfo) -> bool:
+    sizes = info.shape or ()
     is_static = all(isinstance(size, int) and size <= MOST_INTEGERS for size in sizes)
-    return bool(known.dtype) and is_static and (known.count or 0) <= MOST_INTEGERS
+    return bool(info.dtype) and is_static and (info.count or 0) <= MOST_INTEGERS
 
 
-def _with_items(known: Known, array: Any) -> Known:
-    items = [_within(known.dtype, item) for item in np.asarray(array, object).ravel().tolist()]
-    is_useful = len(items) == known.count and (not items or any(i is not None for i in items))
-    return Known(known.type, known.shape, tuple(items)) if is_useful else known
+def _with_items(info: ValueInfo, array: Any) -> ValueInfo:
+    items = [_within(info.dtype, item) for item in np.asarray(array, object).ravel().tolist()]
+    is_useful = len(items) == info.count and (not items or any(i is not None for i in items))
+    return ValueInfo(info.type, info.shape, tuple(items)) if is_useful else info
 
 
 def _within(dtype: str | None, item: Item) -> Item:
@@ -69,11 +69,11 @@ def _bounds(dtype: str) -> tuple[int, int]:
     return limits.min, limits.max
 
 
-def _array(known: Known) -> _Array:
-    if known.shape is None or not _is_small(known):
+def _array(info: ValueInfo) -> _Array:
+    if info.shape is None or not _is_small(info):
         raise _Unknown
-    items = (None,) * (known.count or 0) if known.items is None else known.items
-    return np.array(items, object).reshape([int(size or 0) for size in known.shape])
+    items = (None,) * (info.count or 0) if info.items is None else info.items
+    return np.array(items, object).reshape([int(size or 0) for size in info.shape])
 
 
 def _first(call: Call) -> _Array:
@@ -132,7 +132,7 @@ def _slice(call: Call, results: Values) -> Any:
 
 def _split(call: Call, results: Values) -> Any:
     axis = _axis(call)
-    sizes = [int((known.shape or ())[axis] or 0) for known in results]
+    sizes = [int((info.shape or ())[axis] or 0) for info in results]
     return np.split(_first(call), np.cumsum(sizes)[:-1], axis)
 
 

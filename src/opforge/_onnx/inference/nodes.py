@@ -9,14 +9,14 @@ from opforge._onnx.bodies import UnusableBody, own_function
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check import attributes, control_flow, declarations, signatures
 from opforge._onnx.inference import binding, sizes
-from opforge._onnx.inference.agreements import check_sizes
+from opforge._onnx.inference.constraints import check_sizes
 from opforge._onnx.inference.folding import folded
 from opforge._onnx.inference.shapes import Mismatch, can_infer, infer_shapes, schema_of, shapeless
 from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.inference.stated_shapes import stated_shapes
-from opforge._onnx.known import Known, Shape, common_shape, refined, shape_text
 from opforge._onnx.problems import Problem
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
+from opforge._onnx.value_info import Shape, ValueInfo, common_shape, refined, shape_text
 
 # Gives the results of a function's body for a call, or raises Mismatch.
 FollowBody = Callable[[onnx.FunctionProto, Call], Values]
@@ -24,7 +24,7 @@ FollowBody = Callable[[onnx.FunctionProto, Call], Values]
 _MOST_DESCRIBED = 6
 
 
-def examine(call: Call, follow_body: FollowBody) -> None:
+def verify_and_infer(call: Call, follow_body: FollowBody) -> None:
     """Fills in `problems` and `inferred`. The call's subgraphs have been walked."""
     call.problems += _schema_problems(call)
     is_mistyped = any(problem.rule == "type-mismatch" for problem in call.problems)
@@ -70,7 +70,7 @@ def shaped(call: Call, follow_body: FollowBody, node: onnx.NodeProto | None = No
     check_sizes(call)
     computed = sizes.computed_shape(call)
     if computed is not None and len(call.inferred) == 1:
-        return (Known(call.inferred[0].type, computed),)
+        return (ValueInfo(call.inferred[0].type, computed),)
     schema = schema_of(call)
     stated = stated_shapes(call, call.revision) if call.revision and not schema else []
     found = None
@@ -80,17 +80,18 @@ def shaped(call: Call, follow_body: FollowBody, node: onnx.NodeProto | None = No
         # The schema has the last word on types, even where its body contradicts it.
         returned = fitted(follow_body(body, call), len(call.inferred))
         found = tuple(
-            Known(a.type or b.type, b.shape) for a, b in zip(call.inferred, returned, strict=True)
+            ValueInfo(a.type or b.type, b.shape)
+            for a, b in zip(call.inferred, returned, strict=True)
         )
     pairs = zip(found or call.inferred, call.inferred, strict=True)
-    results = tuple(a if a.type else Known(b.type, a.shape) for a, b in pairs)
+    results = tuple(a if a.type else ValueInfo(b.type, a.shape) for a, b in pairs)
     if any(shape is not None for shape in stated):
         results = tuple(map(_with_stated_shape, results, stated))
     return _from_subgraphs(call, results) if call.subgraphs else results
 
 
-def _with_stated_shape(known: Known, shape: Shape | None) -> Known:
-    return refined(Known(known.type, shape), Known(known.type, known.shape))
+def _with_stated_shape(info: ValueInfo, shape: Shape | None) -> ValueInfo:
+    return refined(ValueInfo(info.type, shape), ValueInfo(info.type, info.shape))
 
 
 def _body(call: Call, schema: onnx.defs.OpSchema | None) -> onnx.FunctionProto | None:
@@ -115,16 +116,16 @@ def _from_subgraphs(call: Call, results: Values) -> Values:
                 continue
             index = passed.carried_by - graph.private_results
             after = subgraph.outputs[passed.carried_by].shape
-            lasting = common_shape(common_shape(passed.known.shape, taken_in.shape), after)
+            lasting = common_shape(common_shape(passed.info.shape, taken_in.shape), after)
             if index < len(better) and better[index].shape is None:
-                better[index] = Known(better[index].type, lasting)
+                better[index] = ValueInfo(better[index].type, lasting)
     return tuple(better)
 
 
 def _inputs_text(call: Call) -> str:
     described = []
     for slot in call.input_slots()[:_MOST_DESCRIBED]:
-        items = slot.known.items
+        items = slot.info.items
         holding = f" holding {shape_text(items)}" if items and len(items) <= 8 else ""
-        described.append(f"{code(slot.parameter.name)} is {slot.known}{holding}")
+        described.append(f"{code(slot.parameter.name)} is {slot.info}{holding}")
     return listed(described) if described else ""

@@ -12,7 +12,7 @@ from opforge._onnx.conditions import all_hold
 from opforge._onnx.inference import nodes
 from opforge._onnx.inference.folding import folded
 from opforge._onnx.inference.shapes import Mismatch, node_of, shapeless
-from opforge._onnx.known import ABSENT, Known, Shape
+from opforge._onnx.value_info import ABSENT, Shape, ValueInfo
 
 # These only compare sizes and copy them. So what matters is which sizes are equal, 0 or 1.
 _COPYING = """
@@ -39,7 +39,7 @@ class _Resized(Call):
         found: m.Parameter | None = self._answers[name]
         return found
 
-    def known(self, name: str) -> Known:
+    def info(self, name: str) -> ValueInfo:
         key = "position", name
         if key not in self._answers:
             given = (slot.position for slot in self.input_slots() if slot.parameter.name == name)
@@ -47,7 +47,7 @@ class _Resized(Call):
         if (position := self._answers[key]) is not None:
             return self.inputs[int(position)]
         parameter = self.parameter(name)
-        return super().known(name) if parameter and parameter.role == "result" else ABSENT
+        return super().info(name) if parameter and parameter.role == "result" else ABSENT
 
     def items(self, parameter: m.Parameter) -> tuple[m.Atom, ...]:
         key = "items", parameter.name
@@ -65,7 +65,7 @@ class Form:
 
     def __init__(self, call: Call, revision: m.Revision) -> None:
         self.call = call
-        self._types = tuple(shapeless(known.type) for known in call.inferred)
+        self._types = tuple(shapeless(info.type) for info in call.inferred)
         self._node = node_of(call)
         self._answers: dict[Hashable, Any] = {}
         attributes = {attribute.name for attribute in revision.attributes}
@@ -88,20 +88,20 @@ class Form:
             return self._inferred(inputs, follow_body)
         # Sizes become 2, 3 and so on, in the order in which they first appear.
         codes: dict[Any, int] = {0: 0, 1: 1}
-        pattern = tuple([_encoded(known.shape, codes) for known in inputs])
+        pattern = tuple([_encoded(info.shape, codes) for info in inputs])
         if (place := self._repeated.get(pattern)) is not None and inputs[place].items is None:
             return (inputs[place],)
         if shapes := self._patterns.get(pattern):
             sizes = list(codes)
             return tuple(
-                Known(
-                    known.type, shape and tuple([sizes[s] if type(s) is int else s for s in shape])
+                ValueInfo(
+                    info.type, shape and tuple([sizes[s] if type(s) is int else s for s in shape])
                 )
-                for known, shape in zip(self._types, shapes, strict=True)
+                for info, shape in zip(self._types, shapes, strict=True)
             )
         results, count = self._inferred(inputs, follow_body), len(codes)
         if results and len(self._patterns) < _MOST_PATTERNS:
-            shapes = [_encoded(known.shape, codes) for known in results]
+            shapes = [_encoded(info.shape, codes) for info in results]
             if len(codes) == count:
                 self._patterns[pattern] = shapes
                 if len(results) == 1 and results[0] in inputs:

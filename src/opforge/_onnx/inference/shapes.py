@@ -11,9 +11,9 @@ from onnx.shape_inference import InferenceError
 from opforge import model as m
 from opforge._onnx.calls import Call, Subgraph, Values
 from opforge._onnx.inference.wire_types import from_wire, to_wire
-from opforge._onnx.known import UNKNOWN, Known, to_type_proto
 from opforge._onnx.structure import graph_domain
 from opforge._onnx.tensors import to_tensor
+from opforge._onnx.value_info import UNKNOWN, ValueInfo, to_type_proto
 from opforge._onnx.value_types import OMITTED
 
 # What native code raises when it trips over a node, rather than finding a mistake in it.
@@ -50,8 +50,8 @@ def node_of(call: Call) -> onnx.NodeProto | None:
     node = onnx.NodeProto(
         op_type=call.name,
         domain=graph_domain(call.domain),
-        input=["" if known.type is OMITTED else f"x{i}" for i, known in enumerate(call.inputs)],
-        output=["" if known.type is OMITTED else f"y{i}" for i, known in enumerate(call.declared)],
+        input=["" if info.type is OMITTED else f"x{i}" for i, info in enumerate(call.inputs)],
+        output=["" if info.type is OMITTED else f"y{i}" for i, info in enumerate(call.declared)],
     )
     for name in call.attributes:
         if call.hides(name):
@@ -64,7 +64,7 @@ def node_of(call: Call) -> onnx.NodeProto | None:
 
 def can_infer(call: Call, schema: onnx.defs.OpSchema) -> bool:
     """onnx's rule for Attention takes an unknown size for 0, so its body is the better guide."""
-    if call.name == "Attention" and any(_is_vague(known) for known in call.inputs):
+    if call.name == "Attention" and any(_is_vague(info) for info in call.inputs):
         return False
     return schema.has_type_and_shape_inference_function
 
@@ -76,9 +76,9 @@ def infer_shapes(
 
     Its native code trusts a node, so give it only one that has passed the catalog's checks.
     """
-    given = {f"x{i}": known for i, known in enumerate(call.inputs) if known.type is not OMITTED}
-    returned = (known for graph in call.subgraphs.values() for known in graph.outputs)
-    if not all(known.type for known in (*given.values(), *returned)):
+    given = {f"x{i}": info for i, info in enumerate(call.inputs) if info.type is not OMITTED}
+    returned = (info for graph in call.subgraphs.values() for info in graph.outputs)
+    if not all(info.type for info in (*given.values(), *returned)):
         return None
     node = node_of(call) if node is None else node
     if node is None:
@@ -87,7 +87,7 @@ def infer_shapes(
         if attribute.name in call.subgraphs:
             attribute.g.CopyFrom(_signature(call.subgraphs[attribute.name]))
     if call.name in ("Range", "STFT"):
-        given = {name: _as_runtimes_read(call, name, known) for name, known in given.items()}
+        given = {name: _as_runtimes_read(call, name, info) for name, info in given.items()}
     try:
         return _ask_onnx(schema, node, given)
     except Mismatch:
@@ -97,10 +97,10 @@ def infer_shapes(
 
 
 def _ask_onnx(
-    schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str, Known]
+    schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str, ValueInfo]
 ) -> Values | None:
-    types = {name: to_wire(known) for name, known in given.items()}
-    constants = {name: _data(known) for name, known in given.items() if known.items is not None}
+    types = {name: to_wire(info) for name, info in given.items()}
+    constants = {name: _data(info) for name, info in given.items() if info.items is not None}
     data = {name: tensor for name, tensor in constants.items() if tensor}
     imports = {node.domain: schema.since_version}
     try:
@@ -111,7 +111,7 @@ def _ask_onnx(
     except (InferenceError, onnx.checker.ValidationError) as error:
         is_about_shapes = "[ShapeInferenceError]" in str(error)
         # Some rules take an unknown rank for a scalar's, or read only one of the allowed dtypes.
-        lacks_rank = any(known.dtype and known.shape is None for known in given.values())
+        lacks_rank = any(info.dtype and info.shape is None for info in given.values())
         if is_about_shapes and (lacks_rank or "arseData type mismatch" in str(error)):
             return None
         rule = "shape-mismatch" if is_about_shapes else "type-mismatch"
@@ -120,9 +120,9 @@ def _ask_onnx(
         return None
     names = node.output[:]
     results = tuple([from_wire(found[name]) if name in found else UNKNOWN for name in names])
-    for name, known in zip(names, results, strict=True):
+    for name, info in zip(names, results, strict=True):
         # A negative size reads as an unknown one.
-        if known.shape and None in known.shape:
+        if info.shape and None in info.shape:
             sizes = onnx.TypeProto.FromString(found[name]).tensor_type.shape.dim
             least = min((size.dim_value for size in sizes), default=0)
             if least < 0:
@@ -130,43 +130,43 @@ def _ask_onnx(
     return results
 
 
-def _as_runtimes_read(call: Call, name: str, known: Known) -> Known:
+def _as_runtimes_read(call: Call, name: str, info: ValueInfo) -> ValueInfo:
     """Exporters, and ONNX's own bodies, write these two ranks though the text forbids them."""
-    if call.name == "Range" and known.shape == (1,):
-        return Known(known.type, (), known.items)
-    if call.name == "STFT" and name == "x0" and known.shape and len(known.shape) == 2:
-        return Known(known.type, (*known.shape, 1))
-    return known
+    if call.name == "Range" and info.shape == (1,):
+        return ValueInfo(info.type, (), info.items)
+    if call.name == "STFT" and name == "x0" and info.shape and len(info.shape) == 2:
+        return ValueInfo(info.type, (*info.shape, 1))
+    return info
 
 
-def _is_vague(known: Known) -> bool:
-    if known.shape is None:
-        return known.type is not OMITTED
-    return not all(isinstance(size, int) for size in known.shape)
+def _is_vague(info: ValueInfo) -> bool:
+    if info.shape is None:
+        return info.type is not OMITTED
+    return not all(isinstance(size, int) for size in info.shape)
 
 
-def _guesses(given: Mapping[str, Known]) -> Iterator[dict[str, Known]]:
+def _guesses(given: Mapping[str, ValueInfo]) -> Iterator[dict[str, ValueInfo]]:
     """The inputs with a likely number for every size that is unknown.
 
     Some of onnx's rules take such a size for 0. A mistake that a guess mends may be none.
     """
-    shapes = [known.shape for known in given.values() if known.shape is not None]
+    shapes = [info.shape for info in given.values() if info.shape is not None]
     sizes = [size for shape in shapes for size in shape]
     numbers = [size for size in sizes if isinstance(size, int)]
     if len(numbers) == len(sizes):
         return
     for guess in dict.fromkeys([1, *numbers, *map(len, shapes), 2 * len(shapes[0]), *range(2, 5)]):
         yield {
-            name: replace(
-                known, shape=tuple(s if isinstance(s, int) else guess for s in known.shape)
-            )
-            if known.shape
-            else known
-            for name, known in given.items()
+            name: replace(info, shape=tuple(s if isinstance(s, int) else guess for s in info.shape))
+            if info.shape
+            else info
+            for name, info in given.items()
         }
 
 
-def _passes(schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str, Known]) -> bool:
+def _passes(
+    schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str, ValueInfo]
+) -> bool:
     try:
         _ask_onnx(schema, node, given)
     except Mismatch:
@@ -175,18 +175,18 @@ def _passes(schema: onnx.defs.OpSchema, node: onnx.NodeProto, given: Mapping[str
 
 
 @functools.lru_cache(1024)
-def _data(known: Known) -> bytes | None:
-    tensor = to_tensor(known)
+def _data(info: ValueInfo) -> bytes | None:
+    tensor = to_tensor(info)
     return None if tensor is None else tensor.SerializeToString()
 
 
 def _signature(subgraph: Subgraph) -> onnx.GraphProto:
     """The walk has been through the subgraph's nodes, so onnx needs only its inputs and outputs."""
     graph = onnx.GraphProto(name="signature")
-    for index, known in enumerate(subgraph.inputs):
-        graph.input.add(name=f"in{index}", type=to_type_proto(known) if known.type else None)
-    for index, known in enumerate(subgraph.outputs):
-        graph.output.add(name=f"out{index}", type=to_type_proto(known))
+    for index, info in enumerate(subgraph.inputs):
+        graph.input.add(name=f"in{index}", type=to_type_proto(info) if info.type else None)
+    for index, info in enumerate(subgraph.outputs):
+        graph.output.add(name=f"out{index}", type=to_type_proto(info))
     return graph
 
 
@@ -196,5 +196,5 @@ def _cause(error: Exception) -> str:
     return cause if cause[1:2].isupper() else cause[:1].lower() + cause[1:]
 
 
-def shapeless(type_: m.Type | None) -> Known:
-    return Known(type_) if type_ else UNKNOWN
+def shapeless(type_: m.Type | None) -> ValueInfo:
+    return ValueInfo(type_) if type_ else UNKNOWN

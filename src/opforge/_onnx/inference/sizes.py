@@ -10,8 +10,8 @@ from collections.abc import Callable
 from opforge import model as m
 from opforge._onnx.calls import Call
 from opforge._onnx.inference.shapes import Mismatch
-from opforge._onnx.known import Known, Shape, Size, factors, product, shape_text
 from opforge._onnx.tensors import MOST_INTEGERS
+from opforge._onnx.value_info import Shape, Size, ValueInfo, factors, product, shape_text
 
 
 def computed_shape(call: Call) -> Shape | None:
@@ -25,12 +25,12 @@ def computed_shape(call: Call) -> Shape | None:
     return None if wanted is None else shape_from(call, wanted)
 
 
-def _as_shape(known: Known) -> Shape | None:
-    if known.rank is not None and known.rank > 1:
-        raise Mismatch(f"a shape is a list of sizes, not a tensor of rank {known.rank}")
-    if known.rank != 1 or known.count is None or known.count > MOST_INTEGERS:
+def _as_shape(info: ValueInfo) -> Shape | None:
+    if info.rank is not None and info.rank > 1:
+        raise Mismatch(f"a shape is a list of sizes, not a tensor of rank {info.rank}")
+    if info.rank != 1 or info.count is None or info.count > MOST_INTEGERS:
         return None
-    items = known.items or (None,) * known.count
+    items = info.items or (None,) * info.count
     return tuple(None if isinstance(item, float) else item for item in items)
 
 
@@ -114,16 +114,16 @@ def _sliced(call: Call) -> Shape | None:
 
 def _counted(call: Call) -> Shape | None:
     """Counting from 0 up to a named size gives that many."""
-    limit = call.known("limit")
+    limit = call.info("limit")
     is_named = limit.shape == () and limit.items and isinstance(limit.items[0], str)
     is_plain = call.integers("start") == [0] and call.integers("delta") == [1]
-    return _as_shape(Known(limit.type, (1,), limit.items)) if is_named and is_plain else None
+    return _as_shape(ValueInfo(limit.type, (1,), limit.items)) if is_named and is_plain else None
 
 
 def _partly_known(call: Call, name: str) -> Shape | None:
     """The elements of a vector, unless they are all numbers, for which onnx has its own rule."""
-    known = call.known(name)
-    return _as_shape(known) if known.rank == 1 and known.numbers is None else None
+    info = call.info(name)
+    return _as_shape(info) if info.rank == 1 and info.numbers is None else None
 
 
 def _tiled(call: Call) -> Shape | None:

@@ -4,7 +4,7 @@ import onnx
 
 from opforge._onnx.calls import Call
 from opforge._onnx.inference.shapes import node_of
-from opforge._onnx.known import to_type_proto
+from opforge._onnx.value_info import to_type_proto
 
 
 def body_opsets(schema: onnx.defs.OpSchema) -> list[int]:
@@ -33,13 +33,13 @@ def standard_body(call: Call, schema: onnx.defs.OpSchema, opset: int) -> onnx.Fu
 def _built(call: Call, schema: onnx.defs.OpSchema, opset: int) -> bytes | None:
     # The builders are native code that trusts its node, so they get only a sound one.
     node = node_of(call)
-    if node is None or not call.is_sound or not all(known.type for known in call.inputs):
+    if node is None or not call.is_sound or not all(info.type for info in call.inputs):
         return None
     context = onnx.checker.C.CheckerContext()
     context.ir_version = onnx.IR_VERSION
     # A body may be written for an earlier opset than its operator.
     context.opset_imports = {schema.domain: max(opset, schema.since_version)}
-    types = [to_type_proto(known).SerializeToString() for known in call.inputs]
+    types = [to_type_proto(info).SerializeToString() for info in call.inputs]
     try:
         if not call.subgraphs:
             onnx.checker.check_node(node, context)

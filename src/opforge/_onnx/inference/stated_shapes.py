@@ -6,7 +6,7 @@ from opforge._catalog.parameters import parameter_at
 from opforge._onnx.calls import Call, Slot
 from opforge._onnx.inference.shapes import Mismatch
 from opforge._onnx.inference.sizes import broadcast
-from opforge._onnx.known import Shape, Size, shape_text
+from opforge._onnx.value_info import Shape, Size, shape_text
 
 LEADING = "..."
 
@@ -31,7 +31,7 @@ class _Names:
         self._leading: list[Shape | None] = []
 
     def learn(self, slot: Slot, stated: tuple[int | str, ...]) -> None:
-        shape, subject = slot.known.shape, code(slot.parameter.name)
+        shape, subject = slot.info.shape, code(slot.parameter.name)
         if shape is None:
             self._leading += [None] * stated.count(LEADING)
             return
@@ -43,12 +43,12 @@ class _Names:
             self._leading.append(shape[start : start + spare])
             shape = (*shape[:start], None, *shape[start + spare :])
         for wanted, size in zip(stated, shape, strict=True):
-            known, source = self._size(wanted)
-            if isinstance(size, int) and isinstance(known, int) and size != known:
-                why = f", where {code(str(wanted))} is {known} as {source} says" if source else ""
+            info, source = self._size(wanted)
+            if isinstance(size, int) and isinstance(info, int) and size != info:
+                why = f", where {code(str(wanted))} is {info} as {source} says" if source else ""
                 raise Mismatch(f"{subject} must have the shape {shape_text(stated)}{why}")
-            if isinstance(wanted, str) and (known is None or isinstance(size, int)):
-                self._sizes[wanted] = size, source if size == known else subject
+            if isinstance(wanted, str) and (info is None or isinstance(size, int)):
+                self._sizes[wanted] = size, source if size == info else subject
 
     def fill(self, stated: tuple[int | str, ...]) -> Shape | None:
         leading: Shape | None = () if self._leading else None

@@ -7,9 +7,9 @@ import functools
 
 import onnx
 
-from opforge._onnx.known import Known, Size, from_type_proto, size_of, to_type_proto
+from opforge._onnx.io.weightless import field_start
+from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, size_of, to_type_proto
 from opforge._onnx.value_types import dtype_code, tensor_type
-from opforge._onnx.weightless import field_start
 
 _TENSOR_TYPE = onnx.TypeProto.TENSOR_TYPE_FIELD_NUMBER
 _SHAPE = onnx.TypeProto.Tensor.SHAPE_FIELD_NUMBER
@@ -20,16 +20,16 @@ _SHORT = 0x7F
 
 
 @functools.lru_cache(4096)
-def to_wire(known: Known) -> bytes:
-    code = dtype_code(known.dtype)
-    if known.shape is None or not code or code > _SHORT:
-        return to_type_proto(known).SerializeToString()
-    sizes = b"".join(map(_size_to_wire, known.shape))
+def to_wire(info: ValueInfo) -> bytes:
+    code = dtype_code(info.dtype)
+    if info.shape is None or not code or code > _SHORT:
+        return to_type_proto(info).SerializeToString()
+    sizes = b"".join(map(_size_to_wire, info.shape))
     tensor = bytes((_KEYS[1], code)) + field_start(_SHAPE, len(sizes)) + sizes
     return field_start(_TENSOR_TYPE, len(tensor)) + tensor
 
 
-def from_wire(data: bytes) -> Known:
+def from_wire(data: bytes) -> ValueInfo:
     is_plain = 6 <= len(data) <= _SHORT and data[:6:2] == _KEYS and data[5] == len(data) - 6
     if not is_plain:
         return from_type_proto(onnx.TypeProto.FromString(data))
@@ -38,7 +38,7 @@ def from_wire(data: bytes) -> Known:
         end = start + 2 + data[start + 1]
         sizes.append(_size_from_wire(data[start + 2 : end]))
         start = end
-    return Known(tensor_type(data[3]), tuple(sizes))
+    return ValueInfo(tensor_type(data[3]), tuple(sizes))
 
 
 @functools.lru_cache(4096)

@@ -8,7 +8,7 @@ from opforge import model as m
 from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.typescript_layout import Code, Group, string
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
-from opforge._onnx.moving.moves import CannotMove
+from opforge._onnx.rewrite.moves import CannotMove
 from opforge._onnx.structure import imports_of
 
 # ONNX Runtime runs older opsets of the default domain only in part.

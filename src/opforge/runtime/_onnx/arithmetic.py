@@ -12,7 +12,7 @@ from opforge import model as m
 from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.calls import call_standard
 from opforge.runtime._onnx.scope import CURRENT
-from opforge.runtime._onnx.values import Tensor, eager_value, is_eager, is_value, known_of
+from opforge.runtime._onnx.values import Tensor, eager_value, info_of, is_eager, is_value
 from opforge.runtime._schema import CallError
 
 _OPERATORS = {
@@ -33,7 +33,7 @@ _COMPARABLE = (int, float, complex, str, list, tuple, np.ndarray, np.generic, Te
 
 
 def _dtype(*operands: Any) -> str:
-    return known_of(next(filter(is_value, operands))).dtype or ""
+    return info_of(next(filter(is_value, operands))).dtype or ""
 
 
 def _logic(name: str, *operands: Any) -> Any:
@@ -116,8 +116,8 @@ def _truth(tensor: Tensor) -> bool:
     if instruction and instruction == _searching_instruction():
         return bool(is_same)
     # Any other tensor is true, as `if bias:` and onnx-ir expect.
-    known = known_of(tensor)
-    if _is_usable(tensor) and (known.dtype == "bool" or known.shape == ()):
+    info = info_of(tensor)
+    if _is_usable(tensor) and (info.dtype == "bool" or info.shape == ()):
         raise CallError(f"`{tensor.name}` has no truth until the model runs; use If or Where")
     return True
 

@@ -9,7 +9,7 @@ import onnx_ir as ir
 from google.protobuf.message import Message
 
 from opforge._catalog.dtypes import DTYPE_CODES
-from opforge._onnx.known import from_type_proto, to_type_proto
+from opforge._onnx.value_info import from_type_proto, to_type_proto
 from opforge.runtime._attributes import PLAIN_KINDS, Kind, converted
 from opforge.runtime._onnx import literals, types
 from opforge.runtime._onnx.definitions import Definition
@@ -133,8 +133,8 @@ def to_ir(setting: Setting) -> ir.Attr:
 
 
 def _type_to_ir(proto: onnx.TypeProto) -> ir.TypeAndShape:
-    known = from_type_proto(proto)
-    return ir.TypeAndShape(types.to_ir(known.type), types.shape_to_ir(known.shape))
+    info = from_type_proto(proto)
+    return ir.TypeAndShape(types.to_ir(info.type), types.shape_to_ir(info.shape))
 
 
 _TO_IR: dict[str, Callable[[Any], Any]] = {
@@ -176,7 +176,7 @@ def write(proto: onnx.AttributeProto, attribute: ir.Attr) -> None:
     elif kind is ir.AttributeType.SPARSE_TENSORS:
         proto.sparse_tensors.extend(value)
     elif kind is ir.AttributeType.TYPE_PROTO:
-        proto.tp.CopyFrom(to_type_proto(types.known_from_ir(value.type, value.shape)))
+        proto.tp.CopyFrom(to_type_proto(types.info_from_ir(value.type, value.shape)))
     else:
         ir.serde.serialize_attribute_into(proto, attribute)
         return

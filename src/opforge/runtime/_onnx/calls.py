@@ -9,7 +9,7 @@ from opforge.runtime._onnx.definitions import definition_of
 from opforge.runtime._onnx.opsets import USUAL_OPSET
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._onnx.scope import CURRENT, checked_name
-from opforge.runtime._onnx.values import Value, is_value, known_of
+from opforge.runtime._onnx.values import Value, info_of, is_value
 from opforge.runtime._schema import Invocation
 
 
@@ -47,12 +47,12 @@ def _perform(request: Request) -> list[Value]:
 
 def stack(items: Sequence[Any]) -> Value:
     """The vector of these numbers and scalar tensors. Raises Unsuitable."""
-    tensors = [known_of(item) for item in items if is_value(item)]
+    tensors = [info_of(item) for item in items if is_value(item)]
     if wrong := next((k for k in tensors if k.shape or not k.dtype), None):
         raise literals.Unsuitable(
             f"is a list that holds {wrong}, but only numbers and scalar tensors make a vector"
         )
-    if len(dtypes := dict.fromkeys(known.dtype or "" for known in tensors)) > 1:
+    if len(dtypes := dict.fromkeys(info.dtype or "" for info in tensors)) > 1:
         raise literals.Unsuitable(f"holds tensors of several dtypes: {', '.join(dtypes)}")
     parts = []
     for are_tensors, run in itertools.groupby(items, is_value):

@@ -17,21 +17,21 @@ from numpy.typing import NDArray
 
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
-from opforge._onnx.known import ABSENT, Known, from_type_proto
+from opforge._onnx.run import sessions
+from opforge._onnx.value_info import ABSENT, ValueInfo, from_type_proto
 from opforge.runtime._attributes import dtype_name
 from opforge.runtime._onnx import (
     attributes,
     export,
     inference,
     literals,
-    sessions,
     subgraphs,
     types,
 )
 from opforge.runtime._onnx.opsets import USUAL_OPSET, Opsets
 from opforge.runtime._onnx.requests import Request, count_results
 from opforge.runtime._onnx.scope import Root, foreign
-from opforge.runtime._onnx.values import Value, eager_value, is_eager, is_value, known_of
+from opforge.runtime._onnx.values import Value, eager_value, info_of, is_eager, is_value
 from opforge.runtime._schema import CallError, Operator
 
 # How a kernel says that it lacks a feature, rather than that the input is wrong.
@@ -86,7 +86,7 @@ class _Root(Root):
                 return value  # type: ignore[no-any-return]
         name = self.names.numbered("weight")
         self._feeds[name] = array.copy()
-        value = self.add_input(name, Known(m.TensorType(dtype), array.shape))
+        value = self.add_input(name, ValueInfo(m.TensorType(dtype), array.shape))
         self.made[id(array)].append((name, value))
         return value
 
@@ -109,7 +109,7 @@ def run(request: Request) -> list[Value]:
         # Some operators need shapes, and with them a mistake gets a better message.
         with contextlib.suppress(CallError):
             count = count_results(request)
-            given = tuple(None if v is None else known_of(v).type for v in request.operands)
+            given = tuple(None if v is None else info_of(v).type for v in request.operands)
             counted = dataclasses.replace(request, outputs=count)
             key = definition, request.opset, key, given, count
             return _program(request, key, lambda: _build(counted, feeds, shaped=False)).run(feeds)
@@ -152,9 +152,9 @@ def _build(request: Request, feeds: dict[str, Any], *, shaped: bool) -> _Built:
     root = _Root(request.definition.name, feeds)
     inputs: list[Any] = [
         None
-        if known is ABSENT
-        else root.add_input(f"input {index}", Known(known.type, known.shape if shaped else None))
-        for index, known in enumerate(request.inputs())
+        if info is ABSENT
+        else root.add_input(f"input {index}", ValueInfo(info.type, info.shape if shaped else None))
+        for index, info in enumerate(request.inputs())
     ]
     own = dataclasses.replace(request, operands=inputs, settings=dict(request.settings), name=None)
     results, verdict = subgraphs.add_node(root, own)
@@ -194,7 +194,7 @@ class _Program:
         return [_result(type_, data) for type_, data in zip(self._types, results, strict=False)]
 
     def _on_reference(self, feeds: dict[str, Any], refusal: str) -> Any:
-        from opforge.runtime._onnx import reference  # Slow to import, and seldom needed.
+        from opforge._onnx.run import reference  # Slow to import, and seldom needed.
 
         try:
             self._evaluator = self._evaluator or reference.evaluator(self._model)

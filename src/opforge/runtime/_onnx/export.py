@@ -7,12 +7,12 @@ import onnx
 import onnx_ir as ir
 
 from opforge import __version__
-from opforge._onnx.known import Known, from_type_proto
+from opforge._onnx.value_info import ValueInfo, from_type_proto
 from opforge.runtime._onnx import inference, nodes
 from opforge.runtime._onnx.library import Library
 from opforge.runtime._onnx.protos import Writer
 from opforge.runtime._onnx.scope import Root
-from opforge.runtime._onnx.values import known_of
+from opforge.runtime._onnx.values import info_of
 from opforge.runtime._schema import CallError
 
 
@@ -49,7 +49,7 @@ def draft_model(root: Root, outputs: Mapping[str, ir.Value]) -> Draft:
         writer.describe(model.graph.output.add(), name, value)
         if writer.name(value) != name:
             identity = nodes.implicit_request(versions[""], "Identity", [value])
-            inference.judge(identity, (Known(known_of(value).type),), 1)
+            inference.judge(identity, (ValueInfo(info_of(value).type),), 1)
             writer.pass_on(model.graph, value, name)
     root.opsets.check_implicit(versions[""], writer.operators)
     model.functions.extend(library.needed(writer.operators))
@@ -60,12 +60,12 @@ def draft_model(root: Root, outputs: Mapping[str, ir.Value]) -> Draft:
 def complete_outputs(model: onnx.ModelProto) -> None:
     """Gives each output the rank that onnx's checker demands."""
     for output in model.graph.output:
-        known = from_type_proto(output.type)
-        if not known.type:
+        info = from_type_proto(output.type)
+        if not info.type:
             raise CallError(
                 f"the type of output `{output.name}` is unknown; set the value's `dtype`"
             )
-        if known.shape is None and known.dtype:
+        if info.shape is None and info.dtype:
             output.type.tensor_type.shape.SetInParent()
             inference.warn_user(
                 f"the rank of output `{output.name}` is unknown, so the model declares an empty "

@@ -51,6 +51,6 @@ def typed_graph(functions: Sequence[onnx.FunctionProto], inputs: Values) -> ir.G
     for call in inference.walked(functions, inputs, {})[1]:
         # The paths of nodes in subgraphs and in other functions are longer.
         for index in (int(path[1]) for path in call.nodes if len(path) == 2):
-            for value, known in zip(in_order[index].outputs, call.outputs, strict=False):
-                value.type, value.shape = types.to_ir(known.type), types.shape_to_ir(known.shape)
+            for value, info in zip(in_order[index].outputs, call.outputs, strict=False):
+                value.type, value.shape = types.to_ir(info.type), types.shape_to_ir(info.shape)
     return graph

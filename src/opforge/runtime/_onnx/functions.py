@@ -14,7 +14,7 @@ from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import literals, nodes, subgraphs
 from opforge.runtime._onnx.protos import FunctionCall
 from opforge.runtime._onnx.scope import CURRENT, Scope, checked_name
-from opforge.runtime._onnx.values import is_value, known_of
+from opforge.runtime._onnx.values import info_of, is_value
 from opforge.runtime._schema import CallError
 
 _P = ParamSpec("_P")
@@ -65,7 +65,7 @@ def _add_call(
 
     def take(parameter: str, value: ir.Value) -> ir.Value:
         inputs.append(nodes.in_scope(scope, value))
-        return body.add_input(body.names.unique(parameter), known_of(inputs[-1]))
+        return body.add_input(body.names.unique(parameter), info_of(inputs[-1]))
 
     def give(value: ir.Value) -> int:
         subgraphs.add_output(body, value)
@@ -81,7 +81,7 @@ def _add_call(
     used = (value for node in body.graph.all_nodes() for value in node.inputs)
     captured = list(dict.fromkeys(v for v in used if v is not None and scope.sees(v)))
     with scope.root.lock:
-        outputs = tuple(map(known_of, body.graph.outputs))
+        outputs = tuple(map(info_of, body.graph.outputs))
         label, results = nodes.named_results(scope, name, None, outputs)
         node = FunctionCall(domain, name, inputs + captured, outputs=results, name=label)
         node.body, node.captured = body.graph, captured

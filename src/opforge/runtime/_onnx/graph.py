@@ -11,12 +11,12 @@ import onnx_ir as ir
 
 from opforge import model as m
 from opforge import text
-from opforge._onnx.known import Known, Shape, from_type_proto
+from opforge._onnx.value_info import Shape, ValueInfo, from_type_proto
 from opforge._onnx.value_types import dtype_name
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import export, literals, nodes, saving, types
 from opforge.runtime._onnx.inlining import Inlined, ModelSource
-from opforge.runtime._onnx.scope import CURRENT, Root, checked_name, enter, known_data, leave
+from opforge.runtime._onnx.scope import CURRENT, Root, checked_name, enter, info_of_data, leave
 from opforge.runtime._onnx.values import (
     AnyOperand,
     D,
@@ -87,13 +87,13 @@ class Graph:
         """
         what = f"input `{name}`"
         if isinstance(dtype, onnx.TypeProto):
-            known = from_type_proto(dtype)
-            if types.to_ir(known.type) is None:
+            info = from_type_proto(dtype)
+            if types.to_ir(info.type) is None:
                 raise CallError(f"{what} has a type that is incomplete, or unknown to this onnx")
         else:
             sizes = None if shape is None else _shape(what, shape)
-            known = Known(m.TensorType(_dtype(what, dtype)), sizes)
-        value = self._root.claim(checked_name(name), lambda: self._root.add_input(name, known))
+            info = ValueInfo(m.TensorType(_dtype(what, dtype)), sizes)
+        value = self._root.claim(checked_name(name), lambda: self._root.add_input(name, info))
         value.doc_string = doc or None
         return value
 
@@ -114,8 +114,8 @@ class Graph:
         """
         name = self._root.prefix() + checked_name(name)
         held = _weight(f"initializer `{name}`", data, dtype, shape)
-        known = known_data(dtype_name(held.dtype) or "", held)
-        return self._root.claim(name, lambda: self._root.add_initializer(name, known, held))
+        info = info_of_data(dtype_name(held.dtype) or "", held)
+        return self._root.claim(name, lambda: self._root.add_initializer(name, info, held))
 
     def inline(self, model: ModelSource) -> Inlined:
         """A model, or the one in a file, as a callable that adds its nodes to this graph.

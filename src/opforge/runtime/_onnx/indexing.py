@@ -11,7 +11,7 @@ from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.calls import call_standard, current_opset
 from opforge.runtime._onnx.scope import CURRENT
-from opforge.runtime._onnx.values import Tensor, eager_value, is_eager, is_value, known_of
+from opforge.runtime._onnx.values import Tensor, eager_value, info_of, is_eager, is_value
 from opforge.runtime._schema import CallError
 
 _FIRST, _LAST = -(2**63), 2**63 - 1
@@ -29,7 +29,7 @@ def sizes(x: Tensor) -> tuple[Any, ...]:
 
 
 def _size(x: Tensor, axis: int) -> Any:
-    shape, scope = known_of(x).shape, CURRENT.get().scope
+    shape, scope = info_of(x).shape, CURRENT.get().scope
     if shape is not None and isinstance(shape[axis], int):
         return shape[axis]
     made = scope.made if scope else {}
@@ -43,7 +43,7 @@ def _size(x: Tensor, axis: int) -> Any:
 def transposed(x: Tensor) -> Any:
     if _is_at_hand(x):
         return _eager_like(x, x.numpy().T)
-    return x if known_of(x).rank in (0, 1) else call_standard("Transpose", x)
+    return x if info_of(x).rank in (0, 1) else call_standard("Transpose", x)
 
 
 def _is_at_hand(*values: Any) -> bool:
@@ -52,7 +52,7 @@ def _is_at_hand(*values: Any) -> bool:
 
 def _eager_like(x: Tensor, array: Any) -> Any:
     dtype = x.numpy().dtype
-    return eager_value(m.TensorType(known_of(x).dtype), np.array(array, dtype, order="C"))
+    return eager_value(m.TensorType(info_of(x).dtype), np.array(array, dtype, order="C"))
 
 
 def indexed(x: Tensor, index: Any) -> Any:
@@ -61,9 +61,9 @@ def indexed(x: Tensor, index: Any) -> Any:
         raise BadIndex("an index can have only one `...`")
     if sum(bool(_rank(item)) for item in items) > 1:
         raise BadIndex("only one index can be a tensor with axes; for more, use GatherND")
-    rank, used = known_of(x).rank, sum(item is not None and item is not ... for item in items)
+    rank, used = info_of(x).rank, sum(item is not None and item is not ... for item in items)
     if rank is not None and used > rank:
-        raise BadIndex(f"{used} indices are too many for {known_of(x)}")
+        raise BadIndex(f"{used} indices are too many for {info_of(x)}")
     bounds = (b for item in items if isinstance(item, slice) for b in _bounds(item))
     if _is_at_hand(x, *items, *bounds):
         try:
@@ -107,11 +107,11 @@ def _integers(item: Any) -> Any:
         raise BadIndex(
             f"an index must be an int, a slice, None, `...` or integers, not {shown(item)}"
         )
-    known = known_of(item)
-    if known.dtype not in INTEGERS:
-        hint = "; for a mask, use Compress or Where" if known.dtype == "bool" else ""
-        raise BadIndex(f"a tensor in an index must hold integers, but it is {known}{hint}")
-    return item if known.dtype == "int64" else call_standard("Cast", item, to="int64")
+    info = info_of(item)
+    if info.dtype not in INTEGERS:
+        hint = "; for a mask, use Compress or Where" if info.dtype == "bool" else ""
+        raise BadIndex(f"a tensor in an index must hold integers, but it is {info}{hint}")
+    return item if info.dtype == "int64" else call_standard("Cast", item, to="int64")
 
 
 def _bounds(item: slice) -> tuple[Any, Any, Any]:

@@ -12,13 +12,14 @@ from opforge._onnx.calls import Call, Subgraph, Values, fitted
 from opforge._onnx.inference import nodes
 from opforge._onnx.inference.resizing import Form
 from opforge._onnx.inference.shapes import node_of
-from opforge._onnx.known import Known, refined, to_type_proto
 from opforge._onnx.problems import Problem
+from opforge._onnx.run import sessions
 from opforge._onnx.tensors import to_tensor
+from opforge._onnx.value_info import ValueInfo, refined, to_type_proto
 from opforge._onnx.value_types import OMITTED, comparable
 from opforge._onnx.walk import Walker
 from opforge._readers.onnx.installed import installed_catalog
-from opforge.runtime._onnx import attributes, sessions
+from opforge.runtime._onnx import attributes
 from opforge.runtime._onnx.opsets import Opsets
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._schema import CallError
@@ -65,7 +66,7 @@ def judge(
         return verdict
     if len(_verdicts) >= _MOST_VERDICTS:
         _verdicts.clear()
-    form_key = key[:4], *[known.type for known in inputs]
+    form_key = key[:4], *[info.type for info in inputs]
     if (form := _forms.get(form_key)) and (outputs := form.results(inputs, _follow_body)):
         verdict = Verdict(outputs, (), form.call)
     else:
@@ -86,7 +87,7 @@ def warn_user(message: str) -> None:
 
 def _examined(request: Request, call: Call) -> Verdict:
     definition = request.definition
-    nodes.examine(call, _follow_body)
+    nodes.verify_and_infer(call, _follow_body)
     if not call.is_sound:
         raise _refusal(call, request.error(_first_error(request, call)), errors([call]))
     outputs = call.inferred
@@ -113,14 +114,14 @@ def _refusal(call: Call, error: CallError, problems: list[Problem]) -> CallError
     if any(problem.rule != "shape-mismatch" for problem in problems):
         return error
     misfit = Misfit(str(error))
-    misfit.verdict = Verdict(tuple(Known(known.type) for known in call.inferred), (), call)
+    misfit.verdict = Verdict(tuple(ValueInfo(info.type) for info in call.inferred), (), call)
     return misfit
 
 
 def _joined(stated: Values, found: Values) -> Values:
     """What a schema states of the results, with what their computation shows."""
     pairs = zip(stated, fitted(found, len(stated)), strict=True)
-    return tuple(refined(b, Known(b.type or a.type, a.shape)) for a, b in pairs)
+    return tuple(refined(b, ValueInfo(b.type or a.type, a.shape)) for a, b in pairs)
 
 
 def _first_error(request: Request, call: Call) -> str:
@@ -128,7 +129,7 @@ def _first_error(request: Request, call: Call) -> str:
         # With the operator's history, a hint can name the opset that has what was asked for.
         again = request.as_call(call.inputs, len(call.declared), call.subgraphs)
         again.operator = installed_catalog().operator(call.name, call.domain)
-        nodes.examine(again, _follow_body)
+        nodes.verify_and_infer(again, _follow_body)
         call = again
     return _own_text(call, next(p for p in call.problems if p.severity == "error"))
 
@@ -164,29 +165,29 @@ def errors(calls: Sequence[Call]) -> list[Problem]:
 def _ask_runtime(request: Request, call: Call) -> Values:
     """ONNX Runtime tells only by loading a model, and only where it has a kernel."""
     node = node_of(call)
-    if node is None or call.subgraphs or not all(known.type for known in call.inputs):
+    if node is None or call.subgraphs or not all(info.type for info in call.inputs):
         return ()
     written = [a for a in node.attribute if request.settings[a.name].written]
     node = onnx.helper.make_node(node.op_type, node.input, node.output, domain=node.domain)
     node.attribute.extend(written)
     model = onnx.ModelProto(graph=onnx.GraphProto(name="node", node=[node]))
-    for name, known in zip(node.input, call.inputs, strict=True):
-        if known.dtype in ("int32", "int64") and (tensor := to_tensor(known)):
+    for name, info in zip(node.input, call.inputs, strict=True):
+        if info.dtype in ("int32", "int64") and (tensor := to_tensor(info)):
             tensor.name = name
             model.graph.initializer.append(tensor)
-        elif known.type is not OMITTED:
-            model.graph.input.add(name=name, type=to_type_proto(known))
+        elif info.type is not OMITTED:
+            model.graph.input.add(name=name, type=to_type_proto(info))
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in node.output)
     opsets = Opsets()
     opsets.require(request.definition, request.opset)
-    opsets.declare(model, opsets.versions(), {node.domain}, {known.type for known in call.inputs})
+    opsets.declare(model, opsets.versions(), {node.domain}, {info.type for info in call.inputs})
     try:
         session = sessions.load(model)
     except sessions.Unavailable:
         return ()
     # It gives the same empty shape for a scalar and for an unknown rank.
     return tuple(
-        Known(comparable(type_from_onnx(output.type)), tuple(map(_size, output.shape)) or None)
+        ValueInfo(comparable(type_from_onnx(output.type)), tuple(map(_size, output.shape)) or None)
         for output in session.get_outputs()
     )
 

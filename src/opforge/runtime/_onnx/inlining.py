@@ -15,16 +15,16 @@ from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code, listed
 from opforge._onnx.calls import Values
 from opforge._onnx.check.declarations import disagreement
-from opforge._onnx.known import Known, Size, from_type_proto, refined
 from opforge._onnx.structure import all_nodes, graph_domain, imports_of
 from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
+from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, refined
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import calls, foreign_graphs, inference, literals, nodes
 from opforge.runtime._onnx.library import Library, callees_first
 from opforge.runtime._onnx.protos import InlinedCall
 from opforge.runtime._onnx.scope import CURRENT, Root, Scope
-from opforge.runtime._onnx.values import Value, eager_value, is_value, known_of
+from opforge.runtime._onnx.values import Value, eager_value, info_of, is_value
 from opforge.runtime._schema import CallError
 
 ModelSource = onnx.ModelProto | str | os.PathLike[str]
@@ -67,10 +67,10 @@ class Inlined:
         value: Value | None = next((value for other, value in earlier if other == tensor), None)
         if value is None:
             data = ir.serde.deserialize_tensor(tensor, folder or "")
-            known = from_tensor(tensor)[0]
+            info = from_tensor(tensor)[0]
             with root.lock:
                 value = root.add_initializer(
-                    root.names.unique(root.prefix() + tensor.name), known, data
+                    root.names.unique(root.prefix() + tensor.name), info, data
                 )
             earlier.append((tensor, value))
         return value
@@ -85,11 +85,11 @@ class Inlined:
         sizes: dict[Size, Size] = {}
         for name in given:
             pairs = zip(
-                self._declared[name].shape or (), known_of(values[name]).shape or (), strict=False
+                self._declared[name].shape or (), info_of(values[name]).shape or (), strict=False
             )
             sizes.update((own, size) for own, size in pairs if isinstance(own, str))
         inputs = tuple(
-            refined(known_of(value), _renamed(self._declared.get(name, Known()), {}))
+            refined(info_of(value), _renamed(self._declared.get(name, ValueInfo()), {}))
             for name, value in values.items()
         )
         body = onnx.FunctionProto(
@@ -102,7 +102,7 @@ class Inlined:
         misfits = [p for p in inference.errors(walked) if p.rule == "shape-mismatch"]
         if misfits and not scope.never_taken:
             raise self._error(inference.problem_text(misfits[0]))
-        declared = (_renamed(known, sizes) for _, known in self._outputs)
+        declared = (_renamed(info, sizes) for _, info in self._outputs)
         with self._root.lock:
             self._root.opsets.suggest(self._imports)
             outputs = tuple(map(refined, found, declared))
@@ -140,7 +140,7 @@ class Inlined:
             value = nodes.in_scope(scope, given)
         except literals.Unsuitable as problem:
             raise self._error(f"the input {code(name)} {problem}") from None
-        if conflict := disagreement(known_of(value), declared):
+        if conflict := disagreement(info_of(value), declared):
             raise self._error(f"the input {code(name)} is {conflict[1]}, but must be {conflict[2]}")
         return value
 
@@ -227,9 +227,9 @@ def _as_value(data: Any, type_: m.Type | None) -> Any:
     raise literals.Unsuitable(f"must be a value of the graph, not {shown(data)}")
 
 
-def _renamed(known: Known, sizes: Mapping[Size, Size]) -> Known:
-    shape = known.shape and tuple(s if isinstance(s, int) else sizes.get(s) for s in known.shape)
-    return Known(known.type, shape)
+def _renamed(info: ValueInfo, sizes: Mapping[Size, Size]) -> ValueInfo:
+    shape = info.shape and tuple(s if isinstance(s, int) else sizes.get(s) for s in info.shape)
+    return ValueInfo(info.type, shape)
 
 
 def _rename_calls(function: onnx.FunctionProto, names: Mapping[tuple[str, str, str], str]) -> None:

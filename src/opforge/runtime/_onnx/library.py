@@ -9,7 +9,7 @@ import onnx
 
 from opforge._base.phrases import listed
 from opforge._onnx.calls import Values
-from opforge._onnx.moving.moves import CannotMove, moved_function
+from opforge._onnx.rewrite.moves import CannotMove, moved_function
 from opforge._onnx.structure import all_nodes, domain_name, graph_domain, imports_of
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._onnx.opsets import Key, Opsets

@@ -7,13 +7,13 @@ import onnx_ir as ir
 
 from opforge import model as m
 from opforge._onnx.calls import Subgraph, Values
-from opforge._onnx.known import Known, to_type_proto
+from opforge._onnx.value_info import ValueInfo, to_type_proto
 from opforge.runtime._onnx import attributes, inference, literals
 from opforge.runtime._onnx.attributes import Setting
 from opforge.runtime._onnx.definitions import standard
 from opforge.runtime._onnx.requests import Request, count_results
 from opforge.runtime._onnx.scope import Scope, foreign
-from opforge.runtime._onnx.values import Value, is_eager, is_value, known_of, new_value
+from opforge.runtime._onnx.values import Value, info_of, is_eager, is_value, new_value
 from opforge.runtime._schema import Attribute, CallError
 
 
@@ -74,8 +74,8 @@ def named_results(
     if len(outputs) == 1:
         return name, [new_value(outputs[0], name)]
     return name, [
-        new_value(known, names.unique(f"{name}_{index}") if index else name)
-        for index, known in enumerate(outputs)
+        new_value(info, names.unique(f"{name}_{index}") if index else name)
+        for index, info in enumerate(outputs)
     ]
 
 
@@ -91,7 +91,7 @@ def in_scope(scope: Scope, given: Any) -> ir.Value:
         return scope.constant(*literals.usual_array(given))
     value: ir.Value = given
     if is_eager(value):
-        return _from_data(scope, known_of(value).type, given.numpy())
+        return _from_data(scope, info_of(value).type, given.numpy())
     if not scope.sees(value):
         raise literals.Unsuitable(foreign(value, scope))
     return value
@@ -109,11 +109,11 @@ def _from_data(scope: Scope, type_: m.Type | None, data: Any) -> ir.Value:
             items = (_from_data(scope, element, item) for item in data)
             return add_implicit(scope, "SequenceConstruct", *items)
         case m.OptionalType(element) if data is None:
-            return add_implicit(scope, "Optional", type=to_type_proto(Known(element)))
+            return add_implicit(scope, "Optional", type=to_type_proto(ValueInfo(element)))
         case m.OptionalType(element):
             return add_implicit(scope, "Optional", _from_data(scope, element, data))
     raise literals.Unsuitable(
-        f"is {Known(type_)}, which ONNX cannot store; make it an input of the graph"
+        f"is {ValueInfo(type_)}, which ONNX cannot store; make it an input of the graph"
     )
 
 

@@ -11,13 +11,13 @@ from opforge._catalog.parameters import element_dtype, is_vector, shared_variabl
 from opforge._catalog.type_variables import Origins
 from opforge._catalog.wording import types_text
 from opforge._onnx.inference.binding import stated_type
-from opforge._onnx.known import ABSENT
+from opforge._onnx.value_info import ABSENT
 from opforge._onnx.value_types import comparable, nearest
 from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.definitions import Definition
 from opforge.runtime._onnx.literals import Literal, Origin, Unsuitable
 from opforge.runtime._onnx.requests import Request
-from opforge.runtime._onnx.values import Value, eager_value, is_value, known_of
+from opforge.runtime._onnx.values import Value, eager_value, info_of, is_value
 
 # ONNX Runtime aborts the process unless these have a place for each input, omitted or not.
 _READ_EVERY_INPUT = ("QLinearLeakyRelu", "QLinearSigmoid")
@@ -66,7 +66,7 @@ def _holds_values(given: object) -> bool:
 
 
 def _is_scalar(given: Any) -> bool:
-    return known_of(given).shape == () if is_value(given) else isinstance(given, int | np.integer)
+    return info_of(given).shape == () if is_value(given) else isinstance(given, int | np.integer)
 
 
 def _is_list_for_variadic(request: Request) -> bool:
@@ -132,7 +132,7 @@ def _from_data(request: Request, positions: list[int]) -> Iterator[Value]:
     read = {p: _attempt(request, p, literals.read, given) for p, given in data.items()}
     if not dtype:
         # A float beside a float64 tensor should not pass through float32.
-        others = (known_of(value).dtype or "" for value in filter(is_value, request.operands))
+        others = (info_of(value).dtype or "" for value in filter(is_value, request.operands))
         preferred = [origins.default, *(other for other in others if "float" in other)]
         dtype = literals.choose_dtype(list(read.values()), allowed.dtypes, preferred)
     for position, literal in read.items():
@@ -161,11 +161,11 @@ def _wanted_type(request: Request, origins: Origins, allowed: _Allowed) -> m.Typ
     """The type that the call's values and attributes give a variable, if they do."""
     for position, given in enumerate(request.operands):
         shares = is_value(given) and request.parameter(position) in origins.operands
-        if shares and (type_ := known_of(given).type):
+        if shares and (type_ := info_of(given).type):
             return type_
     if not origins.setters and not origins.followed:
         return None
-    inputs = tuple(known_of(v) if is_value(v) else ABSENT for v in request.operands)
+    inputs = tuple(info_of(v) if is_value(v) else ABSENT for v in request.operands)
     source = stated_type(request.as_call(inputs, 0), origins._replace(default=""))
     return source and nearest(source, allowed.types)
 
@@ -211,7 +211,7 @@ def _container(given: Any, allowed: Sequence[m.Type]) -> Value:
 
 
 def _shared_dtype(items: list[Any], read: list[Literal], allowed: list[str]) -> str:
-    fixed = [known_of(item).dtype or "" for item in items if is_value(item)]
+    fixed = [info_of(item).dtype or "" for item in items if is_value(item)]
     fixed = fixed or [literal.dtype for literal in read if literal.origin is Origin.ARRAY]
     if len(set(fixed)) > 1:
         raise Unsuitable(f"holds tensors of several dtypes: {', '.join(dict.fromkeys(fixed))}")

@@ -10,8 +10,8 @@ from opforge import model as m
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check.ir_version import needed_ir_version
 from opforge._onnx.interfaces import Findings
-from opforge._onnx.known import Known, common_shape
-from opforge._onnx.moving.moves import move
+from opforge._onnx.rewrite.moves import move
+from opforge._onnx.value_info import ValueInfo, common_shape
 from opforge._onnx.value_types import OMITTED
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._onnx.definitions import Definition, definition_of, standard
@@ -104,10 +104,10 @@ class Opsets:
 
     def note_inputs(self, body: onnx.FunctionProto, inputs: Values) -> None:
         """The more is known of a body's inputs, the more opsets it can move to."""
-        given = fitted([Known() if k.type is OMITTED else k for k in inputs], len(body.input))
+        given = fitted([ValueInfo() if k.type is OMITTED else k for k in inputs], len(body.input))
         earlier = self.body_inputs.get((body.domain, body.name), given)
         self.body_inputs[body.domain, body.name] = tuple(
-            Known(a.type if a.type == b.type else None, common_shape(a.shape, b.shape))
+            ValueInfo(a.type if a.type == b.type else None, common_shape(a.shape, b.shape))
             for a, b in zip(earlier, given, strict=True)
         )
 

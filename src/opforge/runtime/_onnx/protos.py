@@ -12,14 +12,14 @@ import onnx_ir as ir
 
 from opforge import model as m
 from opforge._onnx.inference.wire_types import to_wire
-from opforge._onnx.known import Known
 from opforge._onnx.tensors import MOST_INTEGERS
+from opforge._onnx.value_info import ValueInfo
 from opforge._onnx.value_types import tensor_type
 from opforge.runtime._onnx import attributes
 from opforge.runtime._onnx.library import Library
 from opforge.runtime._onnx.opsets import Key
 from opforge.runtime._onnx.scope import Names
-from opforge.runtime._onnx.values import known_of
+from opforge.runtime._onnx.values import info_of
 
 _GRAPH, _GRAPHS = ir.AttributeType.GRAPH, ir.AttributeType.GRAPHS
 _TENSOR = ir.AttributeType.TENSOR
@@ -136,7 +136,7 @@ class Writer:
                 if self._shapes and name and name not in described and value.type:
                     self.describe(proto.value_info.add(), name, value)
                 else:
-                    self.types.add(known_of(value).type)
+                    self.types.add(info_of(value).type)
 
     def _write_attribute(self, proto: onnx.AttributeProto, attribute: ir.Attr) -> None:
         if attribute.type is _GRAPH:
@@ -204,11 +204,11 @@ class Writer:
         return self._library.add(function)
 
     def describe(self, proto: onnx.ValueInfoProto, name: str, value: ir.Value) -> None:
-        known = known_of(value)
+        info = info_of(value)
         proto.name = name
-        self.types.add(known.type)
-        if known.type:
-            proto.type.ParseFromString(to_wire(known if self._shapes else Known(known.type)))
+        self.types.add(info.type)
+        if info.type:
+            proto.type.ParseFromString(to_wire(info if self._shapes else ValueInfo(info.type)))
         _annotate(proto, value.doc_string, value.metadata_props)
 
     def name(self, value: ir.Value) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 from opforge import model as m
 from opforge._catalog.parameters import parameter_at
 from opforge._onnx.calls import Call, Subgraph, Values
-from opforge._onnx.known import ABSENT, UNKNOWN
+from opforge._onnx.value_info import ABSENT, UNKNOWN
 from opforge.runtime._onnx import attributes
 from opforge.runtime._onnx.attributes import Setting, Settings
 from opforge.runtime._onnx.definitions import Definition
-from opforge.runtime._onnx.values import known_of
+from opforge.runtime._onnx.values import info_of
 from opforge.runtime._schema import CallError, Many
 
 
@@ -33,7 +33,7 @@ class Request:
     implicit: bool = False
 
     def inputs(self) -> Values:
-        return tuple([ABSENT if value is None else known_of(value) for value in self.operands])
+        return tuple([ABSENT if value is None else info_of(value) for value in self.operands])
 
     def as_call(
         self, inputs: Values, count: int, subgraphs: Mapping[str, Subgraph] | None = None
@@ -101,11 +101,11 @@ def _derived_count(request: Request, many: Many) -> tuple[str, int | None]:
                 return name, max(len(value.outputs) - attribute.private_results, 0)
             return name, value
         given = [
-            (parameter, known_of(value))
+            (parameter, info_of(value))
             for position, value in enumerate(request.operands)
             if value is not None and (parameter := request.parameter(position)).name == name
         ]
         if given:
-            parameter, known = given[0]
-            return name, len(given) if parameter.many else known.count if known.rank == 1 else None
+            parameter, info = given[0]
+            return name, len(given) if parameter.many else info.count if info.rank == 1 else None
     return "", None

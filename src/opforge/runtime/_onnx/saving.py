@@ -10,8 +10,8 @@ import onnx
 from opforge import text
 from opforge._base import atomic
 from opforge._base.diagnostics import OpforgeError
-from opforge._onnx.reading import TEXT_SUFFIXES
-from opforge._onnx.weightless import field_start
+from opforge._onnx.io.reading import TEXT_SUFFIXES
+from opforge._onnx.io.weightless import field_start
 from opforge.runtime._onnx.export import Draft
 from opforge.runtime._schema import CallError
 

@@ -14,8 +14,8 @@ import onnx_ir as ir
 from numpy.typing import NDArray
 
 from opforge import model as m
-from opforge._onnx.known import Known
 from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
+from opforge._onnx.value_info import ValueInfo
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.opsets import Opsets
@@ -100,13 +100,13 @@ class Scope:
         owner = value.graph
         return owner is self.graph or any(owner is graph for graph in self.visible)
 
-    def add_input(self, name: str, known: Known) -> Value:
-        value = new_value(known, name)
+    def add_input(self, name: str, info: ValueInfo) -> Value:
+        value = new_value(info, name)
         self.graph.inputs.append(value)
         return value
 
-    def add_initializer(self, name: str, known: Known, data: Any) -> Value:
-        value = new_value(known, name)
+    def add_initializer(self, name: str, info: ValueInfo, data: Any) -> Value:
+        value = new_value(info, name)
         value.const_value = data
         self.graph.register_initializer(value)
         return value
@@ -133,7 +133,7 @@ class Scope:
             value: Value | None = self.made.get(key)
             if value is None or value.graph is not self.graph:
                 data, name = literals.to_tensor(array), self.names.numbered("constant")
-                value = self.made[key] = self.add_initializer(name, known_data(dtype, data), data)
+                value = self.made[key] = self.add_initializer(name, info_of_data(dtype, data), data)
         return value
 
 
@@ -183,11 +183,11 @@ class Root(Scope):
         return restore
 
 
-def known_data(dtype: str, data: Any) -> Known:
+def info_of_data(dtype: str, data: Any) -> ValueInfo:
     """What the core knows of an onnx-ir tensor. Only one that is small and at hand is read."""
     shape = tuple(data.shape.dims)
     if data.size > MOST_INTEGERS or dtype == "string" or not isinstance(data, ir.Tensor):
-        return Known(m.TensorType(dtype), shape)
+        return ValueInfo(m.TensorType(dtype), shape)
     proto = onnx.TensorProto(data_type=data.dtype, dims=shape, raw_data=data.tobytes())
     return from_tensor(proto)[0]
 

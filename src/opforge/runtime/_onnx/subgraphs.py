@@ -8,13 +8,13 @@ import onnx
 import onnx_ir as ir
 
 from opforge._onnx.calls import Subgraph, Values, fitted
-from opforge._onnx.known import Known, common_shape, refined
 from opforge._onnx.structure import free_names
 from opforge._onnx.subgraphs import Passed, branch_taken, passed_to, signature
+from opforge._onnx.value_info import ValueInfo, common_shape, refined
 from opforge.runtime._onnx import foreign_graphs, inference, literals, nodes
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._onnx.scope import Scope
-from opforge.runtime._onnx.values import Value, is_value, known_of
+from opforge.runtime._onnx.values import Value, info_of, is_value
 
 
 def add_node(scope: Scope, request: Request) -> tuple[list[Value], inference.Verdict]:
@@ -54,7 +54,7 @@ class _Builder:
                     f"{given} values"
                 )
         # Loop's counter and condition, which the core lets other models give any shape.
-        scalars = [Passed(Known(p.known.type, ())) for p in passed_to(call, name)]
+        scalars = [Passed(ValueInfo(p.info.type, ())) for p in passed_to(call, name)]
         fixed = sum(entry.rank == 0 and not entry.operand for entry in described)
         self._passed = [*scalars[:fixed], *passed_to(call, name)[fixed:]]
 
@@ -64,7 +64,7 @@ class _Builder:
         if self._signature is None or self._signature.inputs is None:
             raise self._error("must be a GraphProto, since the schema omits what it takes")
         graph = self._for_every_round(given)
-        inputs, outputs = (tuple(map(known_of, values)) for values in (graph.inputs, graph.outputs))
+        inputs, outputs = (tuple(map(info_of, values)) for values in (graph.inputs, graph.outputs))
         return graph, Subgraph(inputs, outputs)
 
     def _error(self, problem: str) -> Exception:
@@ -72,7 +72,7 @@ class _Builder:
 
     def _for_every_round(self, function: Callable[..., Any]) -> ir.Graph:
         """Built for the first round's shapes, and again if a carried value leaves them."""
-        inputs = tuple(passed.known for passed in self._passed)
+        inputs = tuple(passed.info for passed in self._passed)
         restore = self._scope.root.checkpoint(self._scope.names)
         while True:
             try:
@@ -91,10 +91,12 @@ class _Builder:
     def _probed(self, function: Callable[..., Any], inputs: Values) -> Values:
         """What lasts of the inputs, found by giving each carried size a name and no value."""
         named = tuple(
-            Known(known.type, tuple(f"carried {index} {axis}" for axis in range(len(known.shape))))
-            if passed.carried_by is not None and known.shape
-            else known
-            for index, (passed, known) in enumerate(zip(self._passed, inputs, strict=True))
+            ValueInfo(
+                info.type, tuple(f"carried {index} {axis}" for axis in range(len(info.shape)))
+            )
+            if passed.carried_by is not None and info.shape
+            else info
+            for index, (passed, info) in enumerate(zip(self._passed, inputs, strict=True))
         )
         try:
             return (
@@ -110,10 +112,10 @@ class _Builder:
         lasting = list(inputs)
         for index, (_, carried_by) in enumerate(self._passed):
             if carried_by is not None and carried_by < len(graph.outputs):
-                known, after = inputs[index], known_of(graph.outputs[carried_by]).shape
-                meant = dict(zip(seen[index].shape or (), known.shape or (), strict=True))
+                info, after = inputs[index], info_of(graph.outputs[carried_by]).shape
+                meant = dict(zip(seen[index].shape or (), info.shape or (), strict=True))
                 after = after and tuple(meant.get(size, size) for size in after)
-                lasting[index] = Known(known.type, common_shape(known.shape, after))
+                lasting[index] = ValueInfo(info.type, common_shape(info.shape, after))
         return tuple(lasting)
 
     def _traced(self, function: Callable[..., Any], inputs: Values) -> ir.Graph:
@@ -134,7 +136,7 @@ class _Builder:
         try:
             inspect.signature(function).bind(*values)
         except TypeError:
-            listed = ", ".join(str(Known(known_of(value).type)) for value in values)
+            listed = ", ".join(str(ValueInfo(info_of(value).type)) for value in values)
             raise self._error(f"must take {len(values)} values ({listed})") from None
         except ValueError:
             pass  # Some built-in callables have no signature.
@@ -158,11 +160,11 @@ class _Builder:
         for name in reversed(free):
             for node, index in graph.inputs.pop().uses():
                 node.replace_input_with(index, outer[name])
-        passed = fitted([Known(p.known.type) for p in self._passed], len(graph.inputs))
-        inputs = tuple(map(refined, passed, map(known_of, graph.inputs)))
-        outputs = tuple(map(known_of, graph.outputs))
-        if not all(known.type for known in outputs):
-            given = (*inputs, *(known_of(outer[name]) for name in free))
+        passed = fitted([ValueInfo(p.info.type) for p in self._passed], len(graph.inputs))
+        inputs = tuple(map(refined, passed, map(info_of, graph.inputs)))
+        outputs = tuple(map(info_of, graph.outputs))
+        if not all(info.type for info in outputs):
+            given = (*inputs, *(info_of(outer[name]) for name in free))
             versions = self._scope.root.opsets.versions()
             outputs = tuple(
                 map(refined, foreign_graphs.results_of(closed, given, versions), outputs)

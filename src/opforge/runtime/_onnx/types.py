@@ -10,7 +10,7 @@ import onnx_ir as ir
 
 from opforge import model as m
 from opforge._catalog.dtypes import DTYPE_BY_CODE
-from opforge._onnx.known import Known, Shape
+from opforge._onnx.value_info import Shape, ValueInfo
 from opforge._onnx.value_types import comparable, tensor_type
 from opforge.runtime._attributes import dtype_name
 
@@ -88,6 +88,6 @@ def shape_to_ir(shape: Shape | None) -> ir.Shape | None:
     return None if shape is None else ir.Shape(shape, frozen=True)
 
 
-def known_from_ir(type_: Any, shape: ir.Shape | None) -> Known:
+def info_from_ir(type_: Any, shape: ir.Shape | None) -> ValueInfo:
     sizes = None if shape is None else (s if isinstance(s, int) else s.value for s in shape)
-    return Known(_from_ir(type_), None if sizes is None else tuple(sizes))
+    return ValueInfo(_from_ir(type_), None if sizes is None else tuple(sizes))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from opforge import model as m
-from opforge._onnx.known import Known
+from opforge._onnx.value_info import ValueInfo
 from opforge.runtime import dtypes
 from opforge.runtime._onnx import types
 from opforge.runtime._schema import CallError
@@ -28,7 +28,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {}
 class _Inferred(msgspec.Struct, gc=False):
     """What the core found, with the type, dtype and shape that onnx-ir was given for it."""
 
-    known: Known
+    info: ValueInfo
     type: Any
     dtype: object
     shape: object
@@ -82,7 +82,7 @@ class Tensor(Value, Generic[D]):
     @property
     def element_type(self) -> type[D]:
         """The dtype as `opforge.runtime.dtypes` has it; `dtype` is onnx-ir's."""
-        name = known_of(self).dtype
+        name = info_of(self).dtype
         if not name:
             raise CallError(f"the dtype of `{self.name}` is unknown; set its `dtype`")
         found: type[D] = getattr(dtypes, name)
@@ -264,15 +264,15 @@ _CLASSES: dict[type, type[Value]] = {
 }
 
 
-def new_value(known: Known, name: str | None = None) -> Value:
+def new_value(info: ValueInfo, name: str | None = None) -> Value:
     """A value of the class that suits its type. One of unknown type is most likely a tensor."""
-    type_, shape = types.to_ir(known.type), types.shape_to_ir(known.shape)
-    value = _CLASSES.get(type(known.type), Tensor)(name=name, type=type_, shape=shape)
-    value._inferred = _Inferred(known, type_, type_ and type_.dtype, shape)
+    type_, shape = types.to_ir(info.type), types.shape_to_ir(info.shape)
+    value = _CLASSES.get(type(info.type), Tensor)(name=name, type=type_, shape=shape)
+    value._inferred = _Inferred(info, type_, type_ and type_.dtype, shape)
     return value
 
 
-def known_of(value: ir.Value) -> Known:
+def info_of(value: ir.Value) -> ValueInfo:
     """What was inferred, unless a user or a pass has set the value's type or shape since."""
     kept: _Inferred | None = getattr(value, "_inferred", None)
     if (
@@ -281,12 +281,12 @@ def known_of(value: ir.Value) -> Known:
         and value.type is kept.type
         and (kept.type is None or kept.type.dtype is kept.dtype)
     ):
-        return kept.known
-    return types.known_from_ir(value.type, value.shape)
+        return kept.info
+    return types.info_from_ir(value.type, value.shape)
 
 
 def eager_value(type_: m.Type, data: Any) -> Value:
-    value = new_value(Known(type_, data.shape if isinstance(type_, m.TensorType) else None))
+    value = new_value(ValueInfo(type_, data.shape if isinstance(type_, m.TensorType) else None))
     value._eager = True
     value._data = data
     return value

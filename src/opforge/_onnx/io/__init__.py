@@ -1,0 +1,1 @@
+"""Reads and writes a model in any form, with its external data."""

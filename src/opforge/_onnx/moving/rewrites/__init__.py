@@ -1,1 +1,0 @@
-"""Rewrites a node for another opset: small named patterns, and a driver that applies them."""

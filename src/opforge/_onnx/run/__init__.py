@@ -1,0 +1,1 @@
+"""Runs models: the engines, the inputs, and how far apart two results are."""
