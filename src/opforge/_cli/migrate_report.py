@@ -83,7 +83,7 @@ def _rewrites(outcome: Outcome) -> Iterator[str]:
     if not outcome.rewrites:
         yield "No node needed a rewrite."
         return
-    counts = Counter((_operator(place), ", ".join(rules)) for place, rules, _ in outcome.rewrites)
+    counts = Counter((_operator(one.place), ", ".join(one.rules)) for one in outcome.rewrites)
     rows = [(name, counted(n, "node"), rules) for (name, rules), n in sorted(counts.items())]
     before, after = outcome.node_counts
     yield click.style(
@@ -147,8 +147,8 @@ def _json(outcome: Outcome) -> dict[str, object]:
         ],
         "ir_version": dict(zip(("from", "to"), (*outcome.ir_versions, None), strict=False)),
         "rewrites": [
-            place_json(place) | {"rules": rules, "node_count": count}
-            for place, rules, count in outcome.rewrites
+            place_json(one.place) | {"rules": one.rules, "node_count": one.nodes}
+            for one in outcome.rewrites
         ],
         "refusals": [
             place_json(place) | {"reason": reason, "nearest": nearest}

@@ -49,6 +49,9 @@ class Rewrite(NamedTuple):
 
     An attribute that is a reference stands for the node's attribute of that name. `heir` is the
     position of the one that keeps the node's name and notes. An output that is "" is left out.
+
+    It holds only for the inputs' elements that its call knows, and for the `weights` that it has
+    read: the constant inputs at these positions, whose data may be external.
     """
 
     nodes: list[onnx.NodeProto]
@@ -58,6 +61,7 @@ class Rewrite(NamedTuple):
     heir: int
     imports: dict[str, int]
     rules: tuple[str, ...]
+    weights: Mapping[int, onnx.TensorProto] = {}
 
 
 @dataclass

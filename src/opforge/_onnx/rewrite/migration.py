@@ -1,5 +1,6 @@
 """Moves a whole model to other opsets."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -8,12 +9,13 @@ import onnx
 from opforge import model as m
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
+from opforge._onnx.calls import Call
 from opforge._onnx.check.ir_version import needed_ir_version
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.rewrite import pooled_shapes
 from opforge._onnx.rewrite.fragment import Rewrite
 from opforge._onnx.rewrite.local_functions import outdated_bodies, specialise
-from opforge._onnx.rewrite.moves import Refusal
+from opforge._onnx.rewrite.moves import Refusal, as_written
 from opforge._onnx.rewrite.planning import DISCORD, Planner, refusals_in
 from opforge._onnx.rewrite.splicing import splice
 from opforge._onnx.walk import Walker
@@ -30,11 +32,24 @@ class Place(NamedTuple):
 
 
 class Rewritten(NamedTuple):
-    """`nodes` is how many took its place."""
+    """`node` is a copy of the node as it was, and `calls` are the ways in which it is reached.
+
+    A node in a function has a call for each way in which the function is called.
+    """
 
     place: Place
-    rules: tuple[str, ...]
-    nodes: int
+    node: onnx.NodeProto
+    calls: tuple[Call, ...]
+    rewrite: Rewrite
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        return self.rewrite.rules
+
+    @property
+    def nodes(self) -> int:
+        """How many took its place."""
+        return len(self.rewrite.nodes)
 
 
 class Stuck(NamedTuple):
@@ -122,7 +137,11 @@ def _migrate(
         stuck = [Stuck(place(p), found.reason, each.get(p)) for p, found in refused.items()]
         raise CannotMigrate(stuck, overall)
     rewrites = {path: found for path in ordered if isinstance(found := outcomes[path], Rewrite)}
-    done = [Rewritten(place(p), found.rules, len(found.nodes)) for p, found in rewrites.items()]
+    done = []
+    for path, rewrite in rewrites.items():
+        node = copy.deepcopy(s.follow(model, path))
+        calls = tuple(as_written(call, node) for call in planner.calls_at[path])
+        done.append(Rewritten(place(path), node, calls, rewrite))
     if pooled_shapes.become_right(findings.calls, targets, rewrites):
         pooled_shapes.correct_declarations(model, findings.calls)
     splice(model, rewrites, targets)
