@@ -17,7 +17,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from opforge._base import limits
+from opforge._base import limits, telemetry
 from opforge._base.diagnostics import Diagnostic, OpforgeError
 
 # Running a script by path would let its neighbours, such as onnx/, shadow the real packages.
@@ -56,6 +56,7 @@ def run_probe(
 
 def _run(command: list[str], log_file: Path, framework: str) -> int:
     seconds = _time_limit()
+    telemetry.switch_off()
     with log_file.open("wb") as log:
         try:
             return subprocess.run(

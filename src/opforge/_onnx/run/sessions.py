@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import onnx
 
+from opforge._base import telemetry
+
 # Where it has operators that onnx does not know.
 _DOMAINS = ("", "com.microsoft")
 
@@ -49,6 +51,7 @@ def check(wanted: Setup) -> None:
 
 
 def _runtime() -> Any:
+    telemetry.switch_off()
     try:
         import onnxruntime
     except ImportError:

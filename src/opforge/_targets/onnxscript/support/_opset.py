@@ -1,5 +1,6 @@
 """The base of the opset classes."""
 
+import os
 from collections.abc import Iterator
 from typing import Any, Self, cast
 
@@ -7,6 +8,9 @@ from onnxscript import evaluator
 from onnxscript.values import Op, Opset
 
 from . import _bodies, _schemas
+
+# The first call loads ONNX Runtime, which sends telemetry unless this is set by then.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class NoSuchOperator:
