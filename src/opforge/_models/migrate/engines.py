@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 
+from opforge._base import telemetry
 from opforge._models.migrate.inputs import Feeds
 
 Run = Callable[[Feeds], list[Any]]
@@ -29,6 +30,7 @@ class Engine(NamedTuple):
 def runtime() -> Engine | None:
     if importlib.util.find_spec("onnxruntime") is None:
         return None
+    telemetry.switch_off()
     import onnxruntime
 
     def load(model: onnx.ModelProto) -> Run:
