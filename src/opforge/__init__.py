@@ -1,29 +1,35 @@
 """A compiler for machine-learning operator schemas.
 
-The public modules are this one, `model`, `text`, `runtime` and `sphinx`. Anything whose name
-starts with an underscore is private.
+The public modules are this one, `model`, `reports`, `text`, `runtime` and `sphinx`. Anything whose
+name starts with an underscore is private.
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
 from opforge._base.diagnostics import OpforgeError
 
-__all__ = ["OpforgeError", "__version__", "load", "migrate"]
 __version__ = "0.2.0"
 
+# Each function and its module. Importing them here would slow `--help` and generated packages.
+_FUNCTIONS = {
+    "check": "_models.check",
+    "load": "_readers.sources",
+    "migrate": "_models.migrate.moving",
+}
+__all__ = ["OpforgeError", "__version__"]
+
 if TYPE_CHECKING:
-    from opforge._models.migrate.moving import migrate
-    from opforge._readers.sources import load
+    from opforge._models.check import check as check
+    from opforge._models.migrate.moving import migrate as migrate
+    from opforge._readers.sources import load as load
 else:
+    __all__ += _FUNCTIONS
 
     def __getattr__(name: str) -> object:
-        # Importing the readers here would slow `--help` and every generated package.
-        if name == "load":
-            from opforge._readers.sources import load
+        if name not in _FUNCTIONS:
+            raise AttributeError(f"module 'opforge' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"opforge.{_FUNCTIONS[name]}"), name)
 
-            return load
-        if name == "migrate":
-            from opforge._models.migrate.moving import migrate
-
-            return migrate
-        raise AttributeError(f"module 'opforge' has no attribute {name!r}")
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_FUNCTIONS})

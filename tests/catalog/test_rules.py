@@ -9,7 +9,7 @@ import pytest
 
 import opforge
 from opforge._catalog import json_form
-from opforge._onnx.check.operators import _RUNTIME_ADDITIONS
+from opforge._catalog.onnx_names import RUNTIME_ADDITIONS
 from opforge._readers.onnx import overlay, rules
 from opforge._readers.sources import read_sources
 from tests.guards import some
@@ -72,7 +72,7 @@ def test_a_catalog_from_before_the_rules_is_not_taken_for_another_registry(tmp_p
 def test_what_onnxruntime_adds_to_the_standard_domain(catalog):
     operators = catalog.domain("ai.onnx").operators
     added = {op.name for op in operators if any(r.origin == "onnxruntime" for r in op.revisions)}
-    assert added == _RUNTIME_ADDITIONS
+    assert added == RUNTIME_ADDITIONS
 
 
 IMAGE = "float[1,1,3,3] x"

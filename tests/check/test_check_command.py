@@ -110,7 +110,7 @@ def test_the_standard_as_a_source_takes_the_place_of_the_installed_one(check):
 @pytest.mark.slow
 def test_the_operators_of_onnxruntime(check):
     source = model_text(21, "y = com.microsoft.FastGelu(x, x, x)", imports=', "com.microsoft" : 1')
-    assert "--source onnxruntime" in check(source).stdout
+    assert "takes 1 to 2 inputs" in check(source).stdout
     assert "takes 1 to 2 inputs" in check(source, "--source", "onnxruntime").stdout
 
 

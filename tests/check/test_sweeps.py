@@ -54,4 +54,4 @@ def test_no_false_alarm_on_what_onnxruntime_optimises(minilm, tmp_path):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(tmp_path / "optimised.onnx")
     onnxruntime.InferenceSession(minilm, options)
-    assert check_file(options.optimized_model_filepath, load_standard(["onnxruntime"])) == []
+    assert check_file(options.optimized_model_filepath, load_standard()) == []

@@ -19,6 +19,18 @@ _SINGLE_KINDS: dict[str, m.Type] = {
 ATTRIBUTE_TYPES = _SINGLE_KINDS | {f"{k}S": m.ListType(v) for k, v in _SINGLE_KINDS.items()}
 _ATTRIBUTE_KINDS = {type_: kind for kind, type_ in ATTRIBUTE_TYPES.items()}
 
+# What ONNX Runtime adds to the standard's own domain. A test holds this against its registry.
+RUNTIME_ADDITIONS = frozenset(
+    {
+        *("Affine", "Crop", "DisentangledAttention_TRT", "DynamicSlice", "EfficientNMS_TRT"),
+        *("GRUUnit", "GivenTensorFill", "ImageScaler", "LayerNormalization", "MemcpyFromHost"),
+        *("MemcpyToHost", "MeanVarianceNormalization", "MultilevelCropAndResize_TRT", "Scale"),
+        *("ParametricSoftplus", "PyramidROIAlign_TRT", "ScaledTanh", "ThresholdedRelu"),
+        "SimplifiedLayerNormalization",
+    }
+)
+RUNTIME_DOMAINS = frozenset({"com.microsoft", "com.microsoft.nchwc", "com.ms.internal.nhwc"})
+
 _APPLICATION = re.compile(r"\s*(\w+)\s*\((.*)\)\s*", re.DOTALL)
 _WORD = re.compile(r"\s*(\w+)\s*")
 

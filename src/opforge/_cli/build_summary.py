@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import msgspec
+
 from opforge._base.diagnostics import Diagnostic
 from opforge._base.phrases import counted
 from opforge._build.pipeline import TargetResult
 from opforge._build.writer import Batch
-from opforge._cli.check_report import problem_json
 from opforge._cli.terminal import columns
+from opforge._models.check_records import problem_of
 from opforge.model import Catalog
 
 _NAMES_SHOWN = 4
@@ -91,7 +93,7 @@ def as_json(
     catalog: Catalog, results: Sequence[TargetResult], warnings: Sequence[Diagnostic]
 ) -> dict[str, object]:
     return {
-        "warnings": [problem_json(warning) for warning in warnings],
+        "warnings": [msgspec.to_builtins(problem_of(warning)) for warning in warnings],
         "omitted": [
             {"domain": o.domain, "name": o.operator, "reason": o.reason} for o in catalog.omitted
         ],

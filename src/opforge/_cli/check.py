@@ -44,7 +44,7 @@ def command(
     unusable: list[Diagnostic] = []
     for name in dict.fromkeys(files):
         try:
-            found += check_file(name, catalog)
+            found += check_file(name, catalog, load_options["python"])
         except OpforgeError as error:
             click.echo(str(error), err=True)
             unusable += error.diagnostics

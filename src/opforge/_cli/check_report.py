@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import click
+import msgspec
 
-from opforge._base.diagnostics import Diagnostic, Location
+from opforge._base.diagnostics import Diagnostic
 from opforge._base.phrases import code, counted
 from opforge._cli import markup, terminal
 from opforge._cli.github import Annotation, workflow_commands
+from opforge._models.check_records import problem_of, report_of
 
 
 def show(
@@ -15,13 +17,11 @@ def show(
 ) -> None:
     """`unusable` files have been reported on standard error, which a program may not look at."""
     everything = [*(problem._replace(rule="unreadable") for problem in unusable), *found]
-    errors = sum(problem.severity == "error" for problem in everything)
-    warnings = len(everything) - errors
-    tally = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
+    report = report_of(everything)
+    tally = f"{counted(report.errors, 'error')} and {counted(report.warnings, 'warning')}"
     summary = f"{tally if everything else 'No problems'} in {counted(files, 'file')}."
     if output_format == "json":
-        problems = list(map(problem_json, everything))
-        terminal.echo_json({"problems": problems, "errors": errors, "warnings": warnings})
+        terminal.echo_json(msgspec.to_builtins(report))
     elif output_format == "markdown":
         click.echo("\n".join([summary, *([""] if everything else []), *map(_item, everything)]))
     else:
@@ -39,27 +39,8 @@ def _text(problem: Diagnostic) -> str:
     return str(problem).replace(label, click.style(label, colour, bold=True), 1)
 
 
-def _path(problem: Diagnostic) -> str:
-    """In a binary model, which has no lines, the excerpt says where the problem is."""
-    return "" if problem.location and problem.location.line else problem.excerpt.strip()
-
-
-def problem_json(problem: Diagnostic) -> dict[str, object]:
-    file, line, column = problem.location or Location("")
-    return {
-        "file": file,
-        "line": line or None,
-        "column": column or None,
-        "where": _path(problem) or None,
-        "severity": problem.severity,
-        "rule": problem.rule,
-        "message": problem.message,
-        "hint": problem.hint or None,
-    }
-
-
 def _details(problem: Diagnostic) -> list[str]:
-    return list(filter(None, (problem.message, _path(problem), problem.hint)))
+    return list(filter(None, (problem.message, problem_of(problem).where, problem.hint)))
 
 
 def _item(problem: Diagnostic) -> str:

@@ -38,7 +38,7 @@ class Session:
         if buffer.is_yaml or len(buffer.written) > EDITOR_CHARACTERS:
             return None
         catalog, snapshot = self.project(buffer).catalog, self._snapshots.get(buffer)
-        if snapshot is None or snapshot.catalog is not catalog:
+        if snapshot is None or snapshot.project_catalog is not catalog:
             folder = buffer.path.parent if buffer.path else None
             snapshot = self._snapshots[buffer] = Snapshot(buffer.text, catalog, folder)
         return snapshot

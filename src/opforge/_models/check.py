@@ -1,23 +1,53 @@
 """Runs every check on one file, and turns what they find into located diagnostics."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
+import onnx
+
 from opforge import model as m
-from opforge._base.diagnostics import Diagnostic, Location
+from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
 from opforge._base.phrases import code
+from opforge._models.check_records import CheckReport, report_of
 from opforge._onnx import structure as s
 from opforge._onnx.check.model import model_problems
 from opforge._onnx.io.reading import ModelFile, read_model
 from opforge._onnx.problems import STOPPED, Problem, first_problems
+from opforge._readers.standard import load_standard, source_names, with_runtime
 from opforge.text import ParseError
 
+_PathLike = str | os.PathLike[str]
 
-def check_file(name: str, catalog: m.Catalog) -> list[Diagnostic]:
+
+def check(
+    model: onnx.ModelProto | _PathLike,
+    *,
+    sources: _PathLike | Iterable[_PathLike] = (),
+    base_dir: _PathLike | None = None,
+) -> CheckReport:
+    """What `opforge check` finds in a model, or in the file of one.
+
+    `sources` add operators, such as your own YAML. `base_dir` is where to look for the external
+    data of a ModelProto. Raises OpforgeError for a source or a file that cannot be used at all.
+    """
+    catalog = load_standard(source_names(sources))
+    if isinstance(model, str | os.PathLike):
+        return report_of(check_file(os.fspath(model), catalog))
+    if not isinstance(model, onnx.ModelProto):
+        raise OpforgeError(f"check takes a path or a ModelProto, not {type(model).__name__}")
+    file = ModelFile(s.text_of(model.graph.name) or "the model", model)
+    catalog = with_runtime(catalog, model, checking=True)
+    return report_of(check_model(file, catalog, None if base_dir is None else Path(base_dir)))
+
+
+def check_file(name: str, catalog: m.Catalog, python: str | None = None) -> list[Diagnostic]:
     """A mistake in text is a finding. Raises OpforgeError for a file that is no model at all."""
     try:
         file = read_model(name)
     except ParseError as error:
         return [problem._replace(rule="syntax") for problem in error.diagnostics]
+    catalog = with_runtime(catalog, file.root, python=python, checking=True)
     return check_model(file, catalog, None if name == "-" else Path(name).parent)
 
 

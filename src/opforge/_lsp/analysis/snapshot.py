@@ -18,6 +18,7 @@ from opforge._onnx.tensors import from_tensor
 from opforge._onnx.value_info import ValueInfo, from_type_proto
 from opforge._onnx.value_types import OMITTED
 from opforge._onnx.walk import Walker
+from opforge._readers.standard import with_runtime
 from opforge._text.document import parse_tolerantly
 from opforge._text.scanner import Span
 
@@ -38,7 +39,8 @@ class Snapshot:
         self.root = self.document.proto
         self.positions = self.document.positions
         self.gaps = Gaps(self.document)
-        self.catalog = catalog
+        self.project_catalog = catalog
+        self.catalog = with_runtime(catalog, self.root, checking=True)
         self._folder = folder
 
     @cached_property

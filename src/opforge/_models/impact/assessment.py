@@ -20,7 +20,7 @@ from opforge._onnx.walk import Walker, find_calls
 from opforge._readers.onnx.runtime import RuntimeLimits, read_limits
 from opforge._readers.options import ReadOptions
 from opforge._readers.sources import read_framework
-from opforge._readers.standard import load_standard
+from opforge._readers.standard import catalog_for
 
 
 class ProviderVerdict(NamedTuple):
@@ -131,7 +131,7 @@ def assess_file(
     if isinstance(root, onnx.GraphProto):
         hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
         raise error_at(Location(file.name), "a graph by itself has no opset to move from", hint)
-    catalog = load_standard(sources, **load_options)
+    catalog = catalog_for(root, sources, **load_options)
     targets = selection.target_opsets(catalog, opsets)
     calls = find_calls(root, catalog)
     _require_known_opsets(file, calls, catalog, targets)

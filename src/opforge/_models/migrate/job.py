@@ -18,7 +18,7 @@ from opforge._models.migrate.verdict import Verdict
 from opforge._onnx import structure as s
 from opforge._onnx.io.reading import ModelFile
 from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck
-from opforge._readers.standard import load_standard
+from opforge._readers.standard import catalog_for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +59,7 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     """`tell` hears of each stage. Raises OpforgeError for input that cannot be used."""
     whole = read_whole(request.source, keep_comments=True)
     model, file, folder = whole.model, whole.file, Path(request.source).parent
-    catalog = load_standard(request.sources, **request.load_options)
+    catalog = catalog_for(model, request.sources, **request.load_options)
     outcome = Outcome(
         file=file,
         imports=s.imports_of(model),

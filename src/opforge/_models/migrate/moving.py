@@ -15,7 +15,7 @@ from opforge._onnx.io.reading import ModelFile
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck, migrate_model
 from opforge._onnx.tensors import MOST_INTEGERS
-from opforge._readers.standard import load_standard
+from opforge._readers.standard import catalog_for, source_names
 
 _PathLike = str | os.PathLike[str]
 
@@ -37,8 +37,7 @@ def migrate(
     spellings = [to] if isinstance(to, str) or not isinstance(to, Iterable) else list(to)
     if not spellings:
         raise OpforgeError("`to` names no opset")
-    named = [sources] if isinstance(sources, str | os.PathLike) else sources
-    catalog = load_standard([os.fspath(source) for source in named])
+    catalog = catalog_for(model, source_names(sources))
     targets = target_opsets(catalog, map(str, spellings))
     result = onnx.ModelProto()
     result.CopyFrom(model)

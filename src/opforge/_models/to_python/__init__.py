@@ -22,6 +22,7 @@ from opforge._onnx.io.reading import read_model
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem
 from opforge._onnx.walk import Walker
+from opforge._readers.standard import with_runtime
 
 # What the bindings work out afresh need not be right in the model.
 _REMADE = ("ir-version", "external-data")
@@ -37,6 +38,7 @@ def convert_to_python(name: str, target: str, catalog: m.Catalog, package: str) 
     weights = Weights(model, Path(name).parent, file.name)
     own_files = {resolved(Path(name)), *map(resolved, weights.files.values())}
     weights.embed()
+    catalog = with_runtime(catalog, model)
     walker = Walker(catalog, model)
     calls = walker.walk()
     problems = filter(_stops_it, walked_problems(model, catalog, walker.findings))

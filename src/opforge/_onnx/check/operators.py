@@ -9,22 +9,13 @@ from opforge import model as m
 from opforge._base.diagnostics import suggest
 from opforge._base.hints import AddImport, Fixable, Respell, UseDomain, fix_of
 from opforge._base.phrases import code
+from opforge._catalog.onnx_names import RUNTIME_ADDITIONS
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.problems import Problem
 
 _NAME: s.Path = ("op_type",)
 _ASK_RUNTIME = "check with `--source onnxruntime` if that is what runs the model"
-# What ONNX Runtime adds to the standard's own domain. A test holds this against its registry.
-_RUNTIME_ADDITIONS = frozenset(
-    {
-        *("Affine", "Crop", "DisentangledAttention_TRT", "DynamicSlice", "EfficientNMS_TRT"),
-        *("GRUUnit", "GivenTensorFill", "ImageScaler", "LayerNormalization", "MemcpyFromHost"),
-        *("MemcpyToHost", "MeanVarianceNormalization", "MultilevelCropAndResize_TRT", "Scale"),
-        *("ParametricSoftplus", "PyramidROIAlign_TRT", "ScaledTanh", "ThresholdedRelu"),
-        "SimplifiedLayerNormalization",
-    }
-)
 
 
 class Operators:
@@ -55,7 +46,7 @@ class Operators:
             message = f"{code(call.name)} is not in opset {call.opset} of {call.domain}"
             working = [r.since for r in call.operator.revisions if r.lifecycle != "removed"]
             hints = [f"it arrives in opset {since}" for since in working[:1]]
-            if call.domain == m.DEFAULT_DOMAIN and call.name in _RUNTIME_ADDITIONS:
+            if call.domain == m.DEFAULT_DOMAIN and call.name in RUNTIME_ADDITIONS:
                 hints.append(f"ONNX Runtime has it earlier, so {_ASK_RUNTIME}")
             yield Problem(_NAME, "unknown-operator", message, "; ".join(hints))
         else:
@@ -102,7 +93,7 @@ class Operators:
             source = "onnxruntime" if call.domain.startswith("com.microsoft") else "SOURCE"
             hint = f"name their schemas with `--source {source}`"
             return Problem(_NAME, "unknown-domain", message, hint, "warning")
-        if call.domain == m.DEFAULT_DOMAIN and call.name in _RUNTIME_ADDITIONS:
+        if call.domain == m.DEFAULT_DOMAIN and call.name in RUNTIME_ADDITIONS:
             hint = f"ONNX Runtime adds it to the standard, so {_ASK_RUNTIME}"
         elif home := next((d for d in self._catalog.domains if d.operator(call.name)), None):
             hint = Fixable(f"it is in the domain {code(home.name)}").by(UseDomain(home.name))
