@@ -4,6 +4,7 @@
 import { BackendError } from "../../runtime/backend.js";
 import type { Tensor } from "../../runtime/tensor.js";
 import { rawData } from "./dtypes.js";
+import { importNative, type Process } from "./native.js";
 
 /** The module `onnxruntime-node`, `onnxruntime-web` or one of the latter's variants. */
 export interface OnnxRuntime {
@@ -33,12 +34,10 @@ const PASSABLE = /^(?:bool|string|float(?:16|32|64)|u?int(?:4|8|16|32|64))$/;
 /** Imports onnxruntime-node under Node, and onnxruntime-web elsewhere or in its absence. */
 export async function importRuntime(): Promise<OnnxRuntime> {
   const failures: unknown[] = [];
-  const { process } = globalThis as { process?: { versions?: { node?: string } } };
+  const { process } = globalThis as { process?: Process };
   if (process?.versions?.node) {
-    // A computed name keeps bundlers from following the import into native code.
-    const name = ["onnxruntime", "node"].join("-");
     try {
-      return await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+      return await importNative(process);
     } catch (error) {
       failures.push(error);
     }
