@@ -1,6 +1,5 @@
 """Shapes and small constants, followed from node to node."""
 
-import math
 import re
 
 import numpy as np
@@ -10,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from onnx.reference import ReferenceEvaluator
 
-from opforge._onnx.value_info import factors, shapes_differ
+from opforge._onnx import dims
+from opforge._onnx.value_info import shapes_differ
 from opforge._onnx.walk import find_calls
 from tests.changes import building
 from tests.check.marked import assert_one_problem, check
@@ -74,7 +74,7 @@ def either(then, condition="c", before=""):
                 + ints("k", -1)
                 + "t = Concat <axis = 0> (rows, k)\nr = Reshape(x, t)\ny = ^MatMul(r, b)"
             ),
-            "`A` is float32[N×S, 12]",
+            "`A` is float32[N*S, 12]",
         ),
         (text('y = ^Einsum <equation = "ij,jk->ik"> (a, b)'), "`j` is 3 in one place and 4"),
         (text("y, z = ^Split <num_outputs = 3> (b)"), "is 3, but the node has 2"),
@@ -112,7 +112,7 @@ def either(then, condition="c", before=""):
             "2 values, for 4 axes",
         ),
         (text("y = ^LayerNormalization(x, a)"), "`Scale` does not broadcast"),
-        (text("y = ^GreaterOrEqual(a, b)", opset=12), "in its body"),
+        (text("y = ^GreaterOrEqual(a, b)", opset=12), "do not broadcast"),
         ("g (float[1,3,8] x, float[2,4,3] w) => () { y = ^Conv(x, w) }", "has 3 channels"),
         ("g (float[1,1,2] x) => () { y = ^MaxPool <kernel_shape = [9]> (x) }", "a size of -6"),
         ("g (float[2] x) => (float[3] y) { ^y = Relu(x) }", "declared as float32[3]"),
@@ -204,8 +204,7 @@ def test_carried_values_are_those_that_are_computed(standard, sizes, steps, is_n
     (known,) = next(call for call in find_calls(model, standard) if last in call.nodes).outputs
     assert not shapes_differ(known.shape, computed.shape)
     carried = [
-        None if item is None else math.prod(sizes[0] if f == "N" else f for f in factors(item))
-        for item in known.items or [None] * computed.size
+        dims.evaluate(item, {"N": sizes[0]}) for item in known.items or [None] * computed.size
     ]
     assert all(a in (None, b) for a, b in zip(carried, computed.tolist(), strict=True))
     assert is_named or None not in carried or any(name == "Mod" for name, _ in steps)

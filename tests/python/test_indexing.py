@@ -152,7 +152,7 @@ def test_tiling_and_padding_by_sizes_keep_what_is_known(op, g):
     x = g.input("x", dt.float32, ["batch", "time", 4])
     batch, time, _ = x.sizes
     assert op.Tile(np.ones((1, 3, 4)), [batch, 2, 1]).shape == ["batch", 6, 4]
-    assert op.Tile(x, [time, 1, 2]).shape == ["batch×time", "time", 8]
+    assert op.Tile(x, [time, 1, 2]).shape == ["batch*time", "time", 8]
     padded = op.Pad(x, [0, time, 0, 0, 0, 0])
     assert (padded.shape[0], padded.shape[1].value, padded.shape[2]) == ("batch", None, 4)
 

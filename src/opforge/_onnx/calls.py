@@ -9,6 +9,7 @@ import onnx
 from opforge import model as m
 from opforge._catalog.parameters import parameter_at, shared_variable
 from opforge._onnx.attributes import attribute_items
+from opforge._onnx.dims import Size
 from opforge._onnx.problems import Problem
 from opforge._onnx.structure import Path
 from opforge._onnx.value_info import ABSENT, UNKNOWN, ValueInfo
@@ -50,7 +51,8 @@ class Call:
 
     `declared` is what the graph states of the outputs, `inferred` what follows from the operator,
     and `outputs` both together. The paths of `problems` lead from the node, and name an attribute
-    where a path from the root has its index.
+    where a path from the root has its index. No run gets past the node unless the sizes in each
+    pair of `equalities` are equal.
     """
 
     domain: str
@@ -67,6 +69,7 @@ class Call:
     outputs: Values = ()
     subgraphs: dict[str, Subgraph] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    equalities: list[tuple[Size, Size]] = field(default_factory=list)
     nodes: list[Path] = field(default_factory=list)
 
     @property
@@ -88,13 +91,18 @@ class Call:
         return () if attribute is None else attribute_items(attribute, parameter.type)
 
     def parameter(self, name: str) -> m.Parameter | None:
-        everything = (*self.revision.parameters, *self.revision.results) if self.revision else ()
-        return next((parameter for parameter in everything if parameter.name == name), None)
+        return _places(self.revision).get(name, _NOWHERE)[0]
 
     def info(self, name: str) -> ValueInfo:
         """The input or output of this name; the first, where it stands for several."""
-        given = (*self.input_slots(), *self.output_slots())
-        return next((slot.info for slot in given if slot.parameter.name == name), ABSENT)
+        parameter, position = _places(self.revision).get(name, _NOWHERE)
+        if parameter is None or parameter.role == "attribute":
+            return ABSENT
+        values = self.inputs if parameter.role == "operand" else self.outputs or self.declared
+        for info in values[position : None if parameter.many else position + 1]:
+            if info.type is not OMITTED:
+                return info
+        return ABSENT
 
     def constant(self, name: str) -> tuple[m.Atom, ...] | None:
         """The elements of an attribute, of its default, or of an input, whichever has this name.
@@ -122,6 +130,26 @@ class Call:
     def output_slots(self) -> list[Slot]:
         outputs = self.outputs or self.declared
         return list(slots(self.revision.results, outputs)) if self.revision else []
+
+
+_Place = tuple[m.Parameter | None, int]
+_NOWHERE: _Place = None, 0
+_MOST_INDEXED = 4096
+# By the id of a revision, which cannot be hashed. Holding the revision keeps that id its own.
+_indexed: dict[int, tuple[m.Revision | None, dict[str, _Place]]] = {}
+
+
+def _places(revision: m.Revision | None) -> dict[str, _Place]:
+    """Each parameter and result by its name, with its position among those of its role."""
+    if (entry := _indexed.get(id(revision))) is None:
+        groups = (revision.results, revision.attributes, revision.operands) if revision else ()
+        if len(_indexed) >= _MOST_INDEXED:
+            _indexed.clear()
+        places: dict[str, _Place] = {
+            p.name: (p, i) for group in groups for i, p in enumerate(group)
+        }
+        entry = _indexed[id(revision)] = revision, places
+    return entry[1]
 
 
 def slots(parameters: Sequence[m.Parameter], values: Values) -> Iterator[Slot]:

@@ -13,7 +13,15 @@ from opforge._onnx.check.declarations import disagreement
 from opforge._onnx.problems import Problem
 from opforge._onnx.scopes import Scope
 from opforge._onnx.tensors import from_tensor
-from opforge._onnx.value_info import ABSENT, UNKNOWN, ValueInfo, from_type_proto, refined
+from opforge._onnx.value_info import (
+    ABSENT,
+    UNKNOWN,
+    ValueInfo,
+    as_stored,
+    from_type_proto,
+    refined,
+    without_sizes,
+)
 from opforge._onnx.value_types import OMITTED, tensor_type
 
 _PLACES = {
@@ -49,9 +57,21 @@ class Findings:
 
 
 class Interface:
-    """Opens a block's scope, and closes it. `declared` is what the block states of its values."""
+    """Opens a block's scope, and closes it. `declared` is what the block states of its values.
 
-    def __init__(self, block: s.Block, path: s.Path, scope: Scope, findings: Findings) -> None:
+    Without `trust_declared` that has no sizes, except those of the main graph's inputs.
+    """
+
+    def __init__(
+        self,
+        block: s.Block,
+        path: s.Path,
+        scope: Scope,
+        findings: Findings,
+        *,
+        trust_declared: bool = True,
+    ) -> None:
+        self._trust_declared = trust_declared
         self.declared: dict[str, ValueInfo] = {}
         self._path, self._scope, self._findings = path, scope, findings
         # The field in which each name was first given a type.
@@ -105,7 +125,7 @@ class Interface:
         inputs = set(self._scope.values) - {""}
         for index, tensor in enumerate(graph.initializer):
             name = tensor.name
-            info = self._findings.tensor(tensor, (*self._path, "initializer", index))
+            info = as_stored(self._findings.tensor(tensor, (*self._path, "initializer", index)))
             if name not in inputs:
                 self._define(name, info, "initializer", index)
                 continue
@@ -124,8 +144,11 @@ class Interface:
     def _state(self, entries: Iterable[onnx.ValueInfoProto], field: str) -> None:
         declared, first_uses = self.declared, self._findings.first_uses
         values = self._scope.values
+        has_sizes = self._trust_declared or (field == "input" and not self._scope.outer)
         for index, entry in enumerate(entries):
             name, info = entry.name, from_type_proto(entry.type)
+            if not has_sizes:
+                info = without_sizes(info)
             if info.type not in first_uses:
                 first_uses[info.type] = (*self._path, field, index)
             if name in declared or (name in values and field != "input"):

@@ -31,3 +31,11 @@ def first_problems(problems: Iterable[Problem]) -> tuple[list[Problem], bool]:
         if len(found["error"]) == MOST_PROBLEMS:
             break
     return [*found["error"], *found["warning"]], len(found["error"]) == MOST_PROBLEMS
+
+
+class Mismatch(Exception):
+    """A node's inputs and attributes do not fit together. Its text is a clause that says why."""
+
+    def __init__(self, cause: str, rule: str = "shape-mismatch") -> None:
+        super().__init__(cause)
+        self.rule = rule

@@ -8,26 +8,27 @@ import onnx
 
 from opforge import model as m
 from opforge._catalog.wording import type_text
+from opforge._onnx import dims
 from opforge._onnx.value_types import OMITTED, declared_type, dtype_code
 
-# A size is a number, a name, or None where nothing is known of it.
-Size = int | str | None
+Size = dims.Size
 Shape = tuple[Size, ...]
-# An element of what Shape gives may be a name or None too.
+# An element of what Shape gives may be an expression or None too.
 Item = int | float | str | None
-# Not `*`, which exporters use in names such as `2*N + 1`.
-_TIMES = "×"
+_LONGEST_SHOWN = 120
 
 
 class ValueInfo(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     """None stands for what is unknown. The `shape` of a container is that of the tensors in it.
 
-    Only a small tensor of numbers has `items`, its elements in row-major order.
+    Only a small tensor of numbers has `items`, its elements in row-major order. An initializer and
+    the result of a Constant are `stored`, and what is computed from them is not.
     """
 
     type: m.Type | None = None
     shape: Shape | None = None
     items: tuple[Item, ...] | None = None
+    stored: bool = False
 
     @property
     def dtype(self) -> str | None:
@@ -59,54 +60,43 @@ UNKNOWN = ValueInfo()
 ABSENT = ValueInfo(OMITTED)
 
 
+def as_stored(info: ValueInfo) -> ValueInfo:
+    return ValueInfo(info.type, info.shape, info.items, stored=True)
+
+
+def without_sizes(info: ValueInfo) -> ValueInfo:
+    """Only its type and its rank."""
+    return ValueInfo(info.type, (None,) * len(info.shape)) if info.shape else info
+
+
+def size_text(size: Item) -> str:
+    text = str(size)
+    if size is None or not text.isprintable() or "`" in text:
+        return "?"
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+
+
 def shape_text(shape: tuple[Item, ...]) -> str:
-    def size_text(size: Item) -> str:
-        plain = not isinstance(size, str) or (size.isprintable() and "`" not in size)
-        return str(size)[:40] if plain and size is not None else "?"
-
     return f"[{', '.join(map(size_text, shape))}]"
-
-
-def product(*sizes: int | str) -> int | str:
-    """A product with named sizes in it is a name of its own, such as `12×N×S`."""
-    parts = [factor for size in sizes for factor in factors(size)]
-    number = math.prod(part for part in parts if isinstance(part, int))
-    names = sorted(part for part in parts if isinstance(part, str))
-    return _TIMES.join([str(number)] * (number != 1) + names) if names and number else number
-
-
-def factors(size: Size) -> list[Size]:
-    if not isinstance(size, str) or _TIMES not in size:
-        return [size]
-    return [
-        int(part) if part.isdecimal() and len(part) < 20 else part for part in size.split(_TIMES)
-    ]
 
 
 def shapes_differ(first: Shape | None, second: Shape | None) -> bool:
     """Whether no tensor could have both shapes."""
     if first is None or second is None:
         return False
-    return len(first) != len(second) or any(
-        a != b and isinstance(a, int) and isinstance(b, int)
-        for a, b in zip(first, second, strict=True)
-    )
+    return len(first) != len(second) or any(map(dims.differ, first, second))
 
 
 def refined(found: ValueInfo, declared: ValueInfo) -> ValueInfo:
-    """All that both say of one value. Where they disagree neither is believed."""
+    """What was found, with its gaps filled from a declaration. That may be stale, so it loses."""
     if declared is UNKNOWN or found is UNKNOWN or declared.type is OMITTED:
         return found if declared is UNKNOWN else declared
     if found.type and declared.type and found.type != declared.type:
         return UNKNOWN
-    type_ = found.type or declared.type
-    if shapes_differ(found.shape, declared.shape):
-        return ValueInfo(type_)
-    if found.shape is None or declared.shape is None:
-        return ValueInfo(type_, declared.shape if found.shape is None else found.shape, found.items)
-    sizes = zip(found.shape, declared.shape, strict=True)
-    shape = tuple(b if a is None or isinstance(b, int) else a for a, b in sizes)
-    return ValueInfo(type_, shape, found.items)
+    shape = declared.shape if found.shape is None else found.shape
+    if shape and declared.shape and None in shape and not shapes_differ(shape, declared.shape):
+        shape = tuple(b if a is None else a for a, b in zip(shape, declared.shape, strict=True))
+    return ValueInfo(found.type or declared.type, shape, found.items, found.stored)
 
 
 def common_shape(first: Shape | None, second: Shape | None) -> Shape | None:
@@ -133,11 +123,11 @@ def _from_wire(data: bytes) -> ValueInfo:
 
 
 def size_of(dimension: onnx.TensorShapeProto.Dimension) -> Size:
-    # Some exporters write -1 or "?" for a size that is unknown.
+    # Some exporters write -1 for a size that is unknown.
     if dimension.HasField("dim_value"):
         return dimension.dim_value if dimension.dim_value >= 0 else None
     name = dimension.dim_param
-    return name if isinstance(name, str) and name not in ("", "?") else None
+    return dims.read(name) if isinstance(name, str) else None
 
 
 def to_type_proto(info: ValueInfo) -> onnx.TypeProto:

@@ -18,9 +18,8 @@ from opforge._onnx import settings
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Subgraph, Values, fitted
 from opforge._onnx.inference import nodes
-from opforge._onnx.inference.shapes import Mismatch
 from opforge._onnx.interfaces import Findings, Interface
-from opforge._onnx.problems import Problem
+from opforge._onnx.problems import Mismatch, Problem
 from opforge._onnx.scopes import Scope
 from opforge._onnx.settings import Attributes
 from opforge._onnx.subgraphs import branch_taken, passed_to
@@ -47,10 +46,15 @@ class _Frame(NamedTuple):
 
 
 class Walker:
-    """Walk what you need, then read `findings`. One walker serves one model."""
+    """Walk what you need, then read `findings`. One walker serves one model.
 
-    def __init__(self, catalog: m.Catalog, root: s.Root) -> None:
+    A declared size counts only where none is inferred. Without `trust_declared` it never does,
+    except for an input of the main graph, so nothing that is found rests on a stale `value_info`.
+    """
+
+    def __init__(self, catalog: m.Catalog, root: s.Root, *, trust_declared: bool = True) -> None:
         self._root = root
+        self._trust_declared = trust_declared
         self._ir_version = root.ir_version if isinstance(root, onnx.ModelProto) else 0
         self._newest = {d.name: d.opsets[-1] for d in catalog.domains if d.opsets}
         self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
@@ -112,7 +116,9 @@ class Walker:
         self, graph: onnx.GraphProto, path: s.Path, frame: _Frame, given: Values
     ) -> Subgraph:
         scope = Scope(graph, frame.outer)
-        interface = Interface(graph, path, scope, self.findings)
+        interface = Interface(
+            graph, path, scope, self.findings, trust_declared=self._trust_declared
+        )
         inputs = interface.open_graph(graph, given, self._ir_version)
         self._nodes(graph, path, frame, scope, interface.declared)
         return Subgraph(inputs, interface.close([entry.name for entry in graph.output]))
@@ -123,7 +129,9 @@ class Walker:
         self._ways[path] += 1
         self._open.add(path)
         scope = Scope(function, None)
-        interface = Interface(function, path, scope, self.findings)
+        interface = Interface(
+            function, path, scope, self.findings, trust_declared=self._trust_declared
+        )
         interface.open_function(function, given)
         self._nodes(function, path, frame, scope, interface.declared)
         self._open.discard(path)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from opforge import model as m
 from opforge._base.phrases import code, counted
 from opforge._onnx.calls import Call
-from opforge._onnx.inference.shapes import Mismatch
+from opforge._onnx.problems import Mismatch
 from opforge._onnx.value_info import Shape, shape_text, shapes_differ
 
 _Rule = Callable[[Call], None]
@@ -93,16 +93,6 @@ def _kernel_shape(call: Call, data: str, weight: str) -> None:
             span = (taps - 1) * (dilations[axis : axis + 1] or [1])[0] + 1
             if span > size + sum(pads[axis::axes]):
                 raise Mismatch(f"a kernel that spans {span} does not fit an axis of size {size}")
-
-
-def _gemm(call: Call) -> None:
-    flips = call.integers("transA"), call.integers("transB")
-    if not flips[0] or not flips[1] or {call.info(name).rank for name in "AB"} != {2}:
-        return
-    a, b = (int(bool(flip and flip[0])) for flip in flips)
-    message = "the inner sizes of `A` and `B` are {} and {}"
-    _require_equal(_size(call, "A", 1 - a), _size(call, "B", b), message)
-    _require_broadcast(call, "C", (_size(call, "A", a), _size(call, "B", 1 - b)))
 
 
 def _stretched(*names: str) -> _Rule:
@@ -275,7 +265,6 @@ _AGREEMENTS: dict[str, _Rule] = {
     "Einsum": _einsum,
     "GRU": _recurrent(gates=3, activations=2),
     "Gather": _gather,
-    "Gemm": _gemm,
     "If": _single("cond"),
     "InstanceNormalization": _instance_normalization,
     "LSTM": _recurrent(gates=4, activations=3),

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opforge import model as m
+from opforge._onnx import dims
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.tensors import INTEGERS, MOST_INTEGERS, from_tensor
-from opforge._onnx.value_info import Item, ValueInfo, product
+from opforge._onnx.value_info import Item, ValueInfo
 
 _Array = NDArray[Any]
 _EXACT = INTEGERS | {"bool"}
@@ -193,7 +194,7 @@ def _multiply(a: Item, b: Item) -> Item:
         for x in (a, b)
         if (isinstance(x, int) and x >= 0) or (isinstance(x, str) and len(x) < 200)
     ]
-    return product(*sizes) if len(sizes) == 2 else None
+    return dims.multiply(*sizes) if len(sizes) == 2 else None
 
 
 def _divide(a: int, b: int) -> Item:

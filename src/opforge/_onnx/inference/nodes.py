@@ -4,19 +4,21 @@ from collections.abc import Callable, Iterator
 
 import onnx
 
+from opforge import model as m
 from opforge._base.phrases import code, listed
 from opforge._onnx.bodies import UnusableBody, own_function
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check import attributes, control_flow, declarations, signatures
-from opforge._onnx.inference import binding, sizes
+from opforge._onnx.inference import binding, by_rule, sizes
 from opforge._onnx.inference.constraints import check_sizes
 from opforge._onnx.inference.folding import folded
-from opforge._onnx.inference.shapes import Mismatch, can_infer, infer_shapes, schema_of, shapeless
+from opforge._onnx.inference.shapes import can_infer, infer_shapes, schema_of, shapeless
 from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.inference.stated_shapes import stated_shapes
-from opforge._onnx.problems import Problem
+from opforge._onnx.problems import Mismatch, Problem
+from opforge._onnx.rules import RULES
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
-from opforge._onnx.value_info import Shape, ValueInfo, common_shape, refined, shape_text
+from opforge._onnx.value_info import Shape, ValueInfo, as_stored, common_shape, refined, shape_text
 
 # Gives the results of a function's body for a call, or raises Mismatch.
 FollowBody = Callable[[onnx.FunctionProto, Call], Values]
@@ -34,6 +36,8 @@ def verify_and_infer(call: Call, follow_body: FollowBody) -> None:
     if call.revision and call.revision.lifecycle != "removed" and call.is_sound:
         try:
             call.inferred = folded(call, shaped(call, follow_body))
+            if (call.domain, call.name) == (m.DEFAULT_DOMAIN, "Constant"):
+                call.inferred = tuple(map(as_stored, call.inferred))
         except Mismatch as mismatch:
             message = f"{code(call.name)} cannot be computed: {mismatch}"
             call.problems.append(Problem(("op_type",), mismatch.rule, message, _inputs_text(call)))
@@ -68,6 +72,11 @@ def conclude(call: Call) -> None:
 def shaped(call: Call, follow_body: FollowBody, node: onnx.NodeProto | None = None) -> Values:
     """The results of a sound call. `node` is its `node_of`, if at hand. Raises Mismatch."""
     check_sizes(call)
+    rule = RULES.get((call.domain, call.name))
+    if rule and rule.constraints:
+        by_rule.constrain(call, rule.constraints)
+    if rule and rule.shapes:
+        return by_rule.infer(call, rule.shapes)
     computed = sizes.computed_shape(call)
     if computed is not None and len(call.inferred) == 1:
         return (ValueInfo(call.inferred[0].type, computed),)
@@ -107,7 +116,8 @@ def _body(call: Call, schema: onnx.defs.OpSchema | None) -> onnx.FunctionProto |
 def _from_subgraphs(call: Call, results: Values) -> Values:
     """The walk knows what onnx does not: which branch is taken, and what a loop leaves alone."""
     if (taken := branch_taken(call)) in call.subgraphs:
-        return fitted(call.subgraphs[taken].outputs, len(results))
+        given = fitted(call.subgraphs[taken].outputs, len(results))
+        return tuple(ValueInfo(info.type, info.shape, info.items) for info in given)
     better = list(results)
     for name, subgraph in call.subgraphs.items():
         graph = signature(call, name)

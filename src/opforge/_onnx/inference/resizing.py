@@ -11,7 +11,8 @@ from opforge._onnx.calls import Call, Values
 from opforge._onnx.conditions import all_hold
 from opforge._onnx.inference import nodes
 from opforge._onnx.inference.folding import folded
-from opforge._onnx.inference.shapes import Mismatch, node_of, shapeless
+from opforge._onnx.inference.shapes import node_of, shapeless
+from opforge._onnx.problems import Mismatch
 from opforge._onnx.value_info import ABSENT, Shape, ValueInfo
 
 # These only compare sizes and copy them. So what matters is which sizes are equal, 0 or 1.
@@ -84,7 +85,11 @@ class Form:
 
     def results(self, inputs: Values, follow_body: nodes.FollowBody) -> Values | None:
         """None where something is wrong, which `nodes.examine` puts into words."""
-        if not self._copies_sizes or inputs[0].items is not None:
+        if (
+            not self._copies_sizes
+            or inputs[0].items is not None
+            or any(isinstance(s, str) for i in inputs for s in i.shape or ())
+        ):
             return self._inferred(inputs, follow_body)
         # Sizes become 2, 3 and so on, in the order in which they first appear.
         codes: dict[Any, int] = {0: 0, 1: 1}

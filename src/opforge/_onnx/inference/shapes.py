@@ -11,6 +11,7 @@ from onnx.shape_inference import InferenceError
 from opforge import model as m
 from opforge._onnx.calls import Call, Subgraph, Values
 from opforge._onnx.inference.wire_types import from_wire, to_wire
+from opforge._onnx.problems import Mismatch
 from opforge._onnx.structure import graph_domain
 from opforge._onnx.tensors import to_tensor
 from opforge._onnx.value_info import UNKNOWN, ValueInfo, to_type_proto
@@ -19,14 +20,6 @@ from opforge._onnx.value_types import OMITTED
 # What native code raises when it trips over a node, rather than finding a mistake in it.
 _ACCIDENTS = (RuntimeError, ValueError, IndexError, OverflowError, MemoryError, TypeError)
 _LABELS = re.compile(r"^.*\[\w+InferenceError\] |\s+==> Context.*", re.DOTALL)
-
-
-class Mismatch(Exception):
-    """A node's inputs and attributes do not fit together. Its text is a clause that says why."""
-
-    def __init__(self, cause: str, rule: str = "shape-mismatch") -> None:
-        super().__init__(cause)
-        self.rule = rule
 
 
 @functools.lru_cache(4096)

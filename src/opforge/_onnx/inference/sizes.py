@@ -3,15 +3,15 @@
 onnx's inference of a single node takes that input only where every size is a number.
 """
 
-import math
-from collections import Counter
 from collections.abc import Callable
 
 from opforge import model as m
+from opforge._onnx import dims
 from opforge._onnx.calls import Call
-from opforge._onnx.inference.shapes import Mismatch
+from opforge._onnx.problems import Mismatch
+from opforge._onnx.rules.helpers import broadcast
 from opforge._onnx.tensors import MOST_INTEGERS
-from opforge._onnx.value_info import Shape, Size, ValueInfo, factors, product, shape_text
+from opforge._onnx.value_info import Shape, Size, ValueInfo, shape_text
 
 
 def computed_shape(call: Call) -> Shape | None:
@@ -61,20 +61,19 @@ def _left_over(before: list[Size], after: list[Size], wanted: Shape, source: Sha
     """The size that a -1 stands for. Named sizes on both sides cancel out."""
     if None in before or None in after or (0 in source and 0 in wanted):
         return None
-    before, after = (
-        [factor for size in sizes for factor in factors(size)] for sizes in (before, after)
-    )
-    names = Counter(size for size in before if isinstance(size, str))
-    names.subtract(size for size in after if isinstance(size, str))
-    had, has = (math.prod(s for s in sizes if isinstance(s, int)) for sizes in (before, after))
-    if any(names.values()):
-        spare = list(names.elements())
-        return spare[0] if len(spare) == 1 and had == has and not -names else None
-    if (has and had % has) if -1 in wanted else had != has:
+    had, has = dims.multiply(*before), dims.multiply(*after)
+    rest = dims.floor_divide(had, has)
+    ratio = dims.exact_quotient(had, dims.multiply(*(s for s in after if isinstance(s, str))))
+    number = dims.multiply(*(s for s in after if isinstance(s, int)))
+    if (
+        isinstance(ratio, int)
+        and isinstance(number, int)
+        and ((number and ratio % number) if -1 in wanted else ratio != number)
+    ):
         raise Mismatch(
             f"the elements of {shape_text(source)} do not fill the shape {shape_text(wanted)}"
         )
-    return had // has if has and had < 2**63 else None
+    return rest
 
 
 def _expanded(call: Call, wanted: Shape) -> Shape | None:
@@ -86,17 +85,6 @@ def _filled(call: Call, wanted: Shape) -> Shape:
     if any(isinstance(size, int) and size < 0 for size in wanted):
         raise Mismatch(f"the shape {shape_text(wanted)} has a negative size")
     return wanted
-
-
-def broadcast(first: Shape, second: Shape) -> Shape:
-    rank = max(len(first), len(second))
-    sizes: list[Size] = []
-    for a, b in zip(*((1,) * (rank - len(s)) + s for s in (first, second)), strict=True):
-        numbers = {size for size in (a, b) if isinstance(size, int) and size != 1}
-        if len(numbers) > 1:
-            raise Mismatch(f"{shape_text(first)} and {shape_text(second)} do not broadcast")
-        sizes.append(numbers.pop() if numbers else b if a == 1 else a if b in (1, a) else None)
-    return tuple(sizes)
 
 
 def _sliced(call: Call) -> Shape | None:
@@ -131,7 +119,7 @@ def _tiled(call: Call) -> Shape | None:
     if shape is None or repeats is None or len(repeats) != len(shape):
         return None
     pairs = zip(shape, repeats, strict=True)
-    sizes = (None if a is None or b is None else product(a, b) for a, b in pairs)
+    sizes = (None if a is None or b is None else dims.multiply(a, b) for a, b in pairs)
     return tuple(None if isinstance(s, int) and not 0 <= s < 2**63 else s for s in sizes)
 
 

@@ -4,8 +4,8 @@ from opforge import model as m
 from opforge._base.phrases import code
 from opforge._catalog.parameters import parameter_at
 from opforge._onnx.calls import Call, Slot
-from opforge._onnx.inference.shapes import Mismatch
-from opforge._onnx.inference.sizes import broadcast
+from opforge._onnx.problems import Mismatch
+from opforge._onnx.rules.helpers import broadcast
 from opforge._onnx.value_info import Shape, Size, shape_text
 
 LEADING = "..."
