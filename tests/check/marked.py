@@ -2,12 +2,13 @@
 
 from opforge._models.check import check_model
 from opforge._onnx.io.reading import ModelFile
+from opforge._onnx.io.weights import Weights
 from opforge._text.document import parse_document
 
 
 def check(source, catalog, folder=None):
     document = parse_document(source, "m")
-    return check_model(ModelFile("m", document.proto, document), catalog, folder)
+    return check_model(ModelFile("m", document.proto, document), catalog, Weights("m", folder))
 
 
 def assert_one_problem(marked, catalog, rule, said, folder=None):

@@ -256,7 +256,7 @@ def test_external_weights_stay_in_their_file_until_the_model_is_written(g, x, re
     with pytest.raises(CallError, match="give the model's path"):
         g.inline(onnx.load(path, load_external_data=False))
     path.write_text("not a model")
-    with pytest.raises(CallError, match=r"dense\.onnx is not an ONNX model"):
+    with pytest.raises(CallError, match=r"dense\.onnx: error: this is not an ONNX model"):
         g.inline(path)
 
 

@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 
 from opforge._onnx.check.model import model_problems
+from opforge._onnx.io.weights import Weights
 from tests.python.running import imports_of, shape_of
 from tests.support import ROOT
 
@@ -36,7 +37,7 @@ def example(family, monkeypatch):
 def checked(path, catalog):
     onnx.checker.check_model(path, full_check=True)
     model = onnx.load(path, load_external_data=False)
-    assert list(model_problems(model, catalog, path.parent)) == []
+    assert list(model_problems(model, catalog, Weights.of_file(path))) == []
     return model
 
 

@@ -140,7 +140,9 @@ def test_existing_data_files_are_not_overwritten(folder):
     (folder / "out").mkdir()
     (folder / "w.bin").write_bytes(b"12345678")
     (folder / "out/w.bin").write_bytes(b"another model's")
-    assert convert("m.onnxtxt", "out/m.onnx")[0] == 2
+    status, message = convert("m.onnxtxt", "out/m.onnx")
+    assert status == 0 and "so the weights are in `w.1.bin`" in message
+    assert onnx.load("out/m.onnx").graph.initializer[0].raw_data == b"12345678"
     assert convert("m.onnxtxt", "m.onnx", "--external-data", "w.bin")[0] == 2
     assert convert("m.onnxtxt", "w.bin")[0] == 2
     assert (folder / "w.bin").read_bytes() == b"12345678"
@@ -150,13 +152,13 @@ def test_existing_data_files_are_not_overwritten(folder):
 @pytest.mark.parametrize(
     ("entries", "cause"),
     [
-        ('"location": "absent.bin"', "missing"),
-        ('"location": "w.bin", "offset": "4", "length": "8"', "which has 8 bytes"),
-        ('"location": "w.bin", "offset": "-1"', "which has 8 bytes"),
-        ('"location": "w.bin", "offset": "4"', "which has 8 bytes"),
-        ('"location": "w.bin", "length": "4"', "a `length` of 4, but its shape needs 8"),
-        ('"location": "w.bin", "length": "many"', "no number"),
-        ('"offset": "0"', "names no `location`"),
+        ('"location": "absent.bin"', "does not exist"),
+        ('"location": "w.bin", "offset": "4", "length": "8"', "which has only 8 bytes"),
+        ('"location": "w.bin", "offset": "-1"', "no count of bytes"),
+        ('"location": "w.bin", "offset": "4"', "which has only 8 bytes"),
+        ('"location": "w.bin", "length": "4"', "length 4, but its dtype and shape take 8"),
+        ('"location": "w.bin", "length": "many"', "no count of bytes"),
+        ('"offset": "0"', "has no `location`"),
     ],
 )
 def test_unusable_external_data(folder, entries, cause):
@@ -170,13 +172,13 @@ def test_a_loop_of_links_is_a_missing_file(folder):
     with_external(folder, '"location": "loop"')
     (folder / "loop").symlink_to("loop")
     status, message = convert("m.onnxtxt", "m.onnx", "--embed")
-    assert status == 2 and "missing" in message
+    assert status == 2 and "`loop`, which cannot be read" in message
 
 
 def test_a_missing_data_file_is_a_warning_where_it_is_not_needed(folder):
     with_external(folder, '"location": "w.bin"')
     status, message = convert("m.onnxtxt", "m.onnx")
-    assert status == 0 and "warning: its external data file 'w.bin' is missing" in message
+    assert status == 0 and "warning: the data of `w` is in `w.bin`, which does not" in message
     assert onnx.load("m.onnx", load_external_data=False).graph.initializer[0].data_location == 1
 
 
@@ -296,7 +298,7 @@ def test_too_much_to_embed_is_refused_before_any_is_read(folder, monkeypatch):
     source = f'{HEADER} g () => () <float[{1 << 29}] w = ["location": "w.bin"]> {{}}'
     (folder / "m.onnxtxt").write_text(source)
     sparse_file(folder / "w.bin", 1 << 31)
-    monkeypatch.delattr("opforge._onnx.io.weights.Weights.embed")
+    monkeypatch.delattr("opforge._onnx.io.weights.Weights._chunks")
     status, message = convert("m.onnxtxt", "m.onnx", "--embed")
     assert status == 2 and "cannot be larger than 2048 MiB" in message
 

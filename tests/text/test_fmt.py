@@ -119,7 +119,7 @@ def test_unusable_files_are_untouched_and_do_not_stop_the_rest(opforge_cli, tmp_
     done = opforge_cli("fmt", *contents, "absent.onnxtxt", "good.onnxtxt", cwd=tmp_path)
     assert done.returncode == 2
     assert done.stderr.startswith("broken.onnxtxt:3:11: error:")
-    assert "binary.onnx: error: this is not text" in done.stderr
+    assert "binary.onnx: error: this is not ONNX text" in done.stderr
     assert "absent.onnxtxt: error: cannot read it" in done.stderr
     assert {name: (tmp_path / name).read_bytes() for name in contents} == contents
     assert (tmp_path / "good.onnxtxt").read_text() == FORMATTED

@@ -23,6 +23,11 @@ def resolved(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, it does not raise for a name that is too long or a closed folder."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def is_stream(path: Path) -> bool:
     """Whether it is a pipe, a device or a name such as /dev/stdout, and so cannot be replaced."""
     return _descriptor(path) is not None or (path.exists() and not path.is_file())

@@ -36,7 +36,7 @@ def require_one_place(target: str, external_data: str | None, embed: bool) -> No
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["text", "binary", "python"]),
+    type=click.Choice(["text", "binary", "json", "textproto", "python"]),
     help="The form of OUT. Default: by its extension, or else the form that IN is not in.",
 )
 @weight_options

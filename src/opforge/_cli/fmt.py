@@ -48,14 +48,16 @@ def _expanded(files: tuple[str, ...]) -> Iterator[str]:
 def _format(file: str, check: bool) -> bool:
     """Whether the file was not yet formatted."""
     from opforge._base.atomic import is_stream, replacing
+    from opforge._onnx.io.forms import form_of_content
     from opforge._onnx.io.reading import contents, shown_name
-    from opforge._text.document import is_binary, parse_document
+    from opforge._text.document import parse_document
     from opforge._text.format import format_document
 
     with contents(file) as data:
         name, original = shown_name(file), data[:]
-    if is_binary(original):
-        raise error_at(Location(name), "this is not text", "`opforge convert` reads binary models")
+    if original and (form := form_of_content(original, name)) != "text":
+        hint = f"`opforge convert` reads {form} models"
+        raise error_at(Location(name), "this is not ONNX text", hint)
     document = parse_document(original, name)
     for warning in document.warnings:
         click.echo(warning, err=True)

@@ -39,8 +39,7 @@ class Session:
             return None
         catalog, snapshot = self.project(buffer).catalog, self._snapshots.get(buffer)
         if snapshot is None or snapshot.project_catalog is not catalog:
-            folder = buffer.path.parent if buffer.path else None
-            snapshot = self._snapshots[buffer] = Snapshot(buffer.text, catalog, folder)
+            snapshot = self._snapshots[buffer] = Snapshot(buffer.text, catalog, buffer.path)
         return snapshot
 
     def is_outdated(self, buffer: Buffer) -> bool:

@@ -12,7 +12,8 @@ from opforge._base.phrases import code
 from opforge._models.check_records import CheckReport, report_of
 from opforge._onnx import structure as s
 from opforge._onnx.check.model import model_problems
-from opforge._onnx.io.reading import ModelFile, read_model
+from opforge._onnx.io.reading import ModelFile, read_model, weights_of
+from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import STOPPED, Problem, first_problems
 from opforge._readers.standard import load_standard, source_names, with_runtime
 from opforge.text import ParseError
@@ -38,7 +39,8 @@ def check(
         raise OpforgeError(f"check takes a path or a ModelProto, not {type(model).__name__}")
     file = ModelFile(s.text_of(model.graph.name) or "the model", model)
     catalog = with_runtime(catalog, model, checking=True)
-    return report_of(check_model(file, catalog, None if base_dir is None else Path(base_dir)))
+    weights = Weights(file.name, None if base_dir is None else Path(base_dir))
+    return report_of(check_model(file, catalog, weights))
 
 
 def check_file(name: str, catalog: m.Catalog, python: str | None = None) -> list[Diagnostic]:
@@ -48,14 +50,14 @@ def check_file(name: str, catalog: m.Catalog, python: str | None = None) -> list
     except ParseError as error:
         return [problem._replace(rule="syntax") for problem in error.diagnostics]
     catalog = with_runtime(catalog, file.root, python=python, checking=True)
-    return check_model(file, catalog, None if name == "-" else Path(name).parent)
+    return check_model(file, catalog, None if name == "-" else weights_of(name))
 
 
 def check_model(
-    file: ModelFile, catalog: m.Catalog, folder: Path | None = None
+    file: ModelFile, catalog: m.Catalog, weights: Weights | None = None
 ) -> list[Diagnostic]:
-    """Errors and warnings, in the order of the file. External data is looked for in `folder`."""
-    found, has_stopped = first_problems(model_problems(file.root, catalog, folder))
+    """Errors and warnings, in the order of the file. `weights` finds external data."""
+    found, has_stopped = first_problems(model_problems(file.root, catalog, weights))
     problems = sorted(found, key=_order)
     diagnostics = [diagnostic_of(file, problem) for problem in problems]
     if file.document:

@@ -13,6 +13,7 @@ from opforge._lsp.analysis.names import Names, Symbol
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.check.model import walked_problems
+from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem, first_problems
 from opforge._onnx.tensors import from_tensor
 from opforge._onnx.value_info import ValueInfo, from_type_proto
@@ -30,9 +31,9 @@ class Walked(NamedTuple):
 
 
 class Snapshot:
-    """Lines of `text` end in "\\n". External data is looked for in `folder`."""
+    """Lines of `text` end in "\\n". External data is looked for beside `file`."""
 
-    def __init__(self, text: str, catalog: m.Catalog, folder: FilePath | None = None) -> None:
+    def __init__(self, text: str, catalog: m.Catalog, file: FilePath | None = None) -> None:
         # The parser would drop a byte-order mark, and so shift every offset.
         self.document = parse_tolerantly(" " + text[1:] if text[:1] == "\ufeff" else text, "")
         self.text = self.document.source.text
@@ -41,14 +42,15 @@ class Snapshot:
         self.gaps = Gaps(self.document)
         self.project_catalog = catalog
         self.catalog = with_runtime(catalog, self.root, checking=True)
-        self._folder = folder
+        self._file = file
 
     @cached_property
     def walked(self) -> Walked:
         with self.gaps.hiding_maimed_nodes():
             walker = Walker(self.catalog, self.root)
             calls = walker.walk()
-            found = walked_problems(self.root, self.catalog, walker.findings, self._folder)
+            weights = Weights.of_file(self._file) if self._file else None
+            found = walked_problems(self.root, self.catalog, walker.findings, weights)
             real = itertools.filterfalse(self.gaps.explain, found)
             return Walked(calls, *first_problems(real))
 

@@ -11,12 +11,13 @@ import onnx
 
 from opforge._base.diagnostics import Diagnostic
 from opforge._catalog.selection import target_opsets
-from opforge._models.convert import form_of, read_whole, write_whole
 from opforge._models.migrate.comments import Anchors
 from opforge._models.migrate.moving import move_in_place
 from opforge._models.migrate.verdict import Verdict
 from opforge._onnx import structure as s
-from opforge._onnx.io.reading import ModelFile
+from opforge._onnx.io.forms import form_to_write
+from opforge._onnx.io.reading import ModelFile, read_whole
+from opforge._onnx.io.writing import write_whole
 from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck
 from opforge._readers.standard import catalog_for
 
@@ -58,7 +59,8 @@ class Outcome:
 def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     """`tell` hears of each stage. Raises OpforgeError for input that cannot be used."""
     whole = read_whole(request.source, keep_comments=True)
-    model, file, folder = whole.model, whole.file, Path(request.source).parent
+    model, file, weights = whole.model, whole.file, whole.weights
+    form = form_to_write(request.target, request.form, file.form)
     catalog = catalog_for(model, request.sources, **request.load_options)
     outcome = Outcome(
         file=file,
@@ -75,10 +77,11 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
 
             tell("Checking the source")
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="opforge-")))
-            verifier = Verifier(model, catalog, scratch.absolute(), request.inputs, request.dims)
+            runnable, _ = weights.for_runtime(model)
+            verifier = Verifier(runnable, catalog, scratch.absolute(), request.inputs, request.dims)
         tell("Rewriting")
         try:
-            outcome.rewrites = move_in_place(file, model, outcome.targets, catalog, folder)
+            outcome.rewrites = move_in_place(file, model, outcome.targets, catalog, weights)
         except CannotMigrate as refusal:
             outcome.stuck, outcome.nearest = refusal.stuck, refusal.nearest
             return outcome
@@ -86,13 +89,12 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
         outcome.node_counts.append(_node_count(model))
         if verifier:
             tell("Running both models")
-            outcome.verdict = verifier.verify(model, folder)
+            outcome.verdict = verifier.verify(*weights.for_runtime(model))
     if not outcome.verdict.is_failure:
         tell("Writing")
-        form = request.form or form_of(request.target) or ("text" if file.document else "binary")
         whole = whole._replace(comments=anchors.moved())
-        paths = request.source, request.target
-        outcome.warnings = write_whole(whole, *paths, form, request.external_data, request.embed)
+        placement = request.external_data, request.embed
+        outcome.warnings = write_whole(whole, request.target, form, *placement)
         outcome.is_written = True
     return outcome
 

@@ -42,8 +42,9 @@ def migrate(
     result = onnx.ModelProto()
     result.CopyFrom(model)
     file = ModelFile(s.text_of(model.graph.name) or "the model", result)
+    weights = Weights(file.name, None if base_dir is None else Path(base_dir))
     try:
-        move_in_place(file, result, targets, catalog, None if base_dir is None else Path(base_dir))
+        move_in_place(file, result, targets, catalog, weights)
     except CannotMigrate as refusal:
         raise OpforgeError(*(_diagnostic(stuck, targets) for stuck in refusal.stuck)) from None
     return result
@@ -64,13 +65,11 @@ def move_in_place(
     model: onnx.ModelProto,
     targets: Mapping[str, int],
     catalog: m.Catalog,
-    folder: Path | None,
+    weights: Weights,
 ) -> list[Rewritten]:
-    """Raises CannotMigrate. Of the external data in `folder`, only small tensors are read."""
+    """Raises CannotMigrate. Of the external data, only small tensors are read."""
     _require_known_opsets(file, model, targets, catalog)
-    if folder is None:
-        return migrate_model(model, targets, catalog)
-    with Weights(model, folder, file.name).small_ones_embedded(MOST_INTEGERS):
+    with weights.small_ones_embedded(model, MOST_INTEGERS):
         return migrate_model(model, targets, catalog)
 
 

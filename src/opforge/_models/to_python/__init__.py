@@ -4,6 +4,7 @@ import sys
 import zipfile
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,15 +12,16 @@ import numpy as np
 import onnx
 
 from opforge import model as m
-from opforge._base.atomic import is_stream, replacing, resolved
-from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
+from opforge._base.atomic import is_stream, replacing
+from opforge._base.diagnostics import Diagnostic, OpforgeError, error_at
+from opforge._base.files import decode, read_bytes
 from opforge._models.check import diagnostic_of
-from opforge._models.to_python.literals import stored_array
+from opforge._models.to_python.literals import stored_array, string
 from opforge._models.to_python.module import write_module
 from opforge._models.to_python.source import Inexpressible, Source
 from opforge._onnx.check.model import walked_problems
-from opforge._onnx.io.reading import read_model
-from opforge._onnx.io.weights import Weights
+from opforge._onnx.io.reading import read_whole
+from opforge._onnx.io.side_files import free_name, kept_with, objection
 from opforge._onnx.problems import Problem
 from opforge._onnx.walk import Walker
 from opforge._readers.standard import with_runtime
@@ -30,37 +32,50 @@ _REMADE = ("ir-version", "external-data")
 
 def convert_to_python(name: str, target: str, catalog: m.Catalog, package: str) -> list[Diagnostic]:
     """Returns warnings. `package` is the name of the generated bindings."""
-    file, path = read_model(name, weights=True), Path(target)
-    model = file.root
-    if not isinstance(model, onnx.ModelProto):
+    model, root, _, file, weights = read_whole(name, keep_comments=True)
+    if root is not model:
         hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
         raise error_at(file.locate(()), "only a whole model can become Python", hint)
-    weights = Weights(model, Path(name).parent, file.name)
-    own_files = {resolved(Path(name)), *map(resolved, weights.files.values())}
-    weights.embed()
+    weights.embed(model)
     catalog = with_runtime(catalog, model)
     walker = Walker(catalog, model)
     calls = walker.walk()
     problems = filter(_stops_it, walked_problems(model, catalog, walker.findings))
     if errors := [diagnostic_of(file, p._replace(severity="error")) for p in problems]:
         raise OpforgeError(*errors)
-    archive = None if target == "-" or is_stream(path) else path.with_suffix(".npz")
+    path, archive, renamed = Path(target), None, list[Diagnostic]()
+    if target != "-" and not is_stream(path):
+        archive, renamed = free_name(path.with_suffix(".npz"), partial(_objection, path))
     source = Source(catalog, package, calls, archive.name if archive else None)
     try:
         code = write_module(model, source)
     except Inexpressible as reason:
         raise OpforgeError(diagnostic_of(file, reason.problem)) from None
     with ExitStack() as drafts:
+        keep = drafts.enter_context(kept_with(path))
         # Entered first, so that the code appears only after the weights that it refers to.
         stream = sys.stdout.buffer if target == "-" else drafts.enter_context(replacing(path))
         if archive and source.stored:
-            if resolved(archive) in own_files | {resolved(path)}:
-                message = "the weights would overwrite another file of the model"
-                raise error_at(Location(str(archive)), message, "give OUT another name")
+            keep(archive)
             _write_archive(drafts.enter_context(replacing(archive)), source.stored)
         stream.write(code.encode())
         stream.flush()
-    return [diagnostic_of(file, problem) for problem in source.warnings]
+    warnings = [diagnostic_of(file, problem) for problem in source.warnings]
+    return warnings + renamed if source.stored else warnings
+
+
+def _objection(output: Path, archive: Path) -> str:
+    def reads(script: Path, archive: Path) -> bool:
+        if script != output and ".py" not in script.suffixes:
+            return False
+        try:
+            code = decode(read_bytes(script), "", "replace")
+        except OpforgeError:
+            return False
+        # The output owns an archive only if it loads it as the code that is written here does.
+        return (f"with_name({string(archive.name)})" if script == output else archive.name) in code
+
+    return objection(archive, output, reads)
 
 
 def _stops_it(problem: Problem) -> bool:

@@ -1,7 +1,6 @@
 """Every check of a model, a graph or a function, over one walk."""
 
 from collections.abc import Collection, Iterator
-from pathlib import Path as FilePath
 
 import onnx
 
@@ -14,26 +13,27 @@ from opforge._onnx.check.external_data import external_data_problems
 from opforge._onnx.check.ir_version import ir_version_problems
 from opforge._onnx.check.operators import Operators
 from opforge._onnx.interfaces import Findings
+from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem
 from opforge._onnx.value_info import from_type_proto
 from opforge._onnx.walk import Walker
 
 
 def model_problems(
-    root: s.Root, catalog: m.Catalog, folder: FilePath | None = None
+    root: s.Root, catalog: m.Catalog, weights: Weights | None = None
 ) -> Iterator[Problem]:
-    """External data is looked for in `folder`."""
+    """External data is looked for through `weights`."""
     walker = Walker(catalog, root)
     walker.walk()
-    return walked_problems(root, catalog, walker.findings, folder)
+    return walked_problems(root, catalog, walker.findings, weights)
 
 
 def walked_problems(
-    root: s.Root, catalog: m.Catalog, findings: Findings, folder: FilePath | None = None
+    root: s.Root, catalog: m.Catalog, findings: Findings, weights: Weights | None = None
 ) -> Iterator[Problem]:
     """Paths lead from the root. A function that is called in many ways has each mistake once."""
     seen = set()
-    for problem in _problems(root, catalog, findings, folder):
+    for problem in _problems(root, catalog, findings, weights):
         subject = problem.message if problem.rule == "missing-attribute" else ""
         if (key := (problem.path, problem.rule, problem.severity, subject)) not in seen:
             seen.add(key)
@@ -41,7 +41,7 @@ def walked_problems(
 
 
 def _problems(
-    root: s.Root, catalog: m.Catalog, findings: Findings, folder: FilePath | None
+    root: s.Root, catalog: m.Catalog, findings: Findings, weights: Weights | None
 ) -> Iterator[Problem]:
     left_out = left_out_opsets(catalog)
     yield from imports.import_problems(root, catalog, left_out)
@@ -49,7 +49,7 @@ def _problems(
         yield from ir_version_problems(root, findings)
         yield from _untyped_inputs(root.graph)
     yield from findings.problems
-    yield from external_data_problems(root, findings.external_tensors, folder)
+    yield from external_data_problems(root, findings.external_tensors, weights)
     yield from _call_problems(root, catalog, findings, left_out)
 
 

@@ -7,7 +7,7 @@ import functools
 
 import onnx
 
-from opforge._onnx.io.weightless import field_start
+from opforge._onnx.io.wire import field_start
 from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, size_of, to_type_proto
 from opforge._onnx.value_types import dtype_code, tensor_type
 

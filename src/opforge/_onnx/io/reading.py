@@ -1,70 +1,121 @@
-"""Opens a file of ONNX text or a binary model, and says where its parts are.
+"""Opens a model in any form, and says where its parts are.
 
-It does not import onnx, so that `fmt` and `convert` start at once.
+Nothing in this package imports onnx, so that `fmt` and `convert` start at once.
 """
 
 import contextlib
 import mmap
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from google.protobuf.message import DecodeError
 
 from opforge._base import files, limits
-from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
-from opforge._onnx.io.weightless import Buffer, decode_model
+from opforge._base.atomic import is_stream
+from opforge._base.diagnostics import Location, error_at
+from opforge._onnx.io.forms import NoModel, form_of_content, form_of_name, no_model
+from opforge._onnx.io.references import Tensors
+from opforge._onnx.io.weightless import decode_model, decode_with_references
+from opforge._onnx.io.weights import Stamp, Weights, can_be_spelled
+from opforge._onnx.io.wire import Buffer
 from opforge._text import syntax
-from opforge._text.document import Document, Root, is_binary, parse_document
-from opforge._text.protos import ModelProto
+from opforge._text.document import Document, Root, parse_document
+from opforge._text.format import comments_of
+from opforge._text.layout import Comments
+from opforge._text.protos import FunctionProto, GraphProto, ModelProto
 from opforge._text.source import decoded
-
-TEXT_SUFFIXES = (".onnxtxt", ".onnxtext", ".txt")
-# Any text with a graph has one, whatever its encoding.
-_ARROW = re.compile(rb"=\0*>")
 
 
 class ModelFile(NamedTuple):
-    """Only text has a `document`. A binary model has no lines."""
+    """Only ONNX text has a `document`. The other forms have no lines."""
 
     name: str
     root: Root
     document: Document | None = None
+    form: str = "binary"
 
     def locate(self, path: syntax.Path) -> Location:
         return self.document.locate(path) if self.document else Location(self.name)
+
+
+class WholeModel(NamedTuple):
+    """A model with all that it takes to run it, and to write it again."""
+
+    model: ModelProto
+    # What was in the file: the model, or else its graph.
+    root: ModelProto | GraphProto
+    comments: Comments
+    file: ModelFile
+    weights: Weights
 
 
 def shown_name(name: str) -> str:
     return "<stdin>" if name == "-" else name
 
 
-def read_model(name: str, *, weights: bool = False, positions: bool = True) -> ModelFile:
-    """`-` is standard input. Raises ParseError for bad text, and OpforgeError for the rest.
+def weights_of(name: str, stamp: Stamp | None = None) -> Weights:
+    """A stream has no folder of its own, so its data files are those of the working folder."""
+    is_file = name != "-" and not is_stream(Path(name))
+    file = Path(name) if is_file else None
+    return Weights(shown_name(name), file.parent if file else Path(), file, stamp)
 
-    A binary model is read without its large tensors' data, unless `weights` asks for it.
+
+def read_model(name: str, *, positions: bool = True) -> ModelFile:
+    """For looking at a model: the large tensors of a binary one come without their data.
+
+    `-` is standard input. Raises ParseError for bad ONNX text, and OpforgeError for the rest.
     Text without `positions` takes less memory, but cannot say where its parts or comments are.
     """
-    shown, suffix = shown_name(name), Path(name).suffix.lower()
+    return _read(name, decode_model, positions)
+
+
+def read_whole(name: str, *, keep_comments: bool = False, lazy: bool = True) -> WholeModel:
+    """For running or changing a model. Only with `keep_comments` can text say where its parts are.
+
+    If `lazy`, the large initializers and Constants of a binary file stay in it, as references to
+    external data. `weights` reads them on demand, and the writer puts them back.
+    """
+    stamp, location = None, Path(name).name
+    with contextlib.suppress(OSError):
+        if lazy and name != "-" and can_be_spelled(location) and not is_stream(Path(name)):
+            stamp = Stamp.of(Path(name).stat())
+    decode = (lambda data: decode_with_references(data, location)) if stamp else _decode_all
+    file = _read(name, decode, keep_comments)
+    proto, document = file.root, file.document
+    if isinstance(proto, FunctionProto):
+        hint = "put it after the main graph of a model, whose header has an `ir_version`"
+        raise error_at(file.locate(()), "this is a function, not a model", hint)
+    model = ModelProto(graph=proto) if isinstance(proto, GraphProto) else proto
+    weights = weights_of(name, stamp if file.form == "binary" else None)
+    if stamp and file.form == "binary":
+        tensors = Tensors(model)
+        for stored in tensors.all:
+            if weights.is_inside(stored.tensor) and not tensors.can_be_external(stored):
+                weights.embed(stored.tensor)
+    comments = comments_of(document) if document and keep_comments else Comments()
+    return WholeModel(model, model if model is proto else model.graph, comments, file, weights)
+
+
+def _read(name: str, decode: Callable[[Buffer], ModelProto], positions: bool) -> ModelFile:
+    shown = shown_name(name)
     with contents(name) as data:
-        if not len(data) and suffix not in TEXT_SUFFIXES:
-            raise _no_model(shown, ": the file is empty")
-        if is_binary(data[:64]):
+        form = form_of_content(data, shown)
+        if form == "binary":
             try:
-                return ModelFile(shown, _binary(data, shown, weights))
-            except _NoModel:
+                return ModelFile(shown, _binary(data, shown, decode))
+            except NoModel:
                 # In a file that is named as text, the parser can point at the stray character.
-                if suffix not in TEXT_SUFFIXES:
+                if form_of_name(name) != "text":
                     raise
-        elif suffix == ".onnx" and not _ARROW.search(data):
-            is_pointer = data[:64].startswith(b"version https://git-lfs")
-            hint = "it is a Git LFS pointer: run `git lfs pull`" if is_pointer else ""
-            raise _no_model(shown, "", hint)
         text = decoded(data, shown)
     del data
+    if form in ("json", "textproto"):
+        from opforge._onnx.io import protobuf_text
+
+        return ModelFile(shown, protobuf_text.parse(text, form, shown), None, form)
     document = parse_document(text, shown, positions=positions)
-    return ModelFile(shown, document.proto, document)
+    return ModelFile(shown, document.proto, document, "text")
 
 
 @contextlib.contextmanager
@@ -87,25 +138,21 @@ def contents(name: str) -> Iterator[Buffer]:
             yield mapped
 
 
-class _NoModel(OpforgeError):
-    pass
+def _decode_all(data: Buffer) -> ModelProto:
+    with memoryview(data) as view:
+        # protobuf takes a view, though its types say bytes.
+        return ModelProto.FromString(cast("bytes", view))
 
 
-def _no_model(name: str, reason: str, hint: str = "") -> OpforgeError:
-    return _NoModel(Diagnostic(f"this is not an ONNX model{reason}", Location(name), hint=hint))
-
-
-def _binary(data: Buffer, name: str, weights: bool) -> ModelProto:
+def _binary(data: Buffer, name: str, decode: Callable[[Buffer], ModelProto]) -> ModelProto:
     if len(data) >= limits.MODEL_BYTES:
         message = f"it is larger than the limit of {limits.MODEL_BYTES // limits.MIB} MiB"
         hint = "protobuf cannot read a larger model: save it with external data"
         raise error_at(Location(name), message, hint)
     try:
-        with memoryview(data) as view:
-            # protobuf takes a view, though its types say bytes.
-            model = ModelProto.FromString(cast("bytes", view)) if weights else decode_model(data)
+        model = decode(data)
     except DecodeError:
-        raise _no_model(name, ", or it is cut short, damaged or nested too deeply") from None
+        raise no_model(name, ", or it is cut short, damaged or nested too deeply") from None
     if not model.HasField("graph"):
-        raise _no_model(name, ", or it is cut short: it has no graph")
+        raise no_model(name, ", or it is cut short: it has no graph")
     return model

@@ -1,23 +1,21 @@
 """Decodes a binary model without reading its weights, by stepping over them in the wire format."""
 
 import functools
-import mmap
 import re
+from collections.abc import Callable
 from typing import Any
 
-from google.protobuf.message import DecodeError
-
 from opforge._base.limits import NESTING
+from opforge._onnx.io.references import refer_inside
+from opforge._onnx.io.wire import Buffer, Field, field_start, long_fields
 from opforge._text.protos import ModelProto, TensorProto
+from opforge._text.storage import DATA_FIELDS, DATA_TAGS, STORAGE, raw_size
 
-# A field this small is copied whole, which is quicker than looking inside it.
-_SMALL = 2048
-_VARINT, _DELIMITED = 0, 2
-_FIXED_SIZES = {1: 8, 5: 4}
+# A smaller field is copied whole, which is quicker than looking inside it.
+_LARGE = 2049
 _TENSOR = TensorProto.DESCRIPTOR.full_name
+_DATA_NAMES = {TensorProto.DESCRIPTOR.fields_by_name[name].number: name for name in DATA_FIELDS}
 _SKIPPED = "opforge.skipped"
-
-Buffer = bytes | mmap.mmap
 
 
 def decode_model(data: Buffer) -> ModelProto:
@@ -25,11 +23,12 @@ def decode_model(data: Buffer) -> ModelProto:
 
     `skipped_data` tells what they had.
     """
-    try:
-        stripped = _strip(data, 0, len(data), ModelProto.DESCRIPTOR, depth=0)
-    except IndexError:
-        raise DecodeError("it ends inside a field") from None
-    return ModelProto.FromString(stripped)
+    return _decoded(data, _with_notes)
+
+
+def decode_with_references(data: Buffer, location: str) -> ModelProto:
+    """Large tensors become external data in the file itself, whose name is `location`."""
+    return _decoded(data, functools.partial(_as_reference, location))
 
 
 def skipped_data(tensor: TensorProto) -> list[tuple[str, int]]:
@@ -39,64 +38,59 @@ def skipped_data(tensor: TensorProto) -> list[tuple[str, int]]:
     return [(piece[1], int(piece[2])) for piece in pieces if piece]
 
 
-def _note(field: str, size: int) -> bytes:
-    tensor = TensorProto()
-    tensor.external_data.add(key=_SKIPPED, value=f"{field} {size}")
+def _decoded(data: Buffer, lighten: Callable[[Buffer, Field], bytes]) -> ModelProto:
+    def strip(start: int, end: int, descriptor: Any, depth: int) -> bytes:
+        pieces = []
+        for field in long_fields(data, start, end, _LARGE):
+            known = descriptor.fields_by_number.get(field.number)
+            if not known or not known.message_type or depth >= 2 * NESTING:
+                continue
+            if known.message_type.full_name == _TENSOR:
+                inner = lighten(data, field)
+            else:
+                inner = strip(field.body, field.end, known.message_type, depth + 1)
+            pieces += [data[start : field.start], field_start(field.number, len(inner)), inner]
+            start = field.end
+        return b"".join([*pieces, data[start:end]])
+
+    return ModelProto.FromString(strip(0, len(data), ModelProto.DESCRIPTOR, 0))
+
+
+def _parted(data: Buffer, tensor: Field) -> tuple[TensorProto, list[Field]]:
+    """A tensor without its large pieces of data, and those pieces."""
+    fields = long_fields(data, tensor.body, tensor.end, _LARGE)
+    pieces = [field for field in fields if field.number in _DATA_NAMES]
+    starts = [tensor.body, *(piece.end for piece in pieces)]
+    ends = [*(piece.start for piece in pieces), tensor.end]
+    rest = b"".join(data[start:end] for start, end in zip(starts, ends, strict=True))
+    return TensorProto.FromString(rest), pieces
+
+
+def _with_notes(data: Buffer, field: Field) -> bytes:
+    tensor, pieces = _parted(data, field)
+    for piece in pieces:
+        note = f"{_DATA_NAMES[piece.number]} {piece.end - piece.body}"
+        tensor.external_data.add(key=_SKIPPED, value=note)
     return tensor.SerializeToString()
 
 
-def _strip(data: Buffer, position: int, end: int, descriptor: Any, depth: int) -> bytes:
-    pieces = []
-    copied = position
-    while position < end:
-        start = position
-        key, after_key = _varint(data, position)
-        if key & 7 == _VARINT:
-            _, position = _varint(data, after_key)
-        elif key & 7 == _DELIMITED:
-            size, payload = _varint(data, after_key)
-            position = payload + size
-            if size <= _SMALL or position > end:
-                continue
-            field = descriptor.fields_by_number.get(key >> 3)
-            if field and field.message_type and depth < 2 * NESTING:
-                inner = _strip(data, payload, position, field.message_type, depth + 1)
-                pieces += [data[copied:after_key], _encoded(len(inner)), inner]
-                copied = position
-            elif field and descriptor.full_name == _TENSOR and field.name.endswith("_data"):
-                pieces += [data[copied:start], _note(field.name, size)]
-                copied = position
-        elif key & 7 in _FIXED_SIZES:
-            position = after_key + _FIXED_SIZES[key & 7]
-        else:
-            raise DecodeError("a field has no known wire type")
-    if position > end:
-        raise DecodeError("it ends inside a field")
-    return b"".join([*pieces, data[copied:end]])
+def _as_reference(location: str, data: Buffer, field: Field) -> bytes:
+    tensor, pieces = _parted(data, field)
+    if len(pieces) != 1 or not _is_as_external(tensor, pieces[0]):
+        return data[field.body : field.end]
+    number, _, body, end = pieces[0]
+    refer_inside(tensor, location, body, end - body, _DATA_NAMES[number])
+    return tensor.SerializeToString()
 
 
-def _varint(data: Buffer, position: int) -> tuple[int, int]:
-    value = data[position]
-    if value < 0x80:
-        return value, position + 1
-    value &= 0x7F
-    for index in range(1, 10):
-        byte = data[position + index]
-        value |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return value, position + index + 1
-    raise DecodeError("a number is too long")
+def _is_as_external(tensor: TensorProto, piece: Field) -> bool:
+    """Whether the piece is all of the tensor's data, laid out as in a data file.
 
-
-@functools.lru_cache(1024)
-def field_start(number: int, size: int) -> bytes:
-    """What protobuf puts before `size` bytes of a string or a message."""
-    return _encoded(number << 3 | _DELIMITED) + _encoded(size)
-
-
-def _encoded(number: int) -> bytes:
-    groups = bytearray()
-    while number >= 0x80:
-        groups.append(number & 0x7F | 0x80)
-        number >>= 7
-    return bytes([*groups, number])
+    Packed floats are. Packed integers have a varying width.
+    """
+    if piece.end - piece.body != raw_size(tensor) or tensor.data_location or tensor.external_data:
+        return False
+    if any(field.name in DATA_FIELDS for field, _ in tensor.ListFields()):
+        return False
+    name, storage = _DATA_NAMES[piece.number], STORAGE[tensor.data_type]
+    return name == "raw_data" or (storage.is_float and storage.tag == DATA_TAGS[name])

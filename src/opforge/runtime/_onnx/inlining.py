@@ -1,6 +1,7 @@
 """A whole model as something to call."""
 
 import functools
+import mmap
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,13 +9,15 @@ from typing import Any
 
 import onnx
 import onnx_ir as ir
-from google.protobuf.message import DecodeError
 
 from opforge import model as m
-from opforge._base.diagnostics import suggest
+from opforge._base.diagnostics import OpforgeError, suggest
 from opforge._base.phrases import code, listed
 from opforge._onnx.calls import Values
 from opforge._onnx.check.declarations import disagreement
+from opforge._onnx.io.reading import read_whole
+from opforge._onnx.io.references import Tensors, is_external
+from opforge._onnx.io.weights import Extent, Weights
 from opforge._onnx.structure import all_nodes, graph_domain, imports_of
 from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
 from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, refined
@@ -35,14 +38,20 @@ class Inlined:
 
     def __init__(self, root: Root, source: ModelSource) -> None:
         self._root = root
-        model, folder = _loaded(source)
+        self._mapped = functools.cache(_mapped)
+        try:
+            self._take(*_loaded(source))
+        except OpforgeError as error:
+            raise CallError(str(error)) from None
+
+    def _take(self, model: onnx.ModelProto, weights: Weights) -> None:
         graph = model.graph
         self._name = graph.name or "model"
         if graph.sparse_initializer:
             raise self._error("it has sparse initializers, which cannot be inlined")
         self._declared = {entry.name: from_type_proto(entry.type) for entry in graph.input}
         self._outputs = [(entry.name, from_type_proto(entry.type)) for entry in graph.output]
-        self._weights = {tensor.name: self._weight(tensor, folder) for tensor in graph.initializer}
+        self._weights = {tensor.name: self._weight(tensor, weights) for tensor in graph.initializer}
         self._imports = [
             onnx.helper.make_opsetid(graph_domain(d), n) for d, n in imports_of(model).items()
         ]
@@ -50,23 +59,31 @@ class Inlined:
         for block in (graph.node, *(function.node for function in model.functions)):
             for node in all_nodes(block):
                 node.domain = graph_domain(node.domain)
-                _load_attributes(node, folder)
+        # Only the main graph's weights can stay in their file until the model is saved.
+        staying = {id(tensor): tensor for tensor in graph.initializer}
+        for tensor in Tensors(model).external() if weights.folder else ():
+            if id(tensor) not in staying:
+                weights.embed(tensor)
 
     def _error(self, problem: str) -> CallError:
         return CallError(f"model `{self._name}`: {problem}")
 
-    def _weight(self, tensor: onnx.TensorProto, folder: Path | None) -> Value:
+    def _weight(self, tensor: onnx.TensorProto, weights: Weights) -> Value:
         """Stored once, however often the model is inlined or called."""
         root = self._root
-        if tensor.data_location == tensor.EXTERNAL:
-            if folder is None:
+        if is_external(tensor):
+            if weights.folder is None:
                 raise self._error("its weights are in another file; give the model's path instead")
             if (from_tensor(tensor)[0].count or 0) <= MOST_INTEGERS:
-                _load(tensor, folder)
-        earlier = root.made.setdefault(("inlined", folder, tensor.name), [])
+                weights.embed(tensor)
+        earlier = root.made.setdefault(("inlined", weights.folder, tensor.name), [])
         value: Value | None = next((value for other, value in earlier if other == tensor), None)
         if value is None:
-            data = ir.serde.deserialize_tensor(tensor, folder or "")
+            data: ir.TensorProtocol
+            if extent := weights.extent(tensor):
+                data = _lazy(tensor, extent, self._mapped(extent.path))
+            else:
+                data = ir.serde.deserialize_tensor(tensor)
             info = from_tensor(tensor)[0]
             with root.lock:
                 value = root.add_initializer(
@@ -180,40 +197,38 @@ class Inlined:
         return graph
 
 
-def _loaded(source: ModelSource) -> tuple[onnx.ModelProto, Path | None]:
-    """A model of our own, and the folder of its external data."""
+def _loaded(source: ModelSource) -> tuple[onnx.ModelProto, Weights]:
+    """A model of our own. Its file may be gone by the time that it is written."""
     if isinstance(source, onnx.ModelProto):
         model = onnx.ModelProto()
         model.CopyFrom(source)
-        return model, None
+        return model, Weights(model.graph.name, None)
     if not isinstance(source, str | os.PathLike):
         raise CallError(f"`inline` takes a ModelProto or a path, not {shown(source)}")
-    try:
-        model = onnx.load(source, load_external_data=False)
-    except (DecodeError, onnx.parser.ParseError) as error:
-        raise CallError(f"{source} is not an ONNX model: {error}") from None
-    if not model.graph.output:
+    path = Path(source).absolute()
+    # A missing file raises what it raises everywhere in Python.
+    path.stat()
+    whole = read_whole(str(path), lazy=False)
+    if not whole.model.graph.output:
         raise CallError(f"{source} is not an ONNX model: it has no outputs")
-    return model, Path(source).absolute().parent
+    return whole.model, whole.weights
 
 
-def _load(tensor: onnx.TensorProto, folder: Path) -> None:
-    tensor.raw_data = ir.serde.deserialize_tensor(tensor, folder).tobytes()
-    tensor.ClearField("external_data")
-    tensor.ClearField("data_location")
+def _mapped(path: Path) -> mmap.mmap:
+    with path.open("rb") as stream:
+        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def _load_attributes(node: onnx.NodeProto, folder: Path | None) -> None:
-    """Only the main graph's weights can stay in their file until the model is saved."""
-    for attribute in node.attribute if folder else ():
-        graphs = (attribute.g, *attribute.graphs)
-        for tensor in (
-            attribute.t,
-            *attribute.tensors,
-            *(t for g in graphs for t in g.initializer),
-        ):
-            if folder and tensor.data_location == tensor.EXTERNAL:
-                _load(tensor, folder)
+def _lazy(tensor: onnx.TensorProto, extent: Extent, file: mmap.mmap) -> ir.LazyTensor:
+    """The mapping keeps the data as it is now, even if saving then replaces its file."""
+
+    def load() -> ir.TensorProtocol:
+        data = file[extent.offset : extent.offset + extent.length]
+        return ir.serde.deserialize_tensor(
+            onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=data)
+        )
+
+    return ir.LazyTensor(load, ir.DataType(tensor.data_type), ir.Shape(tensor.dims))
 
 
 def _as_value(data: Any, type_: m.Type | None) -> Any:
