@@ -60,7 +60,7 @@ def test_a_catalog_opens_however_it_was_saved(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "line", "cause"),
     [
-        ('"format_version": 2', '"format_version": 3', 2, "a newer opforge wrote it"),
+        ('"format_version": 3', '"format_version": 4', 2, "a newer opforge wrote it"),
         ('"backend": "onnx"', '"backend": "caffe"', 6, "Invalid enum value 'caffe'"),
         ('"name": "É"', '"name": "A"', 19, "`A` is empty or used twice"),
         ('"name": "É"', '"name": 3', 20, "Expected `str`, got `int`"),
@@ -79,7 +79,7 @@ def test_a_faulty_catalog_gets_a_located_error(tmp_path, old, new, line, cause):
 
 
 def test_format_1_gains_the_opset_in_which_an_operator_starts():
-    text = json_form.encode(SMALL).decode().replace('"format_version": 2', '"format_version": 1')
+    text = json_form.encode(SMALL).decode().replace('"format_version": 3', '"format_version": 1')
     (domain,) = json_form.decode(text.replace('"since": 1', '"since": 4', 1), "c.json").domains
     assert domain.opsets == (1, 4)
     assert [operator.name for operator, _ in domain.valid_in(4)] == ["A", "É"]

@@ -1,6 +1,7 @@
 """What a parameter of the catalog asks of a node."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from opforge import model as m
 from opforge._catalog.values import float32_value
@@ -30,11 +31,18 @@ def is_vector(operator: str, revision: m.Revision, operand: m.Parameter) -> bool
     return is_listed and revision.origin == "onnx"
 
 
+def as_listed(item: m.Atom, parameter: m.Parameter) -> m.Atom:
+    """A node's value as the choices spell it, where a parameter takes any letter case."""
+    if not (parameter.any_case and isinstance(item, str)):
+        return item
+    return next((c for c in parameter.choices if str(c).lower() == item.lower()), item)
+
+
 def outside_choices(items: Sequence[m.Atom], parameter: m.Parameter) -> list[m.Atom]:
     """The values of a node that a parameter with choices does not allow."""
     # A node stores a bool as an int, which compares equal, and any float as a float32.
     choices = {float32_value(c) if isinstance(c, float) else c for c in parameter.choices}
-    return [item for item in items if choices and item not in choices]
+    return [item for item in items if choices and as_listed(item, parameter) not in choices]
 
 
 def is_tolerated(item: m.Atom, parameter: m.Parameter) -> bool:
@@ -48,24 +56,46 @@ def is_tolerated(item: m.Atom, parameter: m.Parameter) -> bool:
 def other_spellings(parameter: m.Parameter) -> list[str]:
     """The strings outside the choices that a typed signature should let through."""
     choices = [choice for choice in parameter.choices if isinstance(choice, str)]
-    cases = (str.lower, str.upper, str.capitalize) if parameter.tolerates_case else ()
+    is_loose = parameter.any_case or parameter.tolerates_case
+    cases = (str.lower, str.upper, str.capitalize) if is_loose else ()
     listed = (item for item in parameter.tolerated if isinstance(item, str))
     spellings = dict.fromkeys([*listed, *(case(choice) for choice in choices for case in cases)])
     return [spelling for spelling in spellings if spelling not in choices]
 
 
-def below_item_minimum(items: Sequence[m.Atom], parameter: m.Parameter) -> bool:
-    least = parameter.item_minimum
-    return least is not None and any(isinstance(i, int | float) and i < least for i in items)
+class Bound(NamedTuple):
+    """One limit on an attribute: of its value, of a list's length, or of each item of a list."""
+
+    of: Literal["value", "length", "items"]
+    is_upper: bool
+    limit: int | float
+
+    @property
+    def words(self) -> str:
+        return f"{'at most' if self.is_upper else 'at least'} {self.limit}"
+
+    def admits(self, items: Sequence[m.Atom]) -> bool:
+        plain = (float(item) if isinstance(item, m.NonFinite) else item for item in items)
+        numbers = [len(items)] if self.of == "length" else plain
+        return all(
+            number <= self.limit if self.is_upper else number >= self.limit
+            for number in numbers
+            if isinstance(number, int | float)
+        )
 
 
-def below_minimum(items: Sequence[m.Atom], parameter: m.Parameter) -> bool:
-    """A minimum bounds a number, or the length of a list."""
-    if parameter.minimum is None:
-        return False
-    if isinstance(parameter.type, m.ListType):
-        return len(items) < parameter.minimum
-    return any(isinstance(item, int | float) and item < parameter.minimum for item in items)
+def bounds(parameter: m.Parameter) -> list[Bound]:
+    is_list = isinstance(parameter.type, m.ListType)
+    outer = enumerate((parameter.minimum, parameter.maximum))
+    inner = enumerate((parameter.item_minimum, parameter.item_maximum))
+    return [
+        *(Bound("length" if is_list else "value", bool(i), n) for i, n in outer if n is not None),
+        *(Bound("items", bool(i), n) for i, n in inner if n is not None),
+    ]
+
+
+def broken_bound(items: Sequence[m.Atom], parameter: m.Parameter) -> Bound | None:
+    return next((bound for bound in bounds(parameter) if not bound.admits(items)), None)
 
 
 def slot_range(slots: tuple[m.Parameter, ...]) -> tuple[int, int | None]:

@@ -1,12 +1,13 @@
 """Types and values in the words that every page, report and message uses."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterable
 
 from opforge import model as m
 from opforge._base.phrases import code, listed
-from opforge._catalog.parameters import element_dtype
+from opforge._catalog.parameters import bounds, element_dtype
 
 _SCALAR_WORDS = {None: "number", "int64": "int", "float32": "float", "float64": "double"}
 _NOUNS = {"operand": "input", "attribute": "attribute", "result": "output"}
@@ -80,6 +81,15 @@ def types_text(types: Iterable[m.Type]) -> str:
     """Several types in one phrase: `int8, float32; sequence of float32`."""
     groups = (f"{head} {', '.join(members)}".strip() for head, members in group_types(types))
     return "; ".join(groups)
+
+
+def bounds_text(parameter: m.Parameter) -> list[str]:
+    """Sentences such as: It is at least 0 and at most 1."""
+    subjects = {"value": "It", "length": "Its length", "items": "Each item"}
+    return [
+        f"{subjects[of]} is {listed(bound.words for bound in group)}."
+        for of, group in itertools.groupby(bounds(parameter), key=lambda bound: bound.of)
+    ]
 
 
 def value_text(value: m.Value, type_: m.Type | None = None) -> str:

@@ -1,13 +1,13 @@
 """Changes to which inputs, attributes and outputs there are, and to the values that they take."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._base.phrases import code, listed, span
 from opforge._catalog.dtypes import DTYPE_CODES
-from opforge._catalog.parameters import element_dtype
+from opforge._catalog.parameters import as_listed, bounds, element_dtype
 from opforge._catalog.wording import noun, type_text, value_text
 from opforge._diff.changes import Change, change
 from opforge._diff.matching import Matching
@@ -100,7 +100,7 @@ def _differences(before: m.Parameter, after: m.Parameter, positional: bool) -> _
     yield from _arity(before, after)
     if _same_kind(before, after):
         yield from _defaults(before, after)
-        yield from _minimum(before, after)
+        yield from _bounds(before, after)
     else:
         was, now = type_text(before.type), type_text(after.type)
         yield "attribute-type-changed", f"{code(after.name)} changed from {was} to {now}"
@@ -175,6 +175,8 @@ def _stored(value: m.Value | None, parameter: m.Parameter) -> m.Value | None:
 def _defaults(before: m.Parameter, after: m.Parameter) -> _Found:
     name = code(after.name)
     is_same = _stored(before.default, before) == _stored(after.default, after)
+    if before.any_case and after.any_case:
+        is_same = str(before.default).lower() == str(after.default).lower()
     if is_same or _needed(before) or _needed(after):
         return
     if before.default is None:
@@ -186,19 +188,33 @@ def _defaults(before: m.Parameter, after: m.Parameter) -> _Found:
         yield "default-changed", f"The default of {name} changed from {was} to {now}"
 
 
-def _minimum(before: m.Parameter, after: m.Parameter) -> _Found:
-    is_list = isinstance(after.type, m.ListType)
-    was, now = ((p.minimum or None) if is_list else p.minimum for p in (before, after))
-    if was == now:
-        return
-    subject = f"The {'least length' if is_list else 'minimum'} of {code(after.name)}"
-    if now is None:
-        yield "range-widened", f"{subject}, {was}, was dropped"
-    elif was is None:
-        yield "range-narrowed", f"{subject} is now {now}"
-    else:
-        rule = "range-narrowed" if now > was else "range-widened"
-        yield rule, f"{subject} changed from {was} to {now}"
+_BOUND_NAMES = {
+    "value": ("minimum of", "maximum of"),
+    "length": ("least length of", "greatest length of"),
+    "items": ("minimum of the items of", "maximum of the items of"),
+}
+
+
+def _bounds(before: m.Parameter, after: m.Parameter) -> _Found:
+    # Any list has a length of at least 0.
+    old, new = (
+        {(b.of, b.is_upper): b.limit for b in bounds(p) if b != ("length", False, 0)}
+        for p in (before, after)
+    )
+    for of, is_upper in old | new:
+        was, now = old.get((of, is_upper)), new.get((of, is_upper))
+        subject = f"The {_BOUND_NAMES[of][is_upper]} {code(after.name)}"
+        if now is None:
+            yield "range-widened", f"{subject}, {was}, was dropped"
+        elif was is None:
+            yield "range-narrowed", f"{subject} is now {now}"
+        elif was != now:
+            rule = "range-narrowed" if (now < was) == is_upper else "range-widened"
+            yield rule, f"{subject} changed from {was} to {now}"
+
+
+def _lists(parameter: m.Parameter, choices: Container[object], value: m.Value | None) -> bool:
+    return (as_listed(value, parameter) if isinstance(value, str) else value) in choices
 
 
 def _choices(before: m.Parameter, after: m.Parameter) -> _Found:
@@ -208,10 +224,14 @@ def _choices(before: m.Parameter, after: m.Parameter) -> _Found:
         for p in (before, after)
     )
     if was and now:
-        if lost := [text for choice, text in was.items() if choice not in now]:
+        if lost := [text for choice, text in was.items() if not _lists(after, now, choice)]:
             yield "choices-narrowed", f"{name} no longer allows {listed(lost, 'or')}"
-        if gained := [text for choice, text in now.items() if choice not in was]:
+        elif before.any_case and not after.any_case:
+            yield "choices-narrowed", f"{name} no longer takes its choices in any letter case"
+        if gained := [text for choice, text in now.items() if not _lists(before, was, choice)]:
             yield "choices-widened", f"{name} now also allows {listed(gained)}"
+        elif after.any_case and not before.any_case:
+            yield "choices-widened", f"{name} now takes its choices in any letter case"
     elif now:
         yield "choices-narrowed", f"{name} now allows only {listed(now.values(), 'or')}"
     elif was:

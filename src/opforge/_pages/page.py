@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opforge import model as m
+from opforge._base.phrases import listed
 from opforge._catalog.conventions import CONVENTIONS, convention_of
+from opforge._catalog.parameters import bounds
 from opforge._catalog.wording import type_text, value_text
 from opforge._codegen import endpoints, names
 from opforge._diff.changes import Change
@@ -22,6 +24,11 @@ _NO_DEFAULTS = (
 )
 _SIGNATURE_WIDTH = 88
 _PROPER_NAMES = {convention.main_domain: convention.title for convention in CONVENTIONS.values()}
+_BOUND_WORDS = {
+    "value": ("minimum", "maximum"),
+    "length": ("minimum length", "maximum length"),
+    "items": ("each at least", "each at most"),
+}
 _TRAIT_WORDS = {
     "nondeterministic": "non-deterministic",
     "nondifferentiable": "not differentiable",
@@ -123,6 +130,7 @@ class Pages:
         visibility = revision.surface.visibility
         support = self.kernels.support(domain, operator, revision)
         knows_defaults = revision.origin not in self._dumps[domain.name]
+        newest_first = sorted(revision.bodies, key=lambda body: -body.opset)
         return RevisionView(
             revision=revision,
             previous=previous.since if previous else None,
@@ -141,7 +149,7 @@ class Pages:
             calls=list(self._samples[domain.name].of(operator, revision)),
             support=support,
             support_note=self.kernels.note(domain, operator, revision, support),
-            bodies=[Listing(_body_title(body, revision), body) for body in revision.bodies[::-1]],
+            bodies=[Listing(_body_title(body, revision), body) for body in newest_first],
             facts=_extras(revision),
         )
 
@@ -251,11 +259,10 @@ def _flags(parameter: m.Parameter) -> Iterator[str]:
 def _parameter_facts(parameter: m.Parameter) -> Iterator[tuple[str, str]]:
     if parameter.shape is not None:
         yield "shape", f"[{', '.join(map(str, parameter.shape))}]"
-    if parameter.minimum is not None:
-        is_list = isinstance(parameter.type, m.ListType)
-        yield "minimum length" if is_list else "minimum", str(parameter.minimum)
-    if parameter.item_minimum is not None:
-        yield "each at least", str(parameter.item_minimum)
+    if parameter.any_case:
+        yield "letter case", "any"
+    for bound in bounds(parameter):
+        yield _BOUND_WORDS[bound.of][bound.is_upper], str(bound.limit)
     if parameter.tolerated:
         taken = (value_text(value, parameter.type) for value in parameter.tolerated)
         yield "not allowed, but taken by ONNX Runtime", ", ".join(taken)
@@ -290,5 +297,9 @@ def _fact_text(value: object) -> str:
 
 
 def _body_title(body: m.Body, revision: m.Revision) -> str:
+    if body.attribute:
+        type_ = next((a.type for a in revision.attributes if a.name == body.attribute), None)
+        values = (value_text(value, type_) for value in body.values)
+        return f"Where {body.attribute} is {listed(values, 'or')}"
     several = len({other.opset for other in revision.bodies}) > 1
     return f"From opset {body.opset}" if several else ""

@@ -1,6 +1,7 @@
 """Keeps the last few catalogs in memory, for programs that ask about one model after another."""
 
 import hashlib
+import os
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
@@ -42,7 +43,7 @@ def derive_once(derive: Callable[[], m.Catalog], base: m.Catalog, key: Hashable)
 
 def _contents(source: str) -> list[tuple[Path, bytes]]:
     """Contents and not times, since a program can edit a file twice within one tick."""
-    name = split_opset(source)[0]
+    name = split_opset(os.fspath(source))[0]
     if name in FRAMEWORKS:
         return []
     paths = own.yaml_files(Path(name)) if Path(name).is_dir() else [Path(name)]

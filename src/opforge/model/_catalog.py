@@ -6,7 +6,7 @@ from typing import Literal
 from opforge._base.record import Record
 from opforge.model._operators import Operator, Revision, TypeVariable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DEFAULT_DOMAIN = "ai.onnx"
 
 
@@ -15,7 +15,7 @@ class Domain(Record, frozen=True, kw_only=True):
 
     `opsets` lists the versions that it has, ascending; it is empty for a registry without opsets.
     `backend` says what executes its operators. `doc_url` is the address against which relative
-    links in its docs resolve.
+    links in its docs resolve. A model may also call it by one of its `aliases`.
     """
 
     name: str
@@ -24,6 +24,12 @@ class Domain(Record, frozen=True, kw_only=True):
     operators: tuple[Operator, ...] = ()
     doc: str = ""
     doc_url: str = ""
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its name, and then its aliases."""
+        return self.name, *self.aliases
 
     def operator(self, name: str) -> Operator | None:
         """Searches the whole domain; index `operators` yourself for many look-ups."""
@@ -80,8 +86,8 @@ class Catalog(Record, frozen=True, kw_only=True):
     omitted: tuple[Omission, ...] = ()
 
     def domain(self, name: str) -> Domain | None:
-        """The domain of this name; "" is ONNX's default domain."""
-        return next((d for d in self.domains if d.name == (name or DEFAULT_DOMAIN)), None)
+        """The domain of this name or alias; "" is ONNX's default domain."""
+        return next((d for d in self.domains if (name or DEFAULT_DOMAIN) in d.names), None)
 
     def operator(self, name: str, domain: str | None = None) -> Operator | None:
         """The operator of this name in a domain, or in the first domain that has one."""

@@ -45,11 +45,13 @@ class Parameter(Record, frozen=True, kw_only=True):
 
     A `derived` attribute follows from the operands, so callers do not give it. An attribute that
     `binds` a type variable sets that variable's dtype: by naming it, or by holding values of it.
-    `choices` and `minimum` apply to the value; of a list, to its elements and to its length.
-    `item_minimum` bounds the elements of a list. A `tolerated` value is not among the choices, yet
-    ONNX Runtime takes it; with `tolerates_case` it also takes a choice in other capitals. A
-    parameter that is an `axis_of` an input holds axes of that input. In the `shape` of an operand
-    or result, a name is one size throughout a call, and `...` stands for any number of axes.
+    `choices` apply to the value, or to a list's elements; with `any_case`, in any letter case.
+    `minimum` and `maximum` bound a number, or the length of a list, and `item_minimum` and
+    `item_maximum` a list's elements. A bound is itself allowed, and NaN is within none.
+    A `tolerated` value is not among the choices, yet ONNX Runtime takes it; with `tolerates_case`
+    it also takes a choice in other capitals. A parameter that is an `axis_of` an input holds axes
+    of that input. In the `shape` of an operand or result, a name is one size throughout a call,
+    `...` stands for any number of axes, and other text is an expression such as `H-k+1`.
     `api_name` and `api_default` are what a framework's own bindings use in place of the graph's.
     A result may have an empty `name`. Where calls follow the order of the parameters, one that is
     `keyword_only` must be named. `element_alias` is the `alias` of the tensors in a list.
@@ -62,8 +64,11 @@ class Parameter(Record, frozen=True, kw_only=True):
     presence: Literal["required", "optional", "derived"] = "required"
     default: Value | None = None
     choices: tuple[Atom, ...] = ()
-    minimum: int | None = None
-    item_minimum: int | None = None
+    any_case: bool = False
+    minimum: int | float | None = None
+    maximum: int | float | None = None
+    item_minimum: int | float | None = None
+    item_maximum: int | float | None = None
     tolerated: tuple[Atom, ...] = ()
     tolerates_case: bool = False
     axis_of: str = ""
@@ -97,12 +102,15 @@ class Body(Record, frozen=True, kw_only=True):
     """A definition in terms of other operators, as an ONNX function in the textual syntax.
 
     It serves from `opset` on. A body with a `context` holds only for the types and attributes
-    that the context states.
+    that the context states. One with an `attribute` serves the nodes for which that has one of
+    the `values`, which are spelt as its choices are.
     """
 
     opset: int
     text: str
     context: str = ""
+    attribute: str = ""
+    values: tuple[Atom, ...] = ()
 
 
 class Example(Record, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 from opforge import model as m
 from opforge._base.phrases import code, listed
-from opforge._catalog.wording import noun, type_text, types_text, value_text
+from opforge._catalog.wording import bounds_text, noun, type_text, types_text, value_text
 from opforge._lsp.analysis.callees import Callee
 from opforge._pages.commonmark import normalise
 from opforge._pages.page import signature_text
@@ -87,11 +87,13 @@ def parameter_description(callee: Callee, parameter: m.Parameter) -> str:
 
 def parameter_doc(callee: Callee, parameter: m.Parameter) -> str:
     choices = [code(value_text(choice, parameter.type)) for choice in parameter.choices]
+    case = ", in any letter case" if parameter.any_case else ""
     is_variable = isinstance(parameter.type, m.VariableType)
     allowed = types_text(callee.revision.allowed_types(parameter)) if is_variable else ""
     return _paragraphs(
         prose(parameter.doc, callee.doc_url),
-        f"One of {listed(choices, 'or')}." if choices else "",
+        f"One of {listed(choices, 'or')}{case}." if choices else "",
+        " ".join(bounds_text(parameter)),
         allowed and f"{code(type_text(parameter.type))}: {prose(allowed)}",
     )
 

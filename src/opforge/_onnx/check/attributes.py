@@ -10,8 +10,7 @@ from opforge._base.hints import Fixable, Retype, fix_of
 from opforge._base.phrases import code, listed
 from opforge._catalog.onnx_names import attribute_kind
 from opforge._catalog.parameters import (
-    below_item_minimum,
-    below_minimum,
+    broken_bound,
     element_dtype,
     is_tolerated,
     outside_choices,
@@ -153,12 +152,10 @@ def _value_problems(
         else:
             message = f"{subject} is {value}, which ONNX Runtime takes but the opset does not list"
             yield Problem(here, "nonstandard-value", message, hint, "warning")
-    elif below_minimum(items, parameter):
-        unit = " values" if isinstance(parameter.type, m.ListType) else ""
-        yield Problem(here, "attribute-value", f"{subject} is at least {parameter.minimum}{unit}")
-    elif below_item_minimum(items, parameter):
-        message = f"each value in {subject} is at least {parameter.item_minimum}"
-        yield Problem(here, "attribute-value", message)
+    elif bound := broken_bound(items, parameter):
+        each = "each value in " if bound.of == "items" else ""
+        unit = " values" if bound.of == "length" else ""
+        yield Problem(here, "attribute-value", f"{each}{subject} is {bound.words}{unit}")
     elif reason := _wrong_dtype(call, revision, attribute, parameter):
         yield Problem(here, "attribute-value", f"{subject} {reason[0]}", reason[1])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from opforge import model as m
-from opforge._catalog.parameters import below_minimum, outside_choices, shared_variable
+from opforge._catalog.parameters import broken_bound, outside_choices, shared_variable
 from opforge._diff.changes import Change
 from opforge._onnx.attributes import attribute_items
 from opforge._onnx.calls import Call, Slot
@@ -105,7 +105,7 @@ def _is_out_of_range(change: Change, call: Call, target: m.Revision) -> bool | N
     if before.role == "attribute":
         if call.hides(before.name):
             return None
-        return call.value(before.name) is not None and below_minimum(call.items(before), after)
+        return call.value(before.name) is not None and bool(broken_bound(call.items(before), after))
     count, many = len(_slots(call, before)), after.many or m.Many(minimum=1, maximum=1)
     if count == 0 and after.presence == "optional":
         return False

@@ -143,7 +143,7 @@ def _argument(
     many = None
     if count := arg.number_attr or arg.type_list_attr:
         least = max(attributes[count].minimum or 0, 0)
-        many = m.Many(minimum=least, homogeneous=not arg.type_list_attr, count_from=(count,))
+        many = m.Many(minimum=int(least), homogeneous=not arg.type_list_attr, count_from=(count,))
     return m.Parameter(
         name=arg.name,
         role=role,
