@@ -4,15 +4,16 @@ import click
 
 
 @click.command("schema")
-@click.argument("kind", type=click.Choice(["operators", "catalog"]), default="operators")
+@click.argument("kind", type=click.Choice(["operators", "runtime", "catalog"]), default="operators")
 def command(kind: str) -> None:
-    """Print the JSON Schema of operator YAML files, or of catalog.json.
+    """Print the JSON Schema of operator YAML files, of runtime files, or of catalog.json.
 
     With it, an editor completes keys and marks mistakes as you type.
     """
     from opforge._catalog import json_form
-    from opforge._readers.own import layout
+    from opforge._readers.own import layout as operators
+    from opforge._readers.runtimes import layout as runtime
 
-    click.echo(
-        layout.json_schema() if kind == "operators" else json_form.schema().decode(), nl=False
-    )
+    layouts = {"operators": operators, "runtime": runtime}
+    text = layouts[kind].json_schema() if kind in layouts else json_form.schema().decode()
+    click.echo(text, nl=False)

@@ -1,0 +1,86 @@
+"""Whether a node meets one of a runtime's faults, and what would get it past."""
+
+from opforge import model as m
+from opforge._base.phrases import code, listed
+from opforge._catalog.parameters import element_dtype
+from opforge._catalog.wording import value_text
+from opforge._onnx.calls import Call
+from opforge._onnx.targets.limits import broken, dtypes_for, rounded, slots_of, values_of
+from opforge._onnx.targets.target import Obstacle
+
+_OUTCOMES = {
+    "refused": "refuses",
+    "wrong": "computes a wrong result for",
+    "crash": "crashes on",
+    "hang": "hangs on",
+}
+
+
+def fault_obstacle(fault: m.Fault, call: Call) -> Obstacle | None:
+    """A node that may meet a fault counts only if the runtime would not say so itself."""
+    met = [_met(limit, call, in_doubt=fault.outcome != "refused") for limit in fault.when]
+    found = [each for each in met if each]
+    if len(found) < len(met):
+        return None
+    where = f" where {listed(each.message for each in found)}" if found else ""
+    note = f": {fault.note}" if fault.note else ""
+    message = f"The runtime {_OUTCOMES[fault.outcome]} this operator{where}{note}"
+    # Failing any one of the tests gets a node past the fault.
+    way_out = next((each for each in found if each.allowed), None)
+    return (way_out or Obstacle("other" if found else "operator", ""))._replace(message=message)
+
+
+def _met(limit: m.Limit, call: Call, in_doubt: bool) -> Obstacle | None:
+    """Its message is a clause, and `allowed` has the values that do not meet the test."""
+    name, given = limit.parameter, slots_of(limit, call)
+    if limit.kind == "dtypes":
+        for slot in given:
+            if slot.type and (dtype := element_dtype(slot.type)) in limit.values:
+                others = tuple(d for d in dtypes_for(call, slot) if d not in limit.values)
+                name = slot.parameter.name
+                return Obstacle("dtype", f"{code(name)} is {dtype}", name, others)
+        return None
+    if limit.kind == "ranks":
+        for slot in given:
+            if in_doubt if (rank := slot.info.rank) is None else rank in limit.values:
+                has = "an unknown rank" if rank is None else f"rank {rank}"
+                return Obstacle("rank", f"{code(slot.parameter.name)} has {has}")
+        return None
+    if limit.kind in ("choices", "bounds"):
+        return _value_met(limit, call, in_doubt)
+    if any(broken(limit, call)) or (limit.kind == "present" and not call.parameter(name)):
+        return None
+    if name and limit.kind in ("constant", "static") and not given:
+        return None
+    return Obstacle("other", _clause(limit))
+
+
+def _value_met(limit: m.Limit, call: Call, in_doubt: bool) -> Obstacle | None:
+    name = limit.parameter
+    if (items := values_of(name, call)) is None:
+        return Obstacle("constant", f"{code(name)} is not known", name) if in_doubt else None
+    if limit.kind == "bounds":
+        is_met = items and not any(broken(limit, call))
+        return Obstacle("bound", f"{code(name)} is {value_text(items[0])}") if is_met else None
+    faulty = [rounded(value) for value in limit.values]
+    for item in items:
+        if rounded(item) in faulty:
+            parameter = call.parameter(name)
+            others = tuple(c for c in (parameter.choices if parameter else ()) if c not in faulty)
+            return Obstacle("choice", f"{code(name)} is {value_text(item)}", name, others)
+    return None
+
+
+def _clause(limit: m.Limit) -> str:
+    name, values = code(limit.parameter), [str(value) for value in limit.values]
+    match limit.kind:
+        case "same_dtype":
+            return f"{listed(map(code, values))} have one dtype"
+        case "max_rank":
+            return f"no rank is above {values[0]}"
+        case "max_inputs":
+            return f"there are at most {values[0]} inputs"
+        case "static":
+            return f"the sizes of {name} are fixed" if limit.parameter else "all sizes are fixed"
+    words = {"constant": "a constant", "absent": "left out", "present": "given"}
+    return f"{name} is {words[limit.kind]}"

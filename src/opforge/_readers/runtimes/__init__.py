@@ -1,0 +1,66 @@
+"""From what a user names as a runtime, to its record."""
+
+import os
+from pathlib import Path
+
+from opforge import model as m
+from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at, suggest
+from opforge._base.limits import NESTING
+from opforge._base.phrases import code
+from opforge._catalog import selection
+from opforge._catalog.runtime_names import ONNXRUNTIME
+from opforge._readers.runtimes import files, installed
+from opforge._readers.sources import split_opset
+from opforge._readers.yaml_file import Scalar
+
+_HINT = "a runtime is a file, onnxruntime, or an opset such as onnx@17"
+
+
+def read_runtime(
+    name: str | os.PathLike[str], catalog: m.Catalog, python: str | None = None
+) -> m.Runtime:
+    """`catalog` has the standard. `python` is the interpreter whose ONNX Runtime is meant."""
+    return _Finder(catalog, python).find(name, Path(), None)
+
+
+class _Finder:
+    def __init__(self, catalog: m.Catalog, python: str | None) -> None:
+        self._catalog, self._python = catalog, python
+        self._open: list[Path] = []
+
+    def find(self, name: str | os.PathLike[str], folder: Path, place: Location | None) -> m.Runtime:
+        """`place` is where a file names it as its base."""
+        if name == ONNXRUNTIME:
+            return installed.read_installed(self._python)
+        if isinstance(name, str) and (parts := split_opset(name))[0] == "onnx":
+            return self._standard(parts[1], place)
+        path = folder / name
+        if "\0" in str(path) or not os.path.lexists(path):
+            hint = suggest(str(name), [ONNXRUNTIME]) or _HINT
+            message = f"there is no runtime or file {code(str(name))}"
+            raise OpforgeError(Diagnostic(message, place, hint=hint))
+        real = Path(os.path.realpath(path))
+        if place and real in self._open:
+            raise error_at(place, f"{code(str(name))} extends this file in turn")
+        if place and len(self._open) >= NESTING:
+            raise error_at(place, f"files extend each other more than {NESTING} deep")
+        self._open.append(real)
+
+        def find_base(scalar: Scalar) -> m.Runtime:
+            return self.find(scalar.text, path.parent, scalar.location)
+
+        return files.read_file(path, self._catalog, find_base)
+
+    def _standard(self, opset: str | None, place: Location | None) -> m.Runtime:
+        ranges = []
+        try:
+            if opset is not None:
+                domain, last = selection.parse_opset(self._catalog, opset)
+                ranges.append(m.OpsetRange(domain=domain, last=last))
+        except OpforgeError as error:
+            raise OpforgeError(error.diagnostics[0]._replace(location=place)) from None
+        return m.Runtime(
+            name=f"onnx@{opset}" if opset else "onnx",
+            opsets=tuple(ranges),
+            operators=files.standard_operators(self._catalog),
+        )
