@@ -179,3 +179,19 @@ def test_stated_shapes_give_those_of_the_results_and_catch_mistakes(nested):
         assert nested.Project(x, np.ones((3, 5)), copies=4).shape == ["B", 4, 5]
         with pytest.raises(CallError, match=r"`W` must have the shape .*`K` is 3"):
             nested.Project(x, np.ones((4, 5)))
+
+
+@pytest.mark.parametrize("also_called", [False, True])
+@pytest.mark.parametrize("is_carried", [False, True])
+def test_an_inlined_models_own_operator_has_its_body(acme, is_carried, also_called):
+    own = acme.opset_com_acme1
+    with Graph() as g:
+        inner = g.to_model(y=own.ScaledRelu(g.input("x", dt.float32, [2, 3]), alpha=2.0))
+    if not is_carried:
+        del inner.functions[:]
+    with Graph() as g:
+        y = g.inline(inner)(g.input("x", dt.float32, [2, 3]))["y"]
+        model = g.to_model(y=own.ScaledRelu(y) if also_called else y)
+    assert [function.name for function in model.functions] == ["ScaledRelu"]
+    assert {node.op_type for node in model.graph.node} == {"ScaledRelu"}
+    np.testing.assert_allclose(run(model, x=X)[0], 2 * np.maximum(X, 0))

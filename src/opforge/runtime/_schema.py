@@ -5,10 +5,14 @@ A type is a string: `float32`, `seq(float32)`, `optional(seq(float32))`, `map(in
 `sparse(float32)`.
 """
 
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 _Result = TypeVar("_Result")
+
+# An inlined model may use one of these without carrying its body.
+IMPORTED_WITH_BODIES: "weakref.WeakSet[Operator]" = weakref.WeakSet()
 
 
 class CallError(TypeError, ValueError):
@@ -126,6 +130,8 @@ class Operator:
         self.functions = functions
         self.argument_order = argument_order
         self.kernels = kernels
+        if functions:
+            IMPORTED_WITH_BODIES.add(self)
 
     def __call__(self, /, *inputs: object, _outputs: object, **attributes: object) -> _Result:  # type: ignore[type-var]
         """Records a call, which the opset module's function then makes in its own opset.

@@ -11,7 +11,7 @@ from opforge._catalog.type_names import type_named
 from opforge._catalog.type_variables import origins
 from opforge._onnx.structure import domain_name
 from opforge._readers.onnx.installed import installed_revision, last_opset
-from opforge.runtime._schema import Attribute, CallError, Operator, Slot
+from opforge.runtime._schema import IMPORTED_WITH_BODIES, Attribute, CallError, Operator, Slot
 
 _ATTRIBUTE_TYPES: dict[str, m.Type] = {
     "int": m.ScalarType("int64"),
@@ -68,6 +68,17 @@ def definition_of(operator: Operator) -> Definition:
     if installed and not operator.functions and _is_same(operator, installed):
         return Definition(operator, installed)
     return Definition(operator, _revision(operator))
+
+
+def imported_definitions(domain: str, name: str, opset: int) -> list[Definition]:
+    """One for each different body that the imported packages give an operator in an opset."""
+    found = {
+        tuple(map(tuple, operator.functions)): operator
+        for operator in list(IMPORTED_WITH_BODIES)
+        if (operator.domain, operator.name) == (domain, name)
+        and operator.since <= opset <= (operator.until or opset)
+    }
+    return [*map(definition_of, found.values())]
 
 
 @functools.cache

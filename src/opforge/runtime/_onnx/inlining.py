@@ -24,6 +24,7 @@ from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, refined
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import calls, foreign_graphs, inference, literals, nodes
+from opforge.runtime._onnx.definitions import imported_definitions
 from opforge.runtime._onnx.library import Library, callees_first
 from opforge.runtime._onnx.protos import InlinedCall
 from opforge.runtime._onnx.scope import CURRENT, Root, Scope
@@ -56,9 +57,13 @@ class Inlined:
             onnx.helper.make_opsetid(graph_domain(d), n) for d, n in imports_of(model).items()
         ]
         self._nodes, self._functions = graph.node, callees_first(model.functions)
+        used = set()
         for block in (graph.node, *(function.node for function in model.functions)):
             for node in all_nodes(block):
                 node.domain = graph_domain(node.domain)
+                used.add((node.domain, node.op_type))
+        local = {(function.domain, function.name) for function in model.functions}
+        self._others = sorted(key for key in used - local if key[0])
         # Only the main graph's weights can stay in their file until the model is saved.
         staying = {id(tensor): tensor for tensor in graph.initializer}
         for tensor in Tensors(model).external() if weights.folder else ():
@@ -122,12 +127,23 @@ class Inlined:
         declared = (_renamed(info, sizes) for _, info in self._outputs)
         with self._root.lock:
             self._root.opsets.suggest(self._imports)
+            self._bring_bodies()
             outputs = tuple(map(refined, found, declared))
             label, results = nodes.named_results(scope, self._name, None, outputs)
             node = InlinedCall("", self._name, values.values(), outputs=results, name=label)
             node.expand = functools.partial(self._expand, body, inputs, f"{label}/")
             scope.graph.append(node)
         return dict(zip(body.output, results, strict=True))
+
+    def _bring_bodies(self) -> None:
+        """A team's operator gets its body, as it does when it is called from its package."""
+        versions = {entry.domain: entry.version for entry in self._imports}
+        for domain, name in self._others:
+            found = imported_definitions(domain, name, versions.get(domain, 1))
+            if len(found) == 1:
+                self._root.opsets.require(found[0], versions.get(domain, 1))
+                for body in found[0].functions[:1]:
+                    self._root.opsets.note_inputs(body, ())
 
     def _by_name(self, in_order: tuple[Any, ...], by_name: dict[str, Any]) -> dict[str, Any]:
         required = [name for name in self._declared if name not in self._weights]

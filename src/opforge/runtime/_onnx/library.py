@@ -26,7 +26,9 @@ class Library:
 
     def add(self, function: onnx.FunctionProto) -> str:
         """Gives the function's name, which has a number if another function took its own."""
-        stem = function.name
+        stem, key = function.name, (function.domain, function.name)
+        if key in self._opsets.bodies and _is_same(function, self._moved_body(key)):
+            return stem
         for number in itertools.count(1):
             key = function.domain, function.name
             if key not in self._opsets.bodies and self._added.setdefault(key, function) == function:
@@ -68,6 +70,11 @@ class Library:
         for entry in moved.opset_import:
             entry.domain = graph_domain(entry.domain)
         return moved
+
+
+def _is_same(first: onnx.FunctionProto, second: onnx.FunctionProto) -> bool:
+    fields = ("input", "output", "attribute", "attribute_proto", "node")
+    return all(getattr(first, field) == getattr(second, field) for field in fields)
 
 
 def callees_first(functions: Iterable[onnx.FunctionProto]) -> list[onnx.FunctionProto]:
