@@ -1,6 +1,5 @@
 """`opforge migrate`."""
 
-import re
 import sys
 from typing import Any
 
@@ -10,16 +9,7 @@ from opforge._cli import terminal
 from opforge._cli.check import further_sources
 from opforge._cli.convert import MODEL_FILE, require_one_place, weight_options
 from opforge._cli.impact import target_option
-from opforge._cli.options import format_option, source_options
-
-
-def _sizes(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
-    sizes = {}
-    for spelling in given:
-        if (parts := re.fullmatch(r"(.+?)\s*=\s*([0-9]{1,9})", spelling.strip())) is None:
-            raise click.BadParameter(f"{spelling!r} is not NAME=SIZE, such as batch=2")
-        sizes[parts[1]] = int(parts[2])
-    return sizes
+from opforge._cli.options import format_option, named_sizes, source_options
 
 
 @click.command("migrate", short_help="Move a model to another opset, and verify the result.")
@@ -38,7 +28,7 @@ def _sizes(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     "dims",
     multiple=True,
     metavar="NAME=SIZE",
-    callback=_sizes,
+    callback=named_sizes,
     help="A named size of the random inputs. Repeatable.",
 )
 @click.option(

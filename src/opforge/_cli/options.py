@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
 import keyword
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -73,6 +74,21 @@ def format_option(*further_formats: str) -> Callable[[_Command], _Command]:
         default="text",
         show_default=True,
     )
+
+
+def named_sizes(
+    ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
+) -> dict[str, int]:
+    """The values of `--dim`."""
+    sizes: dict[str, int] = {}
+    for spelling in given:
+        if (parts := re.fullmatch(r"(.+?)\s*=\s*([0-9]{1,9})", spelling.strip())) is None:
+            raise click.BadParameter(f"{spelling!r} is not NAME=SIZE, such as batch=2")
+        name, size = parts[1], int(parts[2])
+        if sizes.setdefault(name, size) != size:
+            both = f"{code(f'{name}={sizes[name]}')} and {code(f'{name}={size}')}"
+            raise click.BadParameter(f"the sizes {both} contradict each other")
+    return sizes
 
 
 def checked_package(name: str) -> str:
