@@ -8,7 +8,7 @@ import onnx
 import pytest
 from msgspec.structs import replace
 
-from opforge._onnx.rewrite.moves import move
+from opforge._onnx.rewrite.moves import stays_as_it_is
 from opforge._onnx.walk import find_calls
 from opforge._readers.onnx import steps
 from tests.changes import running
@@ -129,7 +129,7 @@ def test_what_differs_across_a_step_is_flagged_in_both_directions(standard, node
             for side, works, start, target in zip(sides, ran, opsets, opsets[::-1], strict=True):
                 calls = find_calls(side, standard) if works and not agree else []
                 is_sound = calls and all(call.is_sound for call in calls)
-                if is_sound and not any(move(c, target) for c in calls if c.domain == domain):
+                if is_sound and all(stays_as_it_is(c, target) for c in calls if c.domain == domain):
                     missed.append((label[:150], start, target))
         if not all(has_run) and (name, later.since) not in NO_KERNEL:
             unrun.append((name, later.since, has_run))

@@ -7,7 +7,7 @@ import pytest
 
 import opforge
 from opforge._models.migrate.differences import difference
-from opforge._onnx.rewrite import registry
+from opforge._onnx.rewrite.pattern_set import PatternSet, Step
 from tests.migrate.moving import model, operators
 
 TEXT = """\
@@ -53,7 +53,8 @@ def test_the_report_has_the_rewrites_and_the_verdict(migrate):
 
 @pytest.mark.slow
 def test_a_wrong_rewrite_is_caught_at_its_first_value(migrate, monkeypatch):
-    monkeypatch.setitem(registry.MENDS, "softmax-axis", registry.Rule("nothing", lambda node: None))
+    nothing = Step("nothing", "upgrade", lambda node, rw: None)
+    monkeypatch.setattr(PatternSet, "step_for", lambda *_: nothing)
     Path("out.onnx").write_bytes(b"earlier")
     status, report = migrate("in.onnxtxt", "out.onnx", "--to", 13)
     assert (status, report["verdict"], report["first_difference"]) == (1, "different", "s")

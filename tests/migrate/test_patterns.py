@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 import pytest
 
-from opforge._onnx.rewrite import registry
 from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
+from opforge._onnx.rewrite.patterns import PATTERNS
 from tests.changes import running
 from tests.migrate.moving import assert_equivalent, model, moved, operators
 
@@ -168,12 +168,9 @@ def test_a_pattern_for_classical_models_computes_the_same(standard, case):
 
 
 def test_every_pattern_has_a_case():
-    adapting = [rule for found in registry.ADAPTS.values() for rule in found]
-    names = {
-        rule.name for rule in (*registry.MENDS.values(), *registry.REPLACES.values(), *adapting)
-    }
+    names = {pattern.name for pattern in PATTERNS}
     # These only refuse, drop an attribute that has no effect, or share a case with another.
-    others = {"grid-rank", "pad-value", "resize-antialias"}
+    others = {"constant-as-initializer", "grid-rank", "pad-value", "resize-antialias"}
     assert names - {case[0] for case in CASES + ML_CASES} == others
 
 
@@ -202,7 +199,7 @@ def test_a_body_brings_only_the_branch_that_it_takes(standard):
     ("start", "target", "inputs", "nodes", "reason", "nearest"),
     [
         (18, 13, f"{X}, int64[1] a", "y = ReduceMean(x, a)", "`axes`, which is no constant", 18),
-        (20, 13, "float[1,1,2,2,2] x, float[1,1,1,1,3] g", "y = GridSample(x, g)", "rank 4", 20),
+        (20, 17, "float[1,1,2,2,2] x, float[1,1,1,1,3] g", "y = GridSample(x, g)", "rank 4", 20),
         (13, 11, "float[] x", "y = Hardmax <axis = 1> (x)", "the rank of `input`", 13),
         (13, 10, f"{X}, bool t", 'y = Dropout(x, "", t)', "`training_mode`, which is no", 12),
         (21, 11, X, 'y = Einsum <equation = "abc->a"> (x)', "does not exist before opset 12", 12),

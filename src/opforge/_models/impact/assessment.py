@@ -7,15 +7,15 @@ import onnx
 
 from opforge import model as m
 from opforge._base.diagnostics import Location, error_at
-from opforge._base.phrases import code
 from opforge._catalog import selection
-from opforge._catalog.selection import left_out_opsets
 from opforge._models.impact.kernels import CPU, Gap, Kernels
 from opforge._models.impact.operators import OperatorImpact, assess
+from opforge._models.opsets import require_known_opsets
 from opforge._onnx import structure
 from opforge._onnx.calls import Call
 from opforge._onnx.io.reading import ModelFile, read_model
-from opforge._onnx.rewrite.planning import Planner, refusals_in
+from opforge._onnx.rewrite.planning import Planner
+from opforge._onnx.targets.target import Target
 from opforge._onnx.walk import Walker, find_calls
 from opforge._readers.onnx.runtime import RuntimeLimits, read_limits
 from opforge._readers.options import ReadOptions
@@ -134,34 +134,13 @@ def assess_file(
     catalog = catalog_for(root, sources, **load_options)
     targets = selection.target_opsets(catalog, opsets)
     calls = find_calls(root, catalog)
-    _require_known_opsets(file, calls, catalog, targets)
+    require_known_opsets(file, root, targets, catalog)
     imports = structure.imports_of(root)
     used = {call.domain for call in calls} | imports.keys()
     moved = imports | {domain: opset for domain, opset in targets.items() if domain in used}
     verdict = runtime.judge(root, moved) if runtime else None
     operators = assess(calls, targets)
     touched = {path for op in operators for found in op.consequences for path in found.nodes}
-    plan = Planner(root, catalog, calls).plan(targets, list(touched)) if touched else {}
-    return Assessment(file, imports, targets, operators, refusals_in(plan), verdict)
-
-
-def _require_known_opsets(
-    file: ModelFile, calls: list[Call], catalog: m.Catalog, targets: Mapping[str, int]
-) -> None:
-    newest = {domain.name: domain.opsets[-1] for domain in catalog.domains if domain.opsets}
-    left_out = left_out_opsets(catalog)
-    for call in calls:
-        if call.domain not in targets:
-            continue
-        if call.opset is None:
-            message = f"no opset of {code(call.domain)} is imported, so there is none to move from"
-            raise error_at(file.locate(call.nodes[0]), message)
-        if (call.domain, call.opset) in left_out:
-            message = f"it imports opset {call.opset} of {call.domain}, which the sources leave out"
-            raise error_at(file.locate(("opset_import", 0)), message, "drop `-i` and `-x`")
-        if call.opset > newest[call.domain]:
-            message = (
-                f"it imports opset {call.opset} of {call.domain}, "
-                f"and the newest that is known is {newest[call.domain]}"
-            )
-            raise error_at(file.locate(("opset_import", 0)), message, "upgrade what defines it")
+    plan = Planner(root, catalog, calls).plan(Target(targets), touched)
+    unmendable = {path: refusal.reason for path, refusal in plan.refusals.items()}
+    return Assessment(file, imports, targets, operators, unmendable, verdict)

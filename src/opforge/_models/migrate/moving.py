@@ -7,9 +7,10 @@ from pathlib import Path
 import onnx
 
 from opforge import model as m
-from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
+from opforge._base.diagnostics import Diagnostic, OpforgeError
 from opforge._base.phrases import code
-from opforge._catalog.selection import left_out_opsets, target_opsets
+from opforge._catalog.selection import target_opsets
+from opforge._models.opsets import require_known_opsets
 from opforge._onnx import structure as s
 from opforge._onnx.io.reading import ModelFile
 from opforge._onnx.io.weights import Weights
@@ -68,28 +69,6 @@ def move_in_place(
     weights: Weights,
 ) -> list[Rewritten]:
     """Raises CannotMigrate. Of the external data, only small tensors are read."""
-    _require_known_opsets(file, model, targets, catalog)
+    require_known_opsets(file, model, targets, catalog)
     with weights.small_ones_embedded(model, MOST_INTEGERS):
-        return migrate_model(model, targets, catalog)
-
-
-def _require_known_opsets(
-    file: ModelFile, model: onnx.ModelProto, targets: Mapping[str, int], catalog: m.Catalog
-) -> None:
-    imports = [s.imports_of(model), *map(s.imports_of, model.functions)]
-    if not imports[0]:
-        hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
-        raise error_at(Location(file.name), "it imports no opset to move from", hint)
-    left_out = left_out_opsets(catalog)
-    for domain in (domain for domain in catalog.domains if domain.name in targets):
-        for opset in {opsets[domain.name] for opsets in imports if domain.name in opsets}:
-            first, last = sorted((opset, targets[domain.name]))
-            if opset > domain.opsets[-1]:
-                message = (
-                    f"it imports opset {opset} of {domain.name}, "
-                    f"and the newest that is known is {domain.opsets[-1]}"
-                )
-                raise error_at(Location(file.name), message, "upgrade what defines it")
-            if any(name == domain.name and first <= n <= last for name, n in left_out):
-                message = f"the sources leave out opsets of {domain.name} from {first} to {last}"
-                raise error_at(Location(file.name), message, "drop `-i` and `-x`")
+        return migrate_model(model, targets, catalog, load=weights.loaded)

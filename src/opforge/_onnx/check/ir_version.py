@@ -11,7 +11,7 @@ from opforge._catalog.dtypes import DTYPES
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.problems import Problem, Severity
-from opforge._onnx.structure import Path
+from opforge._onnx.structure import Path, domain_name
 
 NEWEST_IR_VERSION = max(onnx.IR_VERSION, *(dtype.ir_version for dtype in DTYPES))
 
@@ -32,12 +32,32 @@ def needed_ir_version(model: onnx.ModelProto, findings: Findings) -> int:
     return max((need.version for need in _needs(model, findings)), default=1)
 
 
+def usual_ir_version(model: onnx.ModelProto, most: int | None = None) -> int:
+    """The one that came with the model's opsets, or else the `most` that a runtime loads."""
+    return min(max([3, *map(_came_with, model.opset_import)]), most or NEWEST_IR_VERSION)
+
+
+def set_ir_version(
+    model: onnx.ModelProto, findings: Findings, least: int, most: int | None = None
+) -> None:
+    """Gives a walked model the usual version, or a later one if it uses what that lacks."""
+    model.ir_version = max(least, usual_ir_version(model, most))
+    model.ir_version = max(model.ir_version, needed_ir_version(model, findings))
+
+
+def _came_with(entry: onnx.OperatorSetIdProto) -> int:
+    table, domain = onnx.helper.OP_SET_ID_VERSION_MAP.items(), domain_name(entry.domain)
+    versions = {opset: version for (name, opset), version in table if name == domain}
+    # The table lacks the opsets that no release ended on.
+    later = [version for opset, version in versions.items() if opset >= entry.version]
+    return min(later, default=onnx.IR_VERSION) if versions else 0
+
+
 def ir_version_problems(model: onnx.ModelProto, findings: Findings) -> Iterator[Problem]:
     stated, needed = model.ir_version, needed_ir_version(model, findings)
     if not 0 < stated <= NEWEST_IR_VERSION:
-        usual = onnx.helper.find_min_ir_version_for(model.opset_import[:], ignore_unknown=True)
         message = f"there is no IR version {stated}" if stated else "the model has no `ir_version`"
-        version = max(needed, usual)
+        version = max(needed, usual_ir_version(model))
         hint = Fixable(f"set `ir_version: {version}`; the newest is {NEWEST_IR_VERSION}")
         yield Problem(("ir_version",), "ir-version", message, hint.by(SetIrVersion(version)))
     elif stated < needed:

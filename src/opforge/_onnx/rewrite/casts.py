@@ -1,12 +1,13 @@
 """Casts around a node whose operator lacks a dtype, where that gives exactly the same values."""
 
 import functools
-from collections import defaultdict
+from collections.abc import Callable
 
 from opforge import model as m
 from opforge._catalog.parameters import shared_variable
 from opforge._onnx.calls import Slot
-from opforge._onnx.rewrite.draft import Draft
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.rewriter import Rewriter
 from opforge._onnx.value_info import ValueInfo
 from opforge._onnx.value_types import admits
 
@@ -32,32 +33,41 @@ _PICKING = frozenset(
 _ROUNDING_ONCE = frozenset({"Add", "Div", "Mod", "Mul", "Reciprocal", "Sqrt", "Sub"})
 
 
-def cast_around(node: Draft) -> None:
+def cast_to_revision(rw: Rewriter) -> None:
     """Leaves alone what it cannot mend, for the check of the finished node to report."""
-    call, revision = node.call(), node.revision
-    groups: defaultdict[object, list[Slot]] = defaultdict(list)
-    for slot in (*call.input_slots(), *call.output_slots()):
-        if slot.type and not admits(revision.allowed_types(slot.parameter), slot.type):
-            groups[shared_variable(slot.parameter) or slot.parameter.name].append(slot)
-    for first, *others in groups.values():
-        dtype, allowed = first.info.dtype, revision.allowed_types(first.parameter)
-        exact = (w for w in WIDER.get(dtype, ()) if _is_exact(node, first, w))
-        wider = next((w for w in exact if m.TensorType(w) in allowed), None)
-        if dtype is None or wider is None or first.parameter.role != "operand":
-            continue
-        node.rules.append("cast-around")
-        for name in dict.fromkeys(s.parameter.name for s in (first, *others)):
-            if name in node.inputs:
-                node.inputs[name] = [
-                    value and node.cast(value, wider) for value in node.inputs[name]
-                ]
-        for slot in others:
-            if slot.parameter.role == "result":
-                info = ValueInfo(m.TensorType(wider), slot.info.shape)
-                node.wrap(slot.position, functools.partial(node.cast, dtype=dtype), info)
+    revision = rw.node.revision
+    for parameter in revision.operands:
+        allowed = revision.allowed_types(parameter)
+        cast_around(rw, parameter, lambda dtype: admits(allowed, m.TensorType(dtype)))  # noqa: B023
 
 
-def _is_exact(node: Draft, slot: Slot, wider: str) -> bool:
+def cast_around(rw: Rewriter, parameter: m.Parameter, takes: Callable[[str], bool]) -> bool:
+    """Widens the values that share the parameter's dtype to one that the target `takes`."""
+    node, call = rw.node, rw.node.call()
+    slots = [
+        slot
+        for slot in (*call.input_slots(), *call.output_slots())
+        if slot.parameter == parameter or shared_variable(parameter) == (slot.variable or None)
+    ]
+    dtype = next(filter(None, (slot.info.dtype for slot in slots)), None)
+    if dtype is None or takes(dtype) or slots[0].parameter.role != "operand":
+        return False
+    valid = node.revision.allowed_types(parameter)
+    exact = (w for w in WIDER.get(dtype, ()) if _is_exact(node, slots[0], w))
+    if (wider := next((w for w in exact if takes(w) and m.TensorType(w) in valid), None)) is None:
+        return False
+    for name in dict.fromkeys(x.parameter.name for x in slots if x.parameter.role == "operand"):
+        rw.set_input(name, *(value and rw.cast(value, wider) for value in node.variadic(name)))
+    for slot in slots:
+        if slot.parameter.role == "result":
+            info = ValueInfo(m.TensorType(wider), slot.info.shape)
+            rw.wrap(slot.position, functools.partial(rw.cast, dtype=dtype), info)
+    rw.rules.append("cast-around")
+    rw.widens = True
+    return True
+
+
+def _is_exact(node: Node, slot: Slot, wider: str) -> bool:
     is_float = "float" in (slot.info.dtype or "")
     if node.domain != m.DEFAULT_DOMAIN:
         return False

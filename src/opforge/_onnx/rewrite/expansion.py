@@ -1,103 +1,143 @@
-"""Replaces a node by the function body that defines its operator."""
+"""Builds the nodes of a function's body in the place of a call."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import onnx
 
+from opforge import text
+from opforge._base.limits import NESTING
+from opforge._base.phrases import code
 from opforge._onnx import settings
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import UnusableBody, own_function
-from opforge._onnx.calls import Subgraph, fitted
+from opforge._onnx.calls import fitted
 from opforge._onnx.inference.shapes import schema_of
 from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
-from opforge._onnx.rewrite.draft import Draft
-from opforge._onnx.rewrite.fragment import Unmovable
+from opforge._onnx.rewrite.builder import Builder
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.refusals import Declined, Refused
 from opforge._onnx.subgraphs import branch_taken, passed_to
-from opforge._onnx.value_info import ValueInfo, from_type_proto, refined, to_type_proto
+from opforge._onnx.value_info import ValueInfo, from_type_proto, refined
 
 
-def body_of(node: Draft) -> onnx.FunctionProto | None:
+def function_body(node: Node, b: Builder) -> list[str]:
+    """The decomposition by the body that defines the node's operator."""
     call = node.call()
     if schema := schema_of(call):
-        opsets = sorted(body_opsets(schema), key=lambda opset: abs(opset - node.target))
-        return standard_body(call, schema, opsets[0]) if opsets else None
-    try:
-        return own_function(node.revision)
-    except UnusableBody:
-        return None
+        opsets = sorted(body_opsets(schema), key=lambda opset: abs(opset - b.opset))
+        body = standard_body(call, schema, opsets[0]) if opsets else None
+    else:
+        try:
+            body = own_function(node.revision)
+        except UnusableBody:
+            body = None
+    if body is None:
+        raise Declined
+    return inline(b, body, *node.input_list(), **node.given())
 
 
-def expand(node: Draft, body: onnx.FunctionProto) -> None:
-    given = node.input_list()
-    names = {name: given[i] if i < len(given) else "" for i, name in enumerate(body.input)}
-    arguments = settings.with_defaults(body, node.attributes)
-    _Body(s.imports_of(body), arguments).add_nodes(node, body.node, names)
-    if any(
-        name and result not in names
-        for name, result in zip(node.outputs, body.output, strict=False)
-    ):
-        raise Unmovable("Its function body does not give all of its outputs")
-    node.replace(*(names.get(name, "") for name in body.output))
+def text_decomposition(
+    body: str, when: Callable[[Node], bool] | None
+) -> Callable[[Node, Builder], list[str]]:
+    """The body takes the node's first inputs, and the attributes that it declares."""
+
+    def decompose(node: Node, b: Builder) -> list[str]:
+        if when and not when(node):
+            raise Declined
+        function = _parsed(body)
+        operands = node.revision.operands[: len(function.input)]
+        attributes = {name: node.attribute(name) for name in s.attribute_names(function)}
+        return inline(b, function, *(node[operand.name] for operand in operands), **attributes)
+
+    return decompose
 
 
-def finished(node: Draft, outputs: Iterable[str]) -> list[str]:
-    """A value of its own for each output, which a node of the same block gives."""
-    fragment, names = node.fragment, []
-    produced = {name for proto in fragment.nodes for name in proto.output}
-    for output in map(fragment.resolved, outputs):
-        name = output
-        if output and (output not in produced or output in names):
-            name = fragment.value("Identity", fragment.info(output))
-            copy = node.new("Identity", [output], [name], {}, opset=s.USUAL_OPSET)
-            copy.is_needed = True
-            node.add(copy)
-            name = fragment.resolved(name)
-        names.append(name)
-    return names
+def inline(b: Builder, body: onnx.FunctionProto | str, /, *inputs: str, **given: Any) -> list[str]:
+    """The results of a function, which may be in ONNX text, for these inputs and attributes."""
+    function = _parsed(body) if isinstance(body, str) else body
+    return _called(b, function, inputs, b.protos(given), 0)
+
+
+def inline_subgraph(b: Builder, node: Node, attribute: str, *inputs: str) -> list[str]:
+    """The results of one of the node's own subgraphs for these inputs."""
+    graph = node.proto(attribute).g
+    names = {entry.name: value for entry, value in zip(graph.input, inputs, strict=True)}
+    return _Body(b.fragment.site.imports, None, 0).results(b, graph, names)
+
+
+@functools.cache
+def _parsed(body: str) -> onnx.FunctionProto:
+    return text.parse_function(body)
+
+
+def _called(
+    b: Builder,
+    function: onnx.FunctionProto,
+    inputs: Sequence[str],
+    given: settings.Attributes,
+    depth: int,
+) -> list[str]:
+    if depth > NESTING:
+        raise Refused("Its function body never ends")
+    names = {name: inputs[i] if i < len(inputs) else "" for i, name in enumerate(function.input)}
+    body = _Body(s.imports_of(function), settings.with_defaults(function, given), depth)
+    body.add_nodes(b, function.node, names)
+    return [names.get(name, "") for name in function.output]
 
 
 class _Body:
-    def __init__(self, opsets: Mapping[str, int], arguments: settings.Attributes) -> None:
-        self._opsets, self._arguments = opsets, arguments
+    """`arguments` are None for nodes of the model itself."""
 
-    def add_nodes(
-        self, host: Draft, nodes: Iterable[onnx.NodeProto], names: dict[str, str]
+    def __init__(
+        self, opsets: Mapping[str, int], arguments: settings.Attributes | None, depth: int
     ) -> None:
+        self._opsets, self._arguments, self._depth = opsets, arguments, depth
+
+    def add_nodes(self, b: Builder, nodes: Iterable[onnx.NodeProto], names: dict[str, str]) -> None:
         """`names` has the value for each name in scope. Any other is one of the model's own."""
+        context = b.fragment.context
         for proto in nodes:
             domain = s.domain_name(proto.domain)
             inputs = [names.get(name, name) for name in proto.input]
-            outputs = [name and host.fragment.value(name) for name in proto.output]
-            attributes = {
-                a.name: self._arguments.get(a.ref_attr_name) if a.ref_attr_name else a
-                for a in proto.attribute
-            }
-            opset = self._opsets.get(domain, host.opset)
-            draft = host.new(proto.op_type, inputs, outputs, attributes, opset, domain)
-            draft.is_from_body = True
-            graphs = {name: graph for _, name, graph in s.subgraphs_of(proto)}
-            if (taken := branch_taken(draft.call())) in graphs:
+            attributes = self._attributes(proto)
+            callee = context.functions.get((domain, proto.op_type, proto.overload))
+            if callee is not None:
+                results = _called(b, callee, inputs, attributes, self._depth + 1)
+                names |= {own: x for own, x in zip(proto.output, results, strict=False) if own}
+                continue
+            outputs = [name and b.fragment.value(name) for name in proto.output]
+            opset = self._opsets.get(domain) or context.opsets.get(domain, 1)
+            node = b.new(proto.op_type, inputs, outputs, attributes, opset, domain)
+            graphs = {name: a.g for name, a in attributes.items() if a.HasField("g")}
+            if (taken := branch_taken(node.call())) in graphs:
                 # The other branch was written for other shapes, so a runtime may not load it.
-                draft.replace(*self._results(draft, graphs[taken], dict(names)))
+                outputs = self.results(b, graphs[taken], dict(names))
             else:
                 for name, graph in graphs.items():
-                    self._subgraph(draft, name, graph, dict(names))
-                host.add(draft)
-            names |= zip(proto.output, outputs, strict=True)
+                    self._subgraph(b, node, name, graph, names)
+                b.add(node, folds_sizes=True)
+            names |= {own: x for own, x in zip(proto.output, outputs, strict=True) if own}
 
-    def _results(self, host: Draft, graph: onnx.GraphProto, names: dict[str, str]) -> list[str]:
-        """Adds the graph's nodes beside the host."""
+    def _attributes(self, proto: onnx.NodeProto) -> settings.Attributes:
+        attributes, unset = settings.resolved(proto, self._arguments)
+        hidden = [name for name, attribute in attributes.items() if attribute.ref_attr_name]
+        if hidden and self._arguments is None:
+            cause = f"Its subgraph needs {code(hidden[0])}, which the function's caller sets"
+            raise Refused(cause, "unknown")
+        return {name: value for name, value in attributes.items() if name not in unset}
+
+    def results(self, b: Builder, graph: onnx.GraphProto, names: dict[str, str]) -> list[str]:
+        """Adds the graph's nodes to the builder's own."""
         for tensor in graph.initializer:
-            names[tensor.name] = host.fragment.constant(tensor, tensor.name)
-        self.add_nodes(host, graph.node, names)
+            names[tensor.name] = b.tensor(tensor, tensor.name)
+        self.add_nodes(b, graph.node, names)
         return [names.get(entry.name, entry.name) for entry in graph.output]
 
     def _subgraph(
-        self, owner: Draft, attribute: str, graph: onnx.GraphProto, names: dict[str, str]
+        self, b: Builder, owner: Node, attribute: str, graph: onnx.GraphProto, outer: dict[str, str]
     ) -> None:
-        host = replace(owner, fragment=owner.fragment.subgraph())
-        fragment, moved = host.fragment, onnx.GraphProto(name=graph.name)
         # A value that a Loop carries may change its shape from round to round.
         passed = [
             entry.info
@@ -105,23 +145,16 @@ class _Body:
             else ValueInfo(entry.info.type)
             for entry in passed_to(owner.call(), attribute)
         ]
-        for entry, info in zip(graph.input, fitted(passed, len(graph.input)), strict=True):
-            info = refined(info, from_type_proto(entry.type))
-            names[entry.name] = fragment.value(entry.name, info)
-            moved.input.append(_declared(host, entry, names[entry.name]))
-        outputs = finished(host, self._results(host, graph, names))
-        moved.node.extend(fragment.leading_to(outputs))
-        moved.output.extend(
-            _declared(host, *pair) for pair in zip(graph.output, outputs, strict=True)
-        )
-        owner.set(**{attribute: moved})
-        inputs = tuple(fragment.info(entry.name) for entry in moved.input)
-        owner.subgraphs[attribute] = Subgraph(inputs, tuple(map(fragment.info, outputs)))
+        declared = (from_type_proto(entry.type) for entry in graph.input)
+        infos = [*map(refined, fitted(passed, len(graph.input)), declared)]
 
+        def build(inner: Builder, inputs: list[str]) -> list[str]:
+            own = {entry.name: value for entry, value in zip(graph.input, inputs, strict=True)}
+            return self.results(inner, graph, outer | own)
 
-def _declared(host: Draft, entry: onnx.ValueInfoProto, name: str) -> onnx.ValueInfoProto:
-    """ONNX Runtime needs the ranks of a Scan's results, and infers fewer in old opsets."""
-    info = host.fragment.info(name)
-    vague = ValueInfo(info.type, info.shape and (None,) * len(info.shape))
-    stated = entry.type if entry.HasField("type") else to_type_proto(vague) if info.type else None
-    return onnx.ValueInfoProto(name=name, type=stated)
+        made = b.subgraph(owner, attribute, infos, build)
+        for new, old in zip(
+            (*made.input, *made.output), (*graph.input, *graph.output), strict=True
+        ):
+            if old.HasField("type"):
+                new.type.CopyFrom(old.type)

@@ -1,57 +1,49 @@
-"""The few nodes that take the place of one: how they are put together, and the finished form."""
+"""The few nodes that take the place of one: what they are made from, and the finished form."""
 
 import copy
 import itertools
-from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Set
+from typing import Any, NamedTuple
 
 import onnx
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from opforge import model as m
 from opforge._diff.changes import Change
 from opforge._onnx import structure as s
 from opforge._onnx.rewrite.node_changes import changes_between
+from opforge._onnx.rewrite.refusals import Refused
+from opforge._onnx.targets.target import Target
 from opforge._onnx.tensors import from_tensor
-from opforge._onnx.value_info import ABSENT, UNKNOWN, ValueInfo, refined
+from opforge._onnx.value_info import ABSENT, UNKNOWN, ValueInfo, as_stored, refined
 
 # Starts the names that a rewrite makes up, so that none is taken for a name of the model.
 LOCAL = "\0"
 
+# Gives a tensor with its data in it, wherever that lies.
+Loader = Callable[[onnx.TensorProto], onnx.TensorProto]
 
-class Unmovable(Exception):
-    """There is no equivalent for a node. Its text is a sentence that says why."""
 
-
-class Destination:
-    """The opsets to move to, by domain, and the operators that rewrites are made of."""
-
-    def __init__(self, catalog: m.Catalog, opsets: Mapping[str, int]) -> None:
-        self.catalog, self.opsets = catalog, opsets
-        self.operators = {(d.name, op.name): op for d, op in catalog.operators()}
-        self._changes: dict[tuple[int, int, int], list[Change]] = {}
-
-    def with_opset(self, domain: str, opset: int) -> "Destination":
-        other = copy.copy(self)
-        other.opsets = {**self.opsets, domain: opset}
-        return other
-
-    def changes(
-        self, operator: m.Operator, old: m.Revision | None, new: m.Revision | None
-    ) -> list[Change]:
-        if (key := (id(operator), id(old), id(new))) not in self._changes:
-            self._changes[key] = changes_between(operator, old, new)
-        return self._changes[key]
+def load_inline(tensor: onnx.TensorProto) -> onnx.TensorProto:
+    """The loader for a caller that cannot reach external data."""
+    if tensor.external_data:
+        raise Refused("It needs the data of a tensor, which is external and not at hand", "unknown")
+    return tensor
 
 
 class Rewrite(NamedTuple):
-    """Nodes in the target opsets, which read and give the node's own `inputs` and `outputs`.
+    """Legal nodes, which read and give the node's own `inputs` and `outputs`.
 
     An attribute that is a reference stands for the node's attribute of that name. `heir` is the
-    position of the one that keeps the node's name and notes. An output that is "" is left out.
+    position of the one that keeps the node's name and notes. An output that is "" is left out. A
+    Constant that becomes an initializer leaves no nodes: its output is one of the `constants`.
 
     It holds only for the inputs' elements that its call knows, and for the `weights` that it has
     read: the constant inputs at these positions, whose data may be external.
+
+    `rules` name what was done to the node, and `inner_rules` what was done to the nodes that those
+    brought. It `widens` if any of them computes in a wider dtype than its own.
     """
 
     nodes: list[onnx.NodeProto]
@@ -62,31 +54,80 @@ class Rewrite(NamedTuple):
     imports: dict[str, int]
     rules: tuple[str, ...]
     weights: Mapping[int, onnx.TensorProto] = {}
+    inner_rules: tuple[str, ...] = ()
+    widens: bool = False
 
 
-@dataclass
-class Fragment:
-    """Values are names. Nodes may come in any order, and those that lead nowhere are dropped.
+class Site(NamedTuple):
+    """What a rewrite may depend on, besides the node's call.
 
-    `originals` are the attributes of the node that is being rewritten. A subgraph is a fragment
-    that shares everything except `nodes`.
+    `imports` are the opsets of the node's graph or function before the move. `unused` are the
+    positions of outputs that nothing reads. `surely_set` are attributes that are left to a
+    function's caller, and have a value in every call. `stored` gives the tensor of the input at a
+    position, if that is an initializer or a Constant.
     """
 
-    destination: Destination
-    originals: Mapping[str, onnx.AttributeProto]
-    surely_set: Set[str]
-    nodes: list[onnx.NodeProto] = field(default_factory=list)
-    constants: dict[str, onnx.TensorProto] = field(default_factory=dict)
-    aliases: dict[str, str] = field(default_factory=dict)
-    unused: set[str] = field(default_factory=set)
-    imports: dict[str, int] = field(default_factory=dict)
-    _infos: dict[str, ValueInfo] = field(default_factory=lambda: {"": ABSENT})
-    _numbers: Iterator[int] = field(default_factory=itertools.count)
+    imports: Mapping[str, int]
+    unused: Set[int] = frozenset()
+    surely_set: Set[str] = frozenset()
+    is_in_function: bool = False
+    stored: Callable[[int], onnx.TensorProto | None] = lambda position: None
 
-    def subgraph(self) -> "Fragment":
-        inner = copy.copy(self)
-        inner.nodes = []
-        return inner
+
+class Context:
+    """What the rewrites of one model share. `opsets` has every domain's opset after the move."""
+
+    def __init__(
+        self, root: s.Root, catalog: m.Catalog, target: Target, load: Loader = load_inline
+    ) -> None:
+        self.target, self.load = target, load
+        self.functions = {s.function_key(f): f for path, f in s.functions_of(root) if path}
+        imports = {} if isinstance(root, onnx.GraphProto) else s.imports_of(root)
+        self.opsets = imports | dict(target.opsets)
+        self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
+        self._standard: dict[tuple[str, str], m.Operator] = {}
+        self._changes: dict[tuple[int, int, int], list[Change]] = {}
+
+    def for_target(self, target: Target) -> "Context":
+        other = copy.copy(self)
+        other.target, other.opsets = target, self.opsets | dict(target.opsets)
+        return other
+
+    def operator(self, domain: str, name: str) -> m.Operator | None:
+        """No rewrite aims at a revision that ONNX Runtime adds to a standard operator."""
+        if (key := (domain, name)) not in self._standard and key in self._operators:
+            operator = self._operators[key]
+            standard = tuple(r for r in operator.revisions if r.origin == "onnx")
+            is_mixed = standard and any(r.origin == "onnxruntime" for r in operator.revisions)
+            self._standard[key] = replace(operator, revisions=standard) if is_mixed else operator
+        return self._standard.get(key)
+
+    def changes(
+        self, operator: m.Operator, old: m.Revision | None, new: m.Revision | None
+    ) -> list[Change]:
+        if (key := (id(operator), id(old), id(new))) not in self._changes:
+            self._changes[key] = changes_between(operator, old, new)
+        return self._changes[key]
+
+
+class Fragment:
+    """The values of one rewrite. They are names, and one name may come to stand for another.
+
+    `originals` are the attributes of the node that is being rewritten, and `inputs` its inputs.
+    `unused` are outputs that nothing reads.
+    """
+
+    def __init__(
+        self, context: Context, site: Site, originals: Mapping[str, onnx.AttributeProto]
+    ) -> None:
+        self.context, self.site, self.originals = context, site, originals
+        self.inputs: list[str] = []
+        self.constants: dict[str, onnx.TensorProto] = {}
+        self.weights: dict[int, onnx.TensorProto] = {}
+        self.unused: set[str] = set()
+        self._aliases: dict[str, str] = {}
+        self._infos = {"": ABSENT}
+        self._numbers = itertools.count()
 
     def value(self, hint: str, info: ValueInfo = UNKNOWN) -> str:
         name = f"{LOCAL}{next(self._numbers)} {hint}"
@@ -94,53 +135,43 @@ class Fragment:
         return name
 
     def constant(self, tensor: onnx.TensorProto, hint: str = "constant") -> str:
-        name = self.value(hint, from_tensor(tensor)[0])
+        name = self.value(hint, as_stored(from_tensor(tensor)[0]))
         self.constants[name] = tensor
         return name
 
+    def stored(self, name: str) -> onnx.TensorProto | None:
+        """The tensor of a value that is an initializer or a Constant."""
+        if (name := self.resolved(name)) in self.inputs and self.info(name).stored:
+            return self.site.stored(self.inputs.index(name))
+        return self.constants.get(name)
+
+    def load(self, name: str, tensor: onnx.TensorProto) -> NDArray[Any]:
+        if name and (name := self.resolved(name)) in self.inputs:
+            self.weights[self.inputs.index(name)] = tensor
+        return onnx.numpy_helper.to_array(self.context.load(tensor))
+
     def resolved(self, name: str) -> str:
-        while name in self.aliases:
-            name = self.aliases[name]
+        while name in self._aliases:
+            name = self._aliases[name]
         return name
 
     def info(self, name: str) -> ValueInfo:
         return self._infos.get(self.resolved(name), UNKNOWN)
 
     def learn(self, name: str, info: ValueInfo) -> None:
-        if name:
-            had = self.info(name)
+        if name and (had := self.info(name)) != info:
             both = refined(had, info)
-            self._infos[self.resolved(name)] = ValueInfo(
-                both.type, both.shape, had.items or info.items
-            )
+            items = info.items if had.items is None else had.items
+            self._infos[self.resolved(name)] = ValueInfo(both.type, both.shape, items, both.stored)
 
     def equate(self, name: str, value: str) -> None:
         """From now on, `name` stands for `value`."""
-        if name and value:
-            self.learn(value, self.info(name))
-            self.aliases[name] = value
+        if name and value and self.resolved(value) != name:
+            self._aliases[name] = value
 
     def reference(self, attribute: onnx.AttributeProto) -> str:
         """The name under which the node that is being rewritten has this attribute, if it does."""
         return next((name for name, own in self.originals.items() if own is attribute), "")
-
-    def leading_to(self, outputs: Sequence[str]) -> list[onnx.NodeProto]:
-        """The nodes that these values need, each after those that it reads."""
-        producers = {name: node for node in self.nodes for name in node.output if name}
-        ordered: dict[int, onnx.NodeProto] = {}
-        pending = [(producers[name], False) for name in reversed(outputs) if name in producers]
-        while pending:
-            node, is_ready = pending.pop()
-            if is_ready:
-                ordered.setdefault(id(node), node)
-            elif id(node) not in ordered:
-                read = []
-                for inner in s.all_nodes([node]):
-                    inner.input[:] = names = [self.resolved(name) for name in inner.input]
-                    read += names
-                pending.append((node, True))
-                pending += [(producers[name], False) for name in read[::-1] if name in producers]
-        return list(ordered.values())
 
 
 def hint_of(name: str) -> str:

@@ -1,7 +1,7 @@
 """Changes to a model's set of local functions that a move can call for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 
 import onnx
 
@@ -9,6 +9,7 @@ from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.calls import Call
+from opforge._onnx.graph import Names, Owner, blocks_in
 from opforge._onnx.settings import given_by
 
 
@@ -26,14 +27,17 @@ def specialise(
                 frozenset(map(_way, calls)), []
             ).append(path)
     pending, seen, copied = sorted(indices), set(), list[int]()
-    while pending and not copied:
+    names = Names(function.name for function in model.functions)
+    while pending:
         if (index := pending.pop()) in seen:
             continue
         seen.add(index)
         first, *others = sites[s.function_key(model.functions[index])].values() or [[]]
-        pending += [int(path[1]) for path in first if path[0] == "functions"]
+        if not others:
+            pending += [int(path[1]) for path in first if path[0] == "functions"]
         for paths in others:
-            name = _add_copy(model, model.functions[index])
+            model.functions.append(model.functions[index])
+            model.functions[-1].name = name = names.numbered(model.functions[index].name, 2)
             copied.append(index)
             for path in paths:
                 s.follow(model, path).op_type = name
@@ -45,13 +49,23 @@ def _way(call: Call) -> object:
     return call.inputs, frozenset(given)
 
 
-def _add_copy(model: onnx.ModelProto, function: onnx.FunctionProto) -> str:
-    taken = {other.name for other in model.functions}
-    names = (f"{function.name}_{number}" for number in range(2, len(taken) + 3))
-    name = next(name for name in names if name not in taken)
-    model.functions.append(function)
-    model.functions[-1].name = name
-    return name
+def remove_uncalled(model: onnx.ModelProto, kept: Set[s.FunctionKey]) -> None:
+    """Removes the functions that neither the model's graphs nor the `kept` ones come to call."""
+    functions = {s.function_key(function): function for function in model.functions}
+    reached = functions.keys() & kept
+    pending: list[Owner] = [model, *(functions[key] for key in reached)]
+    while pending:
+        called = {key for key in _called_by(pending.pop()) if key in functions} - reached
+        reached |= called
+        pending += (functions[key] for key in called)
+    for position in reversed(range(len(model.functions))):
+        if s.function_key(model.functions[position]) not in reached:
+            del model.functions[position]
+
+
+def _called_by(owner: Owner) -> set[s.FunctionKey]:
+    nodes = (node for _, block in blocks_in(owner) for node in block.node)
+    return {(s.domain_name(node.domain), s.text_of(node.op_type), node.overload) for node in nodes}
 
 
 def outdated_bodies(

@@ -1,4 +1,4 @@
-"""Moves a whole model to other opsets."""
+"""Makes a whole model legal for a target: other opsets, or a runtime."""
 
 import copy
 from collections.abc import Iterator, Mapping
@@ -10,15 +10,19 @@ from opforge import model as m
 from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
-from opforge._onnx.check.ir_version import needed_ir_version
+from opforge._onnx.check.ir_version import set_ir_version, usual_ir_version
+from opforge._onnx.graph import Editor
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.rewrite import pooled_shapes
-from opforge._onnx.rewrite.fragment import Rewrite
-from opforge._onnx.rewrite.local_functions import outdated_bodies, specialise
-from opforge._onnx.rewrite.moves import Refusal, as_written
-from opforge._onnx.rewrite.planning import DISCORD, Planner, refusals_in
+from opforge._onnx.rewrite.fragment import Loader, Rewrite, load_inline
+from opforge._onnx.rewrite.judging import as_written
+from opforge._onnx.rewrite.local_functions import outdated_bodies, remove_uncalled, specialise
+from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.patterns import PATTERNS
+from opforge._onnx.rewrite.planning import Plan, Planner, walk_for_moving
+from opforge._onnx.rewrite.refusals import Refusal
 from opforge._onnx.rewrite.splicing import splice
-from opforge._onnx.walk import Walker
+from opforge._onnx.targets.target import Target
 
 
 class Place(NamedTuple):
@@ -73,96 +77,158 @@ class CannotMigrate(Exception):
 
 
 def migrate_model(
-    model: onnx.ModelProto, targets: Mapping[str, int], catalog: m.Catalog
+    model: onnx.ModelProto,
+    target: Target | Mapping[str, int],
+    catalog: m.Catalog,
+    *,
+    patterns: PatternSet = PATTERNS,
+    load: Loader = load_inline,
+    uncalled: bool = True,
 ) -> list[Rewritten]:
-    """Moves the model in place. `targets` are opsets by domain.
+    """Changes the model in place. Opsets by domain stand for the target that takes all they have.
 
-    Raises CannotMigrate, and the model is then of no further use.
+    Without `uncalled`, the functions that nothing calls are removed. Raises CannotMigrate, and the
+    model is then of no further use.
     """
+    target = target if isinstance(target, Target) else Target(target)
     if not model.opset_import:
         imports = s.imports_of(model).items()
         model.opset_import.extend(onnx.helper.make_opsetid("", opset) for _, opset in imports)
-    origins = list(range(len(model.functions)))
-    successors = outdated_bodies(model, catalog, targets)
+    migration = _Migration(model, catalog, patterns, load, uncalled)
+    successors = outdated_bodies(model, catalog, target.opsets)
     for index in reversed(successors):
-        del model.functions[index], origins[index]
-    done, findings = _migrate(model, targets, catalog, origins)
+        del model.functions[index], migration.origins[index]
+    done = migration.legalise(target)
     if successors:
         have = set(map(s.function_key, model.functions))
         bodies = {s.function_key(f): f for functions in successors.values() for f in functions}
         model.functions.extend(function for key, function in bodies.items() if key not in have)
         _import_for_functions(model)
-        _, findings = _migrate(model, s.imports_of(model), catalog, origins)
-    _settle_ir_version(model, findings)
+        migration.legalise(target.with_opsets(s.imports_of(model)))
+    migration.finish(target, has_changed=bool(done or successors))
     return done
 
 
-def walk_for_moving(model: onnx.ModelProto, catalog: m.Catalog) -> Findings:
-    """Also the graphs that `check` leaves out, and with the shapes that a runtime gives."""
-    for kind in (Walker, pooled_shapes.RuntimeWalker):
-        walker = kind(catalog, model)
-        walker.walk()
-        walker.walk_side_graphs()
-        if not any(map(pooled_shapes.is_misinferred, walker.findings.calls)):
-            break
-    return walker.findings
-
-
-def _migrate(
-    model: onnx.ModelProto, targets: Mapping[str, int], catalog: m.Catalog, origins: list[int]
-) -> tuple[list[Rewritten], Findings]:
+class _Migration:
     """`origins` has, for each function, its position in the model as it was read."""
-    while True:
-        findings = walk_for_moving(model, catalog)
-        planner = Planner(model, catalog, findings.calls)
-        outcomes = planner.plan(targets)
-        torn = {int(path[1]) for path, outcome in outcomes.items() if outcome is DISCORD}
-        copied = specialise(model, torn, planner.calls_at) if torn else []
-        if not copied:
-            break
-        origins += [origins[index] if index < len(origins) else index for index in copied]
 
-    def place(path: s.Path) -> Place:
-        call, label = planner.calls_at[path][0], s.node_label(model, path)
-        if path[0] != "functions":
-            return Place(path, call.domain, call.name, label, "")
-        index = int(path[1])
-        first = ("functions", origins[index] if index < len(origins) else index, *path[2:])
-        return Place(first, call.domain, call.name, label, s.text_of(model.functions[index].name))
+    def __init__(
+        self,
+        model: onnx.ModelProto,
+        catalog: m.Catalog,
+        patterns: PatternSet,
+        load: Loader,
+        uncalled: bool,
+    ) -> None:
+        self._model, self._catalog, self._patterns = model, catalog, patterns
+        self._load, self._uncalled = load, uncalled
+        self.origins = list(range(len(model.functions)))
+        self._findings = Findings()
+        # For each block whose nodes were sorted, the positions that they had.
+        self._orders: dict[s.Path, list[int]] = {}
 
-    ordered = sorted(outcomes, key=lambda path: (path[0] != "graph", path))
-    refused = {path: found for path in ordered if isinstance(found := outcomes[path], Refusal)}
-    if refused:
-        each, overall = _nearest(planner, catalog, targets, list(refused))
-        stuck = [Stuck(place(p), found.reason, each.get(p)) for p, found in refused.items()]
-        raise CannotMigrate(stuck, overall)
-    rewrites = {path: found for path in ordered if isinstance(found := outcomes[path], Rewrite)}
-    done = []
-    for path, rewrite in rewrites.items():
-        node = copy.deepcopy(s.follow(model, path))
-        calls = tuple(as_written(call, node) for call in planner.calls_at[path])
-        done.append(Rewritten(place(path), node, calls, rewrite))
-    if pooled_shapes.become_right(findings.calls, targets, rewrites):
-        pooled_shapes.correct_declarations(model, findings.calls)
-    splice(model, rewrites, targets)
-    return done, findings
+    def legalise(self, target: Target) -> list[Rewritten]:
+        model = self._model
+        planner, plan = self._plan(target)
+        if refusals := {p: x for p, x in plan.outcomes.items() if isinstance(x, Refusal)}:
+            paths = sorted(refusals, key=_main_graph_first)
+            each, overall = _nearest(planner, self._catalog, target, paths)
+            stuck = [Stuck(self._place(plan, p), refusals[p].reason, each.get(p)) for p in paths]
+            raise CannotMigrate(stuck, overall)
+        rewrites, done = plan.rewrites, []
+        for path in sorted(rewrites, key=_main_graph_first):
+            node = copy.deepcopy(s.follow(model, path))
+            calls = tuple(as_written(call, node) for call in plan.calls_at[path])
+            done.append(Rewritten(self._place(plan, path), node, calls, rewrites[path]))
+        if pooled_shapes.become_right(self._findings.calls, target.opsets, rewrites):
+            pooled_shapes.correct_declarations(model, self._findings.calls)
+        splice(model, rewrites, target.opsets)
+        if model.functions and (plan.inlined or not self._uncalled):
+            kept = {s.function_key(f) for f in model.functions if self._uncalled} - plan.inlined
+            remove_uncalled(model, kept)
+        return done
+
+    def _plan(self, target: Target) -> tuple[Planner, Plan]:
+        """First gives callers that need different rewrites their own copies of a function."""
+        model, origins = self._model, self.origins
+        while True:
+            self._findings = walk_for_moving(model, self._catalog, self._uncalled)
+            if self._sort():
+                continue
+            planner = Planner(
+                model, self._catalog, self._findings.calls, self._patterns, self._load
+            )
+            plan = planner.plan(target)
+            if not (copied := specialise(model, plan.torn, plan.calls_at) if plan.torn else []):
+                return planner, plan
+            origins += [origins[index] if index < len(origins) else index for index in copied]
+
+    def _sort(self) -> bool:
+        """Runtimes take nodes in any order, though the specification does not."""
+        if self._orders or all(p.rule != "undefined-name" for p in self._findings.problems):
+            return False
+        self._orders = Editor(self._model).sort()
+        for origin, function in zip(self.origins, self._model.functions, strict=False):
+            orders = Editor(function).sort().items()
+            self._orders |= {("functions", origin, *path): order for path, order in orders}
+        return bool(self._orders)
+
+    def _place(self, plan: Plan, path: s.Path) -> Place:
+        call, label, function = plan.calls_at[path][0], s.node_label(self._model, path), ""
+        if path[0] == "functions":
+            index = int(path[1])
+            function = s.text_of(self._model.functions[index].name)
+            origin = self.origins[index] if index < len(self.origins) else index
+            path = ("functions", origin, *path[2:])
+        steps = list(path)
+        for end in range(len(path)) if self._orders else ():
+            if path[end] == "node" and path[:end] in self._orders:
+                steps[end + 1] = self._orders[path[:end]][int(path[end + 1])]
+        return Place(tuple(steps), call.domain, call.name, label, function)
+
+    def finish(self, target: Target, has_changed: bool) -> None:
+        """Settles the imports and the IR version."""
+        model, needed = self._model, set[str]()
+        for function in model.functions:
+            Editor(function).remove_unused_imports()
+            needed.update((s.domain_name(function.domain), *s.imports_of(function)))
+        _import_for_functions(model)
+        Editor(model).remove_unused_imports(needed)
+        # From version 4, an initializer that is also an input is a default and no constant.
+        least = 4 if model.ir_version >= 4 and model.graph.initializer else 3
+        set_ir_version(model, self._findings, least, target.ir_version)
+        usual = max(least, usual_ir_version(model, target.ir_version), 8 if model.functions else 0)
+        if has_changed and model.ir_version > usual:
+            # The dtype that asks for it may be gone.
+            set_ir_version(model, walk_for_moving(model, self._catalog), least, target.ir_version)
+
+
+def _import_for_functions(model: onnx.ModelProto) -> None:
+    """A runtime expands a function in the model's own opsets."""
+    for function in model.functions:
+        Editor(model).add_imports(s.imports_of(function))
+
+
+def _main_graph_first(path: s.Path) -> tuple[bool, s.Path]:
+    return path[0] != "graph", path
 
 
 def _nearest(
-    planner: Planner, catalog: m.Catalog, targets: Mapping[str, int], refused: list[s.Path]
+    planner: Planner, catalog: m.Catalog, target: Target, refused: list[s.Path]
 ) -> tuple[dict[s.Path, int], dict[str, int]]:
     """The closest opset for each node, and for each domain's nodes together."""
     each: dict[s.Path, int] = {}
     overall: dict[str, int] = {}
-    for domain in dict.fromkeys(planner.calls_at[path][0].domain for path in refused):
+    domains = dict.fromkeys(planner.calls_at[path][0].domain for path in refused)
+    for domain in (domain for domain in domains if domain in target.opsets):
         paths = [path for path in refused if planner.calls_at[path][0].domain == domain]
-        start = planner.calls_at[paths[0]][0].opset or targets[domain]
-        for opset in _by_distance(catalog, domain, targets[domain], start):
-            trial = {**targets, domain: opset}
-            stuck = refusals_in(planner.plan(trial, paths))
+        others = [path for path, calls in planner.calls_at.items() if calls[0].domain == domain]
+        start = planner.calls_at[paths[0]][0].opset or target.opsets[domain]
+        for opset in _by_distance(catalog, domain, target.opsets[domain], start):
+            trial = target.with_opsets({domain: opset})
+            stuck = planner.plan(trial, paths).refusals
             each |= {path: opset for path in paths if path not in stuck and path not in each}
-            others = [p for p, calls in planner.calls_at.items() if calls[0].domain == domain]
-            if not stuck and not refusals_in(planner.plan(trial, others)):
+            if not stuck and not planner.plan(trial, others).refusals:
                 overall[domain] = opset
                 break
     return each, overall
@@ -172,21 +238,3 @@ def _by_distance(catalog: m.Catalog, name: str, target: int, start: int) -> Iter
     domain = catalog.domain(name)
     opsets = (opset for opset in (domain.opsets if domain else ()) if opset != target)
     return iter(sorted(opsets, key=lambda opset: (abs(opset - target), abs(opset - start))))
-
-
-def _import_for_functions(model: onnx.ModelProto) -> None:
-    """A runtime expands a function in the model's own opsets."""
-    for function in model.functions:
-        for entry in function.opset_import:
-            if s.domain_name(entry.domain) not in s.imports_of(model):
-                model.opset_import.append(entry)
-
-
-def _settle_ir_version(model: onnx.ModelProto, findings: Findings) -> None:
-    """The version that came with the opsets, or a later one if the model uses what that lacks."""
-    had = model.ir_version
-    usual = onnx.helper.find_min_ir_version_for(model.opset_import[:], ignore_unknown=True)
-    model.ir_version = usual
-    # From version 4, an initializer that is also an input is a default and no constant.
-    least = 4 if had >= 4 and model.graph.initializer else 3
-    model.ir_version = max(usual, least, needed_ir_version(model, findings))

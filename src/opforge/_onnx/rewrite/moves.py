@@ -1,73 +1,32 @@
-"""What moving a node to another opset takes: nothing, a rewrite, or a refusal with its reason."""
+"""Moves of a single call or a single function, for the packages that build graphs."""
 
-import dataclasses
-from collections.abc import Mapping, Set
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
 import onnx
 
 from opforge import model as m
 from opforge._base.phrases import code
-from opforge._onnx import structure as s
-from opforge._onnx.calls import Call, Values
-from opforge._onnx.rewrite.driver import rewritten
-from opforge._onnx.rewrite.fragment import Destination, Rewrite, Unmovable
+from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
-from opforge._onnx.rewrite.splicing import Usage, splice
-from opforge._onnx.value_info import UNKNOWN
+from opforge._onnx.rewrite.planning import Planner
+from opforge._onnx.rewrite.refusals import Refusal
+from opforge._onnx.rewrite.splicing import splice
+from opforge._onnx.targets.target import Target
+from opforge._onnx.value_info import ABSENT
 from opforge._onnx.walk import Walker
-
-
-class Refusal(NamedTuple):
-    reason: str
 
 
 class CannotMove(Exception):
     """Its text names a node of a function's body, and says why it cannot go to another opset."""
 
 
-def move(
-    call: Call,
-    opset: int,
-    destination: Destination | None = None,
-    *,
-    trust_types: bool = False,
-    unused: Set[int] = frozenset(),
-    surely_set: Set[str] = frozenset(),
-) -> Rewrite | Refusal | None:
-    """None where the call's nodes mean the same in that opset as they are.
-
-    A rewrite is made of other operators, so it takes a `destination`; without one, it is a refusal.
-    `unused` are the positions of outputs that nothing reads. `surely_set` are attributes that are
-    left to a function's caller, and have a value in every call. `trust_types` is as in
-    `changes_affecting`.
-    """
+def stays_as_it_is(call: Call, opset: int, *, trust_types: bool = False) -> bool:
+    """Whether its nodes mean the same in that opset. `trust_types` is as in `changes_affecting`."""
     if call.operator is None or call.revision is None or call.function is not None:
-        return None
-    target = call.operator.at(opset)
-    compare = destination.changes if destination else changes_between
-    changes = compare(call.operator, call.revision, target)
-    found = changes_affecting(call, changes, target, trust_types=trust_types)
-    if not found:
-        return None
-    if destination is None:
-        return Refusal(found[0].change.message)
-    try:
-        return rewritten(call, destination.with_opset(call.domain, opset), unused, surely_set)
-    except Unmovable as reason:
-        return Refusal(str(reason))
-
-
-def as_written(call: Call, node: onnx.NodeProto) -> Call:
-    """Nodes share a call though their tensors differ in weights, which a rewrite may read."""
-    own = {s.text_of(a.name): a for a in node.attribute if a.HasField("t")}
-    return dataclasses.replace(call, attributes={**call.attributes, **own}) if own else call
-
-
-def surely_set_by(function: onnx.FunctionProto, call: Call) -> frozenset[str]:
-    """The call's attributes that refer to one of the function's with a default."""
-    defaults = {attribute.name for attribute in function.attribute_proto}
-    return frozenset(name for name, a in call.attributes.items() if a.ref_attr_name in defaults)
+        return True
+    goal = call.operator.at(opset)
+    changes = changes_between(call.operator, call.revision, goal)
+    return not changes_affecting(call, changes, goal, trust_types=trust_types)
 
 
 def moved_function(
@@ -75,34 +34,29 @@ def moved_function(
     opsets: Mapping[str, int],
     catalog: m.Catalog,
     inputs: Values | None = None,
+    optional: Iterable[int] = (),
 ) -> onnx.FunctionProto:
     """A copy that imports these opsets, by domain, and computes the same. Raises CannotMove.
 
-    `inputs` is what is known of the inputs in every call.
+    `inputs` is what is known of the inputs in every call. Those at the positions
+    `optional` may be left out.
     """
-    walker = Walker(catalog, function)
-    walker.walk_body(function, inputs or (UNKNOWN,) * len(function.input), None)
-    destination = Destination(catalog, s.imports_of(function) | dict(opsets))
-    usage = Usage(function)
-    rewrites: dict[s.Path, Rewrite] = {}
-    for call in walker.findings.calls:
-        for path in call.nodes if call.domain in opsets else ():
-            outcome = move(
-                as_written(call, s.follow(function, path)),
-                opsets[call.domain],
-                destination,
-                trust_types=True,
-                unused=usage.unused_outputs(path),
-                surely_set=surely_set_by(function, call),
+    walker = Walker(catalog, function, trust_declared=False)
+    given = fitted(inputs or (), len(function.input))
+    walker.walk_body(function, given, None)
+    for position in optional:
+        walker.walk_body(function, (*given[:position], ABSENT, *given[position + 1 :]), None)
+    calls = walker.findings.calls
+    known = [call for call in calls if call.operator and call.domain in opsets]
+    plan = Planner(function, catalog, known).plan(Target(opsets))
+    for path, outcome in plan.outcomes.items():
+        if isinstance(outcome, Refusal):
+            call = plan.calls_at[path][0]
+            raise CannotMove(
+                f"its body uses {code(call.name)} of opset {call.opset}, which differs in "
+                f"opset {opsets[call.domain]}: {outcome.reason}"
             )
-            if isinstance(outcome, Refusal):
-                raise CannotMove(
-                    f"its body uses {code(call.name)} of opset {call.opset}, which differs in "
-                    f"opset {opsets[call.domain]}: {outcome.reason}"
-                )
-            if outcome:
-                rewrites[path] = outcome
     moved = onnx.FunctionProto()
     moved.CopyFrom(function)
-    splice(moved, rewrites, opsets)
+    splice(moved, plan.rewrites, opsets)
     return moved

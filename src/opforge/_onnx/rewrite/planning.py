@@ -1,131 +1,215 @@
-"""Decides for every node of a model what moving it takes."""
+"""Decides for every node of a model what making it legal takes, and changes nothing."""
 
 import dataclasses
 import functools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from typing import NamedTuple
 
 import onnx
 
 from opforge import model as m
-from opforge._base.phrases import listed
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
-from opforge._onnx.rewrite.fragment import Destination, Rewrite
-from opforge._onnx.rewrite.moves import Refusal, as_written, move, surely_set_by
-from opforge._onnx.rewrite.node_changes import doubtful_steps
-from opforge._onnx.rewrite.splicing import Usage
+from opforge._onnx.graph import Editor, Owner, owner_path
+from opforge._onnx.interfaces import Findings
+from opforge._onnx.rewrite import pooled_shapes
+from opforge._onnx.rewrite.fragment import Context, Loader, Rewrite, Site, load_inline
+from opforge._onnx.rewrite.judging import Judgement, Outcome, as_written, judge
+from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.patterns import PATTERNS
+from opforge._onnx.rewrite.refusals import Refusal
+from opforge._onnx.targets.target import Obstacle, Target
 from opforge._onnx.value_info import UNKNOWN, ValueInfo, common_shape
+from opforge._onnx.value_types import OMITTED
+from opforge._onnx.walk import Walker
 
-Outcome = Rewrite | Refusal | None
+_CALLERS_DIFFER = Refusal(
+    "The function's callers need it rewritten in different ways", "callers-differ"
+)
 
-# For a node of a local function. A copy of the function for each caller mends it.
-DISCORD = Refusal("The function's callers need it rewritten in different ways")
+
+class Plan(NamedTuple):
+    """`outcomes` are for the nodes that cannot stay as they are.
+
+    `obstacles` are what the target has against those whose opset is not in the way. `calls_at` has
+    every node's calls; one in a function may have several. The `inlined` functions give way to
+    their nodes, which are rewritten where they are called.
+    """
+
+    outcomes: dict[s.Path, Rewrite | Refusal]
+    obstacles: dict[s.Path, tuple[Obstacle, ...]]
+    calls_at: Mapping[s.Path, list[Call]]
+    inlined: Set[s.FunctionKey]
+
+    @property
+    def torn(self) -> set[int]:
+        """The positions of the functions whose callers need copies of their own."""
+        outcomes = self.outcomes.items()
+        return {int(path[1]) for path, x in outcomes if x is _CALLERS_DIFFER and owner_path(path)}
+
+    @property
+    def rewrites(self) -> dict[s.Path, Rewrite]:
+        return {path: x for path, x in self.outcomes.items() if isinstance(x, Rewrite)}
+
+    @property
+    def refusals(self) -> dict[s.Path, Refusal]:
+        """For the nodes that nothing mends."""
+        refused = ((path, x) for path, x in self.outcomes.items() if isinstance(x, Refusal))
+        return {path: x for path, x in refused if x.kind != "callers-differ"}
+
+
+def plan_model(
+    root: Owner,
+    target: Target,
+    catalog: m.Catalog,
+    *,
+    patterns: PatternSet = PATTERNS,
+    load: Loader = load_inline,
+    uncalled: bool = True,
+) -> Plan:
+    """What `migrate_model` would do. With `uncalled`, also in functions that nothing calls."""
+    calls = walk_for_moving(root, catalog, uncalled).calls
+    return Planner(root, catalog, calls, patterns, load).plan(target)
+
+
+def walk_for_moving(root: Owner, catalog: m.Catalog, uncalled: bool = True) -> Findings:
+    """Also the graphs that `check` leaves out, and with the shapes that a runtime gives."""
+    for kind in (Walker, pooled_shapes.RuntimeWalker):
+        walker = kind(catalog, root, trust_declared=False)
+        walker.walk(uncalled=uncalled or isinstance(root, onnx.FunctionProto))
+        walker.walk_side_graphs()
+        if not any(map(pooled_shapes.is_misinferred, walker.findings.calls)):
+            break
+    return walker.findings
 
 
 class Planner:
-    """`calls` are those of a walk through the model. A node in a function may have several."""
+    """`calls` are those of a walk through the model."""
 
     def __init__(
-        self, root: onnx.ModelProto | onnx.FunctionProto, catalog: m.Catalog, calls: Sequence[Call]
+        self,
+        root: Owner,
+        catalog: m.Catalog,
+        calls: Sequence[Call],
+        patterns: PatternSet = PATTERNS,
+        load: Loader = load_inline,
     ) -> None:
-        self._root, self._usage = root, Usage(root)
-        self._destination = Destination(catalog, s.imports_of(root))
-        self.calls_at: defaultdict[s.Path, list[Call]] = defaultdict(list)
+        self._root, self._calls, self._patterns = root, calls, patterns
+        self._context = Context(root, catalog, Target({}), load)
+        self._editor = functools.cache(lambda start: Editor(s.follow(root, start)))
+        self._judged: dict[Hashable, Judgement] = {}
+        self._general: dict[Hashable, Call] = {}
+        found: defaultdict[s.Path, dict[Call, None]] = defaultdict(dict)
         for call in calls:
             for path in call.nodes:
-                if call not in self.calls_at[path]:
-                    self.calls_at[path].append(call)
+                found[path][call] = None
+        self.calls_at = {path: list(ways) for path, ways in found.items()}
 
-    def plan(
-        self, targets: Mapping[str, int], paths: Sequence[s.Path] | None = None
-    ) -> dict[s.Path, Rewrite | Refusal]:
-        """For the nodes, or those of `paths`, that cannot stay as they are."""
-        destination = self._destination
-        for domain, opset in targets.items():
-            destination = destination.with_opset(domain, opset)
-        judge = functools.cache(functools.partial(_judge, destination))
-        outcomes = {}
+    def plan(self, target: Target, paths: Iterable[s.Path] | None = None) -> Plan:
+        """For all nodes, or those of `paths`."""
+        context, self._judged = self._context.for_target(target), {}
+        callers = (call for call in self._calls if call.function and target.obstacle(call))
+        inlined = {s.function_key(call.function) for call in callers if call.function}
+        gone = {path for path, f in s.functions_of(self._root) if s.function_key(f) in inlined}
+        plan = Plan({}, {}, self.calls_at, inlined)
         for path in self.calls_at if paths is None else paths:
-            calls = self.calls_at[path]
-            if calls[0].domain not in targets:
+            if gone and owner_path(path) in gone:
                 continue
-            has_several = len(calls[0].declared) > 1
-            unused = self._usage.unused_outputs(path) if has_several else frozenset()
-            found = [judge(call, unused) for call in calls]
-            if any(found) and len(calls[0].nodes) > 1:
-                found = [judge(as_written(c, s.follow(self._root, path)), unused) for c in calls]
-            if any(found) and path[0] == "functions":
-                found = [self._for_all_callers(path, calls, destination, unused, found)]
-            if found[0]:
-                outcomes[path] = found[0]
-        return outcomes
+            calls = self.calls_at[path]
+            found = [self._judge(context, call, path) for call in calls]
+            if not any(judgement.outcome for judgement in found):
+                continue
+            if any(len(call.nodes) > 1 for call in calls):
+                node = s.follow(self._root, path)
+                found = [self._judge(context, as_written(call, node), path) for call in calls]
+            outcomes = [judgement.outcome for judgement in found]
+            is_shared = path[0] == "functions" or len(calls) > 1
+            if (
+                outcome := self._for_all_callers(context, path, outcomes)
+                if is_shared
+                else outcomes[0]
+            ):
+                plan.outcomes[path] = outcome
+            if obstacles := [x for judgement in found for x in judgement.obstacles]:
+                plan.obstacles[path] = tuple(dict.fromkeys(obstacles))
+        return plan
 
-    def _for_all_callers(
-        self,
-        path: s.Path,
-        calls: list[Call],
-        destination: Destination,
-        unused: frozenset[int],
-        found: list[Outcome],
-    ) -> Outcome:
+    def _judge(
+        self, context: Context, call: Call, path: s.Path, surely_set: Set[str] = frozenset()
+    ) -> Judgement:
+        """Nodes that share a call share its judgement, unless that looked at a node's constants."""
+        start = owner_path(path)
+        is_in_function = bool(start) or isinstance(self._root, onnx.FunctionProto)
+        unused: frozenset[int] = frozenset()
+        if len(call.declared) > 1:
+            uses, names = self._editor(start).uses, s.follow(self._root, path).output
+            unused = frozenset(position for position, name in enumerate(names) if not uses[name])
+        if isinstance(self._root, onnx.FunctionProto):
+            surely_set = _surely_set_by(self._root, call)
+        key = call, unused, surely_set, is_in_function
+        if key in self._judged:
+            return self._judged[key]
+        looked = []
+
+        def stored(position: int) -> onnx.TensorProto | None:
+            looked.append(position)
+            name = s.follow(self._root, path).input[position]
+            return self._editor(start).stored(path[len(start) : -2], name)
+
+        imports = s.imports_of(s.follow(self._root, start))
+        site = Site(imports, unused, surely_set, is_in_function, stored)
+        judgement = judge(call, site, context, self._patterns)
+        if not looked:
+            self._judged[key] = judgement
+        return judgement
+
+    def _for_all_callers(self, context: Context, path: s.Path, found: list[Outcome]) -> Outcome:
         """Best is a rewrite that leaves the function's attributes to its callers."""
-        first, node = calls[0], s.follow(self._root, path)
-        if all(call.unset == first.unset for call in calls):
-            written = {s.text_of(a.name): a for a in node.attribute if a.name not in first.unset}
-            general = dataclasses.replace(
+        calls = self.calls_at[path]
+        if len({(call.unset, _omitted(call.inputs)) for call in calls}) == 1:
+            general = self._general_call(calls, s.follow(self._root, path))
+            given = {name for name in general.attributes if not any(c.hides(name) for c in calls)}
+            given |= _surely_set_by(s.follow(self._root, owner_path(path)), general)
+            outcome = self._judge(context, general, path, frozenset(given)).outcome
+            # Without a type, a dtype that only some callers have would go unnoticed.
+            is_typed = all(info.type for info in (*general.inputs, *general.outputs))
+            if isinstance(outcome, Rewrite) and (is_typed or _ignore_dtypes(found)):
+                return outcome
+        refusal = next((outcome for outcome in found if isinstance(outcome, Refusal)), None)
+        is_agreed = all(outcome == found[0] for outcome in found)
+        return refusal or (found[0] if is_agreed else _CALLERS_DIFFER)
+
+    def _general_call(self, calls: list[Call], node: onnx.NodeProto) -> Call:
+        """The node as it is written, with what holds of its values in every call."""
+        first = calls[0]
+        written = {s.text_of(a.name): a for a in node.attribute if a.name not in first.unset}
+        key = (*calls, *(attribute.SerializeToString() for attribute in written.values()))
+        if key not in self._general:
+            self._general[key] = dataclasses.replace(
                 first,
                 attributes=written,
                 unset=frozenset(),
                 inputs=_common([call.inputs for call in calls]),
                 outputs=_common([call.outputs for call in calls]),
             )
-            given = {name for name in written if not any(call.hides(name) for call in calls)}
-            given |= surely_set_by(s.follow(self._root, path[:2]), general)
-            outcome = _judge(destination, general, unused, frozenset(given))
-            # Without a type, a dtype that only some callers have would go unnoticed.
-            is_typed = all(info.type for info in (*general.inputs, *general.outputs))
-            if isinstance(outcome, Rewrite) and (is_typed or _need_no_casts(found)):
-                return outcome
-        refusal = next((outcome for outcome in found if isinstance(outcome, Refusal)), None)
-        return refusal or (found[0] if all(outcome == found[0] for outcome in found) else DISCORD)
+        return self._general[key]
 
 
-def refusals_in(plan: Mapping[s.Path, Rewrite | Refusal]) -> dict[s.Path, str]:
-    """The reason for each node that nothing mends."""
-    refused = ((path, found) for path, found in plan.items() if isinstance(found, Refusal))
-    return {path: found.reason for path, found in refused if found is not DISCORD}
+def _surely_set_by(owner: Owner, call: Call) -> frozenset[str]:
+    """The call's attributes that refer to one of the function's with a default."""
+    defaults = {attribute.name for attribute in getattr(owner, "attribute_proto", ())}
+    return frozenset(name for name, a in call.attributes.items() if a.ref_attr_name in defaults)
 
 
-def _need_no_casts(found: list[Outcome]) -> bool:
-    rules = {outcome.rules if isinstance(outcome, Rewrite) else outcome for outcome in found}
-    return len(rules) == 1 and isinstance(found[0], Rewrite) and "cast-around" not in found[0].rules
+def _omitted(inputs: Values) -> tuple[bool, ...]:
+    return tuple(info.type is OMITTED for info in inputs)
 
 
-def _judge(
-    destination: Destination,
-    call: Call,
-    unused: frozenset[int],
-    surely_set: frozenset[str] = frozenset(),
-) -> Outcome:
-    opset, operator = destination.opsets[call.domain], call.operator
-    if call.function is not None or call.opset == opset:
-        return None
-    if call.opset is None:
-        return Refusal("Its domain is not imported, so it has no opset to move from")
-    if operator is None:
-        return Refusal("No source has this operator, so it is not known what changed")
-    # ONNX Runtime has some operators in opsets before the standard does, with the same meaning.
-    if call.revision is None:
-        early = dataclasses.replace(
-            call, revision=operator.revisions[0], opset=operator.revisions[0].since
-        )
-        return _judge(destination, early, unused, surely_set) if operator.at(opset) else None
-    steps = doubtful_steps(operator, call.revision, operator.at(opset))
-    if steps and call.revision.origin == "onnx":
-        versions = listed(map(str, steps))
-        return Refusal(f"Its docs changed at version {versions}, and nobody has reviewed that step")
-    return move(call, opset, destination, trust_types=True, unused=unused, surely_set=surely_set)
+def _ignore_dtypes(found: list[Outcome]) -> bool:
+    """Whether every caller's dtypes led to the same rules, and to no casts."""
+    rewrites = [x for x in found if isinstance(x, Rewrite) and not x.widens]
+    return len(rewrites) == len(found) and len({(x.rules, x.inner_rules) for x in rewrites}) == 1
 
 
 def _common(ways: list[Values]) -> Values:

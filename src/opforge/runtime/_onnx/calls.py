@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from opforge._onnx.structure import USUAL_OPSET
 from opforge.runtime._onnx import attributes, eager, inference, literals, nodes, operands, subgraphs
 from opforge.runtime._onnx.definitions import definition_of
-from opforge.runtime._onnx.opsets import USUAL_OPSET
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._onnx.scope import CURRENT, checked_name
 from opforge.runtime._onnx.values import Value, info_of, is_value

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.run import sessions
+from opforge._onnx.structure import USUAL_OPSET
 from opforge._onnx.value_info import ABSENT, ValueInfo, from_type_proto
 from opforge.runtime._attributes import dtype_name
 from opforge.runtime._onnx import (
@@ -28,7 +29,7 @@ from opforge.runtime._onnx import (
     subgraphs,
     types,
 )
-from opforge.runtime._onnx.opsets import USUAL_OPSET, Opsets
+from opforge.runtime._onnx.opsets import Opsets
 from opforge.runtime._onnx.requests import Request, count_results
 from opforge.runtime._onnx.scope import Root, foreign
 from opforge.runtime._onnx.values import Value, eager_value, info_of, is_eager, is_value

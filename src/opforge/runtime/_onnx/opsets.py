@@ -8,17 +8,16 @@ import onnx
 
 from opforge import model as m
 from opforge._onnx.calls import Call, Values, fitted
-from opforge._onnx.check.ir_version import needed_ir_version
+from opforge._onnx.check.ir_version import set_ir_version
 from opforge._onnx.interfaces import Findings
-from opforge._onnx.rewrite.moves import move
+from opforge._onnx.rewrite.moves import stays_as_it_is
+from opforge._onnx.structure import USUAL_OPSET
 from opforge._onnx.value_info import ValueInfo, common_shape
 from opforge._onnx.value_types import OMITTED
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._onnx.definitions import Definition, definition_of, standard
 from opforge.runtime._schema import CallError
 
-# For a graph whose calls name no standard opset. Runtimes have long had it.
-USUAL_OPSET = 21
 _OPEN = 2**31
 
 # A function's domain and name, as a node spells them.
@@ -137,9 +136,8 @@ class Opsets:
         for domain in sorted(needed or {""}):
             model.opset_import.add(domain=domain, version=versions.get(domain, 1))
         # Version 4 lets an initializer be no input, and 9 gives functions default attributes.
-        model.ir_version = max(9 if model.functions else 4, *map(_ir_version, model.opset_import))
         findings = Findings(first_uses=dict.fromkeys(types, ()))
-        model.ir_version = max(model.ir_version, needed_ir_version(model, findings))
+        set_ir_version(model, findings, least=9 if model.functions else 4)
 
 
 def _why_not(call: Call, opset: int) -> str:
@@ -156,19 +154,9 @@ def _why_not(call: Call, opset: int) -> str:
     if operator is None or call.opset is None:
         return ""
     whole = dataclasses.replace(call, operator=operator, revision=operator.at(call.opset))
-    if move(whole, opset, trust_types=True) is None:
+    if stays_as_it_is(whole, opset, trust_types=True):
         return ""
     return (
         f"{call.name}: this graph needs it, but added it for opset {call.opset}, and it differs "
         f"in opset {opset}; call an operator of opset {opset} before Python's operators"
     )
-
-
-def _ir_version(entry: onnx.OperatorSetIdProto) -> int:
-    if entry.domain not in ("", "ai.onnx.ml"):
-        return 0
-    # The table lacks the opsets that no release ended on.
-    table = onnx.helper.OP_SET_ID_VERSION_MAP.items()
-    domain = entry.domain or "ai.onnx"
-    later = [ir for (name, opset), ir in table if name == domain and opset >= entry.version]
-    return min(later, default=onnx.IR_VERSION)

@@ -11,6 +11,7 @@ import onnx
 import onnx_ir as ir
 
 from opforge import model as m
+from opforge._onnx.graph import Names, live_nodes
 from opforge._onnx.inference.wire_types import to_wire
 from opforge._onnx.tensors import MOST_INTEGERS
 from opforge._onnx.value_info import ValueInfo
@@ -18,7 +19,6 @@ from opforge._onnx.value_types import tensor_type
 from opforge.runtime._onnx import attributes
 from opforge.runtime._onnx.library import Library
 from opforge.runtime._onnx.opsets import Key
-from opforge.runtime._onnx.scope import Names
 from opforge.runtime._onnx.values import info_of
 
 _GRAPH, _GRAPHS = ir.AttributeType.GRAPH, ir.AttributeType.GRAPHS
@@ -64,9 +64,7 @@ class Writer:
         needed = self._needed
         needed.update(map(id, outputs))
         live = self._live[id(graph)] = []
-        for node in reversed(graph):
-            if needed.isdisjoint(map(id, node.outputs)):
-                continue
+        for node in live_nodes(reversed(graph), lambda node: map(id, node.outputs), needed):
             live.append(node)
             if type(node) is InlinedCall:
                 self._mark_inlined(node)

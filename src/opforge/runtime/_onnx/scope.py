@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ import onnx_ir as ir
 from numpy.typing import NDArray
 
 from opforge import model as m
+from opforge._onnx.graph import Names
 from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
 from opforge._onnx.value_info import ValueInfo
 from opforge.runtime._attributes import shown
@@ -42,28 +43,6 @@ def enter(scope: Scope, prefix: str) -> None:
 
 def leave() -> None:
     CURRENT.set(CURRENT.get().outer or _NOWHERE)
-
-
-class Names:
-    """Hands out each name once."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self.taken = dict.fromkeys(taken)
-        self._counts: dict[str, int] = {}
-
-    def numbered(self, stem: str, first: int = 0) -> str:
-        number = self._counts.get(stem, first)
-        while (name := f"{stem}_{number}") in self.taken:
-            number += 1
-        self._counts[stem] = number + 1
-        self.taken[name] = None
-        return name
-
-    def unique(self, wanted: str) -> str:
-        if wanted in self.taken:
-            return self.numbered(wanted, 1)
-        self.taken[wanted] = None
-        return wanted
 
 
 def checked_name(name: object) -> str:

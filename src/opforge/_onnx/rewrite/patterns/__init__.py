@@ -1,5 +1,6 @@
 """One small pattern for each change that the catalog alone cannot carry a node across."""
 
+from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns import (
     arithmetic,
     attention,
@@ -14,16 +15,16 @@ from opforge._onnx.rewrite.patterns import (
     trees,
 )
 
-__all__ = [
-    "arithmetic",
-    "attention",
-    "axes",
-    "control_flow",
-    "labels",
-    "layout",
-    "normalization",
-    "pooling",
-    "quantization",
-    "resampling",
-    "trees",
-]
+PATTERNS = PatternSet(
+    arithmetic.patterns,
+    attention.patterns,
+    axes.patterns,
+    control_flow.patterns,
+    labels.patterns,
+    layout.patterns,
+    normalization.patterns,
+    pooling.patterns,
+    quantization.patterns,
+    resampling.patterns,
+    trees.patterns,
+)

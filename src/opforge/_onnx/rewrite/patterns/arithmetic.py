@@ -4,54 +4,58 @@ import functools
 
 import numpy as np
 
+from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.casts import WIDER
-from opforge._onnx.rewrite.draft import Draft
-from opforge._onnx.rewrite.fragment import Unmovable
-from opforge._onnx.rewrite.registry import adapts, mends, replaces
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.refusals import Declined, Refused
+from opforge._onnx.rewrite.rewriter import Rewriter
+
+patterns = PatternSet()
 
 _FIRST_HAMMING = {"alpha": 25 / 46, "beta": 21 / 46}
 
 
-@mends("batched-gemm")
-def batched_gemm(node: Draft) -> None:
+@patterns.downgrade_for("batched-gemm")
+def batched_gemm(node: Node, rw: Rewriter) -> None:
     a, b, c = node["A"], node["B"], node["C"]
     if node.value("transA") and (rank := node.rank("A")) > 1:
-        a = node.op("Transpose", a, perm=[*range(rank - 2), rank - 1, rank - 2])
+        a = rw.op("Transpose", a, perm=[*range(rank - 2), rank - 1, rank - 2])
     if node.value("transB"):
-        b = node.op("Transpose", b, perm=[1, 0])
-    y = _scaled(node, node.op("MatMul", a, b), "alpha")
-    node.replace(node.op("Add", y, _scaled(node, c, "beta")) if c and node.value("beta") else y)
+        b = rw.op("Transpose", b, perm=[1, 0])
+    y = _scaled(node, rw, rw.op("MatMul", a, b), "alpha")
+    rw.replace(rw.op("Add", y, _scaled(node, rw, c, "beta")) if c and node.value("beta") else y)
 
 
-def _scaled(node: Draft, value: str, name: str) -> str:
+def _scaled(node: Node, rw: Rewriter, value: str, name: str) -> str:
     factor = node.value(name)
     if factor == 1:
         return value
     if "float" not in node.dtype("A") and not float(factor).is_integer():
-        raise Unmovable(f"Its `{name}` is a fraction, and its inputs are integers")
-    return node.op("Mul", value, node.constant_like(factor, node["A"], name))
+        raise Refused(f"Its `{name}` is a fraction, and its inputs are integers")
+    return rw.op("Mul", value, rw.constant_like(factor, node["A"], name))
 
 
-@adapts("Gemm", "C", below=11)
-def gemm_bias(node: Draft) -> None:
-    node["C"] = node["C"] or node.constant_like([0], node["A"], "zero")
+@patterns.downgrade("Gemm", "C", below=11)
+def gemm_bias(node: Node, rw: Rewriter) -> None:
+    rw.set_input("C", node["C"] or rw.constant_like([0], node["A"], "zero"))
 
 
-@mends("float-mod")
-def float_mod(node: Draft) -> None:
+@patterns.downgrade_for("float-mod")
+def float_mod(node: Node, rw: Rewriter) -> None:
     """The remainder of truncation has the sign of A. Where B has the other, it is B too far."""
-    b, zero = node["B"], node.constant_like(0, node["A"], "zero")
+    b, zero = node["B"], rw.constant_like(0, node["A"], "zero")
     if "float" not in node.dtype("A"):
         return
-    rest = node.op("Mod", node["A"], b, fmod=1)
-    signs = node.op("Mul", node.op("Sign", rest), sign := node.op("Sign", b))
-    floored = node.op("Where", node.op("Less", signs, zero), node.op("Add", rest, b), rest)
+    rest = rw.op("Mod", node["A"], b, fmod=1)
+    signs = rw.op("Mul", rw.op("Sign", rest), sign := rw.op("Sign", b))
+    floored = rw.op("Where", rw.op("Less", signs, zero), rw.op("Add", rest, b), rest)
     # A zero has the sign of B too.
-    node.replace(node.op("Mul", node.op("Abs", floored), sign))
+    rw.replace(rw.op("Mul", rw.op("Abs", floored), sign))
 
 
-@adapts("Pow", "Y", below=12)
-def pow_exponent(node: Draft) -> None:
+@patterns.downgrade("Pow", "Y", below=12)
+def pow_exponent(node: Node, rw: Rewriter) -> None:
     dtype, exponent = node.dtype("X"), node.info("Y")
     numbers = exponent.numbers
     with np.errstate(all="ignore"):
@@ -61,125 +65,128 @@ def pow_exponent(node: Draft) -> None:
             and np.array(numbers).astype(dtype).tolist() == [*numbers]
         )
     if is_held or dtype in WIDER.get(exponent.dtype, ()):
-        node["Y"] = node.cast(node["Y"], dtype)
+        rw.set_input("Y", rw.cast(node["Y"], dtype))
 
 
-@adapts("Max Min", "data_0", below=12)
-def extreme_by_comparison(node: Draft) -> None:
+@patterns.downgrade("Max Min", "data_0", below=12)
+def extreme_by_comparison(node: Node, rw: Rewriter) -> None:
     """No float holds every int64."""
 
     def pick(a: str, b: str) -> str:
-        return node.op("Where", node.op("Greater" if node.name == "Max" else "Less", a, b), a, b)
+        return rw.op("Where", rw.op("Greater" if node.name == "Max" else "Less", a, b), a, b)
 
     if node.info("data_0").dtype in ("int32", "int64"):
-        node.replace(functools.reduce(pick, node.inputs["data_0"]))
+        rw.replace(functools.reduce(pick, node.variadic("data_0")))
 
 
-@mends("variadic-broadcast")
-def variadic_broadcast(node: Draft) -> None:
-    values = node.inputs["data_0"]
+@patterns.downgrade_for("variadic-broadcast")
+def variadic_broadcast(node: Node, rw: Rewriter) -> None:
+    values = node.variadic("data_0")
     if node.name not in ("Sum", "Mean"):
-        raise Unmovable("Before version 8, its inputs must be known to have one shape")
-    total = functools.reduce(lambda a, b: node.op("Add", a, b), values)
-    count = node.constant_like(len(values), values[0])
-    node.replace(total if node.name == "Sum" else node.op("Div", total, count))
+        raise Refused("Before version 8, its inputs must be known to have one shape")
+    total = functools.reduce(lambda a, b: rw.op("Add", a, b), values)
+    count = rw.constant_like(len(values), values[0])
+    rw.replace(total if node.name == "Sum" else rw.op("Div", total, count))
 
 
-@replaces("Log1p")
-def log_of_one_plus(node: Draft) -> None:
+@patterns.decomposition("Log1p")
+def log_of_one_plus(node: Node, b: Builder) -> str:
     """Dividing by what was really added makes up for the rounding of 1 + x."""
     (x,) = node.input_list()
-    one = node.constant_like(1, x, "one")
-    added = node.op("Sub", total := node.op("Add", x, one), one)
-    plain = node.op("Log", total)
-    corrected = node.op("Mul", plain, node.op("Div", x, added))
-    y = node.op("Where", node.op("Equal", total, one), x, corrected)
-    node.replace(node.op("Where", node.op("Equal", added, x), plain, y))
+    one = b.constant_like(1, x, "one")
+    added = b.op("Sub", total := b.op("Add", x, one), one)
+    plain = b.op("Log", total)
+    corrected = b.op("Mul", plain, b.op("Div", x, added))
+    y = b.op("Where", b.op("Equal", total, one), x, corrected)
+    return b.op("Where", b.op("Equal", added, x), plain, y)
 
 
-@replaces("Expm1")
-def exp_minus_one(node: Draft) -> None:
+@patterns.decomposition("Expm1")
+def exp_minus_one(node: Node, b: Builder) -> str:
     """tanh(x / 2) * (exp(x) + 1) keeps the digits that exp(x) - 1 loses near 0."""
     (x,) = node.input_list()
-    tangent = node.op("Tanh", node.op("Mul", x, node.constant_like(0.5, x, "half")))
-    node.replace(
-        node.op("Mul", tangent, node.op("Add", node.op("Exp", x), node.constant_like(1, x, "one")))
-    )
+    tangent = b.op("Tanh", b.op("Mul", x, b.constant_like(0.5, x, "half")))
+    return b.op("Mul", tangent, b.op("Add", b.op("Exp", x), b.constant_like(1, x, "one")))
 
 
-@replaces("Celu")
-def celu_by_halves(node: Draft) -> None:
+@patterns.decomposition("Celu")
+def celu_by_halves(node: Node, b: Builder) -> str:
     """ONNX's function body is shorter, but right only for a positive `alpha`."""
     if node.value("alpha") > 0:
-        raise Unmovable("Its function body serves")
+        raise Declined
     (x,) = node.input_list()
-    alpha, above = node.constant_like(node.value("alpha"), x, "alpha"), node.op("Relu", x)
-    below = node.op("Div", node.op("Neg", node.op("Relu", node.op("Neg", x))), alpha)
-    curve = node.op("Sub", node.op("Exp", below), node.constant_like(1, x, "one"))
-    node.replace(node.op("Add", above, node.op("Mul", alpha, curve)))
+    alpha, above = b.constant_like(node.value("alpha"), x, "alpha"), b.op("Relu", x)
+    below = b.op("Div", b.op("Neg", b.op("Relu", b.op("Neg", x))), alpha)
+    curve = b.op("Sub", b.op("Exp", below), b.constant_like(1, x, "one"))
+    return b.op("Add", above, b.op("Mul", alpha, curve))
 
 
-@adapts("Clip", "min max", below=11)
-def clip_bounds(node: Draft) -> None:
+@patterns.downgrade("Clip", "min max", below=11)
+def clip_bounds(node: Node, rw: Rewriter) -> None:
     """Where the bounds cross, `max` wins. ONNX Runtime refuses such bounds as attributes."""
     if node["min"] and node["max"] and node.value("min") > node.value("max"):
-        node["min"] = node["max"]
+        rw.set_input("min", node["max"])
 
 
-@adapts("Range", "start stash_type", below=27)
-def range_in_stash_type(node: Draft) -> None:
+@patterns.downgrade("Range", "start stash_type", below=27)
+def range_in_stash_type(node: Node, rw: Rewriter) -> None:
     dtype, stash = node.dtype("start"), node.value("stash_type")
-    node.drop("stash_type")
+    rw.drop("stash_type")
     if dtype in ("float16", "bfloat16"):
-        node.replace(
-            node.cast(node.op("Range", *(node.cast(x, stash) for x in node.input_list())), dtype)
-        )
+        rw.replace(rw.cast(rw.op("Range", *(rw.cast(x, stash) for x in node.input_list())), dtype))
 
 
-@replaces("CastLike")
-def cast_to_known_dtype(node: Draft) -> None:
-    node.replace(node.cast(node["input"], node.dtype("target_type")))
+@patterns.decomposition("CastLike", until=18)
+def cast_to_known_dtype(node: Node, b: Builder) -> str:
+    return b.cast(node["input"], node.dtype("target_type"))
 
 
-@adapts("Cast CastLike", "saturate", below=19)
-@adapts("Cast CastLike", "round_mode", below=24)
-def cast_settings(node: Draft) -> None:
+@patterns.downgrade("Cast CastLike", "saturate", below=19)
+@patterns.downgrade("Cast CastLike", "round_mode", below=24)
+def cast_settings(node: Node, rw: Rewriter) -> None:
     """They matter only for dtypes that the earlier version lacks anyway."""
-    node.drop("round_mode" if node.revision.since >= 24 else "saturate")
+    node.ignore(name := "round_mode" if node.revision.since >= 24 else "saturate")
+    rw.drop(name)
 
 
-@mends("fnuz-infinity")
-def fnuz_infinity(node: Draft) -> None:
+@patterns.upgrade_for("fnuz-infinity")
+@patterns.downgrade_for("fnuz-infinity")
+def fnuz_infinity(node: Node, rw: Rewriter) -> None:
     """Only the specification changed. Runtimes saturate an infinity in both versions."""
 
 
-@mends("hamming-coefficients")
-def hamming_coefficients(node: Draft) -> None:
-    if node.is_going_up:
-        node.set(**_FIRST_HAMMING)
-    elif all(np.float32(node.value(k)) == np.float32(v) for k, v in _FIRST_HAMMING.items()):
-        node.drop(*_FIRST_HAMMING)
+@patterns.upgrade_for("hamming-coefficients")
+def state_hamming(node: Node, rw: Rewriter) -> None:
+    rw.set(**_FIRST_HAMMING)
+
+
+@patterns.downgrade_for("hamming-coefficients")
+def imply_hamming(node: Node, rw: Rewriter) -> None:
+    if all(np.float32(node.value(k)) == np.float32(v) for k, v in _FIRST_HAMMING.items()):
+        rw.drop(*_FIRST_HAMMING)
     else:
-        raise Unmovable("Before version 29, its coefficients are 25/46 and 21/46")
+        raise Refused("Before version 29, its coefficients are 25/46 and 21/46")
 
 
-@adapts("Dropout", "mask", up_to=10)
-@adapts("Dropout", "mask", below=10)
-@mends("dropout-mask")
-def dropout_mask(node: Draft) -> None:
+@patterns.upgrade("Dropout", "mask", to=10)
+@patterns.downgrade("Dropout", "mask", below=10)
+@patterns.upgrade_for("dropout-mask")
+@patterns.downgrade_for("dropout-mask")
+def dropout_mask(node: Node, rw: Rewriter) -> None:
     """Outside training the mask is constant. Before version 12, ONNX Runtime makes it zeros."""
     if node.gives(1):
         dtype = "bool" if node.revision.since >= 10 else node.dtype("data")
-        mask = node.filled(node.op("Shape", node["data"]), node.revision.since >= 12, dtype)
-        node.take_output(1, mask)
-    del node.outputs[1:]
+        mask = rw.filled(rw.op("Shape", node["data"]), node.revision.since >= 12, dtype)
+        rw.take_output(1, mask)
+    rw.set_output_count(1)
 
 
-@adapts("Dropout", "training_mode ratio seed", below=12)
-def dropout_inference(node: Draft) -> None:
+@patterns.downgrade("Dropout", "training_mode ratio seed", below=12)
+def dropout_inference(node: Node, rw: Rewriter) -> None:
     if node.value("training_mode") and node.value("ratio", 0.5):
-        raise Unmovable("Before version 12, it cannot be told to train")
-    node.drop("training_mode", "seed")
+        raise Refused("Before version 12, it cannot be told to train")
+    node.ignore("seed")
+    rw.drop("training_mode", "seed")
     # Outside training the ratio has no effect, so one that no attribute can hold may go.
     if node.info("ratio").numbers is None or node.info("ratio").dtype == "float64":
-        node.drop("ratio")
+        rw.drop("ratio")

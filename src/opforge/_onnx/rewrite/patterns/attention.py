@@ -4,64 +4,68 @@ import math
 
 import numpy as np
 
-from opforge._onnx.rewrite.draft import Draft
-from opforge._onnx.rewrite.fragment import Unmovable
-from opforge._onnx.rewrite.registry import mends, replaces
+from opforge._onnx.rewrite.builder import Builder
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.refusals import Declined
+from opforge._onnx.rewrite.rewriter import Rewriter
+
+patterns = PatternSet()
 
 
-@mends("head-counts")
-def head_counts(node: Draft) -> None:
+@patterns.upgrade_for("head-counts")
+def head_counts(node: Node, rw: Rewriter) -> None:
     if node.rank("Q") == 4:
-        node.drop("q_num_heads", "kv_num_heads")
+        node.ignore("q_num_heads", "kv_num_heads")
+        rw.drop("q_num_heads", "kv_num_heads")
 
 
-@mends("short-mask")
-def padded_mask(node: Draft) -> None:
+@patterns.downgrade_for("short-mask")
+def padded_mask(node: Node, rw: Rewriter) -> None:
     mask = node["attn_mask"]
-    missing = node.op("Sub", node.size_of(node["K"], -2), node.size_of(mask, -1))
+    missing = rw.op("Sub", rw.size_of(node["K"], -2), rw.size_of(mask, -1))
     if node["past_key"]:
-        missing = node.op("Add", missing, node.size_of(node["past_key"], -2))
-    zeros = node.constant([0] * (2 * node.rank("attn_mask") - 1))
-    pads = node.op("Concat", zeros, missing, axis=0)
+        missing = rw.op("Add", missing, rw.size_of(node["past_key"], -2))
+    zeros = rw.constant([0] * (2 * node.rank("attn_mask") - 1))
+    pads = rw.op("Concat", zeros, missing, axis=0)
     if node.dtype("attn_mask") == "bool":
-        node["attn_mask"] = node.op("Pad", mask, pads)
+        rw.set_input("attn_mask", rw.op("Pad", mask, pads))
     else:
-        node["attn_mask"] = node.op("Pad", mask, pads, node.constant_like(-np.inf, mask))
+        rw.set_input("attn_mask", rw.op("Pad", mask, pads, rw.constant_like(-np.inf, mask)))
 
 
-@replaces("Attention")
-def plain_attention(node: Draft) -> None:
+@patterns.decomposition("Attention", until=23)
+def plain_attention(node: Node, b: Builder) -> str:
     """The usual case, in a fraction of the nodes of the body, which serves for all others."""
     has_extras = node["past_key"] or node.value("softcap") or node.has("softmax_precision")
     is_plain = node.rank("Q") == 4 and not has_extras and node.value("scale", 1) > 0
     if not is_plain or any(map(node.gives, (1, 2, 3))) or node.size("Q", 1) != node.size("K", 1):
-        raise Unmovable("The operator does not exist before opset 23")
+        raise Declined
+    node.ignore("q_num_heads", "kv_num_heads", "qk_matmul_output_mode")
     q, mask = node["Q"], node["attn_mask"]
     # Each side takes the root of the scale, so that half floats do not overflow.
     scale = node.value("scale") if node.has("scale") else 1 / math.sqrt(node.size("Q", 3))
-    root, never = (node.constant_like(x, q, "scale") for x in (math.sqrt(scale), -np.inf))
-    keys = node.op("Transpose", node["K"], perm=[0, 1, 3, 2])
-    scores = node.op("MatMul", node.op("Mul", q, root), node.op("Mul", keys, root))
-    bias = node.constant_like(0, q, "zero")
+    root, never = (b.constant_like(x, q, "scale") for x in (math.sqrt(scale), -np.inf))
+    keys = b.op("Transpose", node["K"], perm=[0, 1, 3, 2])
+    scores = b.op("MatMul", b.op("Mul", q, root), b.op("Mul", keys, root))
+    bias = b.constant_like(0, q, "zero")
     if mask:
         is_boolean = node.dtype("attn_mask") == "bool"
-        bias = node.op("Where", mask, bias, never) if is_boolean else node.cast_like(mask, q)
+        bias = b.op("Where", mask, bias, never) if is_boolean else b.cast_like(mask, q)
     if is_causal := node.value("is_causal"):
-        bias = node.op("Where", _is_later(node), never, bias)
-    weights = node.op("Softmax", node.op("Add", scores, bias) if mask or is_causal else scores)
+        bias = b.op("Where", _is_later(node, b), never, bias)
+    weights = b.op("Softmax", b.op("Add", scores, bias) if mask or is_causal else scores)
     if mask:
         # A query that may see no key gives zeros.
-        is_blind = node.op("Equal", node.op("ReduceMax", bias, axes=[-1]), never)
-        weights = node.op("Where", is_blind, node.constant_like(0, q, "zero"), weights)
-    node.replace(node.op("MatMul", node.cast_like(weights, node["V"]), node["V"]))
+        is_blind = b.op("Equal", b.op("ReduceMax", bias, axes=[-1]), never)
+        weights = b.op("Where", is_blind, b.constant_like(0, q, "zero"), weights)
+    return b.op("MatMul", b.cast_like(weights, node["V"]), node["V"])
 
 
-def _is_later(node: Draft) -> str:
+def _is_later(node: Node, b: Builder) -> str:
     """For each query and key, whether the key comes after the query."""
     queries, keys = (
-        node.op(
-            "Range", node.constant(0), node.reshape(node.size_of(node[name], 2)), node.constant(1)
-        )
+        b.op("Range", b.constant(0), b.reshape(b.size_of(node[name], 2)), b.constant(1))
         for name in "QK"
     )
-    return node.op("Greater", keys, node.op("Unsqueeze", queries, node.constant([1])))
+    return b.op("Greater", keys, b.op("Unsqueeze", queries, b.constant([1])))

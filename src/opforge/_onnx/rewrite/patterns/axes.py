@@ -1,10 +1,14 @@
 """Axes and indices: which one an operator works along, and whether they may be negative."""
 
 from opforge import model as m
-from opforge._onnx.rewrite.draft import Draft
-from opforge._onnx.rewrite.fragment import Unmovable
-from opforge._onnx.rewrite.registry import adapts, mends, replaces
+from opforge._onnx.rewrite.builder import Builder
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.refusals import Declined, Refused
+from opforge._onnx.rewrite.rewriter import Rewriter
 from opforge._onnx.value_info import ValueInfo
+
+patterns = PatternSet()
 
 _REDUCTIONS = (
     "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
@@ -14,33 +18,38 @@ _REDUCTIONS = (
 _ELEMENTWISE = {"ReduceL1": "Abs", "ReduceL2": "Abs", "ReduceLogSum": "Log"}
 
 
-@mends("softmax-axis")
-def softmax_axis(node: Draft) -> None:
+@patterns.upgrade_for("softmax-axis")
+def flattened_softmax(node: Node, rw: Rewriter) -> None:
     x = node["input"]
-    if node.is_going_up:
-        node["input"] = node.op("Flatten", x, axis=node.attribute("axis"))
-        node.set(axis=-1)
-        node.wrap(0, lambda y: node.reshape_like(y, x))
-        return
+    rw.set_input("input", rw.op("Flatten", x, axis=node.attribute("axis")))
+    rw.set(axis=-1)
+    rw.wrap(0, lambda y: rw.reshape_like(y, x))
+
+
+@patterns.downgrade_for("softmax-axis")
+def transposed_softmax(node: Node, rw: Rewriter) -> None:
     order, axis = list(range(node.rank("input"))), node.value("axis")
     order[axis], order[-1] = order[-1], order[axis]
-    node["input"] = node.op("Transpose", x, perm=order)
-    node.set(axis=len(order) - 1)
-    node.wrap(0, lambda y: node.op("Transpose", y, perm=order))
+    rw.set_input("input", rw.op("Transpose", node["input"], perm=order))
+    rw.set(axis=len(order) - 1)
+    rw.wrap(0, lambda y: rw.op("Transpose", y, perm=order))
 
 
-@mends("dft-axis")
-def dft_axis(node: Draft) -> None:
-    if node.is_going_up:
-        node.set(axis=node.attribute("axis"))
-    elif not node.has("axis"):
-        node["axis"] = node.constant(node.rank("input") - 2)
+@patterns.upgrade_for("dft-axis")
+def state_first_dft_axis(node: Node, rw: Rewriter) -> None:
+    rw.set(axis=node.attribute("axis"))
 
 
-@mends("negative-axes")
-def negative_axes(node: Draft) -> None:
+@patterns.downgrade_for("dft-axis")
+def state_last_dft_axis(node: Node, rw: Rewriter) -> None:
+    if not node.has("axis"):
+        rw.set_input("axis", rw.constant(node.rank("input") - 2))
+
+
+@patterns.downgrade_for("negative-axes")
+def negative_axes(node: Node, rw: Rewriter) -> None:
     if node.name == "Scan":
-        _scan_axes(node)
+        _scan_axes(node, rw)
         return
     name = "axes" if node.has("axes") else "axis"
     axes, first = node.values(name), node.revision.operands[0].name
@@ -50,115 +59,119 @@ def negative_axes(node: Draft) -> None:
     if node.name in ("Squeeze", "Unsqueeze"):
         axes.sort()
     if name in node.inputs:
-        node[name] = node.constant(axes, node.dtype(name), name)
+        rw.set_input(name, rw.constant(axes, node.dtype(name), name))
     else:
-        node.set(**{name: axes if name == "axes" else axes[0]})
+        rw.set(**{name: axes if name == "axes" else axes[0]})
 
 
-def _scan_axes(node: Draft) -> None:
+def _scan_axes(node: Node, rw: Rewriter) -> None:
     call = node.call()
     for name, values in (("scan_input_axes", call.inputs), ("scan_output_axes", call.outputs)):
         if axes := node.values(name):
             ranks = [info.rank or 0 for info in values[-len(axes) :]]
             axes = [a + rank if a < 0 else a for a, rank in zip(axes, ranks, strict=True)]
             if min(axes) < 0:
-                raise Unmovable("It needs the rank of each scanned value, which is not known")
-            node.set(**{name: axes})
+                raise Refused("It needs the rank of each scanned value, which is not known")
+            rw.set(**{name: axes})
 
 
-@mends("negative-indices")
-def negative_indices(node: Draft) -> None:
+@patterns.downgrade_for("negative-indices")
+def negative_indices(node: Node, rw: Rewriter) -> None:
+    rw.set_input("indices", _from_the_front(node, rw))
+
+
+def _from_the_front(node: Node, b: Builder) -> str:
     indices, info = node["indices"], node.info("indices")
     if node.name == "OneHot":
-        size = node.reshape(node.cast(node["depth"], "int64"))
+        size = b.reshape(b.cast(node["depth"], "int64"))
     else:
         axis, shape = node.value("axis"), node.info("data").shape
         fixed = shape[axis] if shape else None
         if isinstance(fixed, int) and info.numbers and info.shape is not None:
-            wrapped = node.constant(
-                [i + fixed * (i < 0) for i in info.numbers], node.dtype("indices")
-            )
-            node["indices"] = node.reshape(wrapped, *(int(size or 0) for size in info.shape))
-            return
-        size = node.reshape(node.size_of(node["data"], axis))
-    indices = node.cast(indices, "int64")
-    indices = node.op("Add", indices, node.op("Mul", _is_negative(node, indices), size))
+            wrapped = b.constant([i + fixed * (i < 0) for i in info.numbers], node.dtype("indices"))
+            return b.reshape(wrapped, *(int(size or 0) for size in info.shape))
+        size = b.reshape(b.size_of(node["data"], axis))
+    indices = b.cast(indices, "int64")
+    indices = b.op("Add", indices, b.op("Mul", _is_negative(b, indices), size))
     if node.name == "OneHot":
         # What is still negative was out of range. It must stay so, and runtimes would wrap it.
-        beyond = node.op("Sub", size, indices)
-        indices = node.op("Add", indices, node.op("Mul", _is_negative(node, indices), beyond))
-    node["indices"] = indices
+        beyond = b.op("Sub", size, indices)
+        indices = b.op("Add", indices, b.op("Mul", _is_negative(b, indices), beyond))
+    return indices
 
 
-def _is_negative(node: Draft, indices: str) -> str:
+def _is_negative(b: Builder, indices: str) -> str:
     """As 1 or 0. Before opset 9, only floats can be compared."""
-    is_less = node.op("Less", node.cast(indices, "float32"), node.constant(0, "float32"))
-    return node.cast(is_less, "int64")
+    is_less = b.op("Less", b.cast(indices, "float32"), b.constant(0, "float32"))
+    return b.cast(is_less, "int64")
 
 
-@adapts("ReduceSum", "axes noop_with_empty_axes", below=13)
-@adapts(_REDUCTIONS, "axes noop_with_empty_axes", below=18)
-def empty_axes(node: Draft) -> None:
+@patterns.downgrade("ReduceSum", "axes noop_with_empty_axes", below=13)
+@patterns.downgrade(_REDUCTIONS, "axes noop_with_empty_axes", below=18)
+def empty_axes(node: Node, rw: Rewriter) -> None:
     x = node["data"]
     if node.info("axes").count != 0 and node.values("axes"):
-        node.drop("noop_with_empty_axes")
+        rw.drop("noop_with_empty_axes")
     elif not node.value("noop_with_empty_axes"):
-        node.drop("axes")
+        rw.drop("axes")
     elif node.name == "ReduceSumSquare":
-        node.replace(node.op("Mul", x, x))
+        rw.replace(rw.op("Mul", x, x))
     else:
-        node.replace(node.op(_ELEMENTWISE.get(node.name, "Identity"), x))
+        rw.replace(rw.op(_ELEMENTWISE.get(node.name, "Identity"), x))
 
 
-@adapts("ReduceMax ReduceMin", "data", below=20)
-def reduce_booleans(node: Draft) -> None:
+@patterns.downgrade("ReduceMax ReduceMin", "data", below=20)
+def reduce_booleans(node: Node, rw: Rewriter) -> None:
     """Over no elements the result is the least or greatest int32, which compares as it should."""
     if node.info("data").dtype == "bool":
-        node["data"] = node.cast(node["data"], "int32")
-        node.wrap(
+        rw.set_input("data", rw.cast(node["data"], "int32"))
+        rw.wrap(
             0,
-            lambda y: node.op("Greater", y, node.constant(0, "int32")),
+            lambda y: rw.op("Greater", y, rw.constant(0, "int32")),
             ValueInfo(m.TensorType("int32")),
         )
 
 
-@adapts("ArgMax ArgMin", "select_last_index", below=12)
-def last_index(node: Draft) -> None:
+@patterns.downgrade("ArgMax ArgMin", "select_last_index", below=12)
+def last_index(node: Node, rw: Rewriter) -> None:
+    if not node.value("select_last_index"):
+        return
     x, axis = node["data"], node.value("axis")
-    bounds = (node.constant([bound]) for bound in (-1, -(2**63), axis, -1))
-    node["data"] = node.op("Slice", x, *bounds)
-    last = node.op("Sub", node.reshape(node.size_of(x, axis)), node.constant(1))
-    node.drop("select_last_index")
-    node.wrap(0, lambda y: node.op("Sub", last, y))
+    bounds = (rw.constant([bound]) for bound in (-1, -(2**63), axis, -1))
+    rw.set_input("data", rw.op("Slice", x, *bounds))
+    last = rw.op("Sub", rw.reshape(rw.size_of(x, axis)), rw.constant(1))
+    rw.drop("select_last_index")
+    rw.wrap(0, lambda y: rw.op("Sub", last, y))
 
 
-@adapts("TopK", "k", up_to=10)
-def top_k_count(node: Draft) -> None:
+@patterns.upgrade("TopK", "k", to=10)
+def top_k_count(node: Node, rw: Rewriter) -> None:
     """`K` is a vector of one element, where other attributes become scalars."""
-    node.set(k=[node.value("k")])
+    rw.set(k=[node.value("k")])
 
 
-@adapts("TopK", "largest sorted", below=11)
-def top_k_order(node: Draft) -> None:
+@patterns.downgrade("TopK", "largest sorted", below=11)
+def top_k_order(node: Node, rw: Rewriter) -> None:
     if not node.value("largest"):
         if "float" not in node.dtype("X"):
-            raise Unmovable("Before version 11, it finds only the largest elements")
-        node["X"] = node.op("Neg", node["X"])
-        node.wrap(0, lambda y: node.op("Neg", y))
-    node.drop("largest", "sorted")
+            raise Refused("Before version 11, it finds only the largest elements")
+        rw.set_input("X", rw.op("Neg", node["X"]))
+        rw.wrap(0, lambda y: rw.op("Neg", y))
+    node.ignore("sorted")
+    rw.drop("largest", "sorted")
 
 
-@replaces("Scatter")
-def scatter_elements(node: Draft) -> None:
-    if not node.is_going_up:
-        raise Unmovable("The operator does not exist before opset 9")
-    node.replace(node.op("ScatterElements", *node.input_list(), axis=node.attributes.get("axis")))
+@patterns.decomposition("Scatter")
+def scatter_elements(node: Node, b: Builder) -> str:
+    return b.op("ScatterElements", *node.input_list(), **node.given())
 
 
-@replaces("ScatterElements")
-def scatter(node: Draft) -> None:
-    if min(node.info("indices").numbers or [-1]) < 0:
-        negative_indices(node)
+@patterns.decomposition("ScatterElements", until=12)
+def scatter(node: Node, b: Builder) -> str:
+    if not b.has("Scatter"):
+        raise Declined
+    is_positive = min(node.info("indices").numbers or [-1]) >= 0
+    indices = node["indices"] if is_positive else _from_the_front(node, b)
     axis = node.value("axis")
     axis = axis + node.rank("data") if axis < 0 else axis
-    node.replace(node.op("Scatter", *node.input_list(), axis=axis, opset=9))
+    return b.op("Scatter", node["data"], indices, node["updates"], axis=axis, opset=9)

@@ -3,23 +3,28 @@
 import numpy as np
 import onnx
 
-from opforge._onnx.rewrite.draft import Draft
-from opforge._onnx.rewrite.fragment import Unmovable
-from opforge._onnx.rewrite.registry import adapts, mends, replaces
+from opforge._onnx.rewrite.builder import Builder
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.refusals import Declined, Refused
+from opforge._onnx.rewrite.rewriter import Rewriter
+
+patterns = PatternSet()
 
 
-@adapts("Shape", "start end", below=15)
-def shape_slice(node: Draft) -> None:
+@patterns.downgrade("Shape", "start end", below=15)
+def shape_slice(node: Node, rw: Rewriter) -> None:
     start, end = node.value("start"), node.value("end")
-    node.drop("start", "end")
-    node.wrap(0, lambda shape: node.slice(shape, start, end))
+    rw.drop("start", "end")
+    rw.wrap(0, lambda shape: rw.slice(shape, start, end))
 
 
-@adapts("Reshape", "allowzero", below=14)
-def reshape_zeros(node: Draft) -> None:
+@patterns.downgrade("Reshape", "allowzero", below=14)
+def reshape_zeros(node: Node, rw: Rewriter) -> None:
     """Before version 14, a 0 in the shape copies the input's size on that axis."""
-    node.value("allowzero")
-    node.drop("allowzero")
+    if not node.value("allowzero"):
+        return
+    rw.drop("allowzero")
     data, shape, had = node["data"], node["shape"], node.info("data").shape or ()
     if node.info("data").count:
         return
@@ -33,59 +38,59 @@ def reshape_zeros(node: Draft) -> None:
         return
     if len(open_axes) == 1:
         known = [-1 if axis in open_axes else size for axis, size in enumerate(sizes)]
-        node["shape"] = node.constant(known, hint="shape")
+        rw.set_input("shape", rw.constant(known, hint="shape"))
         return
     # An empty input gets a 0 wherever the shape has one. Any other passes through unchanged.
-    zeros = node.cast(node.cast(shape, "bool"), "int64")
-    node["data"] = node.op("Expand", node.reshape(data, -1), zeros)
+    zeros = rw.cast(rw.cast(shape, "bool"), "int64")
+    rw.set_input("data", rw.op("Expand", rw.reshape(data, -1), zeros))
 
 
-@mends("split-count")
-def split_count(node: Draft) -> None:
-    node.set(num_outputs=len(node.outputs))
+@patterns.upgrade_for("split-count")
+def split_count(node: Node, rw: Rewriter) -> None:
+    rw.set(num_outputs=len(node.outputs))
 
 
-@adapts("Split", "num_outputs", below=18)
-def uneven_split(node: Draft) -> None:
+@patterns.downgrade("Split", "num_outputs", below=18)
+def uneven_split(node: Node, rw: Rewriter) -> None:
     """With `num_outputs`, the last part may be smaller. Without it, all must be equal."""
     count, axis, shape = len(node.outputs), node.value("axis"), node.info("input").shape
-    node.drop("num_outputs")
+    node.ignore("num_outputs")
+    rw.drop("num_outputs")
     if shape and isinstance(size := shape[axis], int):
         part = -(-size // count)
         if size % count:
-            node["split"] = node.constant(
-                [part] * (count - 1) + [size - part * (count - 1)], hint="split"
-            )
+            sizes = [part] * (count - 1) + [size - part * (count - 1)]
+            rw.set_input("split", rw.constant(sizes, hint="split"))
         return
-    whole, others = node.size_of(node["input"], axis), node.constant([count - 1])
-    each = node.op("Div", node.op("Add", whole, others), node.constant([count]))
-    last = node.op("Sub", whole, node.op("Mul", each, others))
-    node["split"] = node.op("Concat", *[each] * (count - 1), last, axis=0)
+    whole, others = rw.size_of(node["input"], axis), rw.constant([count - 1])
+    each = rw.op("Div", rw.op("Add", whole, others), rw.constant([count]))
+    last = rw.op("Sub", whole, rw.op("Mul", each, others))
+    rw.set_input("split", rw.op("Concat", *[each] * (count - 1), last, axis=0))
 
 
-@adapts("Split", "split", below=13)
-def split_by_slices(node: Draft) -> None:
+@patterns.downgrade("Split", "split", below=13)
+def split_by_slices(node: Node, rw: Rewriter) -> None:
     """Sizes that are computed cannot be an attribute."""
     if not node["split"] or node.info("split").numbers:
         return
-    axis, start, parts = node.constant([node.value("axis")]), node.constant([0]), []
+    axis, start, parts = rw.constant([node.value("axis")]), rw.constant([0]), []
     for index in range(len(node.outputs)):
-        size = node.slice(node["split"], index, index + 1)
-        end = node.op("Add", start, size) if index else size
-        parts.append(node.op("Slice", node["input"], start, end, axis))
+        size = rw.slice(node["split"], index, index + 1)
+        end = rw.op("Add", start, size) if index else size
+        parts.append(rw.op("Slice", node["input"], start, end, axis))
         start = end
-    node.replace(*parts)
+    rw.replace(*parts)
 
 
-@adapts("Slice", "steps", below=10)
-def unit_steps(node: Draft) -> None:
+@patterns.downgrade("Slice", "steps", below=10)
+def unit_steps(node: Node, rw: Rewriter) -> None:
     if set(node.values("steps")) - {1}:
-        raise Unmovable("Before version 10, it takes no `steps` other than 1")
-    node.drop("steps")
+        raise Refused("Before version 10, it takes no `steps` other than 1")
+    rw.drop("steps")
 
 
-@adapts("Pad", "axes", below=18)
-def pad_axes(node: Draft) -> None:
+@patterns.downgrade("Pad", "axes", below=18)
+def pad_axes(node: Node, rw: Rewriter) -> None:
     rank = node.rank("data")
     axes = node.axes(rank)
     # For each of the 2 * rank amounts, its place among the given ones, or that of an added 0.
@@ -95,103 +100,104 @@ def pad_axes(node: Draft) -> None:
         for axis in range(rank)
     ]
     if pads := node.info("pads").numbers:
-        node["pads"] = node.constant(np.take([*pads, 0], places), hint="pads")
+        rw.set_input("pads", rw.constant(np.take([*pads, 0], places), hint="pads"))
     else:
-        with_zero = node.op("Concat", node["pads"], node.constant([0]), axis=0)
-        node["pads"] = node.op("Gather", with_zero, node.constant(places))
-    node.drop("axes")
+        with_zero = rw.op("Concat", node["pads"], rw.constant([0]), axis=0)
+        rw.set_input("pads", rw.op("Gather", with_zero, rw.constant(places)))
+    rw.drop("axes")
 
 
-@adapts("Pad", "mode", below=19)
-def pad_wrap(node: Draft) -> None:
+@patterns.downgrade("Pad", "mode", below=19)
+def pad_wrap(node: Node, rw: Rewriter) -> None:
+    if node.value("mode") != "wrap":
+        return
     y, pads = node["data"], node.values("pads")
     count = len(pads) // 2
     if min(pads, default=0) < 0:
-        raise Unmovable('Before version 19, it has no mode "wrap"')
+        raise Refused('Before version 19, it has no mode "wrap"')
     axes = node.values("axes") or range(count)
     for axis, before, after in zip(axes, pads, pads[count:], strict=False):
         if before or after:
-            size = node.reshape(node.size_of(y, axis))
-            end = node.op("Add", size, node.constant(after))
-            positions = node.op("Range", node.constant(-before), end, node.constant(1))
-            y = node.op("Gather", y, node.op("Mod", positions, size), axis=axis)
-    node.replace(y)
+            size = rw.reshape(rw.size_of(y, axis))
+            end = rw.op("Add", size, rw.constant(after))
+            positions = rw.op("Range", rw.constant(-before), end, rw.constant(1))
+            y = rw.op("Gather", y, rw.op("Mod", positions, size), axis=axis)
+    rw.replace(y)
 
 
-@adapts("Pad", "constant_value", below=11)
-def pad_value(node: Draft) -> None:
+@patterns.downgrade("Pad", "constant_value", below=11)
+def pad_value(node: Node, rw: Rewriter) -> None:
     if node.value("mode") != "constant":
-        node.drop("constant_value")
+        rw.drop("constant_value")
 
 
-@adapts("Constant", "value_int value_ints value_float value_floats", below=12)
-@adapts("Constant", "value_string value_strings", below=12)
-def constant_tensor(node: Draft) -> None:
+@patterns.downgrade("Constant", "value_int value_ints value_float value_floats", below=12)
+@patterns.downgrade("Constant", "value_string value_strings", below=12)
+def constant_tensor(node: Node, rw: Rewriter) -> None:
     (name,) = node.attributes
     values = node.values(name)
     dtype = {"i": "int64", "f": "float32", "s": "object"}[name.removeprefix("value_")[0]]
     if dtype == "object":
-        values = (
-            [*node.attributes[name].strings] if name.endswith("s") else [node.attributes[name].s]
-        )
-    node.drop(name)
+        values = [*node.proto(name).strings] if name.endswith("s") else [node.proto(name).s]
+    rw.drop(name)
     array = np.array(values if name.endswith("s") else values[0], dtype)
-    node.set(value=onnx.numpy_helper.from_array(array))
+    rw.set(value=onnx.numpy_helper.from_array(array))
 
 
-@adapts("Constant", "output", below=9)
-def constant_of_any_dtype(node: Draft) -> None:
+@patterns.downgrade("Constant", "output", below=9)
+def constant_of_any_dtype(node: Node, rw: Rewriter) -> None:
     """Before version 9, a Constant holds only floats."""
-    held = node.attributes["value"]
-    if held.ref_attr_name:
-        raise Unmovable("Before version 9, it holds only floats")
-    node.replace(node.fragment.constant(held.t))
+    rw.replace(rw.tensor(node.proto("value").t))
 
 
-@replaces("ConstantOfShape")
-def expanded_constant(node: Draft) -> None:
-    held = node.attributes["value"] if node.has("value") else None
-    if held and held.ref_attr_name:
-        raise Unmovable("It needs the value of `value`, which the function's caller sets")
-    value = node.reshape(node.fragment.constant(held.t)) if held else node.constant(0, "float32")
-    node.replace(node.op("Expand", value, node["input"]))
+@patterns.decomposition("Constant", until=11)
+def constant_as_initializer(node: Node, b: Builder) -> str:
+    if not node.has("value") or node.fragment.site.is_in_function:
+        raise Declined
+    return b.tensor(node.proto("value").t)
 
 
-@replaces("Trilu")
-def triangle_mask(node: Draft) -> None:
-    x, zero, one = node["input"], node.constant(0), node.constant(1)
-    rows, columns = (
-        node.op("Range", zero, node.reshape(node.size_of(x, axis)), one) for axis in (-2, -1)
-    )
-    diagonals = node.op("Sub", columns, node.op("Unsqueeze", rows, node.constant([1])))
-    k = node.reshape(node["k"]) if node["k"] else zero
-    outside = node.op("Less" if node.value("upper") else "Greater", diagonals, k)
+@patterns.decomposition("ConstantOfShape")
+def expanded_constant(node: Node, b: Builder) -> str:
+    held = node.proto("value") if node.has("value") else None
+    value = b.reshape(b.tensor(held.t)) if held else b.constant(0, "float32")
+    return b.op("Expand", value, node["input"])
+
+
+@patterns.decomposition("Trilu")
+def triangle_mask(node: Node, b: Builder) -> str:
+    x, zero, one = node["input"], b.constant(0), b.constant(1)
+    rows, columns = (b.op("Range", zero, b.reshape(b.size_of(x, axis)), one) for axis in (-2, -1))
+    diagonals = b.op("Sub", columns, b.op("Unsqueeze", rows, b.constant([1])))
+    k = b.reshape(node["k"]) if node["k"] else zero
+    outside = b.op("Less" if node.value("upper") else "Greater", diagonals, k)
     if node.info("input").dtype == "bool":
-        node.replace(node.op("And", node.op("Not", outside), x))
-    else:
-        node.replace(node.op("Where", outside, node.constant_like(0, x), x))
+        return b.op("And", b.op("Not", outside), x)
+    return b.op("Where", outside, b.constant_like(0, x), x)
 
 
-@adapts("GRU LSTM RNN", "layout", below=14)
-def time_major(node: Draft) -> None:
+@patterns.downgrade("GRU LSTM RNN", "layout", below=14)
+def time_major(node: Node, rw: Rewriter) -> None:
     def swapped(value: str) -> str:
-        return node.op("Transpose", value, perm=[1, 0, 2])
+        return rw.op("Transpose", value, perm=[1, 0, 2])
 
-    node.value("layout")
-    node.drop("layout")
+    if not node.value("layout"):
+        return
+    rw.drop("layout")
     for name in ("X", "initial_h", "initial_c"):
         if node[name]:
-            node[name] = swapped(node[name])
-    node.wrap(0, lambda y: node.op("Transpose", y, perm=[2, 0, 1, 3]))
-    node.wrap(1, swapped)
-    node.wrap(2, swapped)
+            rw.set_input(name, swapped(node[name]))
+    rw.wrap(0, lambda y: rw.op("Transpose", y, perm=[2, 0, 1, 3]))
+    rw.wrap(1, swapped)
+    rw.wrap(2, swapped)
 
 
-@adapts("DepthToSpace", "mode", below=11)
-def depth_order(node: Draft) -> None:
+@patterns.downgrade("DepthToSpace", "mode", below=11)
+def depth_order(node: Node, rw: Rewriter) -> None:
     """Puts the channels in the order that the only mode of that version expects."""
-    node.value("mode")
+    if node.value("mode") != "CRD":
+        return
     channels, block = node.size("input", 1), node.value("blocksize") ** 2
     order = np.arange(channels).reshape(-1, block).T.ravel()
-    node["input"] = node.op("Gather", node["input"], node.constant(order), axis=1)
-    node.drop("mode")
+    rw.set_input("input", rw.op("Gather", node["input"], rw.constant(order), axis=1))
+    rw.drop("mode")

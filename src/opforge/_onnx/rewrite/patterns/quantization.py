@@ -2,67 +2,70 @@
 
 import numpy as np
 
-from opforge._onnx.rewrite.draft import Draft
-from opforge._onnx.rewrite.fragment import Unmovable
-from opforge._onnx.rewrite.registry import adapts, mends
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.refusals import Refused
+from opforge._onnx.rewrite.rewriter import Rewriter
+
+patterns = PatternSet()
 
 
-def _names(node: Draft) -> tuple[str, str]:
+def _names(node: Node) -> tuple[str, str]:
     side = "y" if node.name == "QuantizeLinear" else "x"
     return f"{side}_scale", f"{side}_zero_point"
 
 
-@mends("per-axis-scale")
-def per_axis_scale(node: Draft) -> None:
+@patterns.downgrade_for("per-axis-scale")
+def per_axis_scale(node: Node, rw: Rewriter) -> None:
     names = _names(node)
     if node.info(names[0]).count == 1:
         for name in filter(node.has, names):
-            node[name] = node.reshape(node[name])
+            rw.set_input(name, rw.reshape(node[name]))
         return
     if node.rank(names[0]) == 0:
         return
     axis = node.value("axis")
     later = -1 - axis if axis < 0 else node.rank("x") - 1 - axis
-    scale, zero = (node[name] and node.reshape(node[name], -1, *[1] * later) for name in names)
+    scale, zero = (node[name] and rw.reshape(node[name], -1, *[1] * later) for name in names)
     if node.name == "DequantizeLinear":
-        x = node.cast(node["x"], "int32")
-        x = node.op("Sub", x, node.cast(zero, "int32")) if zero else x
-        node.replace(node.op("Mul", node.cast(x, "float32"), scale))
+        x = rw.cast(node["x"], "int32")
+        x = rw.op("Sub", x, rw.cast(zero, "int32")) if zero else x
+        rw.replace(rw.op("Mul", rw.cast(x, "float32"), scale))
         return
     dtype = node.dtype(names[1]) if zero else "uint8"
-    y = node.op("Round", node.op("Div", node.cast(node["x"], "float32"), scale))
-    y = node.op("Add", y, node.cast(zero, "float32")) if zero else y
-    limits = (
-        node.constant(limit, "float32") for limit in (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    )
-    node.replace(node.cast(node.op("Clip", y, *limits), dtype))
+    y = rw.op("Round", rw.op("Div", rw.cast(node["x"], "float32"), scale))
+    y = rw.op("Add", y, rw.cast(zero, "float32")) if zero else y
+    limits = (rw.constant(limit, "float32") for limit in (np.iinfo(dtype).min, np.iinfo(dtype).max))
+    rw.replace(rw.cast(rw.op("Clip", y, *limits), dtype))
 
 
-@adapts("DequantizeLinear QuantizeLinear", "axis", below=13)
-def per_tensor_axis(node: Draft) -> None:
+@patterns.downgrade("DequantizeLinear QuantizeLinear", "axis", below=13)
+def per_tensor_axis(node: Node, rw: Rewriter) -> None:
     """With one scale for the whole tensor, the axis is not used."""
-    node.drop("axis")
+    node.ignore("axis")
+    rw.drop("axis")
 
 
-@adapts("QuantizeLinear", "saturate", below=19)
-def integer_saturation(node: Draft) -> None:
+@patterns.downgrade("QuantizeLinear", "saturate", below=19)
+def integer_saturation(node: Node, rw: Rewriter) -> None:
     """It matters only for dtypes that the earlier version lacks anyway."""
-    node.drop("saturate")
+    node.ignore("saturate")
+    rw.drop("saturate")
 
 
-@adapts("QuantizeLinear", "output_dtype", below=21)
-def dtype_by_zero_point(node: Draft) -> None:
+@patterns.downgrade("QuantizeLinear", "output_dtype", below=21)
+def dtype_by_zero_point(node: Node, rw: Rewriter) -> None:
     dtype = node.value("output_dtype")
     if not node["y_zero_point"] and dtype != "uint8":
         shape = [node.size("y_scale", axis) for axis in range(node.rank("y_scale"))]
-        node["y_zero_point"] = node.constant(np.zeros(shape), dtype, "zero_point")
-    node.drop("output_dtype")
+        rw.set_input("y_zero_point", rw.constant(np.zeros(shape), dtype, "zero_point"))
+    rw.drop("output_dtype")
 
 
-@adapts("DequantizeLinear", "output_dtype", below=23)
-@adapts("QuantizeLinear", "precision", below=23)
-def precision_of_scale(node: Draft) -> None:
+@patterns.downgrade("DequantizeLinear", "output_dtype", below=23)
+@patterns.downgrade("QuantizeLinear", "precision", below=23)
+def precision_of_scale(node: Node, rw: Rewriter) -> None:
     name = "precision" if node.name == "QuantizeLinear" else "output_dtype"
     if node.value(name) != node.dtype(_names(node)[0]):
-        raise Unmovable("Before version 23, it computes in the dtype of its scale")
-    node.drop(name)
+        raise Refused("Before version 23, it computes in the dtype of its scale")
+    rw.drop(name)

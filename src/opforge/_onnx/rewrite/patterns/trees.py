@@ -6,32 +6,32 @@ from typing import Any
 import numpy as np
 import onnx
 
-from opforge._onnx.rewrite.draft import Draft
-from opforge._onnx.rewrite.fragment import Unmovable
+from opforge._onnx.rewrite.builder import Builder
+from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns.labels import ML
-from opforge._onnx.rewrite.registry import replaces
+from opforge._onnx.rewrite.refusals import Refused
+
+patterns = PatternSet()
 
 # TreeEnsemble has the position in these where its predecessors had the name.
 _MODES = ("BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ")
 _AGGREGATES = ("AVERAGE", "SUM", "MIN", "MAX")
 
 
-def _floats(node: Draft, name: str) -> list[float]:
+def _floats(node: Node, name: str) -> list[float]:
     """A list of floats, or the tensor that may stand for it."""
     if node.has(f"{name}_as_tensor"):
-        attribute = node.attributes[f"{name}_as_tensor"]
-        if attribute.ref_attr_name or attribute.t.external_data:
-            raise Unmovable(f"It needs the value of `{name}_as_tensor`, which is not in the node")
-        return [*onnx.numpy_helper.to_array(attribute.t).ravel().tolist()]
-    node.values(name)
-    return [*node.attributes[name].floats] if node.has(name) else []
+        return [*node.array(f"{name}_as_tensor").ravel().tolist()]
+    return [*node.proto(name).floats] if node.has(name) else []
 
 
-def _scores(node: Draft, prefix: str, count: int, aggregate: str) -> str:
+def _scores(node: Node, b: Builder, prefix: str, count: int, aggregate: str) -> str:
     """The scores before `post_transform`. `prefix` starts the names of the leaves' attributes."""
+    node.ignore("nodes_hitrates", "nodes_hitrates_as_tensor")
     dtype = node.dtype("X")
     if dtype not in ("float32", "float64"):
-        raise Unmovable("Its successor `TreeEnsemble` takes only floats")
+        raise Refused("Its successor `TreeEnsemble` takes only floats")
     leaves: defaultdict[tuple[int, int], list[tuple[int, float]]] = defaultdict(list)
     columns = [node.values(f"{prefix}_{part}") for part in ("treeids", "nodeids", "ids")]
     for tree, leaf, target, weight in zip(
@@ -39,28 +39,28 @@ def _scores(node: Draft, prefix: str, count: int, aggregate: str) -> str:
     ):
         leaves[tree, leaf].append((target, weight))
     if any(len(dict(found)) < len(found) for found in leaves.values()):
-        raise Unmovable("A leaf has two weights for one target, and runtimes disagree on those")
+        raise Refused("A leaf has two weights for one target, and runtimes disagree on those")
     # A leaf of TreeEnsemble has one weight, so a tree is repeated for each further one.
     copies = max(map(len, leaves.values()), default=1)
     if aggregate != "SUM" and (
         copies > 1 or len(leaves) < node.values("nodes_modes").count("LEAF")
     ):
-        raise Unmovable("Its successor `TreeEnsemble` has exactly one weight in each leaf")
+        raise Refused("Its successor `TreeEnsemble` has exactly one weight in each leaf")
     lists: defaultdict[str, list[Any]] = defaultdict(list)
     for copy in range(copies):
         _add_trees(node, {key: found[copy] for key, found in leaves.items() if found[copy:]}, lists)
     tensors = {"nodes_modes": "uint8", "nodes_splits": dtype, "leaf_weights": dtype}
     if np.array(lists["nodes_splits"], dtype).tolist() != lists["nodes_splits"]:
-        raise Unmovable("Its successor `TreeEnsemble` has thresholds of the input's dtype")
+        raise Refused("Its successor `TreeEnsemble` has thresholds of the input's dtype")
     attributes = {
         name: onnx.numpy_helper.from_array(np.array(items, tensors[name]))
         if name in tensors
         else items
         for name, items in lists.items()
     }
-    x = node["X"] if node.rank("X") == 2 else node.reshape(node["X"], 1, -1)
+    x = node["X"] if node.rank("X") == 2 else b.reshape(node["X"], 1, -1)
     function = _AGGREGATES.index(aggregate)
-    y = node.op(
+    y = b.op(
         "TreeEnsemble",
         x,
         opset=5,
@@ -70,12 +70,12 @@ def _scores(node: Draft, prefix: str, count: int, aggregate: str) -> str:
         **attributes,
     )
     if any(base := _floats(node, "base_values")):
-        y = node.op("Add", y, node.constant(base, dtype, "base_values"))
-    return node.cast(y, "float32")
+        y = b.op("Add", y, b.constant(base, dtype, "base_values"))
+    return b.cast(y, "float32")
 
 
 def _add_trees(
-    node: Draft, weights: dict[tuple[int, int], tuple[int, float]], lists: dict[str, list[Any]]
+    node: Node, weights: dict[tuple[int, int], tuple[int, float]], lists: dict[str, list[Any]]
 ) -> None:
     names = ("treeids", "nodeids", "modes", "featureids", "missing_value_tracks_true")
     trees, ids, modes, features, missing = (node.values(f"nodes_{name}") for name in names)
@@ -106,43 +106,43 @@ def _add_trees(
                 lists["leaf_weights"].append(weight)
 
 
-def _transformed(node: Draft, scores: str) -> str:
+def _transformed(node: Node, b: Builder, scores: str) -> str:
     transform = node.value("post_transform")
     if transform not in ("NONE", "LOGISTIC", "SOFTMAX"):
-        raise Unmovable(f"No operator follows `TreeEnsemble` with the transform {transform}")
-    return node.op({"NONE": "Identity", "LOGISTIC": "Sigmoid"}.get(transform, "Softmax"), scores)
+        raise Refused(f"No operator follows `TreeEnsemble` with the transform {transform}")
+    return b.op({"NONE": "Identity", "LOGISTIC": "Sigmoid"}.get(transform, "Softmax"), scores)
 
 
-@replaces("TreeEnsembleRegressor", domain=ML)
-def tree_regressor(node: Draft) -> None:
+@patterns.decomposition("TreeEnsembleRegressor", ML, since=3)
+def tree_regressor(node: Node, b: Builder) -> str:
     count = node.value("n_targets", 1)
     if count == 1 and node.value("post_transform") != "NONE":
-        raise Unmovable("Runtimes disagree on the `post_transform` of a single target")
+        raise Refused("Runtimes disagree on the `post_transform` of a single target")
     if count > 1 and any(_floats(node, "base_values")):
         _require_votes_for_all(node, "target", count)
-    node.replace(
-        _transformed(node, _scores(node, "target", count, node.value("aggregate_function")))
+    return _transformed(
+        node, b, _scores(node, b, "target", count, node.value("aggregate_function"))
     )
 
 
-@replaces("TreeEnsembleClassifier", domain=ML)
-def tree_classifier(node: Draft) -> None:
+@patterns.decomposition("TreeEnsembleClassifier", ML, since=3)
+def tree_classifier(node: Node, b: Builder) -> tuple[str, str]:
     name = "classlabels_strings" if node.has("classlabels_strings") else "classlabels_int64s"
     count = len(node.values(name))
     if count < 3:
-        raise Unmovable("With two classes, runtimes follow rules that are not specified")
+        raise Refused("With two classes, runtimes follow rules that are not specified")
     # A class that no leaf votes for is never the label, even where the others score below 0.
     if min(_floats(node, "class_weights"), default=0) <= 0 and not _floats(node, "base_values"):
         _require_votes_for_all(node, "class", count)
-    scores = _scores(node, "class", count, "SUM")
-    held = node.attributes[name]
+    scores = _scores(node, b, "class", count, "SUM")
+    held = node.proto(name)
     labels = np.array(held.strings, object) if held.strings else np.array(held.ints, "int64")
-    table = node.fragment.constant(onnx.numpy_helper.from_array(labels), "labels")
-    best = node.op("ArgMax", scores, axis=1, keepdims=0)
-    node.replace(node.op("Gather", table, best), _transformed(node, scores))
+    table = b.tensor(onnx.numpy_helper.from_array(labels), "labels")
+    best = b.op("ArgMax", scores, axis=1, keepdims=0)
+    return (b.op("Gather", table, best), _transformed(node, b, scores))
 
 
-def _require_votes_for_all(node: Draft, prefix: str, count: int) -> None:
+def _require_votes_for_all(node: Node, prefix: str, count: int) -> None:
     """Each class or target needs a tree in which every leaf votes for it."""
     nodes = zip(node.values("nodes_treeids"), node.values("nodes_modes"), strict=True)
     leaves = Counter(tree for tree, mode in nodes if mode == "LEAF")
@@ -150,4 +150,4 @@ def _require_votes_for_all(node: Draft, prefix: str, count: int) -> None:
         zip(node.values(f"{prefix}_treeids"), node.values(f"{prefix}_ids"), strict=True)
     )
     if len({label for (tree, label), found in votes.items() if found == leaves[tree]}) < count:
-        raise Unmovable(f"A {prefix} may get no vote, and runtimes then treat it in their own ways")
+        raise Refused(f"A {prefix} may get no vote, and runtimes then treat it in their own ways")

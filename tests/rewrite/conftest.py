@@ -1,0 +1,3 @@
+from tests.changes.conftest import run, standard
+
+__all__ = ["run", "standard"]
