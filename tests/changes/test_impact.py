@@ -233,7 +233,7 @@ def test_a_real_model(opforge_cli, minilm):
 def test_an_opset_that_the_sources_leave_out_is_refused(run):
     Path("m.onnxtxt").write_text(b.model_text(14, "y = Relu(x)"), "utf-8")
     done = run("impact", "m.onnxtxt", "--to", "21", "-i", "13", "-i", "21")
-    assert (done.exit_code, "which the sources leave out" in done.stderr) == (2, True)
+    assert (done.exit_code, "the sources leave out" in done.stderr) == (2, True)
 
 
 CASES = sorted(Path(__file__).with_name("cases").glob("impact/*.onnxtxt"))
