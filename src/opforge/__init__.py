@@ -14,6 +14,7 @@ __version__ = "0.2.0"
 # Each function and its module. Importing them here would slow `--help` and generated packages.
 _FUNCTIONS = {
     "check": "_models.check",
+    "compare": "_models.compare.comparing",
     "load": "_readers.sources",
     "migrate": "_models.migrate.moving",
 }
@@ -21,6 +22,7 @@ __all__ = ["OpforgeError", "__version__"]
 
 if TYPE_CHECKING:
     from opforge._models.check import check as check
+    from opforge._models.compare.comparing import compare as compare
     from opforge._models.migrate.moving import migrate as migrate
     from opforge._readers.sources import load as load
 else:

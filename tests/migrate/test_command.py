@@ -6,7 +6,6 @@ import onnx
 import pytest
 
 import opforge
-from opforge._models.migrate.differences import difference
 from opforge._onnx.rewrite.pattern_set import PatternSet, Step
 from tests.migrate.moving import model, operators
 
@@ -74,23 +73,6 @@ def test_a_refusal_lists_every_node_and_writes_nothing(migrate, run):
     said = run("migrate", "in.onnxtxt", "out.onnx", "--to", 21).stdout
     assert "line 3: `a`\n      line 4: `b`\n\nEvery node can move with --to 12." in said
     assert not Path("out.onnx").exists()
-
-
-@pytest.mark.parametrize(
-    ("nodes", "reason"),
-    [
-        ("y = RandomNormalLike(x)", "random, through `RandomNormalLike`"),
-        ("y = my.Op(x)", "the source does not run"),
-    ],
-)
-@pytest.mark.slow
-def test_what_cannot_be_compared_is_written_and_called_unverified(migrate, nodes, reason):
-    onnx.save(
-        model(13, f"(float[4] x) => (float[4] y) {{ {nodes} }}", imports=', "my" : 1'), "in.onnx"
-    )
-    status, report = migrate("in.onnx", "out.onnx", "--to", 21)
-    assert (status, report["written"], report["verdict"]) == (0, True, "unverified")
-    assert reason in report["reason"]
 
 
 @pytest.mark.slow
@@ -175,19 +157,3 @@ def test_impact_says_what_it_can_mend(run):
     assert [op["changes"][0]["migrate_can_mend"] for op in report["operators"]] == [False, True]
     said = run("impact", "m.onnx", "--to", 13).stdout
     assert "`opforge migrate` cannot mend this. In opset 13" in said
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "is_equal"),
-    [
-        ([1.0, 1e-9], [1.000001, 0.0], True),
-        ([1.0, 2.0], [1.003, 2.0], False),
-        ([1e-6, 2e-6], [2e-6, 1e-6], False),
-        ([-3e38, 1.0, 1.0], [-3e38, 1.0, 2.0], False),
-        ([np.nan, np.inf], [np.nan, np.inf], True),
-        ([np.nan, 1.0], [0.0, 1.0], False),
-        ([1.0], [[1.0]], False),
-    ],
-)
-def test_rounding_is_told_from_a_difference(first, second, is_equal):
-    assert difference(np.float32(first), np.float32(second)).is_equal == is_equal

@@ -3,12 +3,11 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import onnx
 import pytest
 
 import opforge
-from tests import support
+from tests import exports, support
 from tests.changes import running
 
 pytestmark = pytest.mark.slow
@@ -22,6 +21,7 @@ def verified(run):
         done = run("migrate", source, target, "--to", opset, "--format", "json", *more)
         report = json.loads(done.stdout)
         assert (done.exit_code, report["verdict"]) == (0, "equal"), done.stdout[-2000:]
+        assert report["default_session"], done.stdout[-2000:]
         return report
 
     return migrate
@@ -37,13 +37,27 @@ def test_minilm_up_and_back(verified, minilm):
 
 
 def test_kokoro_down_to_17(verified):
-    np.savez("inputs.npz", input_ids=[[0, 50, 83, 54, 0]], speed=[1.0])
-    verified(support.kokoro(), "out.onnx", 17, "--inputs", "inputs.npz")
+    verified(support.kokoro(), "out.onnx", 17)
 
 
-def test_a_piper_voice_without_its_noise_down_to_13(verified):
-    np.savez("inputs.npz", input=[[1, 20, 59, 24, 2]], input_lengths=[5], scales=[0.0, 1.0, 0.0])
-    verified(support.piper(), "out.onnx", 13, "--inputs", "inputs.npz")
+def test_a_piper_voice_with_its_noise_down_to_13(verified):
+    verified(support.piper(), "out.onnx", 13)
+
+
+@pytest.mark.usefixtures("torch_python")
+@pytest.mark.parametrize(
+    ("name", "opset"),
+    [
+        ("llama_14", 21),
+        ("llama_23", 17),
+        ("llama_float16", 13),
+        ("llama_dynamic", 13),
+        ("llama_nbits", 23),
+        ("genai_int4", 18),
+    ],
+)
+def test_a_llama_with_a_cache(verified, name, opset):
+    assert verified(exports.path(name), "out.onnx", opset)["runs"] > 1
 
 
 @pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.stem)

@@ -18,3 +18,5 @@ YAML_ALIAS_NODES = 1_000_000
 OPSETS_IN_DOMAIN = 1000
 
 PROBE_SECONDS = 300
+# A made-up input can keep a Loop going for ever.
+VERIFY_SECONDS = 900

@@ -26,6 +26,7 @@ _COMMANDS = (
     "diff",
     "impact",
     "migrate",
+    "compare",
     "convert",
     "fmt",
     "check",

@@ -7,33 +7,24 @@ import click
 
 from opforge._cli import terminal
 from opforge._cli.check import further_sources
+from opforge._cli.compare import run_options
 from opforge._cli.convert import MODEL_FILE, require_one_place, weight_options
 from opforge._cli.impact import target_option
-from opforge._cli.options import format_option, named_sizes, source_options
+from opforge._cli.options import format_option, source_options
 
 
 @click.command("migrate", short_help="Move a model to another opset, and verify the result.")
 @click.argument("source", metavar="IN", type=MODEL_FILE)
 @click.argument("target", metavar="OUT", type=MODEL_FILE)
 @target_option(required=True)
-@click.option("--verify/--no-verify", default=True, help="Check the result, and run both models.")
+@click.option("--verify/--no-verify", default=True, help="Run each rewrite, and both models.")
 @click.option(
-    "--inputs",
-    metavar="FILE.npz",
-    type=click.Path(exists=True, dir_okay=False),
-    help="Inputs to verify with, by name. Any others are random.",
+    "--allow-unverified", is_flag=True, help="Write the result even if a rewrite could not be run."
 )
-@click.option(
-    "--dim",
-    "dims",
-    multiple=True,
-    metavar="NAME=SIZE",
-    callback=named_sizes,
-    help="A named size of the random inputs. Repeatable.",
-)
+@run_options
 @click.option(
     "--form",
-    type=click.Choice(["text", "binary"]),
+    type=click.Choice(["text", "binary", "json", "textproto"]),
     help="The form of OUT. Default: by its extension, or else that of IN.",
 )
 @weight_options
@@ -45,8 +36,11 @@ def command(
     target: str,
     opsets: tuple[str, ...],
     verify: bool,
-    inputs: str | None,
+    allow_unverified: bool,
+    inputs: tuple[str, ...],
     dims: dict[str, int],
+    atol: float | None,
+    rtol: float | None,
     form: str | None,
     external_data: str | None,
     embed: bool,
@@ -57,7 +51,7 @@ def command(
     """Rewrite the model IN for another opset, up or down, and write it to OUT.
 
     Both are binary or ONNX text, and `-` is standard input or output. It writes nothing and exits
-    with 1 when a node has no equivalent, or when the two models compute different outputs.
+    with 1 when a node has no equivalent, or when the result is not shown to compute the same.
     """
     require_one_place(target, external_data, embed)
     if form is None and target.lower().endswith(".py"):
@@ -65,6 +59,7 @@ def command(
 
     from opforge._cli import migrate_report
     from opforge._models.migrate.job import Request, run
+    from opforge._onnx.run.differences import Tolerance
 
     request = Request(
         source=source,
@@ -76,8 +71,10 @@ def command(
         external_data=external_data,
         embed=embed,
         verify=verify,
+        allow_unverified=allow_unverified,
         inputs=inputs,
         dims=dims,
+        tolerance=Tolerance(atol, rtol),
     )
     with terminal.progress("Reading") as tell:
         outcome = run(request, tell)

@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import click
+import msgspec
 
 from opforge import model as m
 from opforge._base.phrases import code, counted, listed
-from opforge._cli import markup, terminal
-from opforge._models.migrate.differences import Difference
+from opforge._cli import markup, run_report, terminal
 from opforge._models.migrate.job import Outcome
-from opforge._models.migrate.verdict import Verdict
+from opforge._models.migrate.verification import RewriteRun, Verdict
+from opforge._models.verdict import Run
 from opforge._onnx.rewrite.migration import Place
 from opforge._onnx.structure import path_text
 
@@ -56,7 +57,8 @@ def _text(outcome: Outcome, target: str) -> Iterator[str]:
         yield from _verdict(outcome.verdict)
     yield ""
     if not outcome.is_written:
-        yield "Nothing was written."
+        may_allow = outcome.verdict.is_in_doubt and not outcome.verdict.is_failure
+        yield "Nothing was written." + " --allow-unverified writes it as it is." * may_allow
     else:
         yield terminal.inert(f"Wrote {'standard output' if target == '-' else target}.")
 
@@ -93,33 +95,39 @@ def _rewrites(outcome: Outcome) -> Iterator[str]:
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
-    engines = listed(dict.fromkeys(verdict.engines)) if verdict.engines else ""
+    whole, runs = verdict.whole, verdict.rewrites
+    yield from run_report.warning(whole)
+    used = [*(whole.engines if whole else ()), *(name for run in runs for name in run.engines)]
+    engines = listed(dict.fromkeys(used)) if used else ""
+    subject = (
+        "the outputs are equal" if whole and whole.verdict == "equal" else "each rewrite holds"
+    )
     title, colour = {
-        "equal": (f"Verified: the outputs are equal on {engines}", "green"),
-        "different": (f"The outputs differ on {engines}", "red"),
+        "equal": (f"Verified: {subject} on {engines}", "green"),
+        "different": ("The result computes something else", "red"),
         "invalid": ("The result is not valid", "red"),
         "unverified": ("The result is unverified", "yellow"),
         "skipped": ("The result is unverified, as --no-verify asks", None),
     }[verdict.status]
     yield click.style(title, colour, bold=True)
-    if verdict.reason:
-        yield from markup.wrapped(
-            f"Because {verdict.reason}." if verdict.status != "equal" else f"{verdict.reason}.",
-            "  ",
-            hang=0,
+    if verdict.has_died or (verdict.reason and whole is None):
+        yield from run_report.sentence(verdict.reason)
+    if equal := [run for run in runs if run.status == "equal"]:
+        share = f"{len(equal):,} of " * (len(equal) < len(runs))
+        yield from run_report.sentence(
+            f"{share}{counted(len(runs), 'distinct rewrite')} gave what the node gives, "
+            f"on {counted(sum(run.runs for run in equal), 'set')} of inputs"
         )
-    if verdict.first:
-        yield terminal.inert(f"  The first value that differs is {code(verdict.first)}.")
-    rows = [(code(name), _gap(found)) for name, found in verdict.outputs.items()]
-    yield from (terminal.inert(f"  {row}") for row in terminal.columns(rows))
-
-
-def _gap(found: Difference) -> str:
-    if found.largest is None:
-        return f"differs: {found.note or 'by more than a float holds'}"
-    return (
-        f"largest difference {found.largest:.2g}{'' if found.is_equal else ', which is too much'}"
-    )
+    for run in runs if not verdict.has_died else ():
+        place = run.rewrites[0].place
+        subject = f"the rewrite of {_operator(place)} at {code(place.label)}"
+        if run.status != "equal":
+            fate = "did not run" if run.status == "unverified" else "is wrong"
+            yield from run_report.sentence(f"{subject} {fate}: {run.reason}")
+        for note in run.notes[:1]:
+            yield from run_report.sentence(f"{subject}: {note}")
+    if whole:
+        yield from run_report.details(whole)
 
 
 def _json(outcome: Outcome) -> dict[str, object]:
@@ -134,6 +142,16 @@ def _json(outcome: Outcome) -> dict[str, object]:
         }
 
     verdict = outcome.verdict
+    whole = msgspec.to_builtins(verdict.whole or Run(verdict="unverified"))
+    # A node in a function has a run for each way in which it is called, and the worst counts.
+    order = sorted(verdict.rewrites, key=lambda run: run.status != "equal")
+    runs = {id(one): run for run in order for one in run.rewrites}
+
+    def run_json(run: RewriteRun | None) -> dict[str, object]:
+        if run is None:
+            return {"verdict": "skipped", "reason": None, "engines": ()}
+        return {"verdict": run.status, "reason": run.reason or None, "engines": run.engines}
+
     return {
         "written": outcome.is_written,
         "opsets": [
@@ -147,7 +165,9 @@ def _json(outcome: Outcome) -> dict[str, object]:
         ],
         "ir_version": dict(zip(("from", "to"), (*outcome.ir_versions, None), strict=False)),
         "rewrites": [
-            place_json(one.place) | {"rules": one.rules, "node_count": one.nodes}
+            place_json(one.place)
+            | {"rules": one.rules, "node_count": one.nodes}
+            | run_json(runs.get(id(one)))
             for one in outcome.rewrites
         ],
         "refusals": [
@@ -156,10 +176,5 @@ def _json(outcome: Outcome) -> dict[str, object]:
         ],
         "verdict": verdict.status,
         "reason": verdict.reason or None,
-        "engines": verdict.engines,
-        "first_difference": verdict.first or None,
-        "outputs": [
-            {"name": name, "largest_difference": found.largest, "equal": found.is_equal}
-            for name, found in verdict.outputs.items()
-        ],
+        **{name: value for name, value in whole.items() if name not in ("verdict", "reason")},
     }

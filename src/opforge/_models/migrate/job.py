@@ -1,24 +1,24 @@
 """One run of `opforge migrate`: read, rewrite, verify, and only then write."""
 
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import onnx
 
+from opforge import model as m
 from opforge._base.diagnostics import Diagnostic
 from opforge._catalog.selection import target_opsets
 from opforge._models.migrate.comments import Anchors
 from opforge._models.migrate.moving import move_in_place
-from opforge._models.migrate.verdict import Verdict
+from opforge._models.migrate.verification import Verdict, Verifier
 from opforge._onnx import structure as s
 from opforge._onnx.io.forms import form_to_write
-from opforge._onnx.io.reading import ModelFile, read_whole
+from opforge._onnx.io.reading import ModelFile, WholeModel, read_whole
 from opforge._onnx.io.writing import write_whole
 from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck
+from opforge._onnx.run.differences import Tolerance
+from opforge._onnx.run.whole import settings_for
 from opforge._readers.standard import catalog_for
 
 
@@ -35,8 +35,10 @@ class Request:
     external_data: str | None
     embed: bool
     verify: bool
-    inputs: str | None
+    allow_unverified: bool
+    inputs: Sequence[str]
     dims: Mapping[str, int]
+    tolerance: Tolerance
 
 
 @dataclass(kw_only=True)
@@ -70,33 +72,35 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
         node_counts=[_node_count(model)],
     )
     anchors = Anchors(model, whole.comments)
-    with ExitStack() as stack:
-        verifier = None
-        if request.verify:
-            from opforge._models.migrate.verification import Verifier
-
-            tell("Checking the source")
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="opforge-")))
-            runnable, _ = weights.for_runtime(model)
-            verifier = Verifier(runnable, catalog, scratch.absolute(), request.inputs, request.dims)
-        tell("Rewriting")
-        try:
-            outcome.rewrites = move_in_place(file, model, outcome.targets, catalog, weights)
-        except CannotMigrate as refusal:
-            outcome.stuck, outcome.nearest = refusal.stuck, refusal.nearest
-            return outcome
-        outcome.ir_versions.append(model.ir_version)
-        outcome.node_counts.append(_node_count(model))
-        if verifier:
-            tell("Running both models")
-            outcome.verdict = verifier.verify(*weights.for_runtime(model))
-    if not outcome.verdict.is_failure:
+    verifier = None
+    if request.verify:
+        tell("Checking the source")
+        verifier = _verifier(request, whole, catalog)
+    tell("Rewriting")
+    try:
+        outcome.rewrites = move_in_place(file, model, outcome.targets, catalog, weights)
+    except CannotMigrate as refusal:
+        outcome.stuck, outcome.nearest = refusal.stuck, refusal.nearest
+        return outcome
+    outcome.ir_versions.append(model.ir_version)
+    outcome.node_counts.append(_node_count(model))
+    if verifier:
+        tell("Checking the result")
+        outcome.verdict = verifier.verify(model, outcome.rewrites, tell)
+    is_held_back = outcome.verdict.is_in_doubt and not request.allow_unverified
+    if not outcome.verdict.is_failure and not is_held_back:
         tell("Writing")
         whole = whole._replace(comments=anchors.moved())
         placement = request.external_data, request.embed
         outcome.warnings = write_whole(whole, request.target, form, *placement)
         outcome.is_written = True
     return outcome
+
+
+def _verifier(request: Request, whole: WholeModel, catalog: m.Catalog) -> Verifier:
+    whole.weights.require(whole.model)
+    settings = settings_for(whole.model.graph, request.inputs, request.dims, request.tolerance)
+    return Verifier(whole.model, whole.weights, catalog, settings)
 
 
 def _node_count(model: onnx.ModelProto) -> int:

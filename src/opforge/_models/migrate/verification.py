@@ -1,139 +1,193 @@
-"""Checks the moved model, and has a child process run it beside the source."""
+"""Verifies a move: checks the result, runs each rewrite against its node, and then both models."""
 
 import contextlib
-import os
-import pickle
-import signal
-import subprocess
-import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import onnx
-from google.protobuf.message import EncodeError
 
 from opforge import model as m
-from opforge._base.diagnostics import OpforgeError
-from opforge._models.migrate.inputs import recipe_for
-from opforge._models.migrate.verdict import Side, Trial, Verdict
+from opforge._base.phrases import code, counted
+from opforge._models.migrate.isolation import Case, Isolated, Isolator, distinct_cases
+from opforge._models.verdict import Run, concluded
 from opforge._onnx import structure as s
-from opforge._onnx.bodies import CarriedBodies, UnusableBody
-from opforge._onnx.calls import Call
 from opforge._onnx.check.model import walked_problems
+from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem
-from opforge._onnx.rewrite.moves import CannotMove, moved_function
-from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
+from opforge._onnx.rewrite.migration import Rewritten
+from opforge._onnx.run import whole
+from opforge._onnx.run.child import Child, Crashed, Died, Failed
+from opforge._onnx.run.engines import Engines
+from opforge._onnx.run.inputs import Recipe, required_inputs
+from opforge._onnx.run.subjects import Subject, subject_of, walked
+from opforge._onnx.run.trial import Status, Trial
+from opforge._onnx.tensors import from_tensor
+from opforge._onnx.value_info import ValueInfo
 from opforge._onnx.walk import Walker
 
-# A made-up trip count can keep a Loop going for ever.
-_SECONDS = 900
-# The reference evaluator has a kernel for each side of these changes, or runtimes never differed.
-_READ_RIGHTLY = frozenset({"dft-axis", "fnuz-infinity", "pool-last-window", "split-count"})
+
+class RewriteRun(NamedTuple):
+    """One distinct rewrite, run against its node. It stands for all of `rewrites`."""
+
+    rewrites: list[Rewritten]
+    status: Status
+    reason: str = ""
+    engines: tuple[str, ...] = ()
+    runs: int = 0
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class Verdict:
+    """`whole` is None where the whole models were not tried."""
+
+    status: Status | Literal["skipped"]
+    reason: str = ""
+    rewrites: list[RewriteRun] = field(default_factory=list)
+    whole: Run | None = None
+    has_died: bool = False
+
+    @property
+    def is_failure(self) -> bool:
+        return self.status in ("different", "invalid")
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """A model that cannot run is no reason for doubt, if none of its nodes was rewritten."""
+        return self.has_died or any(run.status == "unverified" for run in self.rewrites)
 
 
 class Verifier:
-    """Made before the model is moved, since that happens in place. `scratch` is an empty folder."""
+    """Made before the model is moved, since that happens in place."""
 
     def __init__(
-        self,
-        model: onnx.ModelProto,
-        catalog: m.Catalog,
-        scratch: Path,
-        inputs: str | None,
-        dims: Mapping[str, int],
+        self, model: onnx.ModelProto, weights: Weights, catalog: m.Catalog, settings: whole.Settings
     ) -> None:
-        self._catalog, self._scratch = catalog, scratch
-        calls, errors = self._checked(model)
+        self._weights, self._catalog, self._settings = weights, catalog, settings
+        self._source, errors = self._checked(model)
         self._faults = Counter(problem.rule for problem in errors)
-        self._recipe = recipe_for(model.graph, calls, inputs, dims)
-        self._source = self._side(model, calls, "source.onnx")
 
-    def verify(self, model: onnx.ModelProto, folder: Path) -> Verdict:
-        """`folder` has the external data of both models."""
-        calls, errors = self._checked(model)
-        # What was wrong with the source is not the move's doing.
-        added = Counter(problem.rule for problem in errors) - self._faults
-        for problem in (problem for problem in errors if problem.rule in added):
-            return Verdict("invalid", f"{problem.message}, at {s.path_text(problem.path)}")
-        result = self._side(model, calls, "result.onnx")
-        if self._source is None or result is None:
-            return Verdict("unverified", "a model over 2 GiB runs only with external data")
-        return self._ask_child(Trial(self._source, result, self._recipe), folder)
+    def verify(
+        self, model: onnx.ModelProto, rewrites: Sequence[Rewritten], tell: Callable[[str], None]
+    ) -> Verdict:
+        verdict = Verdict("unverified")
+        with Child() as child:
+            result, errors = self._checked(model)
+            # What was wrong with the source is not the move's doing.
+            added = Counter(problem.rule for problem in errors) - self._faults
+            for problem in (problem for problem in errors if problem.rule in added):
+                return Verdict("invalid", f"{problem.message}, at {s.path_text(problem.path)}")
+            engines = Engines(child)
+            try:
+                if (reason := engines.rejection(result)) and not engines.rejection(self._source):
+                    return Verdict("invalid", f"onnx's checker rejects the result: {reason}")
+                self._run(verdict, engines, result, rewrites, tell)
+            except Died as death:
+                verdict.has_died, verdict.reason = True, str(death)
+        _settle(verdict)
+        return verdict
 
-    def _checked(self, model: onnx.ModelProto) -> tuple[list[Call], list[Problem]]:
+    def _checked(self, model: onnx.ModelProto) -> tuple[Subject, list[Problem]]:
         walker = Walker(self._catalog, model)
         calls = walker.walk()
         problems = walked_problems(model, self._catalog, walker.findings)
-        return calls, [problem for problem in problems if problem.severity == "error"]
+        errors = [problem for problem in problems if problem.severity == "error"]
+        return subject_of(model, self._weights, calls, self._catalog), errors
 
-    def _side(self, model: onnx.ModelProto, calls: Sequence[Call], name: str) -> Side | None:
-        try:
-            (self._scratch / name).write_bytes(model.SerializeToString())
-        except (EncodeError, ValueError):
-            return None
-        misread = next((call.name for call in calls if _is_misread(call)), "")
-        return Side(self._scratch / name, self._bodies(model, calls), misread)
-
-    def _bodies(self, model: onnx.ModelProto, calls: Sequence[Call]) -> list[bytes]:
-        """A stock runtime runs a team's own operators by their bodies."""
-        bodies, found = CarriedBodies(self._catalog), {}
-        for call in calls:
+    def _run(
+        self,
+        verdict: Verdict,
+        engines: Engines,
+        result: Subject,
+        rewrites: Sequence[Rewritten],
+        tell: Callable[[str], None],
+    ) -> None:
+        source, isolator = self._source, Isolator(self._source, result.model, rewrites)
+        groups = distinct_cases(rewrites)
+        verdict.rewrites = [RewriteRun([case.done for case in x], "unverified") for x in groups]
+        for index, cases in enumerate(groups):
+            tell(f"Running rewrite {index + 1:,} of {len(groups):,}")
+            verdict.rewrites[index] = self._run_rewrite(engines, cases, isolator.guesses(cases[0]))
+        tell("Running both models")
+        # It only states which fields may occur, and a runtime refuses one that it does not know.
+        source.model.ir_version = min(source.model.ir_version, max(result.model.ir_version, 9))
+        labels = "the source", "the result"
+        trial = Trial(engines, (source, result), labels, self._settings.tolerance)
+        wanted = required_inputs(source.model.graph)
+        trial.run(whole.recipes_for(source, wanted, self._settings), is_thorough=False)
+        verdict.whole = concluded(trial)
+        pending = [i for i, run in enumerate(verdict.rewrites) if run.status == "unverified"]
+        seen = _observed(trial, [groups[index][0] for index in pending])
+        for index in pending:
+            case = groups[index][0]
+            infos = isolator.inputs_of(case)
             if (
-                call.revision
-                and not call.function
-                and (domain := self._catalog.domain(call.domain))
+                case.done.place.path[:-1] == ("graph", "node")
+                and seen.keys() >= infos.keys() != set()
             ):
-                with contextlib.suppress(UnusableBody, CannotMove):
-                    for body in bodies.of(domain, call.name, call.revision):
-                        moved = moved_function(body, s.imports_of(model), self._catalog)
-                        found[s.function_key(body)] = moved.SerializeToString()
-        have = set(map(s.function_key, model.functions))
-        return [body for key, body in found.items() if key not in have]
+                models = isolator.isolated(case, {name: seen[name] for name in infos})
+                verdict.rewrites[index] = self._run_rewrite(engines, groups[index], [models])
 
-    def _ask_child(self, trial: Trial, folder: Path) -> Verdict:
-        question, answer = self._scratch / "question", self._scratch / "answer"
-        question.write_bytes(pickle.dumps(trial))
-        # With -P, nothing in the model's folder can be imported in place of a real package.
-        command = [sys.executable, "-P", "-m", f"{__package__}.trial", str(question), str(answer)]
-        paths = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        search = {
-            "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths if path)
-        }
-        seconds = _time_limit()
-        try:
-            done = subprocess.run(
-                command,
-                cwd=folder,
-                env=os.environ | search,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=seconds,
+    def _run_rewrite(
+        self, engines: Engines, cases: Sequence[Case], guesses: Iterable[Isolated]
+    ) -> RewriteRun:
+        rewrites, runs = [case.done for case in cases], []
+        for models in guesses:
+            node, rewrite = (
+                walked(model, self._weights, self._catalog)
+                for model in (models.source, models.result)
             )
-        except subprocess.TimeoutExpired:
-            reason = f"the models did not finish in {seconds:g} s; OPFORGE_VERIFY_SECONDS sets that"
-            return Verdict("unverified", reason)
-        if answer.exists():
-            verdict: Verdict = pickle.loads(answer.read_bytes())
-            return verdict
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
-        how = signal.strsignal(-done.returncode) if done.returncode < 0 else last_words
-        return Verdict("unverified", f"the process that ran the models crashed: {how}")
+            labels = "the node", "its rewrite"
+            trial = Trial(engines, (node, rewrite), labels, self._settings.tolerance, True)
+            try:
+                trial.run([Recipe(node, models.inputs, is_node=True)], is_thorough=True)
+            except Crashed as crash:
+                runs.append(RewriteRun(rewrites, "unverified", str(crash)))
+                break
+            names = tuple(map(engines.name, trial.used))
+            reason = "" if trial.status == "equal" else trial.reason or trial.refusal
+            run = RewriteRun(
+                rewrites, trial.status, reason, names, len(trial.pairs), (*trial.notes,)
+            )
+            if trial.status != "unverified":
+                return run
+            runs.append(run)
+        return runs[0]
 
 
-def _is_misread(call: Call) -> bool:
-    """Whether the node would mean something else in its operator's newest version."""
-    if call.operator is None or call.revision is None or call.revision.origin != "onnx":
-        return False
-    if not any(r.meaning_changes for r in call.operator.revisions if r.since > call.revision.since):
-        return False
-    latest = call.operator.latest
-    found = changes_affecting(call, changes_between(call.operator, call.revision, latest), latest)
-    return any(c.meaning and c.meaning.name not in _READ_RIGHTLY for c, _ in found)
+def _observed(trial: Trial, cases: Sequence[Case]) -> dict[str, ValueInfo]:
+    """What these nodes took when the source ran: sizes that fit, and lists that are valid."""
+    infos = trial.first.infos if cases and trial.pairs else {}
+    names = [*{name: None for case in cases for name in case.done.node.input if name in infos}]
+    names = [name for name in names if name]
+    found = {}
+    with contextlib.suppress(Failed):
+        run = trial.engines.load(trial.used[0], trial.first.giving(names)) if names else None
+        for name, value in run(trial.pairs[0].sample.probe.feeds).items() if run else ():
+            if hasattr(value, "dtype"):
+                info = from_tensor(onnx.numpy_helper.from_array(value))[0]
+                is_a_list = value.ndim < 2
+                found[name] = info if is_a_list else ValueInfo(info.type, info.shape)
+    return found
 
 
-def _time_limit() -> float:
-    try:
-        return float(os.environ.get("OPFORGE_VERIFY_SECONDS", _SECONDS))
-    except ValueError:
-        raise OpforgeError("OPFORGE_VERIFY_SECONDS must be a number") from None
+def _settle(verdict: Verdict) -> None:
+    """The worst that any part showed. If the runtime cannot load the result, that comes first."""
+    runs, model = verdict.rewrites, verdict.whole
+    wrong = [run for run in runs if run.status in ("different", "invalid")]
+    doubtful = [run for run in runs if run.status == "unverified"]
+    if model and model.verdict in ("different", "invalid"):
+        verdict.status, verdict.reason = model.verdict, model.reason or ""
+    elif wrong:
+        place = wrong[0].rewrites[0].place
+        verdict.status = "different"
+        verdict.reason = f"the rewrite of {code(place.label)} is wrong: {wrong[0].reason}"
+    elif doubtful and not verdict.has_died:
+        verdict.reason = (
+            f"{counted(len(doubtful), 'rewrite')} could not be run: {doubtful[0].reason}"
+        )
+    elif model and not verdict.has_died:
+        verdict.status = "equal" if runs or model.verdict == "equal" else "unverified"
+        verdict.reason = model.reason or ""

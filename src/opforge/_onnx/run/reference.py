@@ -1,10 +1,12 @@
 """onnx's reference evaluator, with a Loop that gives what ONNX Runtime's does."""
 
+import copy
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import onnx
-import onnx_ir as ir
 from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
@@ -30,11 +32,24 @@ class Loop(OpRun):
         return *carried, *(np.array([results[i] for results in rounds]) for i in gathered)
 
 
-def evaluator(model: onnx.ModelProto) -> ReferenceEvaluator:
-    return ReferenceEvaluator(model, new_ops=[Loop])
+def load(model: onnx.ModelProto) -> Callable[[Mapping[str, Any]], list[Any]]:
+    evaluator = ReferenceEvaluator(model, new_ops=[Loop])
+
+    def run(feeds: Mapping[str, Any]) -> list[Any]:
+        # ONNX Runtime is silent about NaNs and overflow too.
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            results = evaluator.run(None, {name: _as_input(data) for name, data in feeds.items()})
+        # It may give its input, or a view of it.
+        return copy.deepcopy(list(results))
+
+    return run
 
 
-def as_input(data: Any) -> Any:
+def _as_input(data: Any) -> Any:
     """The evaluator of onnx 1.18 has dtypes of its own in the place of ml_dtypes'."""
-    is_narrow = isinstance(data, np.ndarray) and data.dtype.isbuiltin != 1
-    return numpy_helper.to_array(ir.serde.serialize_tensor(ir.Tensor(data))) if is_narrow else data
+    if not isinstance(data, np.ndarray) or data.dtype.isbuiltin == 1:
+        return data
+    import onnx_ir as ir  # Slow to import, and seldom needed.
+
+    return numpy_helper.to_array(ir.serde.serialize_tensor(ir.Tensor(data)))

@@ -1,11 +1,9 @@
 """Runs one operator at once: on ONNX Runtime, or else on onnx's reference evaluator."""
 
 import contextlib
-import copy
 import dataclasses
 import hashlib
 import os
-import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -18,6 +16,7 @@ from numpy.typing import NDArray
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.run import sessions
+from opforge._onnx.run.values import as_declared
 from opforge._onnx.structure import USUAL_OPSET
 from opforge._onnx.value_info import ABSENT, ValueInfo, from_type_proto
 from opforge.runtime._attributes import dtype_name
@@ -35,8 +34,6 @@ from opforge.runtime._onnx.scope import Root, foreign
 from opforge.runtime._onnx.values import Value, eager_value, info_of, is_eager, is_value
 from opforge.runtime._schema import CallError, Operator
 
-# How a kernel says that it lacks a feature, rather than that the input is wrong.
-_LACKING = re.compile("not[ _]implemented|not supported|unsupported|not defined for", re.IGNORECASE)
 _MOST_LOADED = 256
 _LARGEST_KEPT = 2**20
 _loaded: OrderedDict[Hashable, "_Program"] = OrderedDict()
@@ -187,7 +184,7 @@ class _Program:
             try:
                 results = self._session.run(None, feeds)
             except Exception as error:  # Its exceptions have no base of their own.
-                if not _LACKING.search(str(error)):
+                if not sessions.is_lacking(error):
                     raise self._operator.error(f"it failed on ONNX Runtime: {error}") from None
                 results = self._on_reference(feeds, str(error))
         for message in self._warnings:
@@ -198,13 +195,8 @@ class _Program:
         from opforge._onnx.run import reference  # Slow to import, and seldom needed.
 
         try:
-            self._evaluator = self._evaluator or reference.evaluator(self._model)
-            given = {name: reference.as_input(data) for name, data in feeds.items()}
-            # ONNX Runtime is silent about NaNs and overflow too.
-            with np.errstate(all="ignore"):
-                results = self._evaluator.run(None, given)
-            # It may give its input, or a view of it.
-            return copy.deepcopy(results)
+            self._evaluator = self._evaluator or reference.load(self._model)
+            return self._evaluator(feeds)
         except Exception as error:
             cause = str(error.__cause__ or error).partition("\n")[0][:200]
             raise self._operator.error(
@@ -229,8 +221,5 @@ def _result(type_: m.Type | None, data: Any) -> Value:
     if found == "string":
         array = literals.read(array).array
     elif type_ and type_.dtype and found != type_.dtype:
-        # The reference evaluator lets numpy promote. In onnx 1.18 it gives a narrow float's bits.
-        wanted = types.numpy_dtype(type_.dtype)
-        holds_bits = "float" in type_.dtype and array.dtype.str[1:] == f"u{wanted.itemsize}"
-        array = array.view(wanted) if holds_bits else array.astype(wanted)
+        array = as_declared(array, type_.dtype)
     return eager_value(type_ or m.TensorType(found), array)

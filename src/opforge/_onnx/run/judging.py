@@ -1,0 +1,99 @@
+"""Decides which differences between two models' results are more than rounding."""
+
+import contextlib
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from opforge._onnx.run import rounding, uses
+from opforge._onnx.run.child import Crashed, Failed
+from opforge._onnx.run.differences import Difference, Tolerance, difference, mismatch
+from opforge._onnx.run.engines import Engine, Engines
+from opforge._onnx.run.sampling import Sample
+from opforge._onnx.run.subjects import Subject
+
+Gaps = dict[str, Difference]
+
+# Each copy sends a value that lies on a step the other way about half of the time.
+_JITTERED_COPIES = 8
+
+
+@dataclass(eq=False)
+class Pair:
+    """What two models gave for one input. Where the second failed, there is an `error`.
+
+    `noise` has differences that are known to be no fault of the second model.
+    """
+
+    sample: Sample
+    outputs: dict[str, Any]
+    gaps: Gaps
+    error: Exception | None = None
+    noise: list[Gaps] = field(default_factory=list)
+    is_excused: bool = False
+
+    def unequal(self) -> list[str]:
+        """The outputs that differ by more than the noise."""
+        return [
+            name
+            for name, gap in self.gaps.items()
+            if not (self.is_excused or gap.is_equal)
+            and not gap.is_within([gaps[name] for gaps in self.noise if name in gaps])
+        ]
+
+
+class Judge:
+    """A user's `tolerance` takes the place of all else, unless it is `only_wider`."""
+
+    def __init__(
+        self, engines: Engines, first: Subject, tolerance: Tolerance, only_wider: bool
+    ) -> None:
+        self._engines, self._first = engines, first
+        self._tolerance, self._only_wider = tolerance, only_wider
+        self._precisions = rounding.precisions(first)
+        self.allows_noise = only_wider or tolerance == Tolerance()
+
+    def gaps(self, before: Mapping[str, Any], after: Mapping[str, Any], least: str = "") -> Gaps:
+        """`least` is a precision to assume where the first model has a finer one."""
+        return {n: self._gap(n, before[n], after[n], least) for n in before if n in after}
+
+    def _gap(self, name: str, before: Any, after: Any, least: str) -> Difference:
+        precision = self._precisions.get(name, "float64")
+        precision = least if least and precision == "float64" else precision
+        if self._only_wider and (gap := difference(before, after, precision)).is_equal:
+            return gap
+        return difference(before, after, precision, self._tolerance)
+
+    def pair(self, sample: Sample, run: Any) -> Pair:
+        """Runs the second model. Raises Died, but for a kernel's crash on an empty tensor."""
+        try:
+            outputs = run(sample.probe.feeds)
+        except (Failed, Crashed) as error:
+            if isinstance(error, Crashed) and not sample.probe.is_empty:
+                raise
+            return Pair(sample, {}, dict.fromkeys(sample.outputs, mismatch("no result")), error)
+        return Pair(sample, outputs, self.gaps(sample.outputs, outputs))
+
+    @functools.cached_property
+    def _steering(self) -> set[str]:
+        return uses.steering_values(self._first)
+
+    def measure_noise(
+        self, pairs: Sequence[Pair], engine: Engine, first: Subject | None = None
+    ) -> None:
+        """Runs copies of the first model that round otherwise, until they explain the gaps."""
+        for seed in range(_JITTERED_COPIES if self.allows_noise else 0):
+            pending = [pair for pair in pairs if pair.unequal() and not pair.error]
+            if not pending:
+                return
+            try:
+                copy = rounding.jittered(first or self._first, self._steering, seed)
+                run = self._engines.load(engine, copy)
+            except Failed:
+                # The engine may lack a kernel for the noise, which then is in the inputs alone.
+                run = self._engines.load(engine, first or self._first)
+            for pair in pending:
+                with contextlib.suppress(Failed):
+                    outputs = run(rounding.jittered_feeds(pair.sample.probe, self._steering, seed))
+                    pair.noise.append(self.gaps(pair.sample.outputs, outputs))
