@@ -48,6 +48,21 @@ test("literals and promises are operands", async () => {
   assert.deepEqual(y, tensor("float32", [3, 1], [1, 1, -1]));
 });
 
+test("no literal loses its value", async () => {
+  const whole = await op.Cast([16777217, 1700000001], { to: "int64" });
+  assert.deepEqual(toArray(whole), [16777217n, 1700000001n]);
+  assert.deepEqual(toArray(await op.Cast(0.99999999, { to: "int32" })), [0]);
+  assert.deepEqual(toArray(await op.Cast(0.1, { to: "float16" })), [0.0999755859375]);
+  assert.deepEqual(toArray(await op.Pow(tensor("int64", [], [3]), 2)), [9n]);
+  await assert.rejects(op.Constant({ value_float: 16777217 }), /float32 cannot hold 16777217/);
+});
+
+test("refilling a buffer changes no call that was made", async () => {
+  const frame = vector(0);
+  const results = [1, 2, 3].map((value) => ((frame.data[0] = value), op.Neg(frame)));
+  assert.deepEqual(await Promise.all(results), [vector(-1), vector(-2), vector(-3)]);
+});
+
 test("one number stands for a vector where an input can only be one", async () => {
   const sum = await op.ReduceSum(op.Slice([[1, 2], [3, 4]], 1, 2), -1);
   assert.deepEqual(sum, tensor("float32", [1, 1], [7]));

@@ -54,6 +54,13 @@ test("a tensor refuses what it would otherwise garble", () => {
     [["int64", [1], [2 ** 53]], /cannot hold/],
     [["int64", [1], [2n ** 63n]], /cannot hold/],
     [["bool", [1], [2]], /cannot hold 2/],
+    [["bool", [2], Uint8Array.of(0, 255)], /bool cannot hold 255, at index 1/],
+    [["int4", [3], Int8Array.of(-8, 7, 8)], /int4 cannot hold 8, at index 2/],
+    [["int2", [1], Int8Array.of(-3)], /int2 cannot hold -3/],
+    [["uint4", [2], Uint8Array.of(15, 16)], /uint4 cannot hold 16/],
+    [["float4_e2m1fn", [1], Uint8Array.of(16)], /cannot hold 16/],
+    [["float32", [2], [Infinity, 1e39]], /float32 cannot hold 1e\+39/],
+    [["float16", [2], [NaN, 65520]], /float16 cannot hold 65520/],
     [["string", [1], [1]], /cannot hold 1/],
     [["float8_e5m2", [1], [1]], /Uint8Array of each value's bits/],
   ]) {
@@ -119,6 +126,13 @@ test("a literal takes the dtype of the tensor beside it, or else one that suits"
     [() => op.QuantizeLinear(1, 2, 3), "float32[] 1; float32[] 2; uint8[] 3"],
     [() => op.Sum([2, byte]), "uint8[] 2; uint8[] 1"],
     [() => op.Identity(1), "float32[] 1"],
+    [() => op.Add([16777217], 1), "float64[1] 16777217; float64[] 1"],
+    [() => op.Identity([NaN, 1e-50]), "float64[2] NaN,1e-50"],
+    [() => op.Identity(1e39), "float64[] 1e+39"],
+    [() => op.Identity(2n ** 63n), "uint64[] 9223372036854775808"],
+    [() => op.Cast(0.1, { to: "float64" }), "float64[] 0.1"],
+    [() => op.CastLike(2049, half), "float32[] 2049; float16[] 1"],
+    [() => op.Mul(x, 1e12), "float32[2] 1,2; float32[] 999999995904"],
     [() => op.CastLike(tensor("complex64", [], [1, 2]), 1), "complex64[] 1,2; float32[] 1"],
     [() => op.Where(true, tensor("complex64", [], [1, 2]), 3), /complex64\[\] 3,0$/],
   ]) {
@@ -135,12 +149,44 @@ test("an input, a list or an item of one may be a promise", async () => {
   assert.deepEqual((await recorded(() => op.Sum(Promise.resolve([x])))).inputs, [[x]]);
 });
 
+test("a call sees its arguments as they were when it was made", async () => {
+  const frame = tensor("uint8", [1], Buffer.of(1));
+  const [list, rows, typed, perm] = [[frame], [[1]], Uint8Array.of(1), [0]];
+  const value = tensor("int32", [1], [1]);
+  const seen = [];
+  const run = async ({ inputs, attributes }) => {
+    await null;
+    const shown = (each) => (each.data ? `${each.shape}:${toArray(each)}` : String(each));
+    seen.push([...inputs.flat(), ...attributes.values()].map(shown).join(" "));
+    return [x];
+  };
+  setBackend({ run });
+  const options = { perm };
+  const calls = [
+    op.Transpose(frame, options),
+    op.Sum(list),
+    op.Constant({ value }),
+    op.Add(frame, rows),
+    op.Add(Promise.resolve(tensor("uint8", [], [1])), typed),
+  ];
+  frame.data[0] = frame.shape[0] = rows[0][0] = typed[0] = perm[0] = value.data[0] = 9;
+  options.perm = [7];
+  list.push(frame);
+  await Promise.all(calls);
+  assert.deepEqual(seen, ["1:1 0", "1:1", "1:1", "1:1 1,1:1", ":1 1:1"]);
+});
+
 test("callers without a compiler are told what is wrong", async () => {
   for (const [work, message] of [
     [() => op.Add(x), /^Add needs the input B$/],
     [() => op.Add(x, new Map()), /B must be a tensor, not an object$/],
     [() => op.Add(x, "1"), /^Add: B: float32 cannot hold "1"/],
     [() => op.Add(x, 1e39), /float32 cannot hold 1e\+39/],
+    [() => op.Add(x, 16777217), /float32 cannot hold 16777217/],
+    [() => op.Add(tensor("float16", [], [1]), 1e-9), /float16 cannot hold 1e-9/],
+    [() => op.Pow(tensor("int64", [], [64]), -0.5), /cast an integer to a float to raise it to -0.5/],
+    [() => op.Pow(2n, [1, -1]), /to raise it to -1/],
+    [() => op.Not({ dtype: "bool", shape: [1], data: Uint8Array.of(2) }), /bool cannot hold 2/],
     [() => op.Add(x, [[1], [2, 3]]), /B has rows of different lengths/],
     [() => op.Add(x, [1, [2]]), /cannot hold \[2\]/],
     [() => op.Add(x, [x, 1]), /must be a tensor, not an array of them/],

@@ -30,8 +30,15 @@ def descriptor(
     attributes = [_option(revision, option) for option in signature.options]
     attributes += [_derived(revision, a) for a in revision.attributes if a.presence == "derived"]
     inputs = [
-        _slot(revision, operand, checked=bool(body), vector=is_vector(name, revision, operand))
-        for operand in revision.operands
+        _slot(
+            revision,
+            operand,
+            checked=bool(body),
+            vector=is_vector(name, revision, operand),
+            exact=position == 0 and name in ("Cast", "CastLike", "cast"),
+            exponent=position == 1 and name in ("Pow", "elementwise_pow"),
+        )
+        for position, operand in enumerate(revision.operands)
     ]
     fields = _record(
         framework=string(domain.backend),
@@ -58,7 +65,7 @@ def _strings(texts: Sequence[str]) -> Group | None:
 
 
 def _slot(
-    revision: m.Revision, slot: m.Parameter, *, checked: bool = False, vector: bool = False
+    revision: m.Revision, slot: m.Parameter, *, checked: bool = False, **literal_rules: bool
 ) -> Group:
     """A `checked` one lists its dtypes, since a body may well run on others too."""
     dtypes = allowed_dtypes(revision.allowed_types(slot)) if checked else None
@@ -73,7 +80,7 @@ def _slot(
         dtypes=_strings(sorted(dtypes or ())),
         variable=not is_result and _is_shared(revision, slot) and string(shared_variable(slot)),
         literals=not is_result and kind == "tensor" and _strings(_literal_dtypes(revision, slot)),
-        vector=vector,
+        **literal_rules,
         countFrom=is_result and _strings(many.count_from),
         kind=kind != "tensor" and string(kind),
     )

@@ -32,6 +32,7 @@ export function tensorflowBackend(libraryPath?: string): TensorFlowBackend {
   const context = new Context(library);
   return {
     framework: "tensorflow",
+    readsAtOnce: true,
     version: library.version(),
     run(call) {
       try {

@@ -23,6 +23,8 @@ export interface Call {
 export interface Backend {
   /** The framework whose operators it runs. Without one, it runs those of every framework. */
   readonly framework?: string;
+  /** Whether `run` has read all of a call when it returns. The call then need not copy its data. */
+  readonly readsAtOnce?: boolean;
   /** Gives a value for each entry of `call.counts`. */
   run(call: Call): readonly Value[] | Promise<readonly Value[]>;
 }

@@ -2,21 +2,40 @@
 
 import { attributesOf, type Options } from "./attributes.js";
 import { backendFor, type Value } from "./backend.js";
-import { withTensors } from "./literals.js";
+import { isTypedArray, withTensors } from "./literals.js";
 import type { Operator, Slot } from "./operator.js";
 import { resultCounts } from "./results.js";
-import { describe, isOrtTensor, isTensor } from "./tensor.js";
+import { describe, isOrtTensor, isTensor, requireInRange } from "./tensor.js";
 
 /** Checks the arguments of a generated function, and runs its operator on the backend. */
 export async function call(operator: Operator, args: unknown[]): Promise<unknown> {
-  const options = takeOptions(operator, args);
+  const backend = backendFor(operator);
+  let options = takeOptions(operator, args);
   let given = operator.inputs.map((_, index) => args[operator.positions?.[index] ?? index]);
-  if (!given.every(isReady)) given = withTensors(operator, await Promise.all(given.map(awaited)));
+  const ready = given.every(isReady);
+  if (!ready || !backend.readsAtOnce) {
+    // The caller may refill its arrays as soon as this function waits for anything.
+    given = given.map(copied);
+    options = { ...options };
+    for (const key in options) (options as Record<string, unknown>)[key] = copied(options[key]);
+  }
+  if (!ready) given = withTensors(operator, await Promise.all(given.map(awaited)));
   const inputs = operator.inputs.map((slot, index) => checkedInput(operator, slot, given[index]));
   const attributes = attributesOf(operator, inputs, options);
   const counts = resultCounts(operator, inputs, attributes, options["_outputs"]);
-  const results = await backendFor(operator).run({ operator, inputs, attributes, counts });
+  const results = await backend.run({ operator, inputs, attributes, counts });
   return counts.length > 1 ? results : results[0];
+}
+
+/** An argument as it is now; for a promise, as it is when it arrives. */
+export function copied<Argument>(value: Argument): Argument;
+export function copied(value: unknown): unknown {
+  if (typeof value !== "object") return value;
+  if (Array.isArray(value)) return value.map(copied);
+  // A Buffer's own `slice` does not copy.
+  if (isTypedArray(value)) return Uint8Array.prototype.slice.call(value);
+  if (!isTensor(value)) return isPromise(value) ? Promise.resolve(value).then(copied) : value;
+  return { ...value, dtype: value.dtype, shape: [...value.shape], data: copied(value.data) };
 }
 
 function isReady(input: unknown): boolean {
@@ -66,7 +85,10 @@ function checkedInput({ name }: Operator, slot: Slot, value: unknown): Value | u
   // Only a backend knows what else it can take.
   if (slot.kind) return value as Value;
   const { list, minimum = 0, dtypes } = slot;
-  const fits = (item: unknown) => isTensor(item) && (!dtypes || dtypes.includes(item.dtype));
+  const fits = (item: unknown) =>
+    isTensor(item) &&
+    (!dtypes || dtypes.includes(item.dtype)) &&
+    requireInRange(item.dtype, item.data);
   const isList = Array.isArray(value) && value.length >= minimum;
   if (list ? isList && Array.from(value).every(fits) : fits(value)) return value as Value;
   const noun = list ? `an array of ${minimum ? `${minimum} or more ` : ""}tensors` : "a tensor";

@@ -84,6 +84,12 @@ export function isRawByte(dtype: string): boolean {
   return /^float[468]_/.test(dtype);
 }
 
+/** The bits of a number narrower than a byte; undefined for any other dtype. */
+export function packedBits(dtype: string): number | undefined {
+  const width = /^(?:u?int|float)([246])(?:_|$)/.exec(dtype)?.[1];
+  return width ? Number(width) : undefined;
+}
+
 /** The typed array that holds a dtype, if one does. */
 export function arrayClass(dtype: string): NumericArrayClass | undefined {
   if (Object.hasOwn(ARRAYS, dtype)) return ARRAYS[dtype];

@@ -2,7 +2,8 @@
 
 import { arrayClass, type DType } from "./dtypes.js";
 import type { Operator, Slot } from "./operator.js";
-import { describe, isInteger, isTensor, tensor, toArray, type Tensor } from "./tensor.js";
+import { cannotHold, describe, isInteger, isTensor, tensor, toArray } from "./tensor.js";
+import type { Tensor } from "./tensor.js";
 
 interface Literal {
   readonly shape: readonly number[];
@@ -32,17 +33,27 @@ export function withTensors(operator: Operator, inputs: readonly unknown[]): unk
         sharing.flatMap((other) => other.literal ?? []),
         allowedDTypes(operator, slot),
         tensors,
+        slot.exact,
       );
     const shape = slot.vector && !literal.shape.length ? [1] : literal.shape;
     return converted({ ...literal, shape }, dtype, `${operator.name}: ${slot.name}`);
   });
+  const exponent = items[1]?.slot.exponent && items[1].literal?.elements;
+  if (exponent && (made[0] as Tensor | undefined)?.dtype?.includes("int")) {
+    // The power has the dtype of its base.
+    const unfit = Array.from(exponent).find((each) => !isInteger(each) || each < 0);
+    if (unfit !== undefined) {
+      throw new TypeError(`${operator.name}: cast an integer to a float to raise it to ${unfit}`);
+    }
+  }
   return operator.inputs.map((slot, index) => {
     const own = made.filter((_, at) => items[at]!.slot === slot);
     return !own.length ? inputs[index] : slot.list ? own : own[0];
   });
 }
 
-function isTypedArray(value: unknown): value is ArrayLike<unknown> {
+/** Whether a value is a typed array, and not a DataView. */
+export function isTypedArray(value: unknown): value is ArrayLike<unknown> {
   return ArrayBuffer.isView(value) && "length" in value;
 }
 
@@ -76,6 +87,7 @@ function chosenDType(
   literals: readonly Literal[],
   allowed: readonly string[],
   tensors: readonly Tensor[],
+  exact: boolean | undefined,
 ): string {
   const own = (dtype: string) => dtype !== "bool" && dtype !== "float16" && arrayClass(dtype);
   const ofTypedArray = allowed.find((dtype) =>
@@ -94,26 +106,57 @@ function chosenDType(
   const first = suitable[0] ?? allowed[0]!;
   // So that the exponent in `Pow(x, 0.1)` is as precise as `x`.
   const followed = tensors.find(({ dtype }) => isFloat(dtype) && suitable.includes(dtype));
-  return isFloat(first) && followed ? followed.dtype : first;
+  const best = isFloat(first) && followed ? followed.dtype : first;
+  const holds = (dtype: string) => {
+    try {
+      const mustStay = (number: number) => exact || isInteger(number);
+      return converted({ shape: [elements.length], elements }, dtype, "", mustStay);
+    } catch {
+      return false;
+    }
+  };
+  return [best, ...suitable].find(holds) ?? best;
 }
 
-/** Floats may round. Nothing may overflow or lose a fraction. */
-function converted({ shape, elements }: Literal, dtype: string, label: string): Tensor {
+/**
+ * Whether rounding changed a digit that was written in a whole number. So float32 takes 1e12,
+ * which is how a large float is written, and refuses 16777217.
+ */
+function losesDigits(given: number, stored: number): boolean {
+  if (!isInteger(given)) return false;
+  const digits = given.toExponential().replace(/e.*|\D/g, "").length;
+  return Number(stored.toPrecision(digits)) !== given;
+}
+
+/** A float may round, unless it `mustStay`. Nothing may overflow, become 0 or lose a fraction. */
+function converted(
+  { shape, elements }: Literal,
+  dtype: string,
+  label: string,
+  mustStay = losesDigits,
+): Tensor {
   const isComplex = dtype.startsWith("complex");
   // In a tensor, a Uint16Array would hold the bits of 16-bit floats. Here it holds numbers.
   const keeps = isTypedArray(elements) && !isComplex && !/float16|bool/.test(dtype);
-  const values = keeps
-    ? elements
-    : Array.from(elements).flatMap((element) => (isComplex ? [element, 0] : [element]));
+  const values = (
+    keeps ? elements : Array.from(elements).flatMap((each) => (isComplex ? [each, 0] : [each]))
+  ) as number[];
   try {
-    const made = tensor(dtype as DType, shape, values as number[]);
-    if (made.data === values || !isFloat(dtype)) return made;
-    const lost = toArray(made).findIndex(
-      (stored, at) => !Number.isFinite(stored) && Number.isFinite(values[at]),
-    );
-    if (lost >= 0) throw new TypeError(`${dtype} cannot hold ${values[lost]}, at index ${lost}`);
+    const made = tensor(dtype as DType, shape, values);
+    if (made.data === (values as unknown) || !isFloat(dtype)) return made;
+    const lost = (toArray(made) as number[]).findIndex((stored, at) => {
+      const given = values[at]!;
+      return !Object.is(stored, given) && (!stored || mustStay(given, stored));
+    });
+    if (lost >= 0) throw cannotHold(dtype, values, lost);
     return made;
   } catch (error) {
     throw new TypeError(`${label}: ${(error as Error).message}`);
   }
+}
+
+/** The value of a float attribute, which ONNX and TensorFlow keep as float32. */
+export function requireFloat32(name: string, value: unknown): number {
+  converted({ shape: [], elements: [value] }, "float32", name);
+  return value as number;
 }

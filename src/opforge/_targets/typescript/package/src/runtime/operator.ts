@@ -36,6 +36,10 @@ export interface Slot {
   readonly variable?: string;
   /** The dtypes for a literal, best first; any if absent. A variable's first input has them. */
   readonly literals?: readonly string[];
+  /** An input that is only converted, so that not even a fraction in a literal may round. */
+  readonly exact?: boolean;
+  /** The exponent of a power whose base is the first input. */
+  readonly exponent?: boolean;
   /** An input that is always a vector, so that one number stands for a vector of one. */
   readonly vector?: boolean;
   /** The attributes or inputs whose value or length is the length of a list result. */

@@ -1,4 +1,5 @@
-import { arrayClass, dataLength, isRawByte, type DataTypes, type DType } from "./dtypes.js";
+import { arrayClass, dataLength, isRawByte, packedBits } from "./dtypes.js";
+import type { DataTypes, DType } from "./dtypes.js";
 import { decodeHalf, encodeHalf, fractionBits } from "./half.js";
 
 /** A dense array of one dtype. It is plain data, with nothing to free. */
@@ -30,7 +31,7 @@ export type TensorData<D extends DType> =
  * @param dtype - The type of the elements.
  * @param shape - The size of each axis; `[]` for a scalar.
  * @param data - The elements in row-major order. The dtype's own typed array is used as it is,
- *   without a copy; other arrays are checked and converted.
+ *   without a copy; other arrays are converted. Floats round to the nearest.
  */
 export function tensor<D extends DType>(
   dtype: D,
@@ -54,18 +55,34 @@ export function tensor<D extends DType>(
 function store(dtype: string, values: ArrayLike<unknown>): ArrayLike<unknown> {
   const Stored = dtype === "string" ? Array : arrayClass(dtype);
   if (!Stored) throw new TypeError(`cannot make a tensor of dtype ${describe(dtype)}`);
-  if (Stored !== Array && values instanceof Stored) return values;
+  if (Stored !== Array && values instanceof Stored) return requireInRange(dtype, values);
   if (isRawByte(dtype)) throw new TypeError(`${dtype} data is a Uint8Array of each value's bits`);
   const convert = converter(dtype);
   const stored = new Stored(values.length) as unknown[];
   for (let index = 0; index < values.length; index++) {
     const converted = convert(values[index]);
-    if (converted === undefined) {
-      throw new TypeError(`${dtype} cannot hold ${describe(values[index])}, at index ${index}`);
-    }
+    if (converted === undefined) throw cannotHold(dtype, values, index);
     stored[index] = converted;
   }
   return stored;
+}
+
+/** The error for an element that a dtype cannot hold. */
+export function cannotHold(dtype: string, values: ArrayLike<unknown>, at: number): TypeError {
+  return new TypeError(`${dtype} cannot hold ${describe(values[at])}, at index ${at}`);
+}
+
+/** Refuses a byte that means nothing in a dtype of fewer bits, such as 255 for bool. */
+export function requireInRange<Data>(dtype: string, data: Data): Data {
+  const bits = dtype === "bool" ? 1 : packedBits(dtype);
+  if (bits) {
+    const bytes = data as Uint8Array;
+    const least = dtype[0] === "i" ? -1 << (bits - 1) : 0;
+    for (let at = 0; at < bytes.length; at++) {
+      if ((bytes[at]! - least) >> bits) throw cannotHold(dtype, bytes, at);
+    }
+  }
+  return data;
 }
 
 /** Turns a value into what the dtype's array stores, or into undefined if it does not fit. */
@@ -85,9 +102,13 @@ function converter(dtype: string): (value: unknown) => unknown {
       isInteger(value) && value >= least && value < end ? widen(value) : undefined;
   }
   const fraction = fractionBits(dtype);
+  const isDouble = arrayClass(dtype) === Float64Array;
   return (value) => {
     if (typeof value !== "number") return undefined;
-    return fraction ? encodeHalf(value, fraction) : value;
+    const stored = fraction ? encodeHalf(value, fraction) : isDouble ? value : Math.fround(value);
+    const held = fraction ? decodeHalf(stored, fraction) : stored;
+    const overflows = isFinite(value) && !isFinite(held);
+    return overflows ? undefined : stored;
   };
 }
 

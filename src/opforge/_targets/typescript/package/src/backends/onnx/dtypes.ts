@@ -1,5 +1,5 @@
 import { BackendError } from "../../runtime/backend.js";
-import { bytesOf } from "../../runtime/dtypes.js";
+import { bytesOf, packedBits } from "../../runtime/dtypes.js";
 import type { Tensor } from "../../runtime/tensor.js";
 import { ONNX_DTYPES } from "./codes.js";
 
@@ -8,12 +8,6 @@ export function dtypeCode(dtype: string | number): number {
   const code = typeof dtype === "number" ? dtype : ONNX_DTYPES.indexOf(dtype);
   if (code < 0) throw new BackendError("UNIMPLEMENTED", `ONNX has no dtype ${dtype}`);
   return code;
-}
-
-/** The bits in an element of a dtype that ONNX packs; undefined where it has whole bytes. */
-export function packedBits(dtype: string): number | undefined {
-  const width = /^(?:u?int|float)([246])(?:_|$)/.exec(dtype)?.[1];
-  return width ? Number(width) : undefined;
 }
 
 /** A numeric tensor's data as ONNX stores it: narrow elements share bytes, low bits first. */

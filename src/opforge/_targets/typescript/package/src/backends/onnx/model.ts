@@ -1,6 +1,7 @@
 // Writes a call as an ONNX model of one node. The numbers are those of the fields in onnx.proto.
 
 import { BackendError, type Call } from "../../runtime/backend.js";
+import { requireFloat32 } from "../../runtime/literals.js";
 import type { Attribute, AttributeKind } from "../../runtime/operator.js";
 import type { Tensor } from "../../runtime/tensor.js";
 import { bytesField, floatField, intField, message, messageField } from "../protobuf.js";
@@ -145,22 +146,23 @@ function valueInfo({ dtype, shape }: Tensor, index: number, shaped: boolean): Ui
   return [bytesField(1, inputName(index)), messageField(2, [messageField(1, tensorType)])];
 }
 
-function attributeProto({ name, kind, list }: Attribute, value: unknown): Uint8Array[] {
+function attributeProto(attribute: Attribute, value: unknown): Uint8Array[] {
+  const { name, kind, list } = attribute;
   const storage = STORAGE[kind];
   if (!storage) {
     throw new BackendError("UNIMPLEMENTED", `this package cannot encode the attribute ${name}`);
   }
   const [type, field, listType, listField] = storage;
   const values = list
-    ? (value as unknown[]).map((item) => valueField(kind, listField, item))
-    : [valueField(kind, field, value)];
+    ? (value as unknown[]).map((item) => valueField(attribute, listField, item))
+    : [valueField(attribute, field, value)];
   return [bytesField(1, name), intField(20, list ? listType : type), ...values];
 }
 
-function valueField(kind: AttributeKind, field: number, value: unknown): Uint8Array {
+function valueField({ name, kind }: Attribute, field: number, value: unknown): Uint8Array {
   switch (kind) {
     case "float":
-      return floatField(field, value as number);
+      return floatField(field, requireFloat32(name, value));
     case "int":
     case "bool":
       return intField(field, BigInt(value as number));

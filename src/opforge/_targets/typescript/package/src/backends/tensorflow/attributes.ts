@@ -3,6 +3,7 @@
 
 import { BackendError } from "../../runtime/backend.js";
 import { bytesOf } from "../../runtime/dtypes.js";
+import { requireFloat32 } from "../../runtime/literals.js";
 import type { Attribute } from "../../runtime/operator.js";
 import type { Shape } from "../../runtime/signatures.js";
 import type { Tensor } from "../../runtime/tensor.js";
@@ -21,7 +22,7 @@ export function setAttribute(
   if (!list) {
     if (kind === "dtype") return library.setType(op, name, dtypeCode(value as string));
     if (kind === "int") return library.setInt(op, name, value);
-    if (kind === "float") return library.setFloat(op, name, value);
+    if (kind === "float") return library.setFloat(op, name, requireFloat32(name, value));
     if (kind === "bool") return library.setBool(op, name, value);
   }
   const fields = (list ? (value as unknown[]) : [value]).map((item) => valueField(attribute, item));
@@ -37,7 +38,7 @@ function valueField({ name, kind, list }: Attribute, value: unknown): Uint8Array
     case "int":
       return intField(3, value as number | bigint);
     case "float":
-      return floatField(4, value as number);
+      return floatField(4, requireFloat32(name, value));
     case "bool":
       return intField(5, Number(value));
     case "dtype":
