@@ -3,6 +3,8 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import opforge
 from benchmarks.measure import Figure, cpu_seconds, process_cost
 from opforge import text
@@ -41,6 +43,24 @@ def onnx_figures(folder):
     model = wire.encode(text.parse_model(SOFTMAX).SerializeToString())
     measured = packages.run_script(package, "time_onnxruntime.js", model)
     yield from call_figures("onnxruntime-node", "Softmax of 2×2", measured)
+    yield from trace_figures(package)
+
+
+def trace_figures(package):
+    random = np.random.default_rng(0)
+    corners = random.uniform(0, 600, (8400, 2))
+    inputs = {
+        "picture": random.integers(0, 256, (480, 640, 3), "uint8"),
+        "boxes": np.hstack([corners, corners + 40]).astype("float32"),
+        "scores": random.uniform(size=8400).astype("float32"),
+    }
+    packages.add_pipeline(package)
+    measured = packages.run_script(package, "time_trace.js", wire.encode(inputs))
+    for way, name, target in (("traced", "traced", 1.1), ("single", "call by call", None)):
+        direct, ours = (microseconds / 1000 for microseconds in measured[way])
+        detail = f"640×480 and 8,400 boxes: {ours:.2f} ms against {direct:.2f} ms"
+        name = f"examples/pipeline.ts, {name}"
+        yield Figure(name, ours / direct, "× direct", target, detail=detail)
 
 
 def tensorflow_figures(folder):

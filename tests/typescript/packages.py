@@ -1,8 +1,12 @@
 """Writes, compiles and runs generated packages, on the npm packages of requirements/node."""
 
+import contextlib
+import functools
+import http.server
 import json
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 from opforge._targets.output import File, TargetOptions
@@ -12,6 +16,14 @@ from tests.support import ROOT
 NODE_MODULES = ROOT / "requirements" / "node" / "node_modules"
 SCRIPTS = Path(__file__).with_name("scripts")
 FIXTURES = Path(__file__).with_name("fixtures")
+LOOP_BODY = """
+<ir_version: 8, opset_import: ["" : 18]>
+body (int64 step, bool go, float[N] x) => (bool still, float[N] doubled, int64 seen) {
+  still = Identity(go)
+  doubled = Add(x, x)
+  seen = Identity(step)
+}
+"""
 
 
 def run(package, *command, **options):
@@ -66,6 +78,27 @@ def type_check(package, *files):
     """Checks a user's files as strictly as the compiler can, the package's declarations too."""
     flags = "--ignoreConfig --noEmit --strict --exactOptionalPropertyTypes --target es2022"
     run(package, tool("tsc"), *flags.split(), "--module", "nodenext", *files)
+
+
+def add_pipeline(package):
+    """Puts examples/pipeline.ts beside the package, as JavaScript."""
+    run(package, tool("esbuild"), ROOT / "examples" / "pipeline.ts", "--outfile=pipeline.js")
+
+
+@contextlib.contextmanager
+def in_chromium(package, script, browser, folder):
+    """A page from which the script, bundled, can be imported as ./page.js."""
+    run(package, tool("esbuild"), script, "--bundle", "--format=esm", f"--outfile={folder}/page.js")
+    for wasm in (NODE_MODULES / "onnxruntime-web" / "dist").glob("*.wasm"):
+        (folder / wasm.name).symlink_to(wasm)
+    (folder / "index.html").write_text("<!doctype html><title>Test</title>")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with browser.new_page() as page:
+            page.goto(f"http://127.0.0.1:{server.server_port}/")
+            yield page
+        server.shutdown()
 
 
 def tensorflow_library(python):

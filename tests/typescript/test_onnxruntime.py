@@ -1,12 +1,8 @@
 """The runtime and the ONNX Runtime backend, under Node and in Chromium."""
 
-import contextlib
-import functools
-import http.server
 import json
 import os
 import shutil
-import threading
 
 import ml_dtypes
 import numpy as np
@@ -14,18 +10,17 @@ import pytest
 
 from opforge import text
 from tests.typescript import wire
-from tests.typescript.packages import NODE_MODULES, evaluate, run, run_script, tool
+from tests.typescript.packages import (
+    LOOP_BODY,
+    NODE_MODULES,
+    evaluate,
+    in_chromium,
+    run,
+    run_script,
+)
 
 pytestmark = pytest.mark.slow
 
-LOOP_BODY = """
-<ir_version: 8, opset_import: ["" : 18]>
-body (int64 step, bool go, float[N] x) => (bool still, float[N] doubled, int64 seen) {
-  still = Identity(go)
-  doubled = Add(x, x)
-  seen = Identity(step)
-}
-"""
 ARRAYS = [np.random.default_rng(0).normal(size=shape) for shape in [(3, 4), (4, 5), (5,)]]
 NETWORK_INPUTS = [[array.shape, array.ravel().tolist()] for array in ARRAYS]
 
@@ -95,25 +90,9 @@ def test_node_falls_back_to_the_web_runtime_and_says_when_there_is_none(onnx_pac
     assert_network(network_under_node(package), "float32", 1e-5)
 
 
-@contextlib.contextmanager
-def serving(folder):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
 def test_a_bundled_page_computes_in_chromium(onnx_package, browser, tmp_path):
-    bundle = "scripts/network.js", "--bundle", "--format=esm", f"--outfile={tmp_path}/page.js"
-    run(onnx_package, tool("esbuild"), *bundle)
-    for wasm in (NODE_MODULES / "onnxruntime-web" / "dist").glob("*.wasm"):
-        (tmp_path / wasm.name).symlink_to(wasm)
-    (tmp_path / "index.html").write_text("<!doctype html><title>Network</title>")
-
     compute = "async (args) => (await import('./page.js')).network(...args)"
-    with serving(tmp_path) as address, browser.new_page() as page:
-        page.goto(address)
+    with in_chromium(onnx_package, "scripts/network.js", browser, tmp_path) as page:
         single = page.evaluate(compute, ["float32", NETWORK_INPUTS])
         half = page.evaluate(compute, ["float16", NETWORK_INPUTS])
 

@@ -137,5 +137,6 @@ def test_the_manuals_programs_compile_and_run(onnx_package, tensorflow_package, 
         script = run(package, tool("esbuild"), "manual.ts")
         printed.append(run(package, "node", "--input-type=module", input=script, env=environment))
     assert printed[1].startswith("[ 1n, 2n ] [ 3n, 0n ]\nAdd(float32[4], int64[2])")
-    assert printed[2:4] == ["[ 2, 2 ] [ 1, 1, 0, -1 ]\n", "[ 0.5, 0.5 ] [ 2 ]\n"]
-    assert printed[4] == "[ 5, 11, 11, 25 ]\n"
+    assert printed[2:4] == ["[ 2, 2 ] [ 1, 1, 0, -1 ]\n", "[ 0, 17 ]\n"]
+    assert printed[5] == "[ 0.5, 0.5 ] [ 2 ]\n"
+    assert printed[6] == "[ 5, 11, 11, 25 ]\n"

@@ -1,6 +1,7 @@
 """Moves own operators' bodies at build time, for packages that run without opforge."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Mapping
 
 import onnx
@@ -59,6 +60,18 @@ class BodyMover:
         keys = ((domain_name(node.domain), node.op_type) for node in all_nodes(body.node))
         used = (self._operators[key] for key in keys if key[0] == domain and key in self._operators)
         return [revision.since if (revision := op.at(opset)) else None for op in used]
+
+    def alike_opsets(
+        self, bodies: list[onnx.FunctionProto], domain: str
+    ) -> Iterator[tuple[int, int]]:
+        """The first and last of each run of opsets in which the bodies' nodes mean the same."""
+        known = self._catalog.domain(domain)
+        for _, run in itertools.groupby(
+            known.opsets if known else (),
+            key=lambda opset: [self.revisions(body, domain, opset) for body in bodies],
+        ):
+            opsets = list(run)
+            yield opsets[0], opsets[-1]
 
     def outcomes(
         self, body: onnx.FunctionProto, revision: m.Revision, domain: str

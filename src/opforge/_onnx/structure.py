@@ -15,6 +15,15 @@ FunctionKey = tuple[str, str, str]
 
 # The standard opset to take where nothing says which. Runtimes have long had it.
 USUAL_OPSET = 21
+_RANDOM = frozenset(
+    {"Bernoulli", "Dropout", "Multinomial"}
+    | {f"Random{kind}{like}" for kind in ("Normal", "Uniform") for like in ("", "Like")}
+)
+
+
+def may_draw(domain: str, operator: str) -> bool:
+    """Whether an operator can give random results. Dropout does only in training."""
+    return domain == m.DEFAULT_DOMAIN and operator in _RANDOM
 
 
 def text_of(field: str | bytes) -> str:

@@ -184,7 +184,10 @@ test("callers without a compiler are told what is wrong", async () => {
     [() => op.Add(x, 1e39), /float32 cannot hold 1e\+39/],
     [() => op.Add(x, 16777217), /float32 cannot hold 16777217/],
     [() => op.Add(tensor("float16", [], [1]), 1e-9), /float16 cannot hold 1e-9/],
-    [() => op.Pow(tensor("int64", [], [64]), -0.5), /cast an integer to a float to raise it to -0.5/],
+    [
+      () => op.Pow(tensor("int64", [], [64]), -0.5),
+      /cast an integer to a float to raise it to -0.5/,
+    ],
     [() => op.Pow(2n, [1, -1]), /to raise it to -1/],
     [() => op.Not({ dtype: "bool", shape: [1], data: Uint8Array.of(2) }), /bool cannot hold 2/],
     [() => op.Add(x, [[1], [2, 3]]), /B has rows of different lengths/],

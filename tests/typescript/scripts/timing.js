@@ -10,10 +10,10 @@ async function microseconds(call, count) {
 }
 
 /** The median CPU time of each of two calls, over rounds that take turns. */
-export async function compare(direct, generated) {
+export async function compare(direct, generated, count = 3000) {
   const rounds = [];
   while (rounds.length < 21) {
-    rounds.push([await microseconds(direct, 3000), await microseconds(generated, 3000)]);
+    rounds.push([await microseconds(direct, count), await microseconds(generated, count)]);
   }
   const median = (side) => rounds.map((round) => round[side]).sort((a, b) => a - b)[10];
   return [median(0), median(1)];

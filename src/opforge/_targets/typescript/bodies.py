@@ -1,6 +1,7 @@
 """The function bodies that a package carries, for operators that ONNX Runtime does not know."""
 
 import base64
+from typing import Any
 
 import onnx
 
@@ -9,10 +10,21 @@ from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.typescript_layout import Code, Group, string
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.rewrite.moves import CannotMove
-from opforge._onnx.structure import imports_of
+from opforge._onnx.structure import all_nodes, domain_name, imports_of, may_draw
 
 # ONNX Runtime runs older opsets of the default domain only in part.
 OLDEST_SOUND_OPSET = 7
+
+
+def _encoded(function: onnx.FunctionProto) -> str:
+    return base64.b64encode(function.SerializeToString(deterministic=True)).decode()
+
+
+def _without_imports(function: onnx.FunctionProto) -> str:
+    bare = onnx.FunctionProto()
+    bare.CopyFrom(function)
+    del bare.opset_import[:]
+    return _encoded(bare)
 
 
 class Bodies:
@@ -27,13 +39,39 @@ class Bodies:
             return ""
         opsets, functions = self._in_shared_opsets(functions)
         pairs = [f"[{string(name)}, {opset}]" for name, opset in sorted(opsets.items())]
-        encoded = (base64.b64encode(f.SerializeToString(deterministic=True)) for f in functions)
         fields: list[Code] = [
             Group("opsets: [", pairs, "]"),
             f"irVersion: {max(map(self._mover.ir_version, functions))}",
-            Group("functions: [", [string(each.decode()) for each in encoded], "]"),
+            Group("functions: [", [string(_encoded(f)) for f in functions], "]"),
         ]
         return Group("{", fields, "}")
+
+    def for_traces(self, domain: m.Domain, name: str, revision: m.Revision) -> dict[str, object]:
+        """The `More` of trace/records.ts. Only a trace knows the opset that a body must suit."""
+        functions = self._carried.of(domain, name, revision)
+        if not functions:
+            return {}
+        opsets, _ = self._in_shared_opsets(functions)
+        opsets.pop(m.DEFAULT_DOMAIN, None)
+        runs: list[list[Any]] = []
+        for first, last in self._mover.alike_opsets(functions, m.DEFAULT_DOMAIN):
+            try:
+                moved = [self._mover.moved(f, opsets | {m.DEFAULT_DOMAIN: last}) for f in functions]
+            except CannotMove:
+                continue
+            written = [[f"{f.domain}.{f.name}", _without_imports(f)] for f in moved]
+            if runs and runs[-1][1:] == [first - 1, written]:
+                runs[-1][1] = last
+            else:
+                runs.append([first, last, written])
+        nodes = [node for function in functions for node in all_nodes(function.node)]
+        needs = [[other, n, self._last_alike(functions, other, n)] for other, n in opsets.items()]
+        is_random = any(may_draw(domain_name(node.domain), node.op_type) for node in nodes)
+        return {"bodies": runs, "needs": sorted(needs)} | ({"random": True} if is_random else {})
+
+    def _last_alike(self, functions: list[onnx.FunctionProto], domain: str, opset: int) -> int:
+        runs = self._mover.alike_opsets(functions, domain)
+        return next((last for first, last in runs if first <= opset <= last), opset)
 
     def _in_shared_opsets(
         self, functions: list[onnx.FunctionProto]

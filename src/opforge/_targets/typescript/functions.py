@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._catalog.wording import type_text, value_text
 from opforge._codegen.signature import Input, Option, typescript_signature
 from opforge._codegen.typescript_layout import (
@@ -20,17 +21,46 @@ from opforge._codegen.typescript_layout import (
 from opforge._pages.summary import summary
 from opforge._targets.typescript.generics import Generics, ImpliedDType
 
+# A callback shows the compiler the dtypes of the results, which the schema leaves open.
+_CALLBACK_OVERLOADS = {
+    "If": """\
+/** Gives the results of one of two callbacks. In a trace, each becomes a subgraph. */
+export function If<const Ds extends readonly DType[], M extends Tracing = never>(
+  cond: Operand<"bool", M>,
+  options: Branches<Ds, M>,
+): Promise<ResultsOf<Ds, NoInfer<M>>>;
+""",
+    "Loop": """\
+/** Calls a callback in each round. In a trace, it is called once and becomes a subgraph. */
+export function Loop<
+  const Ds extends readonly DType[],
+  M extends Tracing = never,
+  N extends Tracing = never,
+>(
+  rounds: Omissible<Operand<"int64", M>>,
+  cond: Omissible<Operand<"bool", M>>,
+  v_initial: OperandsOf<Ds, M>,
+  options: LoopBody<NoInfer<Ds>, NoInfer<M>, N>,
+): Promise<[...ResultsOf<Ds, NoInfer<M | N>>, ...MaybeTraced<DType, NoInfer<M | N>>[]]>;
+""",
+}
+
 
 class Function:
-    """`name` and `options_name` are safe identifiers. `title` stands in for a missing doc."""
+    """`name` and `options_name` are safe identifiers."""
 
-    def __init__(self, revision: m.Revision, name: str, options_name: str, title: str) -> None:
+    def __init__(
+        self, domain: m.Domain, operator: str, revision: m.Revision, name: str, options_name: str
+    ) -> None:
         self._revision = revision
         self._name = name
         self._options_name = options_name
-        self._title = title
+        self._title = f"The operator `{operator}` of `{domain.name}`."
+        is_standard = domain.name == m.DEFAULT_DOMAIN and revision.origin == "onnx"
+        self._with_callbacks = _CALLBACK_OVERLOADS.get(operator, "") if is_standard else ""
         self._signature = typescript_signature(revision)
-        self._generics = Generics(revision, self._signature, [options_name])
+        traces = convention_of(domain).builds_onnx_nodes
+        self._generics = Generics(revision, self._signature, [options_name], traces=traces)
         self._chooses_results = len(self._signature.results) < len(revision.results)
 
     @property
@@ -41,8 +71,11 @@ class Function:
         """`descriptor` names the constant that describes the operator to the runtime."""
         interface = self._interface() + "\n" if self.has_options else ""
         head = f"export function {self._name}(...args: unknown[]): Promise<unknown> {{"
-        body = Group("return $call(", [descriptor, "args"], ");")
-        return f"{interface}{''.join(self._overloads())}{head}\n{lay_out(body, '  ')}\n}}\n"
+        callee = "$callWithCallbacks" if self._with_callbacks else "$call"
+        body = Group(f"return {callee}(", [descriptor, "args"], ");")
+        # The compiler reads a callback once, for the first overload that it tries.
+        overloads = self._with_callbacks + "".join(self._overloads())
+        return f"{interface}{overloads}{head}\n{lay_out(body, '  ')}\n}}\n"
 
     def _interface(self) -> str:
         parameters = [*self._generics.option_parameters(), *self._count_parameter()]
@@ -102,6 +135,7 @@ class Function:
         parameters = [enclose(f"{i.name}: ", generics.input(i.parameter)) for i in inputs]
         parameters.append(f"options{'' if required else '?'}: {options}")
         type_parameters = generics.parameters(implied) + self._count_parameter()
+        type_parameters += generics.tracing_parameter()
         head = _with_parameters(f"export function {self._name}", type_parameters)
         result = enclose(": Promise<", self._result(implied), ">;")
         called = continued(head, Group("(", parameters, ")"), reserve=len(flat(result)))

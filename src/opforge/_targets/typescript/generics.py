@@ -22,8 +22,9 @@ IMPORTED_TYPES = {
     "runtime/dtypes": ("DType",),
     "runtime/operator": ("Operator",),
     "runtime/signatures": (
-        *("Bytes", "First", "Int", "Omissible", "Operand", "OperandList", "Outputs"),
-        *("ReadonlyTensorsOf", "SameOperand", "Shape", "Subgraph", "TensorList", "TensorsOf"),
+        *("Branches", "Bytes", "First", "Int", "LoopBody", "MaybeTraced", "Omissible", "Operand"),
+        *("OperandList", "OperandsOf", "Outputs", "ReadonlyTensorsOf", "ResultsOf", "SameOperand"),
+        *("Shape", "Subgraph", "TensorList", "TensorsOf", "Tracing"),
     ),
     "runtime/tensor": ("Tensor",),
 }
@@ -119,9 +120,14 @@ def _array_of(code: Code) -> Code:
 
 
 class Generics:
-    """`taken` are the names of other types in scope."""
+    """`taken` are the names of other types in scope.
 
-    def __init__(self, revision: m.Revision, signature: Signature, taken: Iterable[str]) -> None:
+    With `traces`, one more type parameter makes the results traced where an input is.
+    """
+
+    def __init__(
+        self, revision: m.Revision, signature: Signature, taken: Iterable[str], *, traces: bool
+    ) -> None:
         self._revision = revision
         self._options = signature.options
         self._variables = {variable.name: variable for variable in revision.type_variables}
@@ -138,9 +144,14 @@ class Generics:
                 self._setters.setdefault(_variable(parameter), parameter)
                 self._always_set.update([_variable(parameter)] if required else [])
         self.implied_dtypes = self._implied_dtypes()
-        safe = unique([*self._setters, "N"], typescript_identifier, taken=_TAKEN.union(taken))
+        safe = unique([*self._setters, "M", "N"], typescript_identifier, taken=_TAKEN.union(taken))
         self._names = dict(zip(self._setters, safe, strict=False))
         self.count_name = safe[-1]
+        takes_tensors = any(value_kind(revision, each) == "tensor" for each in revision.operands)
+        self._tracing = safe[-2] if traces and takes_tensors else ""
+
+    def tracing_parameter(self) -> list[Code]:
+        return [f"{self._tracing} extends Tracing = never"] if self._tracing else []
 
     def _can_set(self, parameter: m.Parameter) -> bool:
         name = _variable(parameter)
@@ -222,9 +233,10 @@ class Generics:
         if kind != "tensor" and (kind != "sequence" or operand.many):
             return "unknown"
         is_array = kind == "sequence" or operand.many is not None
+        mode = self._tracing and f", {self._tracing}"
         if id(operand) not in self._setting:
-            item = "Operand<" if kind == "tensor" else "Tensor<"
-            opening, closing = (f"readonly {item}", ">[]") if is_array else (item, ">")
+            item, end = ("Operand<", f"{mode}>") if kind == "tensor" else ("Tensor<", ">")
+            opening, closing = (f"readonly {item}", f"{end}[]") if is_array else (item, end)
             code = enclose(opening, self._own_dtypes(operand), closing)
         else:
             safe = self._names[name]
@@ -235,9 +247,9 @@ class Generics:
             elif kind == "sequence":
                 code = f"TensorList<{dtype}>"
             elif is_array:
-                code = f"OperandList<{dtype}>"
+                code = f"OperandList<{dtype}{mode}>"
             else:
-                code = f"Operand<{safe}>" if is_first else f"SameOperand<{safe}>"
+                code = f"Operand<{safe}{mode}>" if is_first else f"SameOperand<{safe}{mode}>"
         return enclose("Omissible<", code, ">") if operand.presence == "optional" else code
 
     def result(self, result: m.Parameter, implied: ImpliedDType | None) -> Code:
@@ -257,7 +269,10 @@ class Generics:
                 return f"TensorsOf<{safe if name in self._always_set else dtype}>"
         elif name in self._variables and name not in self._names and not _is_mixed(result):
             dtype = self._fallback(name) or dtype
-        return enclose("Tensor<", dtype, ">" + "[]" * ((kind == "sequence") + bool(result.many)))
+        arrays = "[]" * ((kind == "sequence") + bool(result.many))
+        if self._tracing:
+            return enclose("MaybeTraced<", dtype, f", NoInfer<{self._tracing}>>{arrays}")
+        return enclose("Tensor<", dtype, f">{arrays}")
 
     def option(self, attribute: m.Parameter) -> Code:
         kind, is_list = attribute_kind(attribute.type)

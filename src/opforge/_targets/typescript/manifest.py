@@ -60,7 +60,7 @@ def npm_name(package: str) -> str:
     return re.sub(r"[^a-z0-9._@/-]", "-", package.lower()).lstrip("._-") or "ops"
 
 
-def index_module(catalog: m.Catalog, roots: Roots) -> str:
+def index_module(catalog: m.Catalog, roots: Roots, *, traces: bool) -> str:
     namespaces = "".join(
         comment(module_doc(domain, opset))
         + f"export * as {root} from {string(f'./operators/{root}.js')};\n"
@@ -69,4 +69,5 @@ def index_module(catalog: m.Catalog, roots: Roots) -> str:
         if name == domain.name
     )
     runtime = 'export * from "./runtime/public.js";\nexport type * from "./families.js";\n'
+    runtime += 'export * from "./trace/trace.js";\n' * traces
     return "\n".join(filter(None, [HEADER, runtime, namespaces]))

@@ -18,6 +18,7 @@ from opforge._targets.typescript.descriptors import descriptor
 from opforge._targets.typescript.functions import Function
 from opforge._targets.typescript.generics import IMPORTED_TYPES
 
+_IMPORTED_FUNCTIONS = {"call": "call", "callWithCallbacks": "callbacks", "tensor": "tensor"}
 _COMMENT_LINE = re.compile(r"^ *(?:/\*\*|\*).*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w\"])[$A-Z]\w+")
 
@@ -39,8 +40,8 @@ class _Module:
         ]
         # No operator's name has a dollar sign.
         imports += [
-            _from("import", [f"{name} as ${name}"], f"../runtime/{name}")
-            for name in ("call", "tensor")
+            _from("import", [f"{name} as ${name}"], f"../runtime/{module}")
+            for name, module in _IMPORTED_FUNCTIONS.items()
             if f"${name}" in used
         ]
         exports = [
@@ -126,8 +127,7 @@ class _DomainBuilder:
             if home.options:
                 items.append(f"type {_renamed(home.options, options)}")
             return
-        title = f"The operator `{operator.name}` of `{self._domain.name}`."
-        function = Function(revision, name, options, title)
+        function = Function(self._domain, operator.name, revision, name, options)
         constant = f"{name}$"
         body = self._body(operator, revision)
         module.definitions += [

@@ -1,13 +1,13 @@
 // Runs each call as an ONNX model of one node, on onnxruntime-node or onnxruntime-web.
 
-import { BackendError, type Backend, type Call, type Value } from "../runtime/backend.js";
+import type { Backend, Call, Value } from "../runtime/backend.js";
 import { dataLength } from "../runtime/dtypes.js";
 import type { Operator } from "../runtime/operator.js";
 import { grouped, totalCount } from "../runtime/results.js";
-import { describe, isTensor, type Tensor } from "../runtime/tensor.js";
 import { fromRuntime, importRuntime, openSession, requirePassable, toRuntime } from "./onnx/api.js";
 import type { OnnxRuntime, Session } from "./onnx/api.js";
-import { inputName, outputName, singleNodeModel, type Node } from "./onnx/model.js";
+import { explained, subjectOf } from "./onnx/errors.js";
+import { inputName, nodeInputs, outputName, singleNodeModel, type Node } from "./onnx/model.js";
 import { modelKey, SessionCache } from "./onnx/sessions.js";
 import { countedBySubgraph } from "./onnx/subgraph.js";
 
@@ -25,6 +25,10 @@ export interface OnnxRuntimeOptions {
 
 /** A backend for ONNX operators. */
 export interface OnnxRuntimeBackend extends Backend {
+  /** The runtime that it has loaded. */
+  readonly runtime: OnnxRuntime;
+  /** The session options that it was given. */
+  readonly sessionOptions: object | undefined;
   /** Releases the cached sessions. Later calls make new ones. */
   dispose(): Promise<void>;
 }
@@ -33,13 +37,13 @@ export interface OnnxRuntimeBackend extends Backend {
 const THREADED_ELEMENTS = 1 << 14;
 // Failures arrive as exceptions, so they need not be logged too.
 const FATAL_ONLY = 4;
-const TENSORS_ONLY = "ONNX Runtime for JavaScript passes only tensors";
 
 /** Loads ONNX Runtime, and makes a backend to hand to `setBackend`. */
 export async function onnxruntimeBackend(
   options: OnnxRuntimeOptions = {},
 ): Promise<OnnxRuntimeBackend> {
   const runtime = options.runtime ?? (await importRuntime());
+  const { sessionOptions } = options;
   const sessions = new SessionCache(options.maxSessions ?? 256);
   // A few operators, such as MatMulNBits with a bias, load only when the shapes are stated.
   const needShapes = new WeakSet<Operator>();
@@ -49,7 +53,7 @@ export async function onnxruntimeBackend(
     return openSession(runtime, singleNodeModel(node), {
       logSeverityLevel: FATAL_ONLY,
       ...(threaded ? {} : { intraOpNumThreads: 1 }),
-      ...options.sessionOptions,
+      ...sessionOptions,
     });
   }
 
@@ -72,8 +76,9 @@ export async function onnxruntimeBackend(
       }
       return grouped(call, tensors);
     } catch (error) {
-      if (shaped || !String(error).includes("ShapeInferenceError")) throw explained(node, error);
-      return runNode({ ...node, shaped: true });
+      const mayNeedShapes = !shaped && String(error).includes("ShapeInferenceError");
+      if (mayNeedShapes) return runNode({ ...node, shaped: true });
+      throw explained(subjectOf(node), error);
     } finally {
       sessions.giveBack(lease);
     }
@@ -85,51 +90,5 @@ export async function onnxruntimeBackend(
     return runNode({ call, inputs: nodeInputs(call), outputCount: totalCount(call), shaped });
   }
 
-  return { framework: "onnx", run, dispose: () => sessions.clear() };
-}
-
-/** The inputs in one flat list. Refuses a call that passes anything but tensors, in or out. */
-function nodeInputs({ operator, inputs, counts }: Call): Node["inputs"] {
-  const other =
-    operator.inputs.find((slot, index) => slot.kind && inputs[index]) ??
-    operator.results.find((slot, index) => slot.kind && index < counts.length);
-  if (other) {
-    const found = `${other.name} is of the kind "${other.kind}"`;
-    throw new BackendError("UNIMPLEMENTED", `${operator.name}: ${TENSORS_ONLY}, and ${found}`);
-  }
-  const flat: (Tensor | undefined)[] = [];
-  for (const input of inputs) {
-    if (!input || isTensor(input)) flat.push(input);
-    else for (const item of input) flat.push(item);
-  }
-  while (flat.length && !flat.at(-1)) flat.pop();
-  return flat;
-}
-
-// What ONNX Runtime says when it cannot do something, and what that means for the caller.
-const LIMITS: readonly (readonly [RegExp, string])[] = [
-  [/official released onnx opset/, "this ONNX Runtime does not load the opset; try an older one"],
-  [
-    /Could not find an implementation|Failed to find kernel/,
-    "ONNX Runtime has no kernel for this revision and these dtypes",
-  ],
-  [
-    /not a registered function|No Op registered/,
-    "ONNX Runtime does not know it, and it has no body",
-  ],
-  [
-    /[Uu]nsupported (?:data )?type|type is not supported/,
-    "this ONNX Runtime has no tensors of the dtype",
-  ],
-  [/[Nn]on.tensor/, TENSORS_ONLY],
-];
-
-function explained({ call: { operator }, inputs }: Node, cause: unknown): BackendError {
-  const said = cause instanceof Error ? cause.message : String(cause);
-  const shown = inputs.map((input) => (input ? describe(input) : "null")).join(", ");
-  const subject = `${operator.name}(${shown}) of ${operator.domain} ${operator.opset ?? 1}`;
-  const limit = LIMITS.find(([pattern]) => pattern.test(said))?.[1];
-  if (limit) return new BackendError("UNIMPLEMENTED", `${subject}: ${limit}\n${said}`, { cause });
-  const code = cause instanceof BackendError ? cause.code : "FAILED";
-  return new BackendError(code, `${subject}: ${said}`, { cause });
+  return { framework: "onnx", runtime, sessionOptions, run, dispose: () => sessions.clear() };
 }

@@ -41,7 +41,8 @@ export class BackendError extends Error {
   }
 }
 
-const backends = new Map<string | undefined, Backend>();
+/** The backends that are set, by framework. */
+export const backends = new Map<string | undefined, Backend>();
 
 /** Makes a backend run its framework's operators from now on. Other frameworks keep theirs. */
 export function setBackend(backend: Backend): void {

@@ -1,15 +1,26 @@
 // The one function behind every generated function.
 
 import { attributesOf, type Options } from "./attributes.js";
-import { backendFor, type Value } from "./backend.js";
+import { backendFor, type Backend, type Value } from "./backend.js";
+import type { Callbacks } from "./callbacks.js";
 import { isTypedArray, withTensors } from "./literals.js";
 import type { Operator, Slot } from "./operator.js";
 import { resultCounts } from "./results.js";
 import { describe, isOrtTensor, isTensor, requireInRange } from "./tensor.js";
 
+/** While a trace runs, it takes every call. */
+export const tracing: {
+  call?: (operator: Operator, args: unknown[], callbacks?: Callbacks) => Promise<unknown>;
+} = {};
+
 /** Checks the arguments of a generated function, and runs its operator on the backend. */
-export async function call(operator: Operator, args: unknown[]): Promise<unknown> {
-  const backend = backendFor(operator);
+export async function call(
+  operator: Operator,
+  args: unknown[],
+  backend?: Backend,
+): Promise<unknown> {
+  if (!backend && tracing.call) return tracing.call(operator, args);
+  backend ??= backendFor(operator);
   let options = takeOptions(operator, args);
   let given = operator.inputs.map((_, index) => args[operator.positions?.[index] ?? index]);
   const ready = given.every(isReady);
@@ -47,12 +58,13 @@ function isTensorList(items: readonly unknown[]): boolean {
 }
 
 /** An input may be a promise, and so may each item of a list. */
-async function awaited(input: unknown): Promise<unknown> {
+export async function awaited(input: unknown): Promise<unknown> {
   const value = await input;
   return Array.isArray(value) && value.some(isPromise) ? Promise.all(value) : value;
 }
 
-function isPromise(value: unknown): boolean {
+/** Whether a value is a promise, or anything else with a `then`. */
+export function isPromise(value: unknown): boolean {
   return typeof (value as Partial<PromiseLike<unknown>> | null | undefined)?.then === "function";
 }
 

@@ -1,6 +1,7 @@
 import { arrayClass, dataLength, isRawByte, packedBits } from "./dtypes.js";
 import type { DataTypes, DType } from "./dtypes.js";
 import { decodeHalf, encodeHalf, fractionBits } from "./half.js";
+import type { MaybeTraced, TracedValue, Tracing } from "./signatures.js";
 
 /** A dense array of one dtype. It is plain data, with nothing to free. */
 export interface Tensor<out D extends DType = DType> {
@@ -125,15 +126,19 @@ export function toArray<D extends DType>(value: Tensor<D>): ElementOf<D>[] {
 }
 
 /** Narrows a result whose dtype the compiler cannot know. Throws if it has another dtype. */
-export function expectDType<D extends DType>(value: Tensor | undefined, dtype: D): Tensor<D> {
+export function expectDType<D extends DType, M extends Tracing = never>(
+  value: Tensor | TracedValue<DType, M> | undefined,
+  dtype: D,
+): MaybeTraced<D, NoInfer<M>> {
   if (value?.dtype !== dtype) throw new TypeError(`expected ${dtype}, not ${describe(value)}`);
   return value as Tensor<D>;
 }
 
 /** Whether a value has the fields of a tensor. */
 export function isTensor(value: unknown): value is Tensor {
-  const fields = value as Partial<Tensor> | null | undefined;
-  return typeof fields?.dtype === "string" && Array.isArray(fields.shape) && !!fields.data;
+  const fields = value as Partial<Tensor & TracedValue> | null | undefined;
+  if (typeof fields?.dtype !== "string" || fields.traced) return false;
+  return Array.isArray(fields.shape) && !!fields.data;
 }
 
 /** Whether a value is ONNX Runtime's own tensor. */
@@ -149,6 +154,7 @@ export function isInteger(value: unknown): value is number | bigint {
 /** A value in a few words, for an error message. */
 export function describe(value: unknown): string {
   if (isTensor(value)) return `${value.dtype}[${value.shape}]`;
+  if ((value as TracedValue | undefined)?.traced) return `a traced ${(value as Tensor).dtype}`;
   if (typeof value === "string") return JSON.stringify(value.slice(0, 80));
   if (value instanceof Promise) return "a promise (is an `await` missing?)";
   if (isOrtTensor(value)) return "an ort.Tensor (`fromOrtTensor` converts it)";

@@ -25,6 +25,7 @@ export interface RuntimeTensor {
 
 /** ONNX Runtime's session. */
 export interface Session {
+  readonly outputMetadata?: readonly { type?: string; shape?: readonly (number | string)[] }[];
   run(feeds: Record<string, object>): Promise<Record<string, RuntimeTensor>>;
   release(): Promise<void>;
 }
@@ -70,6 +71,7 @@ export async function openSession(
   if (!runtime.env?.versions.web) return create();
   const session = await inTurn(create);
   return {
+    outputMetadata: session.outputMetadata,
     run: (feeds) => inTurn(() => session.run(feeds)),
     release: () => inTurn(() => session.release()),
   };

@@ -2,8 +2,8 @@
 
 import { BackendError, type Call } from "../../runtime/backend.js";
 import { requireFloat32 } from "../../runtime/literals.js";
-import type { Attribute, AttributeKind } from "../../runtime/operator.js";
-import type { Tensor } from "../../runtime/tensor.js";
+import type { Attribute, AttributeKind, Operator } from "../../runtime/operator.js";
+import { isTensor, type Tensor } from "../../runtime/tensor.js";
 import { bytesField, floatField, intField, message, messageField } from "../protobuf.js";
 import { FIRST_IR_VERSIONS } from "./codes.js";
 import { dtypeCode, rawData } from "./dtypes.js";
@@ -48,41 +48,79 @@ export interface Node {
   readonly shaped: boolean;
 }
 
+/** The shape that a model states: for each axis a number, a name, or null for any size. */
+export type Sizes = readonly (number | string | null)[];
+
+/** Why a call with a sequence or a map is refused. */
+export const TENSORS_ONLY = "ONNX Runtime for JavaScript passes only tensors";
+
+/** The inputs in one flat list. Refuses a call that passes anything but tensors, in or out. */
+export function nodeInputs({ operator, inputs, counts }: Call): Node["inputs"] {
+  const other =
+    operator.inputs.find((slot, index) => slot.kind && inputs[index]) ??
+    operator.results.find((slot, index) => slot.kind && index < counts.length);
+  if (other) {
+    const found = `${other.name} is of the kind "${other.kind}"`;
+    throw new BackendError("UNIMPLEMENTED", `${operator.name}: ${TENSORS_ONLY}, and ${found}`);
+  }
+  const flat: (Tensor | undefined)[] = [];
+  for (const input of inputs) {
+    if (!input || isTensor(input)) flat.push(input);
+    else for (const item of input) flat.push(item);
+  }
+  while (flat.length && !flat.at(-1)) flat.pop();
+  return flat;
+}
+
 /** The serialized ModelProto. */
 export function singleNodeModel({ call, inputs, outputCount, shaped }: Node): Uint8Array {
   const { operator } = call;
-  // ONNX Runtime wants every output of a function on its node, even the optional ones.
-  const length = Math.max(
-    outputCount,
-    operator.body ? operator.results.filter((r) => !r.list).length : 0,
-  );
+  const length = Math.max(outputCount, outputsOnNode(operator));
   const outputs = Array.from({ length }, (_, index) => outputName(index));
-  const given = operator.attributes.filter(({ name }) => call.attributes.has(name));
-  const node = [
-    ...inputs.map((input, index) => bytesField(1, input ? inputName(index) : "")),
-    ...outputs.map((name) => bytesField(2, name)),
-    bytesField(3, operator.name),
-    bytesField(4, operator.name),
-    ...given.map((each) => messageField(5, attributeProto(each, call.attributes.get(each.name)))),
-    bytesField(7, protoDomain(operator.domain)),
-  ];
+  const names = inputs.map((input, index) => (input ? inputName(index) : ""));
   const graph = [
-    messageField(1, node),
+    messageField(1, nodeProto(call, operator.name, names, outputs)),
     bytesField(2, operator.name),
-    ...inputs.flatMap((input, index) =>
-      input ? messageField(11, valueInfo(input, index, shaped)) : [],
+    ...inputs.flatMap((x, index) =>
+      x ? messageField(11, valueInfo(names[index]!, x.dtype, shaped ? x.shape : undefined)) : [],
     ),
     // The runtime infers the types of the outputs.
     ...outputs.slice(0, outputCount).map((name) => messageField(12, [bytesField(1, name)])),
   ];
-  const version = intField(1, irVersion(call, inputs, given));
-  return message([version, messageField(7, graph), ...imports(call, given)]);
+  const { opsets, functions } = importsOf(call);
+  return message([
+    intField(1, irVersion(call, inputs)),
+    messageField(7, graph),
+    ...opsetFields(8, opsets),
+    ...functions.map((bytes) => bytesField(25, bytes)),
+  ]);
+}
+
+/** ONNX Runtime wants every output of a function on its node, even the optional ones. */
+export function outputsOnNode({ body, results }: Operator): number {
+  return body ? results.filter(({ list }) => !list).length : 0;
+}
+
+/** The fields of a NodeProto. */
+export function nodeProto(call: Call, name: string, inputs: string[], outputs: string[]) {
+  return [
+    ...inputs.map((input) => bytesField(1, input)),
+    ...outputs.map((output) => bytesField(2, output)),
+    bytesField(3, name),
+    bytesField(4, call.operator.name),
+    ...givenIn(call).map((a) => messageField(5, attributeProto(a, call.attributes.get(a.name)))),
+    bytesField(7, protoDomain(call.operator.domain)),
+  ];
+}
+
+function givenIn({ operator, attributes }: Call): Attribute[] {
+  return operator.attributes.filter(({ name }) => attributes.has(name));
 }
 
 /** The oldest that has the dtypes of the inputs, the attributes and the body. */
-function irVersion(call: Call, inputs: Node["inputs"], given: readonly Attribute[]): number {
+export function irVersion(call: Call, inputs: readonly ({ dtype: string } | undefined)[]): number {
   const first = (dtype: string | number) => FIRST_IR_VERSIONS[dtypeCode(dtype)] ?? 1;
-  const ofAttributes = given.flatMap(({ name, kind }) =>
+  const ofAttributes = givenIn(call).flatMap(({ name, kind }) =>
     [call.attributes.get(name)].flat().map((value) => {
       if (kind === "tensor") return first((value as Tensor).dtype);
       return kind === "dtype" ? first(value as string) : 1;
@@ -98,8 +136,9 @@ function protoDomain(domain: string): string {
 }
 
 /** The opsets and functions of the model: the operator's own, and those of its subgraphs. */
-function imports({ operator, attributes }: Call, given: readonly Attribute[]): Uint8Array[] {
-  const subgraphs = given
+export function importsOf(call: Call): { opsets: Map<string, number>; functions: Uint8Array[] } {
+  const { operator, attributes } = call;
+  const subgraphs = givenIn(call)
     .filter(({ kind }) => kind === "graph")
     .flatMap(({ name }) => attributes.get(name) as Uint8Array | Uint8Array[])
     .map(parseSubgraph);
@@ -122,28 +161,28 @@ function imports({ operator, attributes }: Call, given: readonly Attribute[]): U
   ];
   // Two branches may bring the same function.
   const distinct = new Map(functions.map((bytes) => [bytes.join(), bytes]));
-  return [
-    ...Array.from(opsets, ([name, opset]) =>
-      messageField(8, [bytesField(1, name), intField(2, opset)]),
-    ),
-    ...Array.from(distinct.values(), (bytes) => bytesField(25, bytes)),
-  ];
+  return { opsets, functions: [...distinct.values()] };
 }
 
-function fromBase64(text: string): Uint8Array {
+/** An OperatorSetIdProto for each opset, as a field of a model or of a function. */
+export function opsetFields(field: number, opsets: ReadonlyMap<string, number>): Uint8Array[] {
+  return Array.from(opsets, ([domain, opset]) =>
+    messageField(field, [bytesField(1, domain), intField(2, opset)]),
+  );
+}
+
+/** The bytes of a function that the package carries. */
+export function fromBase64(text: string): Uint8Array {
   return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 }
 
-function valueInfo({ dtype, shape }: Tensor, index: number, shaped: boolean): Uint8Array[] {
-  const tensorType = [intField(1, dtypeCode(dtype))];
-  if (shaped)
-    tensorType.push(
-      messageField(
-        2,
-        shape.map((size) => messageField(1, [intField(1, size)])),
-      ),
-    );
-  return [bytesField(1, inputName(index)), messageField(2, [messageField(1, tensorType)])];
+/** The fields of a tensor's ValueInfoProto. */
+export function valueInfo(name: string, dtype: string, shape: Sizes | undefined): Uint8Array[] {
+  const axis = (size: Sizes[number]) =>
+    size === null ? [] : [typeof size === "string" ? bytesField(2, size) : intField(1, size)];
+  const axes = shape?.map((size) => messageField(1, axis(size)));
+  const tensorType = [intField(1, dtypeCode(dtype)), ...(axes ? [messageField(2, axes)] : [])];
+  return [bytesField(1, name), messageField(2, [messageField(1, tensorType)])];
 }
 
 function attributeProto(attribute: Attribute, value: unknown): Uint8Array[] {
@@ -177,7 +216,8 @@ function valueField({ name, kind }: Attribute, field: number, value: unknown): U
   }
 }
 
-function tensorProto(tensor: Tensor): Uint8Array[] {
+/** The fields of a TensorProto. */
+export function tensorProto(tensor: Tensor): Uint8Array[] {
   const type = intField(2, dtypeCode(tensor.dtype));
   const data =
     tensor.dtype === "string"
