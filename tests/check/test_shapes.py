@@ -74,7 +74,7 @@ def either(then, condition="c", before=""):
                 + ints("k", -1)
                 + "t = Concat <axis = 0> (rows, k)\nr = Reshape(x, t)\ny = ^MatMul(r, b)"
             ),
-            "`A` is float32[N*S, 12]",
+            "12*min(1, S) and 4",
         ),
         (text('y = ^Einsum <equation = "ij,jk->ik"> (a, b)'), "`j` is 3 in one place and 4"),
         (text("y, z = ^Split <num_outputs = 3> (b)"), "is 3, but the node has 2"),

@@ -190,7 +190,7 @@ def test_computed_shapes_reach_the_outputs(op, g, x):
 
 
 def test_an_unknown_rank_warns_and_misleads_no_other_node(op, g, x):
-    y = op.Unsqueeze(x, g.input("axes", dt.int64, [1]))
+    y = op.Unsqueeze(x, g.input("axes", dt.int64, [None]))
     with pytest.warns(UserWarning, match="rank of output `y` is unknown"):
         model = g.to_model(y=y, rank=op.Size(op.Shape(y)))
     assert run(model, axes=np.array([0]))[1] == 3

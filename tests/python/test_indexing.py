@@ -101,7 +101,7 @@ def test_a_slice_keeps_what_is_known_of_the_other_axes(op, g, x):
 
 
 def test_an_unknown_rank_can_be_indexed_from_either_end(op, g, x):
-    free = op.Unsqueeze(x, g.input("axes", dt.int64, [1]))
+    free = op.Unsqueeze(x, g.input("axes", dt.int64, [None]))
     y = op.Reshape(free[0, ..., None, ::-1], [2, 3])
     assert run(g.to_model(y=y), axes=np.array([0]))[0].tolist() == X[:, ::-1].tolist()
     with pytest.raises(CallError, match=r"rank of .* is unknown"):
@@ -154,7 +154,7 @@ def test_tiling_and_padding_by_sizes_keep_what_is_known(op, g):
     assert op.Tile(np.ones((1, 3, 4)), [batch, 2, 1]).shape == ["batch", 6, 4]
     assert op.Tile(x, [time, 1, 2]).shape == ["batch*time", "time", 8]
     padded = op.Pad(x, [0, time, 0, 0, 0, 0])
-    assert (padded.shape[0], padded.shape[1].value, padded.shape[2]) == ("batch", None, 4)
+    assert padded.shape == ["batch", "2*time", 4]
 
 
 def test_sizes_go_into_lists_and_their_values_are_carried(op, g):

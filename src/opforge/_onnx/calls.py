@@ -91,11 +91,11 @@ class Call:
         return () if attribute is None else attribute_items(attribute, parameter.type)
 
     def parameter(self, name: str) -> m.Parameter | None:
-        return _places(self.revision).get(name, _NOWHERE)[0]
+        return _index(self.revision).places.get(name, _NOWHERE)[0]
 
     def info(self, name: str) -> ValueInfo:
         """The input or output of this name; the first, where it stands for several."""
-        parameter, position = _places(self.revision).get(name, _NOWHERE)
+        parameter, position = _index(self.revision).places.get(name, _NOWHERE)
         if parameter is None or parameter.role == "attribute":
             return ABSENT
         values = self.inputs if parameter.role == "operand" else self.outputs or self.declared
@@ -132,24 +132,36 @@ class Call:
         return list(slots(self.revision.results, outputs)) if self.revision else []
 
 
-_Place = tuple[m.Parameter | None, int]
-_NOWHERE: _Place = None, 0
+class _Index(NamedTuple):
+    """`places` has each parameter and result with its position among those of its role."""
+
+    revision: m.Revision | None
+    places: dict[str, tuple[m.Parameter | None, int]]
+    axes: tuple[m.Parameter, ...]
+
+
+_NOWHERE = None, 0
 _MOST_INDEXED = 4096
 # By the id of a revision, which cannot be hashed. Holding the revision keeps that id its own.
-_indexed: dict[int, tuple[m.Revision | None, dict[str, _Place]]] = {}
+_indexed: dict[int, _Index] = {}
 
 
-def _places(revision: m.Revision | None) -> dict[str, _Place]:
-    """Each parameter and result by its name, with its position among those of its role."""
-    if (entry := _indexed.get(id(revision))) is None:
+def _index(revision: m.Revision | None) -> _Index:
+    if (index := _indexed.get(id(revision))) is None:
         groups = (revision.results, revision.attributes, revision.operands) if revision else ()
         if len(_indexed) >= _MOST_INDEXED:
             _indexed.clear()
-        places: dict[str, _Place] = {
-            p.name: (p, i) for group in groups for i, p in enumerate(group)
-        }
-        entry = _indexed[id(revision)] = revision, places
-    return entry[1]
+        index = _indexed[id(revision)] = _Index(
+            revision,
+            {p.name: (p, position) for group in groups for position, p in enumerate(group)},
+            tuple(p for group in groups for p in group if p.axis_of),
+        )
+    return index
+
+
+def axis_parameters(revision: m.Revision | None) -> tuple[m.Parameter, ...]:
+    """Those that hold axes of an input."""
+    return _index(revision).axes
 
 
 def slots(parameters: Sequence[m.Parameter], values: Values) -> Iterator[Slot]:

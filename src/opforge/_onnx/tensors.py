@@ -55,13 +55,19 @@ def byte_count(dtype: DType, count: int) -> int:
     return -(-count * dtype.bits // 8)
 
 
+def float_item(number: float) -> float | None:
+    """-0.0 is left unknown. It equals 0.0, so nodes that take one or the other would seem alike."""
+    return number if number or math.copysign(1, number) > 0 else None
+
+
 def _items(tensor: onnx.TensorProto, dtype: DType) -> tuple[Item, ...]:
     if raw := tensor.raw_data:
-        return tuple(np.frombuffer(raw, np.dtype(dtype.name).newbyteorder("<")).tolist())
-    listed = np.array(getattr(tensor, dtype.field)[:])
-    if dtype.name == "float16":
-        return tuple(listed.astype("u2").view("f2").tolist())
-    return tuple(listed.astype(dtype.name).tolist())
+        array = np.frombuffer(raw, np.dtype(dtype.name).newbyteorder("<"))
+    else:
+        listed = np.array(getattr(tensor, dtype.field)[:])
+        is_bits = dtype.name == "float16"
+        array = listed.astype("u2").view("f2") if is_bits else listed.astype(dtype.name)
+    return tuple(map(float_item, array.tolist()) if dtype.name in _FLOATS else array.tolist())
 
 
 def _filled_fields(tensor: onnx.TensorProto) -> list[str]:

@@ -17,6 +17,7 @@ from opforge._base.phrases import code
 from opforge._onnx import settings
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Subgraph, Values, fitted
+from opforge._onnx.facts import Facts
 from opforge._onnx.inference import nodes
 from opforge._onnx.interfaces import Findings, Interface
 from opforge._onnx.problems import Mismatch, Problem
@@ -60,6 +61,7 @@ class Walker:
         self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
         self._functions = {s.function_key(f): (path, f) for path, f in s.functions_of(root)}
         self._open: set[s.Path] = set()
+        self.facts = Facts()
         self._side_walks: list[None] | None = None
         self._start()
 
@@ -84,6 +86,7 @@ class Walker:
                 self._blindly(function, path)
         while self._unsure:
             self._blindly(*self._unsure.pop())
+        self.facts.apply(self.findings.calls)
         return self.findings.calls
 
     def walk_side_graphs(self) -> None:
@@ -210,7 +213,7 @@ class Walker:
             function=function,
             attributes=attributes,
             unset=unset,
-            inputs=inputs,
+            inputs=self.facts.simplified(inputs),
             declared=declared,
         )
         self.findings.calls.append(call)
@@ -223,6 +226,10 @@ class Walker:
         if function is not None:
             returned = self._enter(function, function_path, call, frame)
             call.inferred = fitted((*returned, *call.inferred[len(returned) :]), len(declared))
+        # Branches and loop bodies need not run, and a training graph runs apart from the model.
+        if len(path) == 3 and path[0] == "graph" and call.is_sound:
+            self.facts.learn(call)
+        call.inferred = self.facts.simplified(call.inferred)
         nodes.conclude(call)
         if frame.never_taken:
             call.problems = [p for p in call.problems if p.rule != "shape-mismatch"]

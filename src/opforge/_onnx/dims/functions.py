@@ -42,6 +42,11 @@ def _divided_by_number(dividend: Polynomial, divisor: int) -> Polynomial:
             # (a//b + c)//d is (a + b*c)//(b*d).
             merged = p.add(atom.operands[0], p.add(rest, p.of_atom(atom), -1), inner)
             return p.add(whole, _divided_by_number(merged, inner * divisor))
+        if atom and atom.kind in ("min", "max") and len(rest) - bool(p.offset(rest)) == 1:
+            shifted = (p.add(operand, p.constant(p.offset(rest))) for operand in atom.operands)
+            return p.add(
+                whole, extreme(atom.kind, [_divided_by_number(s, divisor) for s in shifted])
+            )
     low, high = (b if math.isinf(b) else b // divisor for b in (lowest(rest), highest(rest)))
     return p.add(whole, _quotient(rest, p.constant(divisor), low, high))
 

@@ -9,14 +9,15 @@ from opforge._base.phrases import code, listed
 from opforge._onnx.bodies import UnusableBody, own_function
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check import attributes, control_flow, declarations, signatures
-from opforge._onnx.inference import binding, by_rule, sizes
-from opforge._onnx.inference.constraints import check_sizes
+from opforge._onnx.conditions import all_hold
+from opforge._onnx.inference import binding, by_rule
 from opforge._onnx.inference.folding import folded
-from opforge._onnx.inference.shapes import can_infer, infer_shapes, schema_of, shapeless
+from opforge._onnx.inference.shapes import infer_shapes, schema_of, shapeless
 from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.inference.stated_shapes import stated_shapes
 from opforge._onnx.problems import Mismatch, Problem
 from opforge._onnx.rules import RULES
+from opforge._onnx.rules.registry import Rule
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
 from opforge._onnx.value_info import Shape, ValueInfo, as_stored, common_shape, refined, shape_text
 
@@ -24,6 +25,7 @@ from opforge._onnx.value_info import Shape, ValueInfo, as_stored, common_shape, 
 FollowBody = Callable[[onnx.FunctionProto, Call], Values]
 
 _MOST_DESCRIBED = 6
+_NO_RULE = Rule()
 
 
 def verify_and_infer(call: Call, follow_body: FollowBody) -> None:
@@ -35,9 +37,7 @@ def verify_and_infer(call: Call, follow_body: FollowBody) -> None:
     )
     if call.revision and call.revision.lifecycle != "removed" and call.is_sound:
         try:
-            call.inferred = folded(call, shaped(call, follow_body))
-            if (call.domain, call.name) == (m.DEFAULT_DOMAIN, "Constant"):
-                call.inferred = tuple(map(as_stored, call.inferred))
+            call.inferred = _results(call, follow_body)
         except Mismatch as mismatch:
             message = f"{code(call.name)} cannot be computed: {mismatch}"
             call.problems.append(Problem(("op_type",), mismatch.rule, message, _inputs_text(call)))
@@ -69,22 +69,54 @@ def conclude(call: Call) -> None:
     call.outputs = tuple(map(refined, call.inferred, call.declared))
 
 
-def shaped(call: Call, follow_body: FollowBody, node: onnx.NodeProto | None = None) -> Values:
-    """The results of a sound call. `node` is its `node_of`, if at hand. Raises Mismatch."""
-    check_sizes(call)
-    rule = RULES.get((call.domain, call.name))
-    if rule and rule.constraints:
-        by_rule.constrain(call, rule.constraints)
-    if rule and rule.shapes:
-        return by_rule.infer(call, rule.shapes)
-    computed = sizes.computed_shape(call)
-    if computed is not None and len(call.inferred) == 1:
-        return (ValueInfo(call.inferred[0].type, computed),)
+def has_shape_rule(domain: str, name: str) -> bool:
+    return RULES.get((domain, name), _NO_RULE).shapes is not None
+
+
+def infer_again(verified: Call, inputs: Values, follow_body: FollowBody) -> Values | None:
+    """The results of a call without problems, for inputs of the same types and other shapes.
+
+    The schema need not be checked again. None where something is wrong, which
+    `verify_and_infer` puts into words.
+    """
+    call = Call(
+        domain=verified.domain,
+        name=verified.name,
+        opset=verified.opset,
+        operator=verified.operator,
+        revision=verified.revision,
+        attributes=verified.attributes,
+        inputs=inputs,
+        declared=verified.declared,
+        inferred=tuple([ValueInfo(info.type) for info in verified.inferred]),
+    )
+    conflicts = call.revision.conflicts if call.revision else ()
+    if conflicts and any(all_hold(conflict.when, call) for conflict in conflicts):
+        return None
+    try:
+        return _results(call, follow_body)
+    except Mismatch:
+        return None
+
+
+def _results(call: Call, follow_body: FollowBody) -> Values:
+    """Of a sound call, whose `inferred` has the types that its schema gives. Raises Mismatch."""
+    rule = RULES.get((call.domain, call.name), _NO_RULE)
+    by_rule.constrain(call, rule)
+    results = by_rule.infer(call, rule.shapes) if rule.shapes else _derived(call, follow_body)
+    if rule.fold:
+        results = folded(call, rule.fold, results)
+    is_stored = call.name == "Constant" and call.domain == m.DEFAULT_DOMAIN
+    return tuple(map(as_stored, results)) if is_stored else results
+
+
+def _derived(call: Call, follow_body: FollowBody) -> Values:
+    """Without a rule: from onnx's inference, the operator's body, or the shapes that it states."""
     schema = schema_of(call)
     stated = stated_shapes(call, call.revision) if call.revision and not schema else []
     found = None
-    if schema and can_infer(call, schema):
-        found = infer_shapes(call, schema, node)
+    if schema and schema.has_type_and_shape_inference_function:
+        found = infer_shapes(call, schema)
     elif body := _body(call, schema):
         # The schema has the last word on types, even where its body contradicts it.
         returned = fitted(follow_body(body, call), len(call.inferred))

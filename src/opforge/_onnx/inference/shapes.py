@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from onnx.shape_inference import InferenceError
 
 from opforge import model as m
+from opforge._base.diagnostics import OpforgeError
 from opforge._onnx.calls import Call, Subgraph, Values
 from opforge._onnx.inference.wire_types import from_wire, to_wire
 from opforge._onnx.problems import Mismatch
@@ -55,16 +56,7 @@ def node_of(call: Call) -> onnx.NodeProto | None:
     return node
 
 
-def can_infer(call: Call, schema: onnx.defs.OpSchema) -> bool:
-    """onnx's rule for Attention takes an unknown size for 0, so its body is the better guide."""
-    if call.name == "Attention" and any(_is_vague(info) for info in call.inputs):
-        return False
-    return schema.has_type_and_shape_inference_function
-
-
-def infer_shapes(
-    call: Call, schema: onnx.defs.OpSchema, node: onnx.NodeProto | None = None
-) -> Values | None:
+def infer_shapes(call: Call, schema: onnx.defs.OpSchema) -> Values | None:
     """None where onnx cannot tell. Raises Mismatch.
 
     Its native code trusts a node, so give it only one that has passed the catalog's checks.
@@ -73,14 +65,13 @@ def infer_shapes(
     returned = (info for graph in call.subgraphs.values() for info in graph.outputs)
     if not all(info.type for info in (*given.values(), *returned)):
         return None
-    node = node_of(call) if node is None else node
+    node = node_of(call)
     if node is None:
         return None
     for attribute in node.attribute if call.subgraphs else ():
         if attribute.name in call.subgraphs:
             attribute.g.CopyFrom(_signature(call.subgraphs[attribute.name]))
-    if call.name in ("Range", "STFT"):
-        given = {name: _as_runtimes_read(call, name, info) for name, info in given.items()}
+    _require_working_inference()
     try:
         return _ask_onnx(schema, node, given)
     except Mismatch:
@@ -123,19 +114,20 @@ def _ask_onnx(
     return results
 
 
-def _as_runtimes_read(call: Call, name: str, info: ValueInfo) -> ValueInfo:
-    """Exporters, and ONNX's own bodies, write these two ranks though the text forbids them."""
-    if call.name == "Range" and info.shape == (1,):
-        return ValueInfo(info.type, (), info.items)
-    if call.name == "STFT" and name == "x0" and info.shape and len(info.shape) == 2:
-        return ValueInfo(info.type, (*info.shape, 1))
-    return info
-
-
-def _is_vague(info: ValueInfo) -> bool:
-    if info.shape is None:
-        return info.type is not OMITTED
-    return not all(isinstance(size, int) for size in info.shape)
+@functools.cache
+def _require_working_inference() -> None:
+    """It is private to onnx. If it changed, each call would pass for one that onnx cannot tell."""
+    info = ValueInfo(m.TensorType("float32"), ("N", 2))
+    node = onnx.NodeProto(op_type="Neg", input=["x0"], output=["y0"])
+    try:
+        found = _ask_onnx(onnx.defs.get_schema("Neg"), node, {"x0": info})
+    except AttributeError:
+        found = None
+    if found != (info,):
+        raise OpforgeError(
+            f"onnx {onnx.__version__} has changed `OpSchema._infer_node_outputs`, which opforge "
+            "needs for shapes; upgrade opforge, or install an earlier onnx"
+        )
 
 
 def _guesses(given: Mapping[str, ValueInfo]) -> Iterator[dict[str, ValueInfo]]:

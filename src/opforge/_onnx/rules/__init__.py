@@ -1,11 +1,48 @@
 """What each operator does to shapes, by its domain and name. docs/architecture.md shows a rule."""
 
-from opforge._onnx.rules import elementwise, matrices
+from opforge._onnx.rules import (
+    arithmetic,
+    attention,
+    control_flow,
+    elementwise,
+    images,
+    indexing,
+    joining,
+    layout,
+    matrices,
+    ml,
+    normalization,
+    quantization,
+    recurrent,
+    reductions,
+    reshape,
+    signals,
+    slicing,
+    sources,
+    windows,
+)
 from opforge._onnx.rules.registry import merged
 
 RULES = merged(
     (
+        arithmetic.rules,
+        attention.rules,
+        control_flow.rules,
         elementwise.rules,
+        images.rules,
+        indexing.rules,
+        joining.rules,
+        layout.rules,
         matrices.rules,
+        ml.rules,
+        normalization.rules,
+        quantization.rules,
+        recurrent.rules,
+        reductions.rules,
+        reshape.rules,
+        signals.rules,
+        slicing.rules,
+        sources.rules,
+        windows.rules,
     )
 )

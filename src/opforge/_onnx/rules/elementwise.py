@@ -1,4 +1,4 @@
-"""Operators that work on each element by itself."""
+"""Operators whose result has the shape of their inputs, broadcast where there are several."""
 
 from opforge._onnx.calls import Call
 from opforge._onnx.rules import helpers as h
@@ -7,10 +7,11 @@ from opforge._onnx.rules.registry import RuleSet, Shapes
 rules = RuleSet()
 
 _UNARY = """
-    Abs Acos Acosh Asin Asinh Atan Atanh Bernoulli BitCast BitwiseNot Cast CastLike Ceil Celu Clip
-    Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Log Mish
-    Neg Not PRelu RandomNormalLike RandomUniformLike Reciprocal RegexFullMatch Relu Round Selu
-    Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu
+    Abs Acos Acosh Asin Asinh Atan Atanh Bernoulli BitwiseNot Cast CastLike Ceil Celu Clip Cos Cosh
+    CumProd CumSum Elu Erf Exp Expm1 Floor Gelu HardSigmoid HardSwish Hardmax Identity IsInf IsNaN
+    LeakyRelu Log Log1p LogCumSumExp LogSoftmax Mish Neg Not PRelu RandomNormalLike
+    RandomUniformLike Reciprocal RegexFullMatch Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softmax
+    Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu
 """
 _BROADCASTING = """
     Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less
@@ -28,3 +29,31 @@ def broadcasting(call: Call) -> Shapes:
     shapes = [info.shape for info in call.inputs if info.shape is not None]
     result = h.broadcast(*shapes) if shapes else None
     return result if len(shapes) == len(call.inputs) else None
+
+
+@rules.shapes("Dropout")
+def _dropout(call: Call) -> Shapes:
+    h.require_single(call, 1, 2)
+    return [call.inputs[0].shape] * 2
+
+
+@rules.constraints("Clip")
+def _clip(call: Call) -> None:
+    h.require_single(call, "min", "max")
+
+
+@rules.constraints("CumProd", "CumSum")
+def _cumulative(call: Call) -> None:
+    h.require_single(call, "axis")
+
+
+@rules.constraints("PRelu")
+def _prelu(call: Call) -> None:
+    # It did not broadcast as numpy does before opset 7.
+    if h.since(call) >= 7:
+        h.require_broadcast(call, "slope", call.inputs[0].shape)
+
+
+@rules.constraints("Hardmax", "LogSoftmax", "Softmax")
+def _softmax(call: Call) -> None:
+    h.shape_of(call, least=1)

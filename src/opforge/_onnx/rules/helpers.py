@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from opforge._base.phrases import code
+from opforge._base.phrases import code, counted
 from opforge._catalog.parameters import parameter_at
 from opforge._onnx import dims
 from opforge._onnx.calls import Call
@@ -183,3 +183,30 @@ def divided(size: Size, parts: Size, message: str) -> Size:
 def like_input(call: Call) -> Shape | None:
     """The rule of an operator whose result has the shape of its first input."""
     return info_of(call, 0).shape
+
+
+def unknown(rank: int) -> Shape:
+    return (None,) * rank
+
+
+def since(call: Call) -> int:
+    """The version of the operator, which may be older than the opset."""
+    return call.revision.since if call.revision else 1
+
+
+def per_axis(call: Call, name: str, count: int, default: int) -> list[int]:
+    """An attribute that has `count` values, or none."""
+    values = integers(call, name)
+    if values and len(values) != count:
+        raise Mismatch(f"{code(name)} has {counted(len(values), 'value')}, not {count}")
+    return values or [default] * count
+
+
+def as_shape(call: Call, name: str) -> Shape:
+    """The elements of an input or attribute that lists sizes."""
+    if (rank := call.info(name).rank) and rank > 1:
+        raise Mismatch(f"a shape is a list of sizes, not a tensor of rank {rank}")
+    sizes = elements(call, name)
+    if any(dims.is_at_most(size, -1) for size in sizes):
+        raise Mismatch(f"the shape {shape_text(sizes)} has a negative size")
+    return sizes

@@ -10,7 +10,6 @@ import onnx
 from opforge._catalog.onnx_names import type_from_onnx
 from opforge._onnx.calls import Call, Subgraph, Values, fitted
 from opforge._onnx.inference import nodes
-from opforge._onnx.inference.resizing import Form
 from opforge._onnx.inference.shapes import node_of
 from opforge._onnx.problems import Problem
 from opforge._onnx.run import sessions
@@ -24,13 +23,11 @@ from opforge.runtime._onnx.opsets import Opsets
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._schema import CallError
 
-# Where shapes never repeat, a larger cache only gives the garbage collector more to do.
-_MOST_VERDICTS = 512
-_MOST_FORMS = 4096
+_MOST_VERDICTS = 4096
 
 
 class Verdict(NamedTuple):
-    """Of a sound call. `call` is one that it was found for, whose sizes may be others."""
+    """The results of a valid call. `call` has its attributes and types, but maybe other shapes."""
 
     outputs: Values
     warnings: tuple[str, ...]
@@ -45,12 +42,10 @@ class Misfit(CallError):
 
 # A network repeats its layers, so most nodes have been seen before.
 _verdicts: dict[Hashable, Verdict] = {}
-_forms: dict[Hashable, Form] = {}
 
 
 def forget() -> None:
     _verdicts.clear()
-    _forms.clear()
 
 
 def judge(
@@ -61,19 +56,20 @@ def judge(
     settings = attributes.cache_key(request.settings, definition.inert_floats)
     if settings is None:
         return _examined(request, request.as_call(inputs, count, subgraphs))
-    key = definition, request.opset, settings, count, inputs
+    # A rule is quick, and checking the schema is not. So with a rule, new shapes are no new call.
+    has_rule = definition.has_shape_rule
+    given = tuple([info.type for info in inputs]) if has_rule else inputs
+    key = definition, request.opset, settings, count, given
     if verdict := _verdicts.get(key):
-        return verdict
+        if not has_rule or verdict.call.inputs == inputs:
+            return verdict
+        if not verdict.warnings and (
+            outputs := nodes.infer_again(verdict.call, inputs, _follow_body)
+        ):
+            return Verdict(outputs, (), verdict.call)
     if len(_verdicts) >= _MOST_VERDICTS:
         _verdicts.clear()
-    form_key = key[:4], *[info.type for info in inputs]
-    if (form := _forms.get(form_key)) and (outputs := form.results(inputs, _follow_body)):
-        verdict = Verdict(outputs, (), form.call)
-    else:
-        verdict = _examined(request, request.as_call(inputs, count))
-        if definition.is_standard and not verdict.warnings and len(_forms) < _MOST_FORMS:
-            _forms[form_key] = Form(verdict.call, definition.revision)
-    _verdicts[key] = verdict
+    verdict = _verdicts[key] = _examined(request, request.as_call(inputs, count))
     return verdict
 
 
@@ -103,7 +99,9 @@ def _examined(request: Request, call: Call) -> Verdict:
             error = request.error(f"in its body, {problem_text(mistakes[0])}")
             raise _refusal(call, error, mistakes)
         outputs = _joined(outputs, found)
-    elif not definition.is_standard and sessions.may_know(definition.operator.domain):
+    elif not (definition.is_standard or definition.has_shape_rule) and sessions.may_know(
+        definition.operator.domain
+    ):
         outputs = _joined(outputs, _ask_runtime(request, call))
     call.outputs = outputs
     texts = (f"{call.name}: {_own_text(call, problem)}" for problem in call.problems)
@@ -163,7 +161,7 @@ def errors(calls: Sequence[Call]) -> list[Problem]:
 
 
 def _ask_runtime(request: Request, call: Call) -> Values:
-    """ONNX Runtime tells only by loading a model, and only where it has a kernel."""
+    """For an operator without a rule. ONNX Runtime tells by loading it, if it has a kernel."""
     node = node_of(call)
     if node is None or call.subgraphs or not all(info.type for info in call.inputs):
         return ()

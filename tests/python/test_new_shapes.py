@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
-from opforge._onnx.inference.resizing import SIZE_COPIERS
 from opforge._onnx.inference.wire_types import from_wire, to_wire
 from opforge._onnx.value_info import ValueInfo, to_type_proto
 from opforge.runtime import CallError, Graph
@@ -27,7 +26,7 @@ ATTRIBUTES = {
 }
 
 
-@pytest.mark.parametrize("name", [*sorted(SIZE_COPIERS), "Concat", "Conv", "MaxPool", "Split"])
+@pytest.mark.parametrize("name", [*ATTRIBUTES, "Add", "Conv", "Gemm", "MatMul", "PRelu", "Where"])
 def test_new_sizes_give_what_a_first_call_gives(family, onnx_catalog, name):
     revision = onnx_catalog.operator(name).at(24)
     operands = [o for o in revision.operands if o.presence == "required"]
