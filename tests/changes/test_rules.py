@@ -168,6 +168,8 @@ CASES = {
 }
 # These take a whole catalog; test_catalogs.py has them, and the last is TensorFlow's.
 OF_CATALOGS = {"operator-added", "revision-removed", "signature-changed"}
+# tests/own/test_aliases.py has these.
+OF_CATALOGS |= {"alias-added", "alias-removed"}
 
 
 @pytest.mark.parametrize("rule", CASES)

@@ -73,7 +73,7 @@ def test_in_an_operator(keys, phrase):
         ("type: float, default: §1e40", "does not fit in float32"),
         ("type: float, default: §1e-50", "would make it zero"),
         ("type: float, default: §i.nf", "expected a float"),
-        ("type: float, minimum: §1", "only an int or a list"),
+        ("type: string, minimum: §1", "only an int, a float or a list"),
         ("type: string, default: §[a]", "expected a string"),
         ("type: graph, default: §g", "cannot have a value"),
         ("type: tensor, default: §{dtype: int8, shape: [2], values: [1]}", "does not hold 1"),

@@ -55,7 +55,7 @@ def test_it_is_read_as_it_is_written():
     [
         ("[..., N, §...]", "at most one `...`"),
         ("[§-1]", "`-1` is not a size"),
-        ("[§N * 2]", "is not a size"),
+        ("[§N ^ 2]", "is not a size"),
         ("[§mode]", "since it is no int"),
         ("§N", "must be a list"),
     ],

@@ -16,6 +16,8 @@ NESTING = 64
 YAML_ALIAS_NODES = 1_000_000
 # Each opset of a domain, gaps included, becomes a module.
 OPSETS_IN_DOMAIN = 1000
+# Each combination of the attributes that choose an operator's body becomes a function.
+BODY_CASES = 256
 
 PROBE_SECONDS = 300
 # A made-up input can keep a Loop going for ever.

@@ -93,6 +93,9 @@ def _inconsistencies(catalog: Catalog) -> Iterator[tuple[str, str]]:
         path = f"$.domains[{d}]"
         if not domain.name or catalog.domain(domain.name) is not domain:
             yield path, f"the domain name {code(domain.name)} is empty or used twice"
+        for alias in domain.aliases:
+            if not alias or sum(other.names.count(alias) for other in catalog.domains) > 1:
+                yield f"{path}.aliases", f"the alias {code(alias)} is empty or used twice"
         if any(a >= b for a, b in pairwise((0, *domain.opsets))):
             yield path, f"the opsets of {code(domain.name)} do not ascend from 1 or more"
         seen = {""}
@@ -115,6 +118,13 @@ def _inconsistencies(catalog: Catalog) -> Iterator[tuple[str, str]]:
                     f"but the last opset of {code(domain.name)} is {domain.opsets[-1]}",
                 )
             seen.add(operator.name)
+            for r, revision in enumerate(operator.revisions):
+                for chooser in filter(None, (body.attribute for body in revision.bodies)):
+                    if all(attribute.name != chooser for attribute in revision.attributes):
+                        yield (
+                            f"{path}.operators[{o}].revisions[{r}].bodies",
+                            f"{code(operator.name)} has no attribute {code(chooser)}",
+                        )
 
 
 def _offset_of_path(data: bytes, message: str) -> int:

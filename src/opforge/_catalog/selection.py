@@ -1,7 +1,7 @@
 """Makes one catalog from several, and smaller catalogs from one."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -19,12 +19,25 @@ def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
         for domain in catalog.domains:
             known = domains.get(domain.name)
             domains[domain.name] = _merge_domains(known, domain) if known else domain
+    owners = {name: name for name in domains}
+    for domain in domains.values():
+        for alias in domain.aliases:
+            if owners.setdefault(alias, domain.name) != domain.name:
+                raise OpforgeError(
+                    f"{code(alias)} is an alias of {code(domain.name)}, "
+                    f"and in another source it names {code(owners[alias])}"
+                )
     return m.Catalog(
         sources=tuple(dict.fromkeys(s for c in catalogs for s in c.sources)),
         domains=tuple(domains.values()),
         kernels=tuple(dict.fromkeys(k for c in catalogs for k in c.kernels)),
         omitted=tuple(dict.fromkeys(o for c in catalogs for o in c.omitted)),
     )
+
+
+def operators_by_name(catalog: m.Catalog) -> dict[tuple[str, str], m.Operator]:
+    """By every name of its domain, and its own."""
+    return {(n, op.name): op for d in catalog.domains for n in d.names for op in d.operators}
 
 
 def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
@@ -55,6 +68,7 @@ def _merge_domains(first: m.Domain, second: m.Domain) -> m.Domain:
         ),
         doc=first.doc or second.doc,
         doc_url=first.doc_url or second.doc_url,
+        aliases=tuple(sorted({*first.aliases, *second.aliases})),
     )
 
 
@@ -175,16 +189,19 @@ def _in_force(operator: m.Operator, opsets: tuple[int, ...]) -> m.Operator:
 
 
 def _serves(body: m.Body, revision: m.Revision, last_opset: int) -> bool:
-    return body.opset <= last_opset or body is revision.bodies[0]
+    return body.opset <= last_opset or body.opset == revision.bodies[0].opset
 
 
-def target_opsets(catalog: m.Catalog, spellings: Iterable[str]) -> dict[str, int]:
-    """What `--to` names, by domain."""
+def target_opsets(
+    catalog: m.Catalog, spellings: Iterable[str], imported: Collection[str] = ()
+) -> dict[str, int]:
+    """What `--to` names, by each name under which a model has `imported` the domain."""
     targets: dict[str, int] = {}
     for domain, opset in (parse_opset(catalog, spelling) for spelling in spellings):
         if targets.setdefault(domain, opset) != opset:
             raise OpforgeError(f"--to names two opsets of {domain}")
-    return targets
+    names = {d.name: [name for name in d.names if name in imported] for d in catalog.domains}
+    return {name: opset for domain, opset in targets.items() for name in names[domain] or [domain]}
 
 
 def left_out_opsets(catalog: m.Catalog) -> set[tuple[str, int]]:
@@ -194,5 +211,6 @@ def left_out_opsets(catalog: m.Catalog) -> set[tuple[str, int]]:
         if domain.opsets and domain.operators:
             first = min(operator.revisions[0].since for operator in domain.operators)
             earlier = range(max(first, domain.opsets[-1] - OPSETS_IN_DOMAIN), domain.opsets[-1])
-            left_out |= {(domain.name, opset) for opset in earlier if opset not in domain.opsets}
+            gaps = [opset for opset in earlier if opset not in domain.opsets]
+            left_out |= {(name, opset) for name in domain.names for opset in gaps}
     return left_out

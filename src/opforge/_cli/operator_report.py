@@ -3,7 +3,7 @@
 import re
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 import msgspec
@@ -29,8 +29,9 @@ def lines(catalog: Catalog, found: Found) -> Iterator[str]:
     view = next(view for view in page.revisions if view.revision is found.revision)
     about = ", ".join(filter(None, [found.domain.name, view.span, view.status, *view.traits]))
     yield f"{bold(found.operator.name)}  {inert(about)}"
-    facts = {
+    facts: dict[str, Sequence[str]] = {
         "Versions": [str(other.since) for other in page.revisions] if view.span else [],
+        "Other names of the domain": found.domain.aliases,
         "In APIs": page.aliases,
         "Also by this name": found.others,
         **{heading: [sentence] for heading, sentence in view.notices if sentence},

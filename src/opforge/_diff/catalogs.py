@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from opforge import model as m
+from opforge._base.phrases import code
 from opforge._catalog.conventions import Convention, convention_of
 from opforge._diff.changes import Change, change
 from opforge._diff.revisions import compare_revisions, removal, retirement
@@ -47,9 +49,13 @@ def compare_catalogs(
     old, new = _comparable(old, new), _comparable(new, old)
     old_kernels, new_kernels = _providers(old), _providers(new)
     findings = []
-    for domain in {domain.name: domain for domain in (*old.domains, *new.domains)}.values():
-        olds, news = _operators(old, domain.name), _operators(new, domain.name)
+    # A domain that was renamed and keeps its old name as an alias is still the same one.
+    domains = (new.domain(domain.name) or domain for domain in (*old.domains, *new.domains))
+    for domain in {domain.name: domain for domain in domains}.values():
+        earlier = next(filter(old.domain, domain.names), domain.name)
+        olds, news = _operators(old, earlier), _operators(new, domain.name)
         convention = convention_of(domain)
+        renamings = _alias_changes(old.domain(earlier), new.domain(domain.name))
         for name in sorted(olds.keys() | news.keys()):
             was, now, key = olds.get(name), news.get(name), (domain.name, name)
             if not internal and all(map(_is_internal, filter(None, (was, now)))):
@@ -57,7 +63,7 @@ def compare_catalogs(
             if was and now and convention_of(domain).declared:
                 steps = _redeclared(was.latest, now.latest, old_kernels[key], new_kernels[key])
             elif was and now:
-                steps = _evolved(was, now, history, convention)
+                steps = chain(_evolved(was, now, history, convention), renamings)
             elif was:
                 steps = _gone(
                     was, left_out_now.get(key), history and bool(domain.opsets), convention
@@ -70,6 +76,16 @@ def compare_catalogs(
                 )
                 findings.append(Finding(domain.name, name, old_since, new_since, found))
     return findings
+
+
+def _alias_changes(old: m.Domain | None, new: m.Domain | None) -> list[_Step]:
+    """They hold for each operator of the domain."""
+    if old is None or new is None:
+        return []
+    was, now = set(old.names), set(new.names)
+    lost = (("alias-removed", f"no longer call its domain {code(n)}") for n in sorted(was - now))
+    gained = (("alias-added", f"now also call its domain {code(n)}") for n in sorted(now - was))
+    return [(None, None, change(rule, f"Models can {what}")) for rule, what in (*lost, *gained)]
 
 
 def _comparable(catalog: m.Catalog, other: m.Catalog) -> m.Catalog:

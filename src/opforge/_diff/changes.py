@@ -17,6 +17,7 @@ _USERS: tuple[Audience, ...] = ("models", "callers")
 RULES: dict[str, tuple[Audience, ...]] = {
     "operator-removed": _USERS,
     "revision-removed": _USERS,
+    "alias-removed": ("models",),
     "operator-restored": ("runtimes",),
     "meaning-changed": ("models", "runtimes"),
     "attribute-to-input": _ALL,
@@ -52,6 +53,7 @@ RULES: dict[str, tuple[Audience, ...]] = {
     "binding-changed": ("callers",),
     "operator-hidden": ("callers",),
     "operator-added": ("runtimes",),
+    "alias-added": ("runtimes",),
     "input-added": ("runtimes",),
     "attribute-added": ("runtimes",),
     "output-added": ("runtimes",),

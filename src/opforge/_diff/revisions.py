@@ -1,6 +1,8 @@
 """The structural comparison of two revisions, which the site, `diff` and `impact` share."""
 
+import itertools
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -162,11 +164,20 @@ def _body_changes(old: m.Revision, new: m.Revision) -> Iterator[Change]:
     elif had and not has:
         yield change("body-removed", "It no longer has a function body")
     elif old.bodies and new.bodies:
-        was, now = ({body.opset: body for body in r.bodies} for r in (old, new))
-        pairs = [(was[opset], now[opset]) for opset in was if opset in now]
-        pairs = pairs or [(old.bodies[-1], new.bodies[-1])]
+        was, now = map(_by_case, (old, new))
+        pairs = [(was[case], now[case]) for case in was if case in now]
+        if not pairs:
+            # Each body of a later version serves from a later opset.
+            was, now = ({case[1]: body for case, body in each.items()} for each in (was, now))
+            pairs = [(was[case], now[case]) for case in was if case in now]
+            pairs = pairs or list(itertools.product(was.values(), now.values()))
         if any(_steps(before) != _steps(after) for before, after in pairs):
             yield change("body-changed", "Its function body changed")
+
+
+def _by_case(revision: m.Revision) -> dict[Any, m.Body]:
+    """By opset, and by the value of an attribute that chooses it."""
+    return {(b.opset, value): b for b in revision.bodies for value in b.values or [None]}
 
 
 def _steps(body: m.Body) -> str:

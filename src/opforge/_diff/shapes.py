@@ -1,5 +1,6 @@
 """Changes to the shapes that inputs and outputs state, whatever their sizes are called."""
 
+import re
 from collections.abc import Iterator
 
 from opforge import model as m
@@ -10,7 +11,7 @@ from opforge._diff.matching import Matching
 
 def shape_changes(matching: Matching) -> Iterator[Change]:
     # An attribute is one particular size. Any other name is matched where it first stands.
-    heirs: dict[int | str, int | str] = {"...": "..."}
+    heirs: dict[str, str] = {}
     heirs.update((old.name, new.name) for old, new in matching.kept if old.role == "attribute")
     for before, after in matching.kept:
         name = code(after.name)
@@ -27,13 +28,16 @@ def shape_changes(matching: Matching) -> Iterator[Change]:
             yield change("shape-stated", f"{name} {said}", [before], [after])
 
 
-def _same(
-    was: tuple[int | str, ...], now: tuple[int | str, ...], heirs: dict[int | str, int | str]
-) -> bool:
-    for old, new in zip(was, now, strict=False):
-        if isinstance(old, str) and isinstance(new, str) and new not in heirs.values():
+def _same(was: tuple[int | str, ...], now: tuple[int | str, ...], heirs: dict[str, str]) -> bool:
+    olds, news = _tokens(was), _tokens(now)
+    for old, new in zip(olds, news, strict=False):
+        if old.isidentifier() and new.isidentifier() and new not in heirs.values():
             heirs.setdefault(old, new)
-    return tuple(size if isinstance(size, int) else heirs.get(size) for size in was) == now
+    return [heirs.get(token) if token.isidentifier() else token for token in olds] == news
+
+
+def _tokens(shape: tuple[int | str, ...]) -> list[str]:
+    return re.findall(r"\w+\(|\w+|\S", ",".join(map(str, shape)))
 
 
 def _text(parameter: m.Parameter) -> str:

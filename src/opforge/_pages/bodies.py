@@ -31,7 +31,7 @@ def parsed(body_text: str) -> "onnx.FunctionProto | None":
 
 class Callees:
     def __init__(self, catalog: m.Catalog) -> None:
-        self._operators = {(d.name, op.name): (d, op) for d, op in catalog.operators()}
+        self._operators = {(n, op.name): (d, op) for d, op in catalog.operators() for n in d.names}
 
     def find(self, called: str, body_text: str) -> Callee | None:
         """`called` is spelt as in the body: `Add`, or `com.acme.Square`."""
@@ -42,6 +42,6 @@ class Callees:
         domain, operator = found
         function = parsed(body_text)
         imports = function.opset_import if function else ()
-        opsets = [i.version for i in imports if (i.domain or m.DEFAULT_DOMAIN) == domain.name]
+        opsets = [i.version for i in imports if (i.domain or m.DEFAULT_DOMAIN) in domain.names]
         revision = operator.at(opsets[0]) if opsets else None
         return Callee(domain, operator, revision.since if revision else None)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, Location
-from opforge._onnx.bodies import own_function
+from opforge._onnx.bodies import function_of
 from opforge._onnx.check.bodies import body_problems
 from opforge._readers.options import ReadOptions
 from opforge._readers.own import WrittenBody
@@ -21,14 +21,26 @@ def body_warnings(bodies: Sequence[WrittenBody], catalog: m.Catalog) -> list[Dia
     """`catalog` has all the sources, with every opset. In the order of the files."""
     catalog = _with_standard(catalog)
     warnings = []
-    for revision, scalar in bodies:
-        function, places = own_function(revision), Places(scalar)
-        assert function is not None
-        for path, rule, message, hint, _ in body_problems(function, revision, catalog):
+    for revision, body, scalar in bodies:
+        function, places = function_of(revision, body), Places(scalar)
+        for path, rule, message, hint, _ in body_problems(
+            function, _served(revision, body), catalog
+        ):
             if rule not in _BEYOND_THE_SOURCES:
                 place = places.locate(path)
                 warnings.append(Diagnostic(message, place, "warning", hint, rule=rule))
     return sorted(warnings, key=lambda warning: warning.location or Location(""))
+
+
+def _served(revision: m.Revision, body: m.Body) -> m.Revision:
+    """As if the attribute that chooses the body had only the values that choose this one."""
+    parameters = (
+        replace(p, choices=body.values, default=body.values[0])
+        if p.role == "attribute" and p.name == body.attribute
+        else p
+        for p in revision.parameters
+    )
+    return replace(revision, parameters=tuple(parameters))
 
 
 def _with_standard(catalog: m.Catalog) -> m.Catalog:

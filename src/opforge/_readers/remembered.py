@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 
 import onnx
@@ -16,19 +16,23 @@ from opforge._readers.onnx import probe
 from opforge._readers.sources import FRAMEWORKS, split_opset
 
 _KEPT = 8
-_read: deque[tuple[object, m.Catalog]] = deque(maxlen=_KEPT)
+_read: deque[tuple[object, dict[Path, bytes], m.Catalog]] = deque(maxlen=_KEPT)
 _derived: deque[tuple[m.Catalog, Hashable, m.Catalog]] = deque(maxlen=_KEPT)
 
 
 def read_once(read: Callable[[], m.Catalog], sources: Sequence[str], key: Hashable) -> m.Catalog:
     """What `read` gives, until a file of the `sources` or onnx's registry changes."""
     try:
-        state = key, [(source, _contents(source)) for source in sources], _live_schemas()
+        named = [path for source in sources for path in _files_of(source)]
+        state = key, list(sources), _digests(named), _live_schemas()
+        for seen, bodies, catalog in tuple(_read):
+            if seen == state and bodies == _digests(bodies):
+                return catalog
+        bodies = _digests(body for path in named for body in own.body_files(path))
     except (OpforgeError, OSError, ValueError):
+        # The reader says what is wrong, if anything is.
         return read()
-    catalog = next((found for seen, found in tuple(_read) if seen == state), None)
-    if catalog is None:
-        _read.append((state, catalog := read()))
+    _read.append((state, bodies, catalog := read()))
     return catalog
 
 
@@ -41,15 +45,21 @@ def derive_once(derive: Callable[[], m.Catalog], base: m.Catalog, key: Hashable)
     return catalog
 
 
-def _contents(source: str) -> list[tuple[Path, bytes]]:
-    """Contents and not times, since a program can edit a file twice within one tick."""
+def _files_of(source: str) -> list[Path]:
     name = split_opset(os.fspath(source))[0]
     if name in FRAMEWORKS:
         return []
-    paths = own.yaml_files(Path(name)) if Path(name).is_dir() else [Path(name)]
-    if not all(path.is_file() for path in paths):
-        raise ValueError("a pipe can be read only once")
-    return [(path, hashlib.sha256(files.read_bytes(path)).digest()) for path in paths]
+    return own.yaml_files(Path(name)) if Path(name).is_dir() else [Path(name)]
+
+
+def _digests(paths: Iterable[Path]) -> dict[Path, bytes]:
+    """Contents and not times, since a program can edit a file twice within one tick."""
+    digests = {}
+    for path in paths:
+        if not path.is_file():
+            raise ValueError("a pipe can be read only once")
+        digests[path] = hashlib.sha256(files.read_bytes(path)).digest()
+    return digests
 
 
 def _live_schemas() -> list[object]:

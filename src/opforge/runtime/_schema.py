@@ -76,15 +76,29 @@ class Attribute(NamedTuple):
     derived: bool = False
     keyword: str = ""
     choices: tuple[object, ...] = ()
-    minimum: int | None = None
+    minimum: float | None = None
     binds: str = ""
     default: object = None
     takes_tensor: bool = False
     graph_inputs: tuple[GraphInput, ...] | None = None
     private_results: int = 0
-    item_minimum: int | None = None
+    item_minimum: float | None = None
     tolerated: tuple[str | int, ...] = ()
     tolerates_case: bool = False
+    any_case: bool = False
+    maximum: float | None = None
+    item_maximum: float | None = None
+
+
+class Case(NamedTuple):
+    """An operator's `functions` for the nodes whose attributes have these `values`.
+
+    Where a model has several cases of one operator, all but one go by their `name`.
+    """
+
+    values: tuple[tuple[str, int | str], ...]
+    name: str
+    functions: Sequence[Sequence[str]]
 
 
 class Invocation(NamedTuple):
@@ -100,6 +114,7 @@ class Operator:
     """One revision of an operator, which holds from opset `since` to `until`, or on.
 
     `functions` are ONNX FunctionProtos in base 64: its body, then the bodies that this one calls.
+    It has `cases` in their place where an attribute chooses the body.
     `kernels` are the team's own operators that those call, and that have no body.
     `argument_order` names inputs and attributes, for a framework that takes them all by position.
     """
@@ -118,6 +133,7 @@ class Operator:
         functions: Sequence[Sequence[str]] = (),
         argument_order: Sequence[str] | None = None,
         kernels: Sequence["Operator"] = (),
+        cases: Sequence[Case] = (),
     ) -> None:
         self.name = name
         self.domain = domain
@@ -130,7 +146,8 @@ class Operator:
         self.functions = functions
         self.argument_order = argument_order
         self.kernels = kernels
-        if functions:
+        self.cases = cases
+        if functions or cases:
             IMPORTED_WITH_BODIES.add(self)
 
     def __call__(self, /, *inputs: object, _outputs: object, **attributes: object) -> _Result:  # type: ignore[type-var]

@@ -127,10 +127,11 @@ class OperatorPage(_Stub):
         bare = domain.name == m.DEFAULT_DOMAIN or not domain.opsets
         title = operator.name if bare else f"{domain.name} - {operator.name}"
         content = [*self._revisions(page), *self._comparisons(page)]
-        if page.aliases:
-            content.insert(
-                0, make.paragraph("In APIs: ", *make.joined(map(make.literal, page.aliases)))
-            )
+        others = {"In APIs": page.aliases, "Other names of the domain": list(domain.aliases)}
+        for label, names in others.items():
+            if names:
+                spelt = make.joined(map(make.literal, names))
+                content.insert(0, make.paragraph(f"{label}: ", *spelt))
         return [self.section(title, content, reference.label(domain, operator))]
 
     def _overloads(self, domain: m.Domain, family: list[m.Operator]) -> Iterator[nodes.Node]:

@@ -77,7 +77,7 @@ def _stubs(reference: Reference) -> Iterator[tuple[str, str]]:
     everywhere = _digest(__version__, catalog.kernels, reference.stems, overloaded)
     digests = []
     for stem, (domain, operator) in zip(reference.stems, reference.operators, strict=True):
-        digests.append(_digest(everywhere, operator, domain.opsets, domain.doc_url))
+        digests.append(_digest(everywhere, operator, domain.opsets, domain.doc_url, domain.aliases))
         yield f"{stem}.rst", f".. opforge-page:: {digests[-1]}\n"
     domains = [(domain.name, domain.doc) for domain in catalog.domains]
     yield "index.rst", f".. opforge-index:: {_digest(digests, domains)}\n"

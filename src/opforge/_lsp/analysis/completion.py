@@ -163,7 +163,7 @@ def _references(snapshot: Snapshot, cursor: Cursor) -> Iterator[Offer]:
 
 
 def _domains(snapshot: Snapshot) -> Iterator[Offer]:
-    known = [domain.name for domain in snapshot.catalog.domains if domain.opsets]
+    known = [name for domain in snapshot.catalog.domains if domain.opsets for name in domain.names]
     local = [s.domain_name(function.domain) for _, function in s.functions_of(snapshot.root)]
     for name in dict.fromkeys([*known, *local]):
         yield Offer(quoted(s.graph_domain(name)), "choice", name)

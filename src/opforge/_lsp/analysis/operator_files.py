@@ -24,13 +24,22 @@ def operator_file_marks(text: str, file: Path, project: Operators) -> list[Mark]
     if not (folder or has_keys or file in project.paths) or text.lstrip().startswith("- "):
         return []
     lines = Lines(str(file), text)
-    found = _diagnostics(text.encode(errors="replace"), file, folder, project.catalog)
-    here = (d for d in found if d.location is None or d.location.file == str(file))
+    data = text.encode(errors="replace")
+    named = {str(path): place for path, place in own.body_files(file, data).items()}
+    found = _diagnostics(data, file, folder, project.catalog, {str(file), *named})
+    # A mistake in a body's own file is marked where this file names that one.
+    moved = (
+        d._replace(message=f"{d.location}: {d.message}", location=named[d.location.file], end=None)
+        if d.location and d.location.file in named
+        else d
+        for d in found
+    )
+    here = (d for d in moved if d.location is None or d.location.file == str(file))
     return [located(diagnostic, lines) for diagnostic in here]
 
 
 def _diagnostics(
-    data: bytes, file: Path, folder: Path | None, known: m.Catalog
+    data: bytes, file: Path, folder: Path | None, known: m.Catalog, own_files: set[str]
 ) -> list[Diagnostic]:
     bodies: list[own.WrittenBody] = []
     try:
@@ -41,7 +50,7 @@ def _diagnostics(
             written = own.read_file(file, data, bodies)
     except OpforgeError as error:
         return list(error.diagnostics)
-    mine = [body for body in bodies if body.scalar.location.file == str(file)]
+    mine = [body for body in bodies if body.scalar.location.file in own_files]
     return body_warnings(mine, _overlaid(known, written)) if mine else []
 
 

@@ -31,7 +31,8 @@ class Operators:
         self.paths: list[Path] = []
         self.problems: list[Diagnostic] = []
         self._folder, self._standard, self._may_run_code = folder, standard, may_run_code
-        self._scripts: list[Path] = []
+        # Scripts, libraries and the files of bodies.
+        self._others: list[Path] = []
         self._stamps: list[_Stamp] = []
         self.refresh()
 
@@ -64,11 +65,12 @@ class Operators:
             self.problems.append(Diagnostic(message, place, "warning", hint))
             options = {}
         files = (*options.get("import_module", ()), *options.get("load_library", ()))
-        self._scripts = [Path(file) for file in files]
+        yaml = (file for path in self.paths for file in source_files(path) if file.is_file())
+        self._others = [*map(Path, files), *(body for f in yaml for body in own.body_files(f))]
         return sources, options
 
     def _stamp(self, folder: Path) -> Iterator[_Stamp]:
-        for path in (folder / "pyproject.toml", *self.paths, *self._scripts):
+        for path in (folder / "pyproject.toml", *self.paths, *self._others):
             for file in source_files(path):
                 yield file, _state(file)
 

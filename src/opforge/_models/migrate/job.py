@@ -67,7 +67,7 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     outcome = Outcome(
         file=file,
         imports=s.imports_of(model),
-        targets=target_opsets(catalog, request.opsets),
+        targets=target_opsets(catalog, request.opsets, s.imports_of(model)),
         ir_versions=[model.ir_version],
         node_counts=[_node_count(model)],
     )

@@ -39,7 +39,7 @@ def migrate(
     if not spellings:
         raise OpforgeError("`to` names no opset")
     catalog = catalog_for(model, source_names(sources))
-    targets = target_opsets(catalog, map(str, spellings))
+    targets = target_opsets(catalog, map(str, spellings), s.imports_of(model))
     result = onnx.ModelProto()
     result.CopyFrom(model)
     file = ModelFile(s.text_of(model.graph.name) or "the model", result)

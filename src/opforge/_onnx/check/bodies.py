@@ -14,8 +14,9 @@ from opforge._onnx.attributes import attribute_proto
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.check.model import walked_problems
 from opforge._onnx.inference import binding
-from opforge._onnx.inference.stated_shapes import LEADING, stated_shapes
-from opforge._onnx.problems import Problem
+from opforge._onnx.inference.stated_shapes import stated_shapes
+from opforge._onnx.problems import Mismatch, Problem
+from opforge._onnx.stated_sizes import LEADING, expression
 from opforge._onnx.structure import imports_of
 from opforge._onnx.value_info import ABSENT, UNKNOWN, Shape, ValueInfo, shape_text, shapes_differ
 from opforge._onnx.value_types import admits, comparable
@@ -152,7 +153,10 @@ def _sample_shape(operand: m.Parameter) -> Shape | None:
     """The stated shape, with one axis in the place of `...`."""
     if operand.shape is None:
         return None
-    return tuple(_BATCH if size == LEADING else size for size in operand.shape)
+    return tuple(
+        size if isinstance(size, int) else _BATCH if size == LEADING else expression(size)
+        for size in operand.shape
+    )
 
 
 def _attribute(parameter: m.Parameter, case: _Case) -> onnx.AttributeProto | None:
@@ -187,9 +191,12 @@ def _result_problems(call: Call, revision: m.Revision, results: Values) -> Itera
 
 def _shape_problems(call: Call, revision: m.Revision, results: Values) -> Iterator[Problem]:
     names = {size for info in call.inputs for size in info.shape or () if isinstance(size, str)}
-    for position, (found, stated) in enumerate(
-        zip(results, stated_shapes(call, revision), strict=True)
-    ):
+    try:
+        shapes = stated_shapes(call, revision)
+    except Mismatch as mismatch:
+        yield Problem(("output", 0), mismatch.rule, str(mismatch))
+        return
+    for position, (found, stated) in enumerate(zip(results, shapes, strict=True)):
         result = parameter_at(revision.results, position)
         if result is None or found.shape is None or stated is None:
             continue

@@ -79,7 +79,7 @@ class Operators:
         return Problem(_NAME, "missing-import", message, hint)
 
     def _domains(self) -> list[str]:
-        return [*(domain.name for domain in self._catalog.domains), *self._local]
+        return [*(name for domain in self._catalog.domains for name in domain.names), *self._local]
 
     def _unknown(self, call: Call) -> Problem:
         domain = self._catalog.domain(call.domain)

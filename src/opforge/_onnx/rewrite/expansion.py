@@ -30,7 +30,7 @@ def function_body(node: Node, b: Builder) -> list[str]:
         body = standard_body(call, schema, opsets[0]) if opsets else None
     else:
         try:
-            body = own_function(node.revision)
+            body = own_function(node.revision, settings.given_by(call))
         except UnusableBody:
             body = None
     if body is None:

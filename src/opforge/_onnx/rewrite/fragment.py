@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from opforge import model as m
+from opforge._catalog.selection import operators_by_name
 from opforge._diff.changes import Change
 from opforge._onnx import structure as s
 from opforge._onnx.rewrite.node_changes import changes_between
@@ -84,7 +85,7 @@ class Context:
         self.functions = {s.function_key(f): f for path, f in s.functions_of(root) if path}
         imports = {} if isinstance(root, onnx.GraphProto) else s.imports_of(root)
         self.opsets = imports | dict(target.opsets)
-        self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
+        self._operators = operators_by_name(catalog)
         self._standard: dict[tuple[str, str], m.Operator] = {}
         self._changes: dict[tuple[int, int, int], list[Change]] = {}
 

@@ -68,6 +68,26 @@ def _called_by(owner: Owner) -> set[s.FunctionKey]:
     return {(s.domain_name(node.domain), s.text_of(node.op_type), node.overload) for node in nodes}
 
 
+def _successors(
+    model: onnx.ModelProto, function: onnx.FunctionProto, bodies: CarriedBodies, new: m.Revision
+) -> list[onnx.FunctionProto]:
+    """None unless one body serves all of the function's nodes, since an attribute may choose it."""
+    key = domain, name, overload = s.function_key(function)
+    nodes = (node for _, block in s.blocks_of(model) for node in s.all_nodes(block.node))
+    callers = (n for n in nodes if (s.domain_name(n.domain), n.op_type, n.overload) == key)
+    try:
+        ways = [{a.name: a for a in node.attribute} for node in callers] or [{}]
+        distinct = {bodies.case_name(name, new, way): way for way in ways}
+        first, *others = (bodies.of(domain, name, new, way) for way in distinct.values())
+    except UnusableBody:
+        return []
+    if not first or any(other != first for other in others):
+        return []
+    if overload:
+        first[0].overload = overload
+    return first
+
+
 def outdated_bodies(
     model: onnx.ModelProto, catalog: m.Catalog, targets: Mapping[str, int]
 ) -> dict[int, list[onnx.FunctionProto]]:
@@ -84,8 +104,5 @@ def outdated_bodies(
             continue
         old, new = operator.at(imports[name]), operator.at(targets[name])
         if old and new and old is not new and new.lifecycle != "removed":
-            try:
-                found[index] = CarriedBodies(catalog).of(domain, operator_name, new)
-            except UnusableBody:
-                found[index] = []
+            found[index] = _successors(model, function, CarriedBodies(catalog), new)
     return found

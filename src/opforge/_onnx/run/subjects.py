@@ -11,7 +11,7 @@ import onnx
 
 from opforge import model as m
 from opforge._onnx import structure as s
-from opforge._onnx.bodies import CarriedBodies, UnusableBody
+from opforge._onnx.bodies import CarriedBodies
 from opforge._onnx.calls import Call
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
@@ -94,7 +94,7 @@ def subject_of(
     """It has a copy of the model, in which random nodes have seeds and own operators bodies."""
     misread = next((call.name for call in calls if _is_misread(call)), "")
     subject = Subject(model, weights, calls, misread).reseeded(0)
-    if bodies := _bodies(model, calls, catalog):
+    if bodies := _bodies(subject.model, calls, catalog):
         subject.model.functions.extend(bodies)
         subject.model.ir_version = max(model.ir_version, 9)
         imported = s.imports_of(model)
@@ -110,16 +110,12 @@ def walked(model: onnx.ModelProto, weights: Weights, catalog: m.Catalog) -> Subj
 def _bodies(
     model: onnx.ModelProto, calls: Sequence[Call], catalog: m.Catalog
 ) -> list[onnx.FunctionProto]:
-    """A stock runtime runs a team's own operators by their bodies."""
-    used = {(c.domain, c.name): c.revision for c in calls if c.revision and not c.function}
-    bodies, found = CarriedBodies(catalog), {}
-    for (name, operator), revision in used.items():
-        if domain := catalog.domain(name):
-            with contextlib.suppress(UnusableBody, CannotMove):
-                for body in bodies.of(domain, operator, revision):
-                    found[s.function_key(body)] = moved_function(body, s.imports_of(model), catalog)
-    have = set(map(s.function_key, model.functions))
-    return [body for key, body in found.items() if key not in have]
+    """A stock runtime runs a team's own operators by their bodies. This may rename nodes."""
+    found = []
+    for body in CarriedBodies(catalog).attach(model, calls):
+        with contextlib.suppress(CannotMove):
+            found.append(moved_function(body, s.imports_of(model), catalog))
+    return found
 
 
 def _is_misread(call: Call) -> bool:

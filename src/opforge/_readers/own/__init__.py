@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,19 +11,14 @@ from opforge._base import files, limits
 from opforge._base.diagnostics import Location, OpforgeError, error_at
 from opforge._readers import yaml_file
 from opforge._readers.own import layout
-from opforge._readers.own.domains import Declaration, gather
+from opforge._readers.own.body_texts import WrittenBody as WrittenBody
+from opforge._readers.own.body_texts import named_files, read_bodies
+from opforge._readers.own.domains import Declaration, aliases_of, gather
 from opforge._readers.own.problems import Problems
 from opforge._readers.own.revisions import read_revision
 from opforge._readers.own.shapes import Entry
 
 _SUFFIXES = (".yaml", ".yml")
-
-
-class WrittenBody(NamedTuple):
-    """A revision that has a body, and the text in the file that the body came from."""
-
-    revision: m.Revision
-    scalar: yaml_file.Scalar
 
 
 def read_file(path: Path, data: bytes, bodies: list[WrittenBody] | None = None) -> m.Catalog:
@@ -59,15 +53,32 @@ def locate(path: Path) -> dict[tuple[str, str, int], Location]:
     return places
 
 
+def body_files(file: Path, data: bytes | None = None) -> dict[Path, Location]:
+    """The files that a YAML file names as bodies, each with a place where it does."""
+    try:
+        data = files.read_bytes(file, limits.YAML_BYTES) if data is None else data
+        # Most files name none, and need not be parsed.
+        if ".onnxtxt" not in files.decode(data, "", errors="replace").lower():
+            return {}
+        documents = _documents(file, data, Problems())
+        entries = (entry for document in documents for entry in document.get("operators", ()))
+        named = (named_files(entry.nodes["body"]) for entry in entries if "body" in entry.nodes)
+        return {path: scalar.location for pairs in named for path, scalar in pairs}
+    except OpforgeError:
+        return {}
+
+
 class _Reading:
     def __init__(self, bodies: list[WrittenBody] | None) -> None:
         self._bodies = [] if bodies is None else bodies
         self._problems = Problems()
         self._declarations: list[Declaration] = []
         self._docs: dict[str, str] = {}
+        self._headers: list[tuple[str, Entry]] = []
 
     def add_file(self, path: Path, data: bytes | None, origin: str) -> None:
         for document in _documents(path, data, self._problems):
+            self._headers.append((_domain_name(document), document))
             if doc := document.get("doc", "").strip():
                 self._docs.setdefault(_domain_name(document), doc)
             for entry in document.get("operators", ()):
@@ -80,16 +91,18 @@ class _Reading:
             # Only a body needs onnx, which is slow to import.
             from opforge._readers.own.bodies import check_body
 
-            check_body(entry, domain, revision, self._problems)
-            body = m.Body(opset=revision.since, text=entry.get("body"))
-            revision = replace(revision, bodies=(body,))
-            if isinstance(scalar := entry.at("body"), yaml_file.Scalar):
-                self._bodies.append(WrittenBody(revision, scalar))
+            written = read_bodies(entry, revision, self._problems)
+            for each in written:
+                check_body(each.scalar, entry, domain, revision, self._problems)
+            revision = replace(revision, bodies=tuple(each.body for each in written))
+            self._bodies += written
         if not entry.faulty & {"name", "since"}:
             self._declarations.append(Declaration(domain or "", entry.get("name"), revision, entry))
 
     def catalog(self, name: str) -> m.Catalog:
         domains = gather(self._declarations, self._docs, self._problems)
+        aliases = aliases_of(self._headers, self._problems)
+        domains = tuple(replace(d, aliases=aliases.get(d.name, ())) for d in domains)
         self._problems.raise_any()
         return m.Catalog(sources=(m.Source(name=name),), domains=domains)
 

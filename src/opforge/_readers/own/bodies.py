@@ -28,7 +28,7 @@ from opforge._text.document import Document, parse_document
 
 
 class Places:
-    """Where in the YAML file the parts of a body are."""
+    """Where in their file the parts of a body are."""
 
     def __init__(self, scalar: Scalar) -> None:
         self._scalar = scalar
@@ -43,13 +43,17 @@ class Places:
         return self._scalar.location_within(place.line, place.column)
 
 
-def check_body(entry: Entry, domain: str | None, revision: m.Revision, problems: Problems) -> None:
+def check_body(
+    scalar: Scalar, entry: Entry, domain: str | None, revision: m.Revision, problems: Problems
+) -> None:
     """`domain` is None where the file's own is unusable."""
-    scalar = entry.at("body")
-    assert isinstance(scalar, Scalar)
     try:
         function = text.parse_function(scalar.text)
     except text.ParseError as error:
+        if len(scalar.text.split()) == 1 and "(" not in scalar.text:
+            hint = "write the function here, or name a file that ends in `.onnxtxt`"
+            problems.add(scalar, f"{code(scalar.text.strip())} is not a function", hint)
+            return
         for problem in error.diagnostics:
             _, line, column = problem.location or Location("", 1, 1)
             problems.add(scalar.location_within(line, column), problem.message, problem.hint)

@@ -48,6 +48,25 @@ def gather(
     )
 
 
+def aliases_of(headers: list[tuple[str, Entry]], problems: Problems) -> dict[str, tuple[str, ...]]:
+    """By domain. `headers` are the documents of all files, each with its domain."""
+    owners = {domain: domain for domain, _ in headers}
+    for domain, header in headers:
+        written = header.get("aliases", [])
+        for node in written if isinstance(written, list) else [written]:
+            alias = node.text
+            if alias == domain:
+                problems.add(node, f"{code(alias)} is the domain's own name")
+            elif f"{alias}.".startswith(f"{m.DEFAULT_DOMAIN}.") or domain == m.DEFAULT_DOMAIN:
+                problems.add(node, "the standard's domains cannot have or be an alias")
+            elif owners.setdefault(alias, domain) != domain:
+                problems.add(node, f"{code(alias)} already names the domain {code(owners[alias])}")
+    return {
+        domain: tuple(sorted(name for name in owners if owners[name] == domain != name))
+        for domain, _ in headers
+    }
+
+
 def _since(declaration: Declaration) -> int:
     return declaration.revision.since
 

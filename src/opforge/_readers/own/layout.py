@@ -11,6 +11,8 @@ from opforge._readers.own.shapes import (
     ListOf,
     MapOf,
     Name,
+    Number,
+    Placed,
     Record,
     Spelling,
     Text,
@@ -38,8 +40,8 @@ _SLOT_KEYS = {
         required=True,
     ),
     "shape": Key(
-        ListOf(Either(Whole(0), Spelling("a name", ["...", "N"]))),
-        "Its sizes: numbers, names, int attributes, and `...` for any number of axes.",
+        ListOf(Either(Whole(0), Spelling("a name or an expression", ["...", "N", "H-k+1"]))),
+        "Its sizes: numbers, names, int attributes, expressions of those, and `...` for any axes.",
         mistaken="dims dimensions sizes",
     ),
     "doc": _DOC,
@@ -77,11 +79,19 @@ _ATTRIBUTE = Record(
         "The values that it, or each of its items, may have.",
         mistaken="enum allowed values options allowed_values",
     ),
-    minimum=Key(
-        Whole(-(2**63), 2**63 - 1),
-        "The least value of an int, or the least length of a list.",
-        mistaken="min",
+    any_case=Key(
+        Flag(),
+        "Whether a node may write the choices in any letter case.",
+        mistaken="case_insensitive ignore_case ignorecase",
     ),
+    minimum=Key(
+        Number(), "The least value of an int or a float, or length of a list.", mistaken="min"
+    ),
+    maximum=Key(
+        Number(), "The greatest value of an int or a float, or length of a list.", mistaken="max"
+    ),
+    item_minimum=Key(Number(), "The least value of each item of a list.", mistaken="item_min"),
+    item_maximum=Key(Number(), "The greatest value of each item of a list.", mistaken="item_max"),
     binds=Key(Text(), "The type variable whose dtype this attribute sets."),
 )
 
@@ -116,6 +126,8 @@ _EXAMPLE = Either(
     ),
 )
 
+_FUNCTION = Placed(Text())
+
 _OPERATOR = Record(
     "operator",
     name=Key(_OPERATOR_NAME, "Its name in a graph.", required=True, mistaken="op op_type"),
@@ -138,9 +150,10 @@ _OPERATOR = Record(
     ),
     outputs=Key(ListOf(_OUTPUT), "Its outputs, in order.", mistaken="results returns"),
     body=Key(
-        Text(),
-        "An ONNX function in the textual syntax. With it the operator runs on any ONNX runtime.",
-        mistaken="function",
+        Either(_FUNCTION, MapOf(MapOf(_FUNCTION, "a mapping from each value to its body"))),
+        "An ONNX function in the textual syntax, or an .onnxtxt file that holds one. With it the "
+        "operator runs on any ONNX runtime. Or `{attribute: {value: body}}`, for each choice.",
+        mistaken="function bodies body_file",
     ),
     examples=Key(Either(ListOf(_EXAMPLE), _EXAMPLE), "Code that shows the operator in use."),
     meaning_change=Key(Text(), "How this version differs from the last where no other key shows."),
@@ -152,6 +165,11 @@ _OPERATOR = Record(
 FILE = Record(
     "file",
     domain=Key(_DOMAIN_NAME, "The operators' domain, such as com.acme.", required=True),
+    aliases=Key(
+        Either(ListOf(Placed(_OPERATOR_NAME)), Placed(_OPERATOR_NAME)),
+        "Other names by which models call this domain.",
+        mistaken="alias domain_aliases other_names also",
+    ),
     doc=_DOC,
     operators=Key(
         ListOf(_OPERATOR, may_be_empty=False),

@@ -11,7 +11,7 @@ from opforge._readers.own import spellings
 from opforge._readers.own.attributes import read_attribute
 from opforge._readers.own.problems import Problems
 from opforge._readers.own.shapes import Entry, number_in
-from opforge._readers.own.stated_shapes import read_shape
+from opforge._readers.own.stated_shapes import check_output_names, read_shape
 from opforge._readers.yaml_file import Scalar
 
 _Variables = dict[str, m.TypeVariable]
@@ -29,6 +29,7 @@ def read_revision(entry: Entry, origin: str, problems: Problems) -> m.Revision:
     results = tuple(_slots(entry, "result", variables, attributes, problems))
     for output in entry.get("outputs", ()):
         _check_count_source(output, parameters, problems)
+    check_output_names(entry, problems)
     removed, deprecated = entry.get("removed"), entry.get("deprecated")
     _check_advice(entry, problems)
     advice = next((note for note in (removed, deprecated) if isinstance(note, str)), "")

@@ -90,6 +90,23 @@ class Name(Text):
         return None
 
 
+class Placed(Shape):
+    """Gives the node itself, if another shape can read it. Its place is then still known."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.noun = shape.noun
+        self._shape = shape
+
+    def fits(self, node: Node) -> bool:
+        return self._shape.fits(node)
+
+    def schema(self) -> Schema:
+        return self._shape.schema()
+
+    def read(self, node: Node, subject: str, problems: Problems) -> Node | None:
+        return None if self._shape.read(node, subject, problems) is None else node
+
+
 class Spelling(Text):
     """Gives the Scalar, for a parser of its own. An editor offers the `usual` spellings."""
 
@@ -139,6 +156,18 @@ class Whole(Shape):
         return f"the most is {self._most}" if (number_in(node) or 0) > self._most else ""
 
 
+class Number(Shape):
+    """Gives the Scalar, since only the attribute's type says how to read it."""
+
+    noun = "a number"
+
+    def fits(self, node: Node) -> bool:
+        return number_in(node) is not None
+
+    def schema(self) -> Schema:
+        return {"type": "number"}
+
+
 def number_in(node: Node) -> int | float | None:
     """Quotes do not matter: people add them for YAML 1.1, in which `1e-6` is text."""
     if not isinstance(node, Scalar):
@@ -176,9 +205,8 @@ class ListOf(Shape):
 class MapOf(Shape):
     """Keys of the user's choice. Gives pairs of a key and its value, which may be None."""
 
-    noun = "a mapping"
-
-    def __init__(self, value: Shape) -> None:
+    def __init__(self, value: Shape, noun: str = "a mapping") -> None:
+        self.noun = noun
         self._value = value
 
     def fits(self, node: Node) -> bool:

@@ -10,6 +10,7 @@ from opforge._catalog.conventions import convention_of
 from opforge._codegen import python_layout as py
 from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.names import module_names
+from opforge._onnx.bodies import CarriedBodies
 from opforge._onnx.structure import graph_domain
 from opforge._targets.distribution import pyproject
 from opforge._targets.onnxscript.annotations import lacking_dtypes
@@ -33,7 +34,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
         if not convention_of(domain).builds_onnx_nodes or not domain.opsets:
             yield Skip(domain.name, "not a domain of ONNX opsets")
             continue
-        classes = DomainClasses(domain, mover)
+        classes = DomainClasses(domain, mover, CarriedBodies(catalog))
         yield from classes.skips
         histories[graph_domain(domain.name)] = classes.histories
         lacking.update(*(lacking_dtypes(r) for op in domain.operators for r in op.revisions))

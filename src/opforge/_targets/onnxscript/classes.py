@@ -12,7 +12,7 @@ from opforge._codegen import python_layout as py
 from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.names import Namespace, python_identifier, unique
 from opforge._codegen.signature import python_signature
-from opforge._onnx.bodies import UnusableBody, own_function
+from opforge._onnx.bodies import CarriedBodies, UnusableBody, renamed
 from opforge._onnx.structure import graph_domain
 from opforge._targets.onnxscript import annotations, schemas
 from opforge._targets.onnxscript.methods import method, method_doc
@@ -46,8 +46,8 @@ class _Class:
 
 
 class DomainClasses:
-    def __init__(self, domain: m.Domain, mover: BodyMover) -> None:
-        self._mover = mover
+    def __init__(self, domain: m.Domain, mover: BodyMover, bodies: CarriedBodies) -> None:
+        self._mover, self._bodies = mover, bodies
         self.skips: list[Skip] = []
         self.histories: dict[str, list[dict[str, Any]]] = {}
         self._domain = domain
@@ -101,11 +101,22 @@ class DomainClasses:
         class_.declarations += types.declarations
         class_.uses_types |= annotations.uses_types(revision)
         try:
-            body = own_function(revision)
+            cases = self._bodies.cases(self._domain, operator, revision)
         except UnusableBody as reason:
             self.skips.append(Skip(subject, str(reason)))
-            body = None
-        return schemas.row(revision, signature, body, self._mover)
+            cases = []
+        if not cases or not cases[0].values:
+            body = cases[0].functions[0] if cases else None
+            return schemas.row(revision, signature, body, self._mover)
+        # Each case is an operator of its own, which only `with_bodies` calls.
+        for case in cases:
+            row = schemas.row(
+                revision, signature, renamed(case.functions[0], case.name), self._mover
+            )
+            self.histories.setdefault(case.name, []).append(row | {"case_of": operator})
+        loose = [attribute.name for attribute in revision.attributes if attribute.any_case]
+        choice = {"cases": {case.name: case.values for case in cases}, "any_case": loose}
+        return schemas.row(revision, signature, None, self._mover) | choice
 
     def module(self, opset: int, module: str, previous: str | None) -> str:
         class_ = self._classes[opset]

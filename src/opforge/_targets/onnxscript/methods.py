@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from opforge import model as m
-from opforge._catalog.wording import value_text
+from opforge._catalog.wording import bounds_text, value_text
 from opforge._codegen import python_layout as py
 from opforge._codegen.names import Namespace
 from opforge._codegen.signature import Input, Option, Signature
@@ -99,4 +99,7 @@ def _remarks(parameter: m.Parameter) -> Iterator[str]:
         yield "optional"
     if parameter.choices:
         yield f"one of {value_text(parameter.choices, parameter.type)}"
+    if parameter.any_case:
+        yield "in any letter case"
+    yield from (sentence.lower().removesuffix(".") for sentence in bounds_text(parameter))
     yield from (trait for trait in parameter.traits if trait.endswith("differentiable"))

@@ -3,12 +3,8 @@
 Each revision is defined once, in `_definitions`. An opset module imports those that it holds.
 """
 
-import base64
-import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
-
-import onnx
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
@@ -23,8 +19,6 @@ from opforge._targets.python.definitions import Definitions
 from opforge._targets.python.description import Carried
 from opforge._targets.python.stubs import DomainStub
 from opforge._targets.python.type_sets import TypeSets
-
-_LINE = 72
 
 
 class _Shared(NamedTuple):
@@ -78,14 +72,14 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
             key, function = (operator.name, revision.since), functions[operator.name]
             reason = why_uncallable(domain, operator.name, revision)
             try:
-                carried = shared.bodies.of(domain, operator.name, revision)
+                carried = shared.bodies.cases(domain, operator.name, revision)
             except UnusableBody as error:
                 reason, carried = str(error), []
             if reason:
                 refused[key] = reason
                 yield Skip(operator.name, reason)
             else:
-                bodies = Carried(list(map(_encoded, carried)), shared.bodies.kernels(carried))
+                bodies = Carried(carried, shared.bodies.kernels(carried))
                 definitions.add(function, operator, as_called_from_python(revision), bodies)
                 defined[key] = home, definitions.names[function]
         if len(defined) > count:
@@ -99,12 +93,6 @@ def _domain_modules(domain: m.Domain, shared: _Shared) -> Iterator[tuple[str, st
         }
         title = f"The operators of {where}."
         yield module, package.opset_module(title, domain.backend, opset, sources, absent)
-
-
-def _encoded(function: onnx.FunctionProto) -> list[str]:
-    """As lines of base 64."""
-    data = function.SerializeToString(deterministic=True)
-    return textwrap.wrap(base64.b64encode(data).decode(), _LINE)
 
 
 def _absence(operator: m.Operator, opset: int | None) -> str:

@@ -1,5 +1,7 @@
 """The `rt.Operator` by which generated code tells the runtime about a revision."""
 
+import base64
+import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +12,7 @@ from opforge._catalog.conventions import convention_of
 from opforge._catalog.type_names import name_of
 from opforge._codegen.python_layout import Code, Group, call, list_of, string, tuple_of
 from opforge._codegen.signature import Signature
+from opforge._onnx.bodies import Case
 from opforge._targets.python.type_sets import KNOWN_DTYPES, TypeSets
 
 _KINDS: dict[type, str] = {
@@ -21,13 +24,14 @@ _KINDS: dict[type, str] = {
     m.GraphType: "graph",
     m.FunctionType: "function",
 }
+_LINE = 72
 _OPAQUE_KINDS = {"Place": "place", "DataLayout": "layout"}
 
 
 class Carried(NamedTuple):
-    """An operator's functions, each as lines of base 64, and the bodiless operators they call."""
+    """An operator's bodies, and the bodiless operators that they call."""
 
-    functions: Sequence[Sequence[str]] = ()
+    cases: Sequence[Case] = ()
     kernels: Sequence[tuple[str, m.Operator, m.Revision]] = ()
 
 
@@ -53,10 +57,23 @@ def describe(
         attributes=list_of(_attribute(a, keywords.get(id(a), a.name)) for a in attributes),
         results=list_of(map(_slot, revision.results)),
         variables=list_of(_variable(variable, sets) for variable in _variables(revision)),
-        functions=list_of(Group("[", list(map(string, lines)), "]") for lines in body.functions),
+        functions=next((_functions(case) for case in body.cases if not case.values), None),
         argument_order=None if order is None else Group("[", list(map(string, order)), "]"),
         kernels=list_of(_kernel(*kernel) for kernel in body.kernels),
+        cases=list_of(_case(case) for case in body.cases if case.values),
     )
+
+
+def _functions(case: Case) -> Code | None:
+    """Each as lines of base 64."""
+    data = (function.SerializeToString(deterministic=True) for function in case.functions)
+    texts = (textwrap.wrap(base64.b64encode(each).decode(), _LINE) for each in data)
+    return list_of(Group("[", list(map(string, lines)), "]") for lines in texts)
+
+
+def _case(case: Case) -> Code:
+    values = tuple_of(filter(None, map(literal, case.values.items())))
+    return call("rt.Case", values, string(case.name), functions=_functions(case))
 
 
 def _until(operator: m.Operator, revision: m.Revision) -> str | None:
@@ -168,6 +185,9 @@ def _attribute(attribute: m.Parameter, keyword: str) -> Code:
         item_minimum=_unless(None, attribute.item_minimum),
         tolerated=_unless((), attribute.tolerated),
         tolerates_case=_unless(False, attribute.tolerates_case),
+        any_case=_unless(False, attribute.any_case),
+        maximum=_unless(None, attribute.maximum),
+        item_maximum=_unless(None, attribute.item_maximum),
     )
 
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from opforge import model as m
-from opforge._catalog.wording import type_text, types_text, value_text
+from opforge._catalog.wording import bounds_text, type_text, types_text, value_text
 from opforge._codegen.signature import Option, Signature
 from opforge._pages.addresses import with_absolute_links
 
@@ -62,7 +62,8 @@ def _option(option: Option) -> str:
     remarks = [attribute.doc.strip()]
     if attribute.choices:
         choices = ", ".join(value_text(choice, attribute.type) for choice in attribute.choices)
-        remarks.append(_wrapped(f"One of {choices}."))
+        remarks.append(_wrapped(f"One of {choices}{', in any letter case' * attribute.any_case}."))
+    remarks += bounds_text(attribute)
     facts = type_text(attribute.type)
     if option.default is not None:
         facts += f", default {value_text(option.default, attribute.type)}"

@@ -8,9 +8,10 @@ import onnx
 from opforge import model as m
 from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.typescript_layout import Code, Group, string
-from opforge._onnx.bodies import CarriedBodies, UnusableBody
+from opforge._onnx.bodies import CarriedBodies, Case, UnusableBody
 from opforge._onnx.rewrite.moves import CannotMove
 from opforge._onnx.structure import all_nodes, domain_name, imports_of, may_draw
+from opforge._targets.typescript.refinements import BodyCase
 
 # ONNX Runtime runs older opsets of the default domain only in part.
 OLDEST_SOUND_OPSET = 7
@@ -27,30 +28,47 @@ def _without_imports(function: onnx.FunctionProto) -> str:
     return _encoded(bare)
 
 
+def _key(function: onnx.FunctionProto) -> str:
+    return f"{function.domain}.{function.name} {function.overload}".rstrip()
+
+
 class Bodies:
     def __init__(self, catalog: m.Catalog) -> None:
         self._carried = CarriedBodies(catalog)
         self._mover = BodyMover(catalog)
 
-    def literal(self, domain: m.Domain, name: str, revision: m.Revision) -> Code:
-        """A `Body` of runtime/operator.ts; empty where the package need not carry one."""
-        functions = self._carried.of(domain, name, revision)
-        if not functions:
-            return ""
+    def literals(self, domain: m.Domain, name: str, revision: m.Revision) -> list[BodyCase]:
+        """There are none where the package need not carry a body."""
+        cases = self._cases(domain, name, revision)
+        return [(case.values, self._literal(case.functions)) for case in cases]
+
+    def _cases(self, domain: m.Domain, name: str, revision: m.Revision) -> list[Case]:
+        """Several are overloads of one function, so that their nodes keep the operator's name."""
+        cases = self._carried.cases(domain, name, revision)
+        for case in (case for case in cases if case.values):
+            case.functions[0].overload = case.name
+        return cases
+
+    def _literal(self, functions: list[onnx.FunctionProto]) -> Code:
+        overload = functions[0].overload
         opsets, functions = self._in_shared_opsets(functions)
         pairs = [f"[{string(name)}, {opset}]" for name, opset in sorted(opsets.items())]
         fields: list[Code] = [
             Group("opsets: [", pairs, "]"),
             f"irVersion: {max(map(self._mover.ir_version, functions))}",
             Group("functions: [", [string(_encoded(f)) for f in functions], "]"),
+            *([f"overload: {string(overload)}"] if overload else []),
         ]
         return Group("{", fields, "}")
 
     def for_traces(self, domain: m.Domain, name: str, revision: m.Revision) -> dict[str, object]:
         """The `More` of trace/records.ts. Only a trace knows the opset that a body must suit."""
-        functions = self._carried.of(domain, name, revision)
-        if not functions:
-            return {}
+        cases = self._cases(domain, name, revision)
+        if cases and cases[0].values:
+            return {"cases": {case.name: self._for_trace(case.functions) for case in cases}}
+        return self._for_trace(cases[0].functions) if cases else {}
+
+    def _for_trace(self, functions: list[onnx.FunctionProto]) -> dict[str, object]:
         opsets, _ = self._in_shared_opsets(functions)
         opsets.pop(m.DEFAULT_DOMAIN, None)
         runs: list[list[Any]] = []
@@ -59,7 +77,7 @@ class Bodies:
                 moved = [self._mover.moved(f, opsets | {m.DEFAULT_DOMAIN: last}) for f in functions]
             except CannotMove:
                 continue
-            written = [[f"{f.domain}.{f.name}", _without_imports(f)] for f in moved]
+            written = [[_key(f), _without_imports(f)] for f in moved]
             if runs and runs[-1][1:] == [first - 1, written]:
                 runs[-1][1] = last
             else:

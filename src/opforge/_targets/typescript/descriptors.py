@@ -1,6 +1,6 @@
 """The constant that describes a revision to the runtime: an `Operator` of runtime/operator.ts."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from opforge import model as m
 from opforge._catalog.parameters import is_vector, shared_variable
@@ -13,6 +13,7 @@ from opforge._targets.typescript.generics import (
     string_choices,
     value_kind,
 )
+from opforge._targets.typescript.refinements import BodyCase, refinements
 
 _USUAL_DTYPES = (
     *("float32", "float64", "float16", "int64", "int32", "bool", "string"),
@@ -21,19 +22,25 @@ _USUAL_DTYPES = (
 
 
 def descriptor(
-    constant: str, domain: m.Domain, name: str, revision: m.Revision, opset: int | None, body: Code
+    constant: str,
+    domain: m.Domain,
+    name: str,
+    revision: m.Revision,
+    opset: int | None,
+    bodies: list[BodyCase],
 ) -> str:
-    """`body` is empty for an operator that the runtime is trusted to know."""
+    """There are no `bodies` for an operator that the runtime is trusted to know."""
+    refined, choosers = refinements(domain, revision, bodies), bodies[0][0] if bodies else {}
     signature = typescript_signature(revision)
     arguments = [id(given.parameter) for given in signature.inputs]
     positions = [arguments.index(id(operand)) for operand in revision.operands]
-    attributes = [_option(revision, option) for option in signature.options]
+    attributes = [_option(revision, option, choosers) for option in signature.options]
     attributes += [_derived(revision, a) for a in revision.attributes if a.presence == "derived"]
     inputs = [
         _slot(
             revision,
             operand,
-            checked=bool(body),
+            checked=bool(bodies),
             vector=is_vector(name, revision, operand),
             exact=position == 0 and name in ("Cast", "CastLike", "cast"),
             exponent=position == 1 and name in ("Pow", "elementwise_pow"),
@@ -49,7 +56,9 @@ def descriptor(
         positions=positions != sorted(positions) and str(positions),
         attributes=Group("[", attributes, "]"),
         results=Group("[", [_slot(revision, result) for result in revision.results], "]"),
-        body=body,
+        body=bodies[0][1] if bodies and not choosers else None,
+        refinements=refined,
+        refine=bool(refined) and "$refine",
     )
     return lay_out(enclose(f"const {constant}: Operator = ", fields, ";")) + "\n"
 
@@ -103,10 +112,10 @@ def _literal_dtypes(revision: m.Revision, operand: m.Parameter) -> list[str]:
     return usual or [min(allowed)]
 
 
-def _option(revision: m.Revision, option: Option) -> Group:
+def _option(revision: m.Revision, option: Option, choosers: Container[str]) -> Group:
     attribute = option.parameter
     kind, is_list = attribute_kind(attribute.type)
-    choices = string_choices(attribute)
+    choices = [] if attribute.any_case else string_choices(attribute)
     private = attribute.type.private_results if isinstance(attribute.type, m.GraphType) else 0
     fields = _record(
         name=string(attribute.name),
@@ -121,7 +130,7 @@ def _option(revision: m.Revision, option: Option) -> Group:
     )
     # The framework fills in its own defaults, but too late to count results by.
     counts = any(r.many and attribute.name in r.many.count_from for r in revision.results)
-    is_sent = counts or attribute.api_default is not None
+    is_sent = counts or attribute.name in choosers or attribute.api_default is not None
     default = literal(option.default) if is_sent and option.default is not None else None
     if default is None:
         return fields

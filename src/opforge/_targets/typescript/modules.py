@@ -10,15 +10,21 @@ from dataclasses import dataclass, field
 
 from opforge import model as m
 from opforge._codegen import names
-from opforge._codegen.typescript_layout import HEADER, Code, Group, comment, lay_out, string
+from opforge._codegen.typescript_layout import HEADER, Group, comment, lay_out, string
 from opforge._onnx.bodies import UnusableBody
 from opforge._targets.output import File, Skip
 from opforge._targets.typescript.bodies import OLDEST_SOUND_OPSET, Bodies
 from opforge._targets.typescript.descriptors import descriptor
 from opforge._targets.typescript.functions import Function
 from opforge._targets.typescript.generics import IMPORTED_TYPES
+from opforge._targets.typescript.refinements import BodyCase
 
-_IMPORTED_FUNCTIONS = {"call": "call", "callWithCallbacks": "callbacks", "tensor": "tensor"}
+_IMPORTED_FUNCTIONS = {
+    "call": "call",
+    "callWithCallbacks": "callbacks",
+    "tensor": "tensor",
+    "refine": "refine",
+}
 _COMMENT_LINE = re.compile(r"^ *(?:/\*\*|\*).*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w\"])[$A-Z]\w+")
 
@@ -148,13 +154,13 @@ class _DomainBuilder:
             return min(last, OLDEST_SOUND_OPSET)
         return revision.since
 
-    def _body(self, operator: m.Operator, revision: m.Revision) -> Code:
+    def _body(self, operator: m.Operator, revision: m.Revision) -> list[BodyCase]:
         try:
-            return self._bodies.literal(self._domain, operator.name, revision)
+            return self._bodies.literals(self._domain, operator.name, revision)
         except UnusableBody as error:
             subject = f"the body of {operator.name} {revision.since}"
             self.skips.append(Skip(subject, str(error)))
-            return ""
+            return []
 
 
 def _renamed(name: str, new_name: str) -> str:

@@ -5,7 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opforge._onnx.structure import USUAL_OPSET
-from opforge.runtime._onnx import attributes, eager, inference, literals, nodes, operands, subgraphs
+from opforge.runtime._onnx import (
+    attributes,
+    cases,
+    eager,
+    inference,
+    literals,
+    nodes,
+    operands,
+    subgraphs,
+)
 from opforge.runtime._onnx.definitions import definition_of
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._onnx.scope import CURRENT, checked_name
@@ -17,6 +26,12 @@ def call(made: Invocation, given: Mapping[str, Any], opset: int) -> Any:
     operator, name = made.operator, given.get("_name")
     definition = definition_of(operator)
     settings = attributes.read(definition, made, given) if made.attributes else {}
+    if operator.cases:
+        # Without a body for the value, the call goes on to be refused for that value.
+        choosers = (name for name, _ in operator.cases[0].values if name in settings)
+        protos = {chooser: attributes.to_proto(settings[chooser]) for chooser in choosers}
+        definition = cases.chosen(operator, protos) or definition
+        settings = attributes.read(definition, made, given)
     name = None if name is None else checked_name(name)
     results = _perform(Request(definition, opset, list(made.inputs), settings, made.outputs, name))
     if len(results) == 1 and not operator.results[0].many:

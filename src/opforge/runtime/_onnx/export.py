@@ -52,7 +52,7 @@ def draft_model(root: Root, outputs: Mapping[str, ir.Value]) -> Draft:
             inference.judge(identity, (ValueInfo(info_of(value).type),), 1)
             writer.pass_on(model.graph, value, name)
     root.opsets.check_implicit(versions[""], writer.operators)
-    model.functions.extend(library.needed(writer.operators))
+    model.functions.extend(library.needed(model.graph, writer.operators))
     root.opsets.declare(model, versions, {domain for domain, _ in writer.operators}, writer.types)
     return Draft(model, writer.weights)
 

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Mapping
 import onnx
 
 from opforge._base.phrases import listed
+from opforge._onnx import bodies
 from opforge._onnx.calls import Values
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
 from opforge._onnx.structure import all_nodes, domain_name, graph_domain, imports_of
 from opforge._readers.onnx.installed import installed_catalog
+from opforge.runtime._onnx import cases
 from opforge.runtime._onnx.opsets import Key, Opsets
 from opforge.runtime._schema import CallError
 
@@ -29,23 +31,55 @@ class Library:
         stem, key = function.name, (function.domain, function.name)
         if key in self._opsets.bodies and _is_same(function, self._moved_body(key)):
             return stem
+        operator = self._opsets.with_cases.get(key)
+        served = cases.definitions_of_cases(operator) if operator else []
+        if any(_is_same(function, case.functions[0]) for case in served):
+            return stem
+        taken = self._opsets.bodies.keys() | self._opsets.with_cases.keys()
         for number in itertools.count(1):
             key = function.domain, function.name
-            if key not in self._opsets.bodies and self._added.setdefault(key, function) == function:
+            if key not in taken and self._added.setdefault(key, function) == function:
                 break
             function.name = f"{stem}_{number}"
         return function.name
 
-    def needed(self, used: Iterable[Key]) -> list[onnx.FunctionProto]:
-        """Those that nodes of these operators come to call, in the model's opsets."""
-        pending = list(used)
+    def needed(self, graph: onnx.GraphProto, used: Iterable[Key]) -> list[onnx.FunctionProto]:
+        """Those that the graph's nodes, of these operators, come to call, in the model's opsets."""
+        chosen, firsts = self._choose_cases(graph) if self._opsets.with_cases else ({}, {})
+        pending = [*used, *chosen]
         found: dict[Key, onnx.FunctionProto] = {}
         while pending:
             key = pending.pop()
             if key not in found and (key in self._added or key in self._opsets.bodies):
                 found[key] = self._added.get(key) or self._moved_body(key)
-                pending += ((node.domain, node.op_type) for node in all_nodes(found[key].node))
+            elif key not in found and key in chosen:
+                found[key] = self.moved(key[1], chosen[key])
+            else:
+                continue
+            pending += ((node.domain, node.op_type) for node in all_nodes(found[key].node))
+        # The first case of each operator keeps the operator's name.
+        names = {case: operator for (_, operator), case in firsts.items()}
+        for node in _nodes_in(graph, found.values()) if names else ():
+            node.op_type = names.get((node.domain, node.op_type), node.op_type)
+        for key in names.keys() & found.keys():
+            found[key].name = names[key]
         return callees_first(found.values())
+
+    def _choose_cases(
+        self, graph: onnx.GraphProto
+    ) -> tuple[dict[Key, onnx.FunctionProto], dict[Key, Key]]:
+        """Names each node for its case. Gives their bodies, and each operator's first case."""
+        chosen: dict[Key, onnx.FunctionProto] = {}
+        firsts: dict[Key, Key] = {}
+        for node in _nodes_in(graph, self._added.values()):
+            if operator := self._opsets.with_cases.get(key := (node.domain, node.op_type)):
+                case = cases.chosen(operator, {a.name: a for a in node.attribute})
+                if case is None:
+                    raise operator.error("a node's attributes choose none of its bodies")
+                chosen |= {(body.domain, body.name): body for body in case.functions}
+                node.op_type = case.functions[0].name
+                firsts.setdefault(key, (node.domain, node.op_type))
+        return chosen, firsts
 
     def _moved_body(self, key: Key) -> onnx.FunctionProto:
         return self.moved(key[1], self._opsets.bodies[key], self._opsets.body_inputs.get(key))
@@ -72,19 +106,19 @@ class Library:
         return moved
 
 
+def _nodes_in(
+    graph: onnx.GraphProto, functions: Iterable[onnx.FunctionProto]
+) -> Iterable[onnx.NodeProto]:
+    return all_nodes(itertools.chain(graph.node, *(function.node for function in functions)))
+
+
 def _is_same(first: onnx.FunctionProto, second: onnx.FunctionProto) -> bool:
     fields = ("input", "output", "attribute", "attribute_proto", "node")
     return all(getattr(first, field) == getattr(second, field) for field in fields)
 
 
 def callees_first(functions: Iterable[onnx.FunctionProto]) -> list[onnx.FunctionProto]:
-    """The order that onnx's reference evaluator needs."""
-    by_key = {(f.domain, f.name, f.overload): f for f in functions}
-    calls = {
-        key: sorted({(n.domain, n.op_type, n.overload) for n in all_nodes(f.node)} & by_key.keys())
-        for key, f in sorted(by_key.items())
-    }
     try:
-        return [by_key[key] for key in graphlib.TopologicalSorter(calls).static_order()]
+        return bodies.callees_first(functions)
     except graphlib.CycleError as error:
         raise CallError(f"the body of {error.args[1][0][1]} calls itself") from None

@@ -16,7 +16,7 @@ from opforge._onnx.value_info import ValueInfo, common_shape
 from opforge._onnx.value_types import OMITTED
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._onnx.definitions import Definition, definition_of, standard
-from opforge.runtime._schema import CallError
+from opforge.runtime._schema import CallError, Operator
 
 _OPEN = 2**31
 
@@ -42,6 +42,7 @@ class Opsets:
         # Own operators' bodies, and what is known of their inputs in every call.
         self.bodies: dict[Key, onnx.FunctionProto] = {}
         self.body_inputs: dict[Key, Values] = {}
+        self.with_cases: dict[Key, Operator] = {}
         # Calls that were made on the user's behalf, in whatever opset the graph then had.
         self.implicit: dict[Call, None] = {}
         self._ceiling = ceiling
@@ -71,6 +72,8 @@ class Opsets:
         for domain, span in spans.items():
             self.imports[domain] = max(span.first, min(span.wanted, span.last, self._ceiling))
         self.bodies |= bodies
+        if operator.cases:
+            self.with_cases[operator.domain, operator.name] = operator
         for body in definition.functions:
             self.suggest(body.opset_import)
         for callee in definition.functions[1:]:

@@ -20,7 +20,7 @@ from opforge.runtime._onnx.values import (
     TensorSequence,
     Value,
 )
-from opforge.runtime._schema import Attribute, GraphInput, Many, Operator, Slot, Variable
+from opforge.runtime._schema import Attribute, Case, GraphInput, Many, Operator, Slot, Variable
 from opforge.runtime.dtypes import DType
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
     "Attribute",
     "Body",
     "Branch",
+    "Case",
     "DTypeLike",
     "GraphInput",
     "IntOperand",

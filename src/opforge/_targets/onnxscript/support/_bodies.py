@@ -2,7 +2,7 @@
 
 import base64
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -35,13 +35,13 @@ def with_bodies(model: onnx.ModelProto, *opsets: Opset) -> onnx.ModelProto:
     for function in whole.functions:
         imports = _imports(function) | imports
     needed: _Needed = {}
-    _gather(whole.graph.node, imports, needed)
+    present = {(function.domain, function.name) for function in whole.functions}
+    _gather(whole.graph.node, imports, needed, present)
     for function in whole.functions:
         own = _imports(function)
-        used = _gather(function.node, imports | own, needed) - own.keys()
+        used = _gather(function.node, imports | own, needed, present) - own.keys()
         for domain in sorted(used):
             function.opset_import.add(domain=domain, version=imports[domain])
-    present = {(function.domain, function.name) for function in whole.functions}
     added = [found for key, found in needed.items() if key not in present]
     # Where the model has no opinion, the newest body has its way.
     wanted = sorted(pair for _, body in added for pair in _imports(body).items())
@@ -49,6 +49,7 @@ def with_bodies(model: onnx.ModelProto, *opsets: Opset) -> onnx.ModelProto:
     for definition, body in added:
         whole.functions.append(_moved(definition, body, imports))
     if added:
+        _restore_names(whole, needed)
         whole.ir_version = max(whole.ir_version, _DEFAULTS_IR_VERSION)
     del whole.opset_import[:]
     whole.opset_import.extend(helper.make_opsetid(*o) for o in sorted(imports.items()))
@@ -59,6 +60,7 @@ def _gather(
     nodes: Iterable[onnx.NodeProto],
     imports: dict[str, int],
     needed: _Needed,
+    present: Collection[tuple[str, str]] = (),
 ) -> set[str]:
     """Notes the bodies that nodes need, callees first, and gives their domains."""
     domains = set()
@@ -66,13 +68,17 @@ def _gather(
         key = node.domain, node.op_type
         if node.domain not in imports:
             history = _schemas.histories(node.domain).get(node.op_type, [])
-            if any(version.get("body") for version in history):
+            if any(version.get("body") or "cases" in version for version in history):
                 raise ValueError(
                     f"the model calls {node.op_type}, but imports no opset of "
                     f"{node.domain}; name one, as in `with_bodies(model, opset)`"
                 )
             continue
         found = _schemas.find(node.domain, imports[node.domain], node.op_type)
+        if found is not None and found.cases and key not in present:
+            node.op_type = _case(found, node)
+            key = node.domain, node.op_type
+            found = _schemas.find(node.domain, imports[node.domain], node.op_type)
         if found is None or found.body is None:
             continue
         domains.add(node.domain)
@@ -88,6 +94,41 @@ def _gather(
         elif needed[key][0].body != found.body:
             raise ValueError(f"the model needs two different bodies of {node.op_type}")
     return domains
+
+
+def _case(definition: _schemas.Definition, node: onnx.NodeProto) -> str:
+    """The name of the body that a node's attributes choose."""
+    defaults = (a.default_value for a in definition.schema.attributes.values())
+    given = {a.name: a for a in (*defaults, *node.attribute)}
+
+    def has(name: str, value: object) -> bool:
+        if name not in given or given[name].ref_attr_name:
+            return False
+        if not isinstance(value, str):
+            return bool(given[name].i == value)
+        fold = str.lower if name in definition.any_case else str
+        return fold(given[name].s.decode(errors="replace")) == fold(value)
+
+    for case, values in definition.cases.items():
+        if all(has(*pair) for pair in values.items()):
+            return case
+    names = " and ".join(next(iter(definition.cases.values())))
+    raise ValueError(f"{node.op_type}: {names} must be written out, as one of its choices")
+
+
+def _restore_names(model: onnx.ModelProto, needed: _Needed) -> None:
+    """One case of each operator keeps the operator's name."""
+    taken = {(function.domain, function.name) for function in model.functions}
+    names = {}
+    for (domain, case), (definition, _) in needed.items():
+        if definition.case_of and (domain, definition.case_of) not in taken:
+            taken.add((domain, definition.case_of))
+            names[domain, case] = definition.case_of
+    for function in model.functions:
+        function.name = names.get((function.domain, function.name), function.name)
+    for nodes in (model.graph.node, *(each.node for each in model.functions)):
+        for node in _all_nodes(nodes):
+            node.op_type = names.get((node.domain, node.op_type), node.op_type)
 
 
 def _moved(
@@ -169,6 +210,10 @@ def _one_call(
     feeds: dict[str, Any],
 ) -> onnx.ModelProto:
     definition = _schemas.find(schema.domain, schema.since_version, schema.name)
+    if definition is not None and definition.cases:
+        # The cases have the same outputs.
+        case = next(iter(definition.cases))
+        definition = _schemas.find(schema.domain, schema.since_version, case)
     assert definition is not None and definition.body is not None
     outputs = [f"output{i}" for i in range(len(definition.body.output))]
     node = helper.make_node(schema.name, inputs, outputs, domain=schema.domain)

@@ -27,7 +27,7 @@ class _Operator(Op):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         definition = _schemas.find(self.opset.domain, self.opset.version, self.name)
         runner: Any = evaluator.default()
-        if definition is not None and definition.body is not None:
+        if definition is not None and (definition.body is not None or definition.cases):
             runner = _bodies.in_place_of(runner)
         return runner.eval_op(self, args, kwargs)
 
@@ -46,7 +46,7 @@ class SchemaOpset(Opset):
 
     def __contains__(self, opname: str) -> bool:
         version = _schemas.version_in(self.domain, self.version, opname)
-        return version is not None and "absent" not in version
+        return version is not None and not version.keys() & {"absent", "case_of"}
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in _schemas.histories(self.domain) if name in self)

@@ -19,13 +19,17 @@ class Definition(NamedTuple):
     """`attributes` gives the graph's name for each keyword of the operator's method.
 
     `moves` has, by domain, runs of opsets in which the body stays, has other `nodes`,
-    or meets a `refusal`.
+    or meets a `refusal`. Where attributes choose the body, `cases` names an operator
+    with a body for each of their values, and `case_of` leads back from there.
     """
 
     schema: OpSchema
     attributes: dict[str, str]
     body: onnx.FunctionProto | None
     moves: dict[str, list[dict[str, Any]]]
+    cases: dict[str, dict[str, Any]]
+    any_case: list[str]
+    case_of: str
 
 
 @functools.cache
@@ -64,7 +68,15 @@ def find(domain: str, opset: int, name: str) -> Definition | None:
     names = {keyword: each[0] for keyword, each in version["attributes"].items()}
     body = base64.b64decode(version["body"])
     function = onnx.FunctionProto.FromString(body) if body else None
-    return Definition(schema, names, function, version.get("moves", {}))
+    return Definition(
+        schema,
+        names,
+        function,
+        version.get("moves", {}),
+        version.get("cases", {}),
+        version.get("any_case", []),
+        version.get("case_of", ""),
+    )
 
 
 def _slot(

@@ -33,6 +33,7 @@ export async function call(
   if (!ready) given = withTensors(operator, await Promise.all(given.map(awaited)));
   const inputs = operator.inputs.map((slot, index) => checkedInput(operator, slot, given[index]));
   const attributes = attributesOf(operator, inputs, options);
+  operator = operator.refine?.(operator, attributes) ?? operator;
   const counts = resultCounts(operator, inputs, attributes, options["_outputs"]);
   const results = await backend.run({ operator, inputs, attributes, counts });
   return counts.length > 1 ? results : results[0];

@@ -1,3 +1,5 @@
+import type { Refinements } from "./refine.js";
+
 /** What a generated function knows about its operator, and hands to a backend. */
 export interface Operator {
   /** Whose backend runs it: `onnx`, `tensorflow` or `paddle`. */
@@ -18,6 +20,10 @@ export interface Operator {
   readonly results: readonly Slot[];
   /** A definition in terms of other operators, for a runtime that has no kernel. */
   readonly body?: Body;
+  /** Further rules for the attributes, and a body for each of their values. */
+  readonly refinements?: Refinements;
+  /** Applies `refinements`. Only an operator that has them brings that code into a bundle. */
+  readonly refine?: (operator: Operator, attributes: ReadonlyMap<string, unknown>) => Operator;
 }
 
 /** An input or a result. */
@@ -98,4 +104,6 @@ export interface Body {
   readonly irVersion?: number;
   /** Serialized FunctionProtos in base64: the operator's own, and those that it calls. */
   readonly functions: readonly string[];
+  /** What tells it from the operator's other bodies, on its function and on its nodes. */
+  readonly overload?: string;
 }

@@ -14,6 +14,8 @@ export interface More {
   readonly bodies?: readonly (readonly [...Range, functions: readonly BodyFunction[]])[];
   /** The opsets of other domains in which the bodies hold. */
   readonly needs?: readonly (readonly [domain: string, ...Range])[];
+  /** By overload, all of the above for an operator whose attributes choose its body. */
+  readonly cases?: Readonly<Record<string, More>>;
 }
 
 /** A serialized FunctionProto in base64, without its opset imports. */

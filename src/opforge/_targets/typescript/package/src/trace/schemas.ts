@@ -10,11 +10,12 @@ import type { Revision, Typing, Variable } from "./records.js";
 import { DTYPE_SETS, REVISIONS, TYPINGS } from "./table.js";
 
 /** The table's entry for an operator. */
-export function revisionOf({ domain, name, opset = 1 }: Operator): Revision {
+export function revisionOf({ domain, name, opset = 1, body }: Operator): Revision {
   const revisions = REVISIONS[`${domain} ${name}`];
   const found = revisions?.find(([first, last]) => first <= opset && opset <= last);
   if (!found) throw new TypeError(`${name} comes from another package than this \`trace\``);
-  return found;
+  const [first, last, typing, more] = found;
+  return body?.overload ? [first, last, typing, more?.cases?.[body.overload] ?? {}] : found;
 }
 
 /** Checks the dtypes of the inputs. Gives that of each result, where the schema tells it. */

@@ -110,6 +110,7 @@ export function nodeProto(call: Call, name: string, inputs: string[], outputs: s
     bytesField(4, call.operator.name),
     ...givenIn(call).map((a) => messageField(5, attributeProto(a, call.attributes.get(a.name)))),
     bytesField(7, protoDomain(call.operator.domain)),
+    ...(call.operator.body?.overload ? [bytesField(8, call.operator.body.overload)] : []),
   ];
 }
 
