@@ -14,6 +14,7 @@ import onnx
 from opforge import model as m
 from opforge._base.limits import NESTING
 from opforge._base.phrases import code
+from opforge._catalog.selection import operators_by_name
 from opforge._onnx import settings
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Subgraph, Values, fitted
@@ -57,8 +58,8 @@ class Walker:
         self._root = root
         self._trust_declared = trust_declared
         self._ir_version = root.ir_version if isinstance(root, onnx.ModelProto) else 0
-        self._newest = {d.name: d.opsets[-1] for d in catalog.domains if d.opsets}
-        self._operators = {(d.name, op.name): op for d, op in catalog.operators()}
+        self._newest = {n: d.opsets[-1] for d in catalog.domains if d.opsets for n in d.names}
+        self._operators = operators_by_name(catalog)
         self._functions = {s.function_key(f): (path, f) for path, f in s.functions_of(root)}
         self._open: set[s.Path] = set()
         self.facts = Facts()

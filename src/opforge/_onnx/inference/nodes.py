@@ -18,6 +18,7 @@ from opforge._onnx.inference.stated_shapes import stated_shapes
 from opforge._onnx.problems import Mismatch, Problem
 from opforge._onnx.rules import RULES
 from opforge._onnx.rules.registry import Rule
+from opforge._onnx.settings import given_by
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
 from opforge._onnx.value_info import Shape, ValueInfo, as_stored, common_shape, refined, shape_text
 
@@ -140,7 +141,8 @@ def _body(call: Call, schema: onnx.defs.OpSchema | None) -> onnx.FunctionProto |
         opsets = body_opsets(schema)
         return standard_body(call, schema, opsets[0]) if opsets else None
     try:
-        return own_function(call.revision) if call.revision and not call.function else None
+        revision = None if call.function else call.revision
+        return own_function(revision, given_by(call)) if revision else None
     except UnusableBody:
         return None
 
