@@ -13,8 +13,9 @@ from pathlib import Path
 import filelock
 import numpy as np
 import onnx
+from huggingface_hub import snapshot_download
 
-from tests.support import ROOT, environment_python
+from tests.support import ROOT, environment_python, minilm
 
 FAMILIES = {
     "torch's old exporter": ("llama_14", "llama_17", "llama_float16", "bert", "whisper_encoder"),
@@ -51,7 +52,7 @@ _SIZES = (
 def path(name):
     """The file of an export. Every test reads the same one, so write nothing beside it."""
     assert name in NAMES, name
-    return _folder() / f"{name}.onnx"
+    return _made(_SCRIPT, ".") / f"{name}.onnx"
 
 
 def feeds(name):
@@ -82,24 +83,40 @@ def _input(value, sizes, random):
     return array.astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type), order="C")
 
 
+def smollm(precision):
+    """SmolLM2-135M-Instruct from onnxruntime-genai's builder, in "int4" or "fp32"."""
+    files = ["*.json", "model.safetensors", "merges.txt"]
+    source = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files)
+    arguments = "-m", "onnxruntime_genai.models.builder", "-i", source, "-p", precision, "-e", "cpu"
+    return _made(*arguments, "--extra_options", "hf_token=false", "-o", ".") / "model.onnx"
+
+
+def fused_minilm():
+    """MiniLM after the transformer optimiser."""
+    arguments = "-m", "onnxruntime.transformers.optimizer", "--input", minilm(), "--opt_level", "0"
+    return _made(*arguments, "--output", "./model.onnx") / "model.onnx"
+
+
 @functools.cache
-def _folder():
-    recipe = _SCRIPT.read_bytes() + (ROOT / "requirements/torch.txt").read_bytes()
-    folder = ROOT / ".envs/exports" / hashlib.sha256(recipe).hexdigest()[:16]
+def _made(*arguments):
+    """The folder that torch's interpreter fills when it runs there with these arguments."""
+    recipe = [_SCRIPT.read_bytes() if each == _SCRIPT else str(each).encode() for each in arguments]
+    recipe.append((ROOT / "requirements/torch.txt").read_bytes())
+    folder = ROOT / ".envs/exports" / hashlib.sha256(b"\0".join(recipe)).hexdigest()[:16]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
-            _make(folder)
+            _make(folder, arguments)
     return folder
 
 
-def _make(folder):
+def _make(folder, arguments):
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         made = Path(scratch, "models")
         made.mkdir()
         done = subprocess.run(
-            [environment_python("torch"), _SCRIPT, made],
-            cwd=scratch,
+            [environment_python("torch"), *arguments],
+            cwd=made,
             env=os.environ | {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_OFFLINE": "1"},
             capture_output=True,
             text=True,
