@@ -47,6 +47,13 @@ class Builder:
         operator = self.fragment.context.operator(domain, name)
         return operator is not None and self.fragment.context.target.has(domain, operator)
 
+    def takes(self, name: str, /, *inputs: str, **attributes: Any) -> bool:
+        """Whether a standard node with one result would be legal as it is. It is not added."""
+        node = self.new(name, inputs, [self.fragment.value(name)], attributes, self.opset)
+        call = node.verified()
+        call.outputs = call.inferred
+        return not mistake_in(call) and self.fragment.context.target.obstacle(call) is None
+
     # Nodes
 
     def op(self, name: str, /, *inputs: str, **attributes: Any) -> str:

@@ -9,9 +9,11 @@ from opforge._onnx.rewrite.patterns import (
     labels,
     layout,
     normalization,
+    onnxruntime,
     pooling,
     quantization,
     resampling,
+    rotary,
     trees,
 )
 
@@ -23,8 +25,10 @@ PATTERNS = PatternSet(
     labels.patterns,
     layout.patterns,
     normalization.patterns,
+    onnxruntime.patterns,
     pooling.patterns,
     quantization.patterns,
     resampling.patterns,
+    rotary.patterns,
     trees.patterns,
 )

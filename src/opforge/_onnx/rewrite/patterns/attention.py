@@ -1,13 +1,13 @@
 """Attention."""
 
-import math
+import functools
 
 import numpy as np
 
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
-from opforge._onnx.rewrite.refusals import Declined
+from opforge._onnx.rewrite.patterns import attending as a
 from opforge._onnx.rewrite.rewriter import Rewriter
 
 patterns = PatternSet()
@@ -22,50 +22,88 @@ def head_counts(node: Node, rw: Rewriter) -> None:
 
 @patterns.downgrade_for("short-mask")
 def padded_mask(node: Node, rw: Rewriter) -> None:
-    mask = node["attn_mask"]
-    missing = rw.op("Sub", rw.size_of(node["K"], -2), rw.size_of(mask, -1))
+    rw.set_input("attn_mask", _padded(node, rw, node["attn_mask"]))
+
+
+def _padded(node: Node, b: Builder, mask: str) -> str:
+    """From version 24, a mask that is shorter than the keys hides the rest."""
+    missing = b.op("Sub", b.size_of(node["K"], -2), b.size_of(mask, -1))
     if node["past_key"]:
-        missing = rw.op("Add", missing, rw.size_of(node["past_key"], -2))
-    zeros = rw.constant([0] * (2 * node.rank("attn_mask") - 1))
-    pads = rw.op("Concat", zeros, missing, axis=0)
-    if node.dtype("attn_mask") == "bool":
-        rw.set_input("attn_mask", rw.op("Pad", mask, pads))
-    else:
-        rw.set_input("attn_mask", rw.op("Pad", mask, pads, rw.constant_like(-np.inf, mask)))
+        missing = b.op("Add", missing, b.size_of(node["past_key"], -2))
+    zeros = b.constant([0] * (2 * node.rank("attn_mask") - 1))
+    pads = b.op("Concat", zeros, missing, axis=0)
+    if b.info(mask).dtype == "bool":
+        return b.op("Pad", mask, pads)
+    return b.op("Pad", mask, pads, b.constant_like(-np.inf, mask))
 
 
-@patterns.decomposition("Attention", until=23)
-def plain_attention(node: Node, b: Builder) -> str:
-    """The usual case, in a fraction of the nodes of the body, which serves for all others."""
-    has_extras = node["past_key"] or node.value("softcap") or node.has("softmax_precision")
-    is_plain = node.rank("Q") == 4 and not has_extras and node.value("scale", 1) > 0
-    if not is_plain or any(map(node.gives, (1, 2, 3))) or node.size("Q", 1) != node.size("K", 1):
-        raise Declined
+@patterns.decomposition("Attention")
+def plain_attention(node: Node, b: Builder) -> list[str]:
+    """Unlike the operator's body, this never repeats the keys and values for each query head."""
+    q, k, v, is_split = node["Q"], node["K"], node["V"], node.rank("Q") == 4
     node.ignore("q_num_heads", "kv_num_heads", "qk_matmul_output_mode")
-    q, mask = node["Q"], node["attn_mask"]
-    # Each side takes the root of the scale, so that half floats do not overflow.
-    scale = node.value("scale") if node.has("scale") else 1 / math.sqrt(node.size("Q", 3))
-    root, never = (b.constant_like(x, q, "scale") for x in (math.sqrt(scale), -np.inf))
-    keys = b.op("Transpose", node["K"], perm=[0, 1, 3, 2])
-    scores = b.op("MatMul", b.op("Mul", q, root), b.op("Mul", keys, root))
-    bias = b.constant_like(0, q, "zero")
-    if mask:
-        is_boolean = node.dtype("attn_mask") == "bool"
-        bias = b.op("Where", mask, bias, never) if is_boolean else b.cast_like(mask, q)
-    if is_causal := node.value("is_causal"):
-        bias = b.op("Where", _is_later(node, b), never, bias)
-    weights = b.op("Softmax", b.op("Add", scores, bias) if mask or is_causal else scores)
-    if mask:
-        # A query that may see no key gives zeros.
-        is_blind = b.op("Equal", b.op("ReduceMax", bias, axes=[-1]), never)
-        weights = b.op("Where", is_blind, b.constant_like(0, q, "zero"), weights)
-    return b.op("MatMul", b.cast_like(weights, node["V"]), node["V"])
-
-
-def _is_later(node: Node, b: Builder) -> str:
-    """For each query and key, whether the key comes after the query."""
-    queries, keys = (
-        b.op("Range", b.constant(0), b.reshape(b.size_of(node[name], 2)), b.constant(1))
-        for name in "QK"
+    if not is_split:
+        count, shared = node.value("q_num_heads"), node.value("kv_num_heads")
+        q, k, v = map(a.split_heads, [b] * 3, (q, k, v), (count, shared, shared))
+    if node["past_key"]:
+        k, v = (
+            b.op("Concat", node[f"past_{name}"], x, axis=2)
+            for name, x in (("key", k), ("value", v))
+        )
+    bias, may_hide_all = _bias(node, b, q, k)
+    # ONNX Runtime's kernels, which end at version 24, also take the lowest number to hide a key.
+    hidden = a.lowest(node.dtype("Q")) if node.revision.since < 25 else -np.inf
+    found = a.attend(
+        b,
+        *(q, k, b.cast_like(v, q)),
+        scale=node.value("scale"),
+        bias=bias,
+        softcap=node.value("softcap"),
+        blind_at=hidden if may_hide_all else None,
+        precision=_precision(node),
     )
-    return b.op("Greater", keys, b.op("Unsqueeze", queries, b.constant([1])))
+    stage = found[1 + node.value("qk_matmul_output_mode")] if node.gives(3) else ""
+    return [found.output if is_split else a.merge_heads(b, found.output), k, v, stage]
+
+
+def _precision(node: Node) -> str:
+    """ONNX Runtime never takes the softmax in fewer digits than the scores have."""
+    asked = node.value("softmax_precision")
+    is_wider = asked == "float64" or (asked == "float32" and node.dtype("Q").endswith("16"))
+    return str(asked) if is_wider else ""
+
+
+def _bias(node: Node, b: Builder, q: str, k: str) -> tuple[str, bool]:
+    """What is added to the scores, and whether it may leave a query with no key."""
+    dtype, mask = node.dtype("Q"), node["attn_mask"]
+    if mask and node.dtype("attn_mask") == "bool":
+        mask = b.op(
+            "Where", mask, b.constant(0, dtype, "zero"), b.constant(-np.inf, dtype, "never")
+        )
+    elif mask:
+        mask = b.cast(mask, dtype)
+    if mask and node.revision.since >= 24:
+        length, total = node.shape("attn_mask")[-1], (b.info(k).shape or [None] * 4)[2]
+        mask = mask if length == total and total is not None else _padded(node, b, mask)
+    keys = a.counting(b, a.length_of(b, k, 2))
+    queries = a.unsqueeze(b, a.counting(b, a.length_of(b, q, 2)), 1)
+    hidden = []
+    if lengths := node["nonpad_kv_seqlen"]:
+        lengths = a.unsqueeze(b, lengths, 1, 2, 3)
+        hidden.append(b.op("Greater", keys, b.op("Sub", lengths, b.constant(1))))
+    if node["past_key"]:
+        queries = b.op("Add", queries, a.length_of(b, node["past_key"], 2))
+    elif lengths:
+        queries = b.op("Add", queries, b.op("Sub", lengths, a.length_of(b, q, 2)))
+    left, right = (node.value(f"{side}_window_size", -1) for side in ("left", "right"))
+    if node.value("is_causal"):
+        hidden.append(b.op("Greater", keys, queries))
+    elif right >= 0:
+        hidden.append(b.op("Greater", b.op("Sub", keys, queries), b.constant(right)))
+    if left >= 0:
+        hidden.append(b.op("Greater", b.op("Sub", queries, keys), b.constant(left)))
+    may_hide_all = bool(mask or lengths or left >= 0)
+    if not hidden:
+        return mask, may_hide_all
+    is_hidden = functools.reduce(functools.partial(b.op, "Or"), hidden)
+    return a.hiding(b, is_hidden, mask, dtype), may_hide_all
