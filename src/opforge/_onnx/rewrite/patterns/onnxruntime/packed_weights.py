@@ -21,6 +21,7 @@ from opforge._onnx.value_info import ValueInfo
 patterns = PatternSet()
 
 _INT8_ACTIVATIONS = 4
+_BYTES = np.arange(256, dtype=np.uint8)
 
 
 def _codes_of(packed: NDArray[Any], bits: int) -> NDArray[Any]:
@@ -29,16 +30,14 @@ def _codes_of(packed: NDArray[Any], bits: int) -> NDArray[Any]:
     return np.reshape(parts & np.uint8(2**bits - 1), (*packed.shape[:-1], -1))
 
 
-def _unpacked(b: Builder, packed: str, bits: int, dtype: str) -> str:
-    """As `_codes_of`, in the graph, and with the numbers of each byte on an axis of their own."""
-    if bits == 8:
-        return b.cast(packed, dtype)
-    # Few targets shift bits, and floats hold these numbers exactly.
-    shifts = b.constant(0.5 ** np.arange(0, 8, bits), "float32", "shifts")
-    shifted = b.op("Floor", b.op("Mul", unsqueeze(b, b.cast(packed, "float32"), -1), shifts))
-    base = b.constant(2**bits, "float32", "base")
-    higher = b.op("Mul", b.op("Floor", b.op("Div", shifted, base)), base)
-    return b.cast(b.op("Sub", shifted, higher), dtype)
+def _looked_up(b: Builder, packed: str, table: NDArray[Any], dtype: str) -> str:
+    """`table` has the numbers of each of the 256 bytes. The result gains an axis for them."""
+    return b.op("Gather", b.constant(table, dtype, "unpacking"), b.cast(packed, "int32"))
+
+
+def _unpacked(b: Builder, packed: str, bits: int, dtype: str, zero: int = 0) -> str:
+    """As `_codes_of`, in the graph, and less `zero`. Few targets shift bits, and all can gather."""
+    return _looked_up(b, packed, _codes_of(_BYTES[:, None], bits).astype(int) - zero, dtype)
 
 
 class _Matrix:
@@ -105,8 +104,9 @@ def weights_unpacked_in_graph(node: Node, b: Builder) -> str:
     """A runtime that folds constants unpacks them once, as it loads the model."""
     w, dtype, zeros = _Matrix(node), node.dtype("A"), node["zero_points"]
     if w.has_packed_zeros:
-        zeros = b.reshape(_unpacked(b, zeros, w.bits, dtype), w.columns, -1)
-        zeros = b.slice(zeros, 0, w.blocks, axis=1)
+        zeros = _unpacked(b, zeros, w.bits, dtype)
+        if w.blocks * w.bits % 8:
+            zeros = b.slice(b.reshape(zeros, w.columns, -1), 0, w.blocks, axis=1)
 
     def spread(per_block: str) -> str:
         if node["g_idx"]:
@@ -114,10 +114,10 @@ def weights_unpacked_in_graph(node: Node, b: Builder) -> str:
         return b.reshape(per_block, w.columns, -1, 1)
 
     shape = (w.columns, -1) if node["g_idx"] else (w.columns, -1, w.block)
-    codes = b.reshape(_unpacked(b, node["B"], w.bits, dtype), *shape)
+    codes = b.reshape(_unpacked(b, node["B"], w.bits, dtype, 0 if zeros else w.middle), *shape)
     if node["g_idx"]:
         codes = b.op("Slice", codes, b.constant([0]), b.size_of(node["g_idx"], 0), b.constant([1]))
-    centred = b.op("Sub", codes, spread(zeros) if zeros else b.constant(w.middle, dtype, "zero"))
+    centred = b.op("Sub", codes, spread(zeros)) if zeros else codes
     weights = b.reshape(b.op("Mul", centred, spread(node["scales"])), w.columns, -1)
     if w.depth % w.block:
         weights = b.slice(weights, 0, w.depth, axis=1)
@@ -150,10 +150,9 @@ def bitsandbytes_weights(node: Node, b: Builder) -> str:
     depth, columns, block = (node.value(name) for name in ("K", "N", "block_size"))
     if node.value("quant_type") not in (0, 1):
         raise Refused("Its `quant_type` is not known")
-    table = b.constant(_BNB4[node.value("quant_type")], node.dtype("A"), "numbers")
     # Here each byte has its first number in the highest bits.
-    codes = b.op("Gather", _unpacked(b, node["B"], 4, "int32"), b.constant([1, 0]), axis=-1)
-    numbers = b.reshape(b.op("Gather", table, codes), -1)
+    table = _BNB4[node.value("quant_type"), _codes_of(_BYTES[:, None], 4)[:, ::-1]]
+    numbers = b.reshape(_looked_up(b, node["B"], table, node.dtype("A")), -1)
     if missing := -(depth * columns + depth * columns % 2) % block:
         numbers = b.op("Pad", numbers, b.constant([0, missing]))
     scaled = b.op("Mul", b.reshape(numbers, -1, block), b.reshape(node["absmax"], -1, 1))
@@ -216,8 +215,9 @@ def packed_rows(node: Node, b: Builder) -> str:
         return b.constant(codes[..., ::2] | codes[..., 1::2] << 4, "uint8", name)
 
     def rows(indices: str) -> str:
-        def numbers(name: str) -> str:
-            x = _unpacked(b, b.op("Gather", in_bytes(name), indices, axis=t.axis), t.bits, dtype)
+        def numbers(name: str, zero: int = 0) -> str:
+            gathered = b.op("Gather", in_bytes(name), indices, axis=t.axis)
+            x = _unpacked(b, gathered, t.bits, dtype, zero)
             width = t.shape[-1] if name == "data" else node.size("scales", -1)
             stored = width + -width % (8 // t.bits)
             x = b.reshape(x, *[0] * (node.rank("indices") + t.rank - 2), stored)
@@ -229,9 +229,9 @@ def packed_rows(node: Node, b: Builder) -> str:
             return b.op("Gather", per_block, owners, axis=axis)
 
         scales = spread(b.op("Gather", node["scales"], indices, axis=t.axis))
-        middle = b.constant(t.middle + offset, dtype, "zero")
-        zeros = spread(numbers("zero_points")) if node["zero_points"] else middle
-        return b.op("Mul", b.op("Sub", numbers("data"), zeros), scales)
+        if not node["zero_points"]:
+            return b.op("Mul", numbers("data", t.middle + offset), scales)
+        return b.op("Mul", b.op("Sub", numbers("data"), spread(numbers("zero_points"))), scales)
 
     return _or_zeros(node, b, t, rows)
 
