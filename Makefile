@@ -1,7 +1,7 @@
 # Each target sets up what it needs, under .venv, .envs and requirements/node.
 PYTHON ?= python3
 BIN := .venv/bin
-OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16,.envs/$(name)/.ready)
+OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16 onnxruntime-1.15 onnxruntime-1.20,.envs/$(name)/.ready)
 EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium neovim
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 

@@ -15,6 +15,7 @@ __version__ = "0.2.0"
 _FUNCTIONS = {
     "check": "_models.check",
     "compare": "_models.compare.comparing",
+    "impact": "_models.impact.api",
     "load": "_readers.sources",
     "migrate": "_models.migrate.moving",
 }
@@ -23,6 +24,7 @@ __all__ = ["OpforgeError", "__version__"]
 if TYPE_CHECKING:
     from opforge._models.check import check as check
     from opforge._models.compare.comparing import compare as compare
+    from opforge._models.impact.api import impact as impact
     from opforge._models.migrate.moving import migrate as migrate
     from opforge._readers.sources import load as load
 else:

@@ -42,7 +42,7 @@ def takes_away(names: Iterable[str], domain: str, name: str, revision: m.Revisio
     return any(
         is_onnxruntimes(domain, name, revision)
         if each == ONNXRUNTIME
-        else each in (f"{domain}/", f"{domain}/{name}")
+        else each in (name, f"{domain}/", f"{domain}/{name}")
         for each in names
     )
 
@@ -82,13 +82,13 @@ class Names:
         return first, text
 
     def removal(self, text: str) -> str:
-        """`onnxruntime`, `domain/` or `domain/Name`. Raises UnknownName."""
-        if text == ONNXRUNTIME:
+        """`onnxruntime`, `domain/`, `domain/Name`, or `Name` for any domain. Raises UnknownName."""
+        if text == ONNXRUNTIME or any(name == text for _, name in self._keys):
             return text
         if (domain := text.removesuffix("/")) in self.domains:
             return f"{domain}/"
         # Operators start with a capital, and the parts of a domain do not.
-        is_known = any(text in (name, f"{owner}.{name}") for owner, name in self._keys)
+        is_known = any(text == f"{owner}.{name}" for owner, name in self._keys)
         if not is_known and re.fullmatch(r"[^A-Z/:]+", domain):
             if close := suggest(domain, [ONNXRUNTIME, *self.domains]):
                 raise UnknownName(f"unknown domain {code(domain)}", close)

@@ -1,60 +1,101 @@
 """`opforge impact`."""
 
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from opforge._cli.check import further_sources
-from opforge._cli.options import format_option, source_options
+from opforge._cli.options import format_option, named_sizes, source_options
 
+if TYPE_CHECKING:
+    from opforge._models.fitting.goal import Goal
 
-def target_option(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(
+_GOAL_OPTIONS = (
+    click.option(
         "--to",
         "opsets",
-        required=required,
         multiple=True,
         metavar="OPSET",
         help="The opset to move to, such as 21 or ai.onnx.ml/3. Repeatable, once for each domain.",
-    )
-
-
-@click.command("impact", short_help="Say what moving a model to another opset means.")
-@click.argument("model", type=click.Path())
-@target_option(required=False)
-@click.option(
-    "--runtime",
-    type=click.Choice(["onnxruntime"]),
-    help="Whether this runtime takes the opset, and each provider has a kernel for each node.",
+    ),
+    click.option(
+        "--runtime",
+        metavar="RUNTIME",
+        help="What must run the model: a runtime file, onnxruntime, or an opset such as onnx@17.",
+    ),
+    click.option("--runtime-python", metavar="EXE", help="The interpreter that has onnxruntime."),
+    click.option(
+        "--without",
+        multiple=True,
+        metavar="NAME",
+        help="An operator or domain to do without, or onnxruntime for all its own. Repeatable.",
+    ),
+    click.option("--bodies", is_flag=True, help="Add own operators' bodies as local functions."),
 )
-@click.option("--runtime-python", metavar="EXE", help="As --python, for the runtime alone.")
+
+
+def goal_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that `impact` and `migrate` share. `take_goal` reads them."""
+    for option in reversed(_GOAL_OPTIONS):
+        command = option(command)
+    return command
+
+
+def take_goal(options: dict[str, Any], dims: Mapping[str, int]) -> "Goal":
+    """Removes them from `options`, which leaves those of `opforge.load`."""
+    from opforge._models.fitting.goal import Goal
+
+    runtime, python = options.pop("runtime"), options.pop("runtime_python")
+    goal = Goal(
+        opsets=options.pop("opsets"),
+        runtime="onnxruntime" if runtime is None and python else runtime,
+        runtime_python=python or options["python"],
+        without=options.pop("without"),
+        bodies=options.pop("bodies"),
+        dims=dims,
+    )
+    if goal.is_empty:
+        raise click.UsageError("give --to, --runtime or both, or --without or --bodies")
+    return goal
+
+
+@click.command("impact", short_help="Say what another opset or a runtime means for a model.")
+@click.argument("model", type=click.Path())
+@goal_options
+@click.option(
+    "--dim",
+    "dims",
+    multiple=True,
+    metavar="NAME=SIZE",
+    callback=named_sizes,
+    help="A named size for `migrate` to fix, if the runtime demands it. Repeatable.",
+)
 @click.option("--all", "everything", is_flag=True, help="Also what needs no action.")
 @further_sources
 @source_options
 @format_option("markdown", "github")
 def command(
     model: str,
-    opsets: tuple[str, ...],
-    runtime: str | None,
-    runtime_python: str | None,
+    dims: dict[str, int],
     everything: bool,
     sources: tuple[str, ...],
     output_format: str,
-    **load_options: Any,
+    **options: Any,
 ) -> None:
-    """Say what changes for the operators that MODEL uses, and whether its nodes need action.
+    """Say which nodes of MODEL need action, and whether `opforge migrate` can mend them.
 
     MODEL is a binary model or ONNX text. Exits with 1 when something needs action.
     """
-    from opforge._cli import impact_report
-    from opforge._models.impact.assessment import Runtime, assess_file
+    goal = take_goal(options, dims)
 
-    asked = runtime or runtime_python
-    if not asked and not opsets:
-        raise click.UsageError("give --to, --runtime or both")
-    installed = Runtime.installed(runtime_python or load_options["python"]) if asked else None
-    assessment = assess_file(model, opsets, sources, installed, load_options)
+    from opforge._cli import impact_report
+    from opforge._models.impact.assessment import assess_model
+    from opforge._onnx.io.reading import read_whole
+    from opforge._readers.standard import catalog_for
+
+    whole = read_whole(model, keep_comments=True)
+    assessment = assess_model(whole, goal, catalog_for(whole.model, sources, **options))
     impact_report.show(assessment, output_format, everything)
     sys.exit(1 if assessment.action_needed else 0)

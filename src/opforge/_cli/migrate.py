@@ -9,14 +9,14 @@ from opforge._cli import terminal
 from opforge._cli.check import further_sources
 from opforge._cli.compare import run_options
 from opforge._cli.convert import MODEL_FILE, require_one_place, weight_options
-from opforge._cli.impact import target_option
+from opforge._cli.impact import goal_options, take_goal
 from opforge._cli.options import format_option, source_options
 
 
-@click.command("migrate", short_help="Move a model to another opset, and verify the result.")
+@click.command("migrate", short_help="Make a model fit an opset or a runtime, and verify it.")
 @click.argument("source", metavar="IN", type=MODEL_FILE)
 @click.argument("target", metavar="OUT", type=MODEL_FILE)
-@target_option(required=True)
+@goal_options
 @click.option("--verify/--no-verify", default=True, help="Run each rewrite, and both models.")
 @click.option(
     "--allow-unverified", is_flag=True, help="Write the result even if a rewrite could not be run."
@@ -34,7 +34,6 @@ from opforge._cli.options import format_option, source_options
 def command(
     source: str,
     target: str,
-    opsets: tuple[str, ...],
     verify: bool,
     allow_unverified: bool,
     inputs: tuple[str, ...],
@@ -46,13 +45,15 @@ def command(
     embed: bool,
     sources: tuple[str, ...],
     output_format: str,
-    **load_options: Any,
+    **options: Any,
 ) -> None:
-    """Rewrite the model IN for another opset, up or down, and write it to OUT.
+    """Rewrite the model IN for another opset or for a runtime, and write it to OUT.
 
     Both are binary or ONNX text, and `-` is standard input or output. It writes nothing and exits
     with 1 when a node has no equivalent, or when the result is not shown to compute the same.
+    With a runtime that demands fixed sizes, --dim fixes them in the model.
     """
+    goal = take_goal(options, dims)
     require_one_place(target, external_data, embed)
     if form is None and target.lower().endswith(".py"):
         raise click.UsageError("OUT is binary or text. Then `opforge convert` can make it Python.")
@@ -64,16 +65,15 @@ def command(
     request = Request(
         source=source,
         target=target,
-        opsets=opsets,
+        goal=goal,
         sources=sources,
-        load_options=load_options,
+        load_options=options,
         form=form,
         external_data=external_data,
         embed=embed,
         verify=verify,
         allow_unverified=allow_unverified,
         inputs=inputs,
-        dims=dims,
         tolerance=Tolerance(atol, rtol),
     )
     with terminal.progress("Reading") as tell:

@@ -9,6 +9,7 @@ import msgspec
 
 from opforge import model as m
 from opforge._base.phrases import code, counted, listed
+from opforge._catalog.runtime_names import spelt
 from opforge._cli import markup, run_report, terminal
 from opforge._models.migrate.job import Outcome
 from opforge._models.migrate.verification import RewriteRun, Verdict
@@ -16,6 +17,8 @@ from opforge._models.verdict import Run
 from opforge._onnx.rewrite.migration import Place
 from opforge._onnx.structure import path_text
 
+# Most rewrites add a few small constants, which are not worth a word.
+_NOTABLE_GROWTH, _NOTABLE_BYTES = 1.1, 4096
 _STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
@@ -29,30 +32,47 @@ def show(outcome: Outcome, target: str, output_format: str) -> None:
 
 
 def _operator(place: Place) -> str:
-    return (
-        place.operator if place.domain == m.DEFAULT_DOMAIN else f"{place.domain}/{place.operator}"
-    )
+    return spelt(place.domain, place.operator)
 
 
 def _line(outcome: Outcome, place: Place) -> int | None:
-    return outcome.file.locate(place.path).line or None
+    is_node = "node" in place.path
+    return outcome.fitting.aim.file.locate(place.path).line or None if is_node else None
+
+
+def _opsets(outcome: Outcome) -> dict[str, int]:
+    """Those of `--to`, and those that were picked."""
+    aim, picked = outcome.fitting.aim, outcome.fitting.target.opsets
+    kept = aim.imports if outcome.imports_after is None else outcome.imports_after
+    return {
+        domain: opset
+        for domain, opset in picked.items()
+        if domain in aim.wanted
+        or (domain in kept and (domain == m.DEFAULT_DOMAIN or opset != aim.imports.get(domain)))
+    }
 
 
 def _text(outcome: Outcome, target: str) -> Iterator[str]:
+    aim = outcome.fitting.aim
     moves = [
-        f"{domain} {outcome.imports[domain]} → {opset}"
-        if domain in outcome.imports
-        else f"{domain} is not imported"
-        for domain, opset in outcome.targets.items()
+        f"{domain} is not imported"
+        if domain not in aim.imports and domain in aim.wanted
+        else f"{domain} {opset}"
+        if aim.imports.get(domain, opset) == opset and domain not in aim.wanted
+        else f"{domain} {aim.imports[domain]} → {opset}"
+        for domain, opset in _opsets(outcome).items()
     ]
     if len(set(outcome.ir_versions)) > 1:
         moves.append("IR version {} → {}".format(*outcome.ir_versions))
-    yield terminal.inert(f"{outcome.file.name}: {', '.join(moves)}")
+    yield terminal.inert(
+        f"{aim.file.name}{aim.runtime_title and ' for '}{aim.runtime_title}: {', '.join(moves)}"
+    )
     yield ""
     if outcome.stuck:
         yield from _refusals(outcome)
     else:
         yield from _rewrites(outcome)
+        yield from _other_changes(outcome)
         yield ""
         yield from _verdict(outcome.verdict)
     yield ""
@@ -65,9 +85,20 @@ def _text(outcome: Outcome, target: str) -> Iterator[str]:
 
 def _refusals(outcome: Outcome) -> Iterator[str]:
     places = defaultdict(list)
-    for place, reason, nearest in outcome.stuck:
-        places[_operator(place), reason.rstrip("."), nearest].append(place)
-    yield click.style(f"No equivalent for {counted(len(outcome.stuck), 'node')}", "red", bold=True)
+    aim, first = outcome.fitting.aim, outcome.stuck[0]
+    if not first.place.path:
+        yield click.style(
+            terminal.inert(f"The model cannot fit {aim.runtime_title}"), "red", bold=True
+        )
+        yield from markup.wrapped(f"{first.reason}.", "  ")
+        return
+    for each in outcome.stuck:
+        places[_operator(each.place), each.reason.rstrip("."), each.nearest].append(each.place)
+    nodes = counted(len(outcome.stuck), "node")
+    title = (
+        f"{nodes} cannot fit {aim.runtime_title}" if aim.target else f"No equivalent for {nodes}"
+    )
+    yield click.style(terminal.inert(title), "red", bold=True)
     for (operator, reason, nearest), group in places.items():
         advice = f" The nearest opset that would work is {nearest}." if nearest else ""
         yield from markup.wrapped(f"{operator}: {reason}.{advice}", "  ")
@@ -76,9 +107,12 @@ def _refusals(outcome: Outcome) -> Iterator[str]:
             inside = place.function and f", in the function {code(place.function)}"
             yield terminal.inert(f"      {where}: {code(place.label)}{inside}")
     for domain, opset in outcome.nearest.items():
-        if opset != outcome.imports.get(domain):
+        if aim.target or opset != aim.imports.get(domain):
             spelling = opset if domain == m.DEFAULT_DOMAIN else f"{domain}/{opset}"
             yield from ("", terminal.inert(f"Every node can move with --to {spelling}."))
+    if names := outcome.fitting.open_sizes(outcome.stuck):
+        options = " ".join(f"--dim {name}=SIZE" for name in names)
+        yield from ("", terminal.inert(f"Fixed sizes may mend this: {options}"))
 
 
 def _rewrites(outcome: Outcome) -> Iterator[str]:
@@ -92,6 +126,30 @@ def _rewrites(outcome: Outcome) -> Iterator[str]:
         f"Rewrote {len(outcome.rewrites):,} of {counted(before, 'node')}", bold=True
     ) + (f"; the model now has {after:,}" if after != before else "")
     yield from (terminal.inert(f"  {row}") for row in terminal.columns(rows))
+
+
+def _other_changes(outcome: Outcome) -> Iterator[str]:
+    fitting, (before, after) = outcome.fitting, outcome.weight_bytes
+    sentences = []
+    if fitting.fixed:
+        sentences.append(f"Fixed {listed(f'{name} = {n}' for name, n in fitting.fixed.items())}.")
+    if fitting.bodies:
+        names = listed(code(spelt(*key)) for key in fitting.bodies)
+        sentences.append(f"Added the {'bodies' if fitting.bodies[1:] else 'body'} of {names}.")
+    if unused := _dropped_imports(outcome):
+        sentences.append(f"It no longer imports {listed(unused)}.")
+    if after > max(before * _NOTABLE_GROWTH, before + _NOTABLE_BYTES):
+        sentences.append(f"The file grows: its weights go from {_size(before)} to {_size(after)}.")
+    yield from map(terminal.inert, sentences)
+
+
+def _dropped_imports(outcome: Outcome) -> list[str]:
+    after = outcome.imports_after
+    return [] if after is None else sorted(outcome.fitting.aim.imports.keys() - after.keys())
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
@@ -130,6 +188,10 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
         yield from run_report.details(whole)
 
 
+def _from_and_to(values: list[int]) -> dict[str, int | None]:
+    return dict(zip(("from", "to"), (*values, None), strict=False))
+
+
 def _json(outcome: Outcome) -> dict[str, object]:
     def place_json(place: Place) -> dict[str, object]:
         return {
@@ -141,7 +203,9 @@ def _json(outcome: Outcome) -> dict[str, object]:
             "function": place.function or None,
         }
 
-    verdict = outcome.verdict
+    verdict, fitting = outcome.verdict, outcome.fitting
+    target = fitting.aim.target
+    runtime = target.runtime if target and fitting.aim.goal.runtime is not None else None
     whole = msgspec.to_builtins(verdict.whole or Run(verdict="unverified"))
     # A node in a function has a run for each way in which it is called, and the worst counts.
     order = sorted(verdict.rewrites, key=lambda run: run.status != "equal")
@@ -154,25 +218,30 @@ def _json(outcome: Outcome) -> dict[str, object]:
 
     return {
         "written": outcome.is_written,
+        "runtime": None if runtime is None else {"name": runtime.name, "version": runtime.version},
         "opsets": [
             {
                 "domain": domain,
-                "from": outcome.imports.get(domain),
+                "from": fitting.aim.imports.get(domain),
                 "to": opset,
                 "nearest": outcome.nearest.get(domain),
             }
-            for domain, opset in outcome.targets.items()
+            for domain, opset in _opsets(outcome).items()
         ],
-        "ir_version": dict(zip(("from", "to"), (*outcome.ir_versions, None), strict=False)),
+        "ir_version": _from_and_to(outcome.ir_versions),
+        "weight_bytes": _from_and_to(outcome.weight_bytes),
+        "fixed_sizes": fitting.fixed,
+        "bodies": [{"domain": domain, "name": name} for domain, name in fitting.bodies],
         "rewrites": [
-            place_json(one.place)
+            place_json(fitting.as_read(one.place))
             | {"rules": one.rules, "node_count": one.nodes}
             | run_json(runs.get(id(one)))
             for one in outcome.rewrites
         ],
         "refusals": [
-            place_json(place) | {"reason": reason, "nearest": nearest}
-            for place, reason, nearest in outcome.stuck
+            place_json(each.place)
+            | {"reason": each.reason, "needs": each.refusal.needs, "nearest": each.nearest}
+            for each in outcome.stuck
         ],
         "verdict": verdict.status,
         "reason": verdict.reason or None,

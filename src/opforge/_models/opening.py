@@ -14,10 +14,12 @@ from opforge._text.layout import Comments
 PathLike = str | os.PathLike[str]
 
 
-def opened(model: onnx.ModelProto | PathLike, base_dir: PathLike | None) -> WholeModel:
+def opened(
+    model: onnx.ModelProto | PathLike, base_dir: PathLike | None, *, with_lines: bool = False
+) -> WholeModel:
     """`base_dir` has the external data of a ModelProto, which is not copied."""
     if isinstance(model, str | os.PathLike):
-        return read_whole(os.fspath(model))
+        return read_whole(os.fspath(model), keep_comments=with_lines)
     if not isinstance(model, onnx.ModelProto):
         raise OpforgeError(f"a model is a path or a ModelProto, not {type(model).__name__}")
     file = ModelFile(s.text_of(model.graph.name) or "the model", model)

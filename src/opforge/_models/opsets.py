@@ -16,7 +16,9 @@ def require_known_opsets(
 ) -> None:
     if not s.imports_of(root):
         hint = 'start it with a header such as <ir_version: 10, opset_import: ["" : 21]>'
-        message = f"it imports no opset of {code(m.DEFAULT_DOMAIN)} to move from"
+        message = (
+            f"it imports no opset of {code(m.DEFAULT_DOMAIN)}, so it has no opset to move from"
+        )
         raise error_at(Location(file.name), message, hint)
     left_out, place = left_out_opsets(catalog), file.locate(("opset_import", 0))
     owners = {(): root} | dict(s.functions_of(root))

@@ -6,20 +6,21 @@ from typing import Any
 
 import onnx
 
-from opforge import model as m
 from opforge._base.diagnostics import Diagnostic
-from opforge._catalog.selection import target_opsets
+from opforge._models.fitting.goal import Aim, Goal
+from opforge._models.fitting.steps import Fitting
 from opforge._models.migrate.comments import Anchors
-from opforge._models.migrate.moving import move_in_place
 from opforge._models.migrate.verification import Verdict, Verifier
 from opforge._onnx import structure as s
 from opforge._onnx.io.forms import form_to_write
-from opforge._onnx.io.reading import ModelFile, WholeModel, read_whole
+from opforge._onnx.io.reading import WholeModel, read_whole
+from opforge._onnx.io.references import Tensors
 from opforge._onnx.io.writing import write_whole
 from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck
 from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.whole import settings_for
 from opforge._readers.standard import catalog_for
+from opforge._text.storage import raw_size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +29,7 @@ class Request:
 
     source: str
     target: str
-    opsets: Sequence[str]
+    goal: Goal
     sources: Sequence[str]
     load_options: Mapping[str, Any]
     form: str | None
@@ -37,19 +38,18 @@ class Request:
     verify: bool
     allow_unverified: bool
     inputs: Sequence[str]
-    dims: Mapping[str, int]
     tolerance: Tolerance
 
 
 @dataclass(kw_only=True)
 class Outcome:
-    """`ir_versions` and `node_counts` are those before and, once it has moved, after."""
+    """`ir_versions`, `node_counts` and `weight_bytes` are from before and, once moved, after."""
 
-    file: ModelFile
-    imports: Mapping[str, int]
-    targets: Mapping[str, int]
-    ir_versions: list[int]
-    node_counts: list[int]
+    fitting: Fitting
+    ir_versions: list[int] = field(default_factory=list)
+    node_counts: list[int] = field(default_factory=list)
+    weight_bytes: list[int] = field(default_factory=list)
+    imports_after: Mapping[str, int] | None = None
     rewrites: list[Rewritten] = field(default_factory=list)
     stuck: list[Stuck] = field(default_factory=list)
     nearest: Mapping[str, int] = field(default_factory=dict)
@@ -57,33 +57,38 @@ class Outcome:
     warnings: list[Diagnostic] = field(default_factory=list)
     is_written: bool = False
 
+    def measure(self, model: onnx.ModelProto) -> None:
+        blocks = (model.graph.node, *(function.node for function in model.functions))
+        self.ir_versions.append(model.ir_version)
+        self.node_counts.append(sum(1 for block in blocks for _ in s.all_nodes(block)))
+        self.weight_bytes.append(sum(raw_size(each.tensor) or 0 for each in Tensors(model).all))
+
 
 def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     """`tell` hears of each stage. Raises OpforgeError for input that cannot be used."""
     whole = read_whole(request.source, keep_comments=True)
     model, file, weights = whole.model, whole.file, whole.weights
     form = form_to_write(request.target, request.form, file.form)
-    catalog = catalog_for(model, request.sources, **request.load_options)
-    outcome = Outcome(
-        file=file,
-        imports=s.imports_of(model),
-        targets=target_opsets(catalog, request.opsets, s.imports_of(model)),
-        ir_versions=[model.ir_version],
-        node_counts=[_node_count(model)],
+    aim = Aim(
+        file, model, request.goal, catalog_for(model, request.sources, **request.load_options)
     )
+    fitting = Fitting(aim, model, weights)
+    outcome = Outcome(fitting=fitting)
+    outcome.measure(model)
     anchors = Anchors(model, whole.comments)
     verifier = None
-    if request.verify:
-        tell("Checking the source")
-        verifier = _verifier(request, whole, catalog)
-    tell("Rewriting")
     try:
-        outcome.rewrites = move_in_place(file, model, outcome.targets, catalog, weights)
+        fitting.prepare()
+        if request.verify:
+            tell("Checking the source")
+            verifier = _verifier(request, whole, fitting)
+        tell("Rewriting")
+        outcome.rewrites = fitting.rewrite()
     except CannotMigrate as refusal:
         outcome.stuck, outcome.nearest = refusal.stuck, refusal.nearest
         return outcome
-    outcome.ir_versions.append(model.ir_version)
-    outcome.node_counts.append(_node_count(model))
+    outcome.measure(model)
+    outcome.imports_after = s.imports_of(model)
     if verifier:
         tell("Checking the result")
         outcome.verdict = verifier.verify(model, outcome.rewrites, tell)
@@ -97,12 +102,8 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     return outcome
 
 
-def _verifier(request: Request, whole: WholeModel, catalog: m.Catalog) -> Verifier:
+def _verifier(request: Request, whole: WholeModel, fitting: Fitting) -> Verifier:
     whole.weights.require(whole.model)
-    settings = settings_for(whole.model.graph, request.inputs, request.dims, request.tolerance)
-    return Verifier(whole.model, whole.weights, catalog, settings)
-
-
-def _node_count(model: onnx.ModelProto) -> int:
-    blocks = (model.graph.node, *(function.node for function in model.functions))
-    return sum(1 for block in blocks for _ in s.all_nodes(block))
+    sizes = {} if fitting.fixed else request.goal.dims
+    settings = settings_for(whole.model.graph, request.inputs, sizes, request.tolerance)
+    return Verifier(whole.model, whole.weights, fitting.aim.catalog, settings)

@@ -60,8 +60,12 @@ class Stuck(NamedTuple):
     """`nearest` is the opset closest to the target that this node can move to."""
 
     place: Place
-    reason: str
+    refusal: Refusal
     nearest: int | None
+
+    @property
+    def reason(self) -> str:
+        return self.refusal.reason
 
 
 class CannotMigrate(Exception):
@@ -72,7 +76,7 @@ class CannotMigrate(Exception):
         self.stuck, self.nearest = stuck, nearest
 
     def __str__(self) -> str:
-        place, reason, _ = self.stuck[0]
+        place, reason = self.stuck[0].place, self.stuck[0].reason
         return f"its node {code(place.label)} ({place.operator}) cannot move: {reason}"
 
 
@@ -133,7 +137,7 @@ class _Migration:
         if refusals := {p: x for p, x in plan.outcomes.items() if isinstance(x, Refusal)}:
             paths = sorted(refusals, key=_main_graph_first)
             each, overall = _nearest(planner, self._catalog, target, paths)
-            stuck = [Stuck(self._place(plan, p), refusals[p].reason, each.get(p)) for p in paths]
+            stuck = [Stuck(self._place(plan, p), refusals[p], each.get(p)) for p in paths]
             raise CannotMigrate(stuck, overall)
         rewrites, done = plan.rewrites, []
         for path in sorted(rewrites, key=_main_graph_first):
@@ -225,6 +229,8 @@ def _nearest(
         others = [path for path, calls in planner.calls_at.items() if calls[0].domain == domain]
         start = planner.calls_at[paths[0]][0].opset or target.opsets[domain]
         for opset in _by_distance(catalog, domain, target.opsets[domain], start):
+            if target.opset_refusals({domain: opset}):
+                continue
             trial = target.with_opsets({domain: opset})
             stuck = planner.plan(trial, paths).refusals
             each |= {path: opset for path in paths if path not in stuck and path not in each}

@@ -4,6 +4,8 @@ import copy
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence, Set
 
+import onnx
+
 from opforge import model as m
 from opforge._base.phrases import code, counted
 from opforge._catalog.dtypes import DTYPES
@@ -15,7 +17,8 @@ from opforge._onnx.targets.faults import fault_obstacle
 from opforge._onnx.targets.onnxruntime import CPU, obstacles_in_body, widened
 from opforge._onnx.targets.target import Obstacle, Target
 
-_FUNCTIONS_SINCE_IR = 8
+_FUNCTIONS_SINCE_IR, _OVERLOADS_SINCE_IR = 8, 10
+_TAKEN_AWAY = "The operator is taken away"
 
 
 class RuntimeTarget(Target):
@@ -35,11 +38,15 @@ class RuntimeTarget(Target):
         super().__init__(opsets, runtime.ir_version)
         self.runtime, self._catalog = runtime, catalog
         self._without, self._providers = without, providers
-        self._listed = {(op.domain, op.name): op for op in runtime.operators or ()}
+        aliases = {name: domain.names for domain in catalog.domains for name in domain.names}
+        self._listed = {
+            (domain, op.name): op
+            for op in runtime.operators or ()
+            for domain in aliases.get(op.domain, [op.domain])
+        }
         self._own = {(d.name, op.name): op for d in runtime.schemas for op in d.operators}
         newest = runtime.ir_version or max(dtype.ir_version for dtype in DTYPES)
         self._storable = tuple(dtype.name for dtype in DTYPES if dtype.ir_version <= newest)
-        self._calls_functions = runtime.local_functions and newest >= _FUNCTIONS_SINCE_IR
 
     def with_opsets(self, opsets: Mapping[str, int]) -> "RuntimeTarget":
         other = copy.copy(self)
@@ -50,6 +57,15 @@ class RuntimeTarget(Target):
         other = copy.copy(self)
         other._providers = providers
         return other
+
+    def opset_refusals(self, opsets: Mapping[str, int]) -> list[str]:
+        refusals = []
+        for taken in self.runtime.opsets:
+            opset = opsets.get(taken.domain, taken.last)
+            span = f"from opset {taken.first} to" if taken.first > 1 else "up to opset"
+            if not taken.first <= opset <= taken.last:
+                refusals.append(f"It takes {taken.domain} {span} {taken.last}, not {opset}")
+        return refusals
 
     def has(self, domain: str, operator: m.Operator) -> bool:
         opset = self.opsets.get(domain, operator.latest.since)
@@ -63,9 +79,10 @@ class RuntimeTarget(Target):
     def obstacles(self, call: Call) -> list[Obstacle]:
         opset = self.opsets.get(call.domain, call.opset or 1)
         listed = self._listed.get((call.domain, call.name))
-        if call.function is not None and not (listed and listed.supports):
-            message = "The runtime calls no local functions"
-            return [] if self._calls_functions else [Obstacle("function", message)]
+        is_taken = takes_away(self._without, call.domain, call.name, call.revision)
+        if call.function is not None and (is_taken or not (listed and listed.supports)):
+            reason = _TAKEN_AWAY if is_taken else self._cannot_call(call.function)
+            return [Obstacle("function", reason)] if reason else []
         if reason := self._lacks(call.domain, call.name, call.revision, opset):
             return [Obstacle("operator", reason)]
         own = self._own.get((call.domain, call.name))
@@ -87,10 +104,17 @@ class RuntimeTarget(Target):
                 return inner
         return found
 
+    def _cannot_call(self, function: onnx.FunctionProto) -> str:
+        newest = self.ir_version or _OVERLOADS_SINCE_IR
+        if not self.runtime.local_functions or newest < _FUNCTIONS_SINCE_IR:
+            return "The runtime calls no local functions"
+        is_too_new = function.overload and newest < _OVERLOADS_SINCE_IR
+        return "The runtime knows no overloads of a function" if is_too_new else ""
+
     def _lacks(self, domain: str, name: str, revision: m.Revision | None, opset: int) -> str:
         """Why no node of an operator can be legal, if that is so."""
         if takes_away(self._without, domain, name, revision):
-            return "The operator is taken away"
+            return _TAKEN_AWAY
         if self.runtime.operators is None:
             return ""
         listed = self._listed.get((domain, name))

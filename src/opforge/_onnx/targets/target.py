@@ -66,6 +66,10 @@ class Target:
         revision = operator.at(self.opsets[domain]) if domain in self.opsets else operator.latest
         return revision is not None and revision.lifecycle != "removed"
 
+    def opset_refusals(self, opsets: Mapping[str, int]) -> list[str]:
+        """Why it does not load a model with these imports."""
+        return []
+
     def with_opsets(self, opsets: Mapping[str, int]) -> "Target":
         """The same target for a model in other opsets."""
         return Target({**self.opsets, **opsets}, self.ir_version)

@@ -1,6 +1,7 @@
 """From what a user names as a runtime, to its record."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from opforge import model as m
@@ -8,30 +9,47 @@ from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_
 from opforge._base.limits import NESTING
 from opforge._base.phrases import code
 from opforge._catalog import selection
-from opforge._catalog.runtime_names import ONNXRUNTIME
+from opforge._catalog.runtime_names import ONNXRUNTIME, Key
+from opforge._readers.options import ReadOptions
 from opforge._readers.runtimes import files, installed
-from opforge._readers.sources import split_opset
+from opforge._readers.sources import read_framework, split_opset
 from opforge._readers.yaml_file import Scalar
 
 _HINT = "a runtime is a file, onnxruntime, or an opset such as onnx@17"
 
 
 def read_runtime(
-    name: str | os.PathLike[str], catalog: m.Catalog, python: str | None = None
+    name: str | os.PathLike[str],
+    catalog: m.Catalog,
+    python: str | None = None,
+    used: Sequence[Key] = (),
 ) -> m.Runtime:
-    """`catalog` has the standard. `python` is the interpreter whose ONNX Runtime is meant."""
-    return _Finder(catalog, python).find(name, Path(), None)
+    """`catalog` has the standard. `python` is the interpreter whose ONNX Runtime is meant.
+
+    `used` are a model's operators, which a file may name without their domain.
+    """
+    used = [key for key in used if key[0] != m.DEFAULT_DOMAIN]
+    try:
+        return _Finder(catalog, python, used).find(name, Path(), None)
+    except OpforgeError as error:
+        # It may name ONNX Runtime's operators in that way too, which take a while to read.
+        try:
+            own = read_framework(ONNXRUNTIME, ReadOptions())
+        except OpforgeError:
+            raise error from None
+    used += ((domain.name, operator.name) for domain, operator in own.operators())
+    return _Finder(catalog, python, used).find(name, Path(), None)
 
 
 class _Finder:
-    def __init__(self, catalog: m.Catalog, python: str | None) -> None:
-        self._catalog, self._python = catalog, python
+    def __init__(self, catalog: m.Catalog, python: str | None, others: Sequence[Key]) -> None:
+        self._catalog, self._python, self._others = catalog, python, others
         self._open: list[Path] = []
 
     def find(self, name: str | os.PathLike[str], folder: Path, place: Location | None) -> m.Runtime:
         """`place` is where a file names it as its base."""
         if name == ONNXRUNTIME:
-            return installed.read_installed(self._python)
+            return installed.read_installed(self._python) if self._python else installed.own()
         if isinstance(name, str) and (parts := split_opset(name))[0] == "onnx":
             return self._standard(parts[1], place)
         path = folder / name
@@ -49,7 +67,7 @@ class _Finder:
         def find_base(scalar: Scalar) -> m.Runtime:
             return self.find(scalar.text, path.parent, scalar.location)
 
-        return files.read_file(path, self._catalog, find_base)
+        return files.read_file(path, self._catalog, find_base, self._others)
 
     def _standard(self, opset: str | None, place: Location | None) -> m.Runtime:
         ranges = []

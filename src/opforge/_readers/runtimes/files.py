@@ -1,7 +1,7 @@
 """Reads a runtime file: YAML, or a list of operators' names. docs/runtimes.md has the format."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -43,10 +43,11 @@ def read_file(
     path: Path,
     catalog: m.Catalog,
     find_base: Callable[[Scalar], m.Runtime] | None = None,
+    others: Sequence[Key] = (),
     *,
     is_shipped: bool = False,
 ) -> m.Runtime:
-    """`find_base` gives the runtime that `extends` names.
+    """`find_base` gives the runtime that `extends` names. `others` are as for `Names`.
 
     A file that `is_shipped` with opforge may name what an older onnx lacks, which is left out.
     """
@@ -55,10 +56,10 @@ def read_file(
     problems = Problems()
     if _YAML_MARK.search(text):
         runtime = _Reading(_document(path, data, problems), catalog, problems).runtime(
-            path.stem, find_base
+            path.stem, find_base, others
         )
     else:
-        runtime = _read_list(path, text, Names(catalog), problems)
+        runtime = _read_list(path, text, Names(catalog, others), problems)
     if not is_shipped:
         problems.raise_any()
     return runtime
@@ -110,7 +111,9 @@ class _Reading:
     def __init__(self, document: Entry, catalog: m.Catalog, problems: Problems) -> None:
         self._document, self._catalog, self._problems = document, catalog, problems
 
-    def runtime(self, stem: str, find_base: Callable[[Scalar], m.Runtime] | None) -> m.Runtime:
+    def runtime(
+        self, stem: str, find_base: Callable[[Scalar], m.Runtime] | None, others: Sequence[Key]
+    ) -> m.Runtime:
         document = self._document
         if find_base and (extends := document.get("extends")):
             base = find_base(extends)
@@ -122,7 +125,7 @@ class _Reading:
             is_open = "operators" not in document.nodes
             base = m.Runtime(name="", operators=standard_operators(self._catalog) * is_open)
         inherited = {(op.domain, op.name): op for op in base.operators or ()}
-        self._names = Names(self._catalog, inherited)
+        self._names = Names(self._catalog, [*inherited, *others])
         dtypes = read_dtypes(document.get("dtypes"), self._problems)
         max_rank = document.get("max_rank")
         without = list(self._removals())

@@ -1,6 +1,7 @@
 """Reads an installed ONNX Runtime into the record that a runtime file gives."""
 
 import base64
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,12 @@ _ML = "ai.onnx.ml"
 _SAFE_IR, _SAFE_OPSET = 3, 7
 # The runtime may be newer than the installed onnx.
 _AHEAD = 8
+
+
+@functools.cache
+def own() -> m.Runtime:
+    """That of this interpreter, which is asked once."""
+    return read_installed(None)
 
 
 def read_installed(python: str | None) -> m.Runtime:

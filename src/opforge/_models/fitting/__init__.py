@@ -1,0 +1,1 @@
+"""What `migrate` does to a model, and `impact` to a copy of it."""
