@@ -17,7 +17,7 @@ COMMON = {
 }
 
 
-def _arrays(values):
+def arrays(values):
     found = [onnx.numpy_helper.to_array(v) if isinstance(v, _Tensor) else v for v in values]
     return [np.asarray(value) if isinstance(value, np.generic) else value for value in found]
 
@@ -26,7 +26,7 @@ def with_constants(case):
     """The model with its small int64 inputs made constants, and the inputs that remain."""
     model = onnx.ModelProto.FromString(case.model.SerializeToString())
     feeds = dict(
-        zip((v.name for v in model.graph.input), _arrays(case.data_sets[0][0]), strict=True)
+        zip((v.name for v in model.graph.input), arrays(case.data_sets[0][0]), strict=True)
     )
     for position, (name, value) in reversed(list(enumerate(feeds.items()))):
         if (
@@ -83,7 +83,7 @@ def outcome(case, catalog, opset):
         return "invalid", reason
     if not done:
         return "equal", ""
-    expected, source = _arrays(case.data_sets[0][1]), with_constants(case)[0]
+    expected, source = arrays(case.data_sets[0][1]), with_constants(case)[0]
     results = running.run(model, feeds)
     if results is None:
         return "not run", ""

@@ -71,7 +71,23 @@ CASES = [
     ("log-of-one-plus", 29, 13, "", "float[6] x = {1e-10, -1, 0, 3, inf, 1e30}", "y = Log1p(x)"),
     ("exp-minus-one", 29, 13, "", "float[5] x = {1e-10, -100, 0, 3, inf}", "y = Expm1(x)"),
     ("celu-by-halves", 12, 9, X, "", "y = Celu <alpha = -1.5> (x)"),
-    ("function-body", 12, 9, X, "", "y = Celu <alpha = 1.5> (x)"),
+    ("celu-as-elu", 12, 9, X, "", "y = Celu <alpha = 1.5> (x)"),
+    ("function-body", 14, 9, X, "", "y = HardSwish(x)"),
+    ("in-float32", 20, 13, "float16[2,3] x", "", "y = Gelu(x)"),
+    ("gelu-by-formula", 20, 13, X, "", 'y = Gelu <approximate = "tanh"> (x)'),
+    ("mish", 18, 13, X, "", "y = Mish(x)"),
+    ("clip-integers", 13, 11, "int64[5] x", "int64 a = {1}", "y = Clip(x, a)"),
+    ("clip-by-extremes", 13, 9, f"{X}, float a", "", 'y = Clip(x, "", a)'),
+    ("clip-limits", 13, 9, "", "float16[2] x = {31744, 64512}", "y = Clip(x)"),
+    ("clip-limits", 9, 13, "", "float16[2] x = {31744, 64512}", "y = Clip <min = 0.0> (x)"),
+    ("unsorted-axes", 11, 10, "float[2,1,3,1] x", "", "y = Squeeze <axes = [3, 1]> (x)"),
+    ("root-of-squares", 18, 13, f"{X}, int64[1] a", "", "y = ReduceL2(x, a)"),
+    ("shifted-log-sum", 18, 13, f"{X}, int64[1] a", "", "y = ReduceLogSumExp(x, a)"),
+    ("last-index", 13, 11, "", "float[3,3] x = {nan,1,1, 2,nan,2, 0,0,nan}", "y = ArgMax <axis = 1, select_last_index = 1> (x)"),
+    ("top-k-order", 11, 10, "", "float[5] x = {nan, inf, 3.4028235e38, -inf, 0}, int64[1] k = {5}", "y, i = TopK <largest = 0> (x, k)"),
+    ("range-by-positions", 11, 9, "int32 n", "int32 a = {7}, int32 d = {-2}", "y = Range(a, n, d)"),
+    ("window-of-cosines", 17, 13, "int64 a", "int64 n = {8}", "m = Add(a, n)  y = BlackmanWindow <periodic = 0> (m)"),
+    ("empty-scales", 11, 18, f"{IMAGE}, float[0] e", "int64[4] s = {1,2,3,5}", "y = Resize(x, e, e, s)"),
     ("clip-bounds", 13, 9, X, "float a = {1}, float b = {-1}", "y = Clip(x, a, b)"),
     ("range-in-stash-type", 27, 13, "", "float16 a = {15360}, float16 b = {17664}", "y = Range(a, b, a)"),
     ("cast-to-known-dtype", 19, 13, f"{X}, int32 i", "", "y = CastLike(x, i)"),
@@ -167,10 +183,11 @@ def test_a_pattern_for_classical_models_computes_the_same(standard, case):
     assert_moves_by(rule, source, {"ai.onnx.ml": target}, standard)
 
 
-def test_every_pattern_has_a_case():
-    names = {pattern.name for pattern in PATTERNS}
-    # These only refuse, drop an attribute that has no effect, or share a case with another.
-    others = {"constant-as-initializer", "grid-rank", "pad-value", "resize-antialias"}
+def test_every_upgrade_and_downgrade_has_a_case():
+    """Decompositions of the standard's operators are in tests/rewrite too."""
+    names = {pattern.name for pattern in PATTERNS if pattern.kind != "decomposition"}
+    # These only refuse, drop an attribute that has no effect, or have no source that runs.
+    others = {"broadcast-mask", "grid-rank", "pad-value", "resize-antialias"}
     assert names - {case[0] for case in CASES + ML_CASES} == others
 
 

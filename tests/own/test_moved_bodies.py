@@ -42,6 +42,13 @@ CALLERS = """
     body: |
       <domain: "com.acme", opset_import: ["com.acme" : 1]>
       OnKernel (X) => (Y) { Y = com.acme.Kernel (X) }
+  - name: Norm
+    since: 1
+    inputs: [{name: X, type: float}, {name: S, type: float}, {name: B, type: float, optional: true}]
+    outputs: [{name: Y, type: float}]
+    body: |
+      <domain: "com.acme", opset_import: ["" : 17]>
+      Norm (X, S, B) => (Y) { Y = LayerNormalization (X, S, B) }
   - name: AddN
     since: 1
     inputs: [{name: X, type: float, variadic: true}]
@@ -102,6 +109,16 @@ def test_in_python(own, standard, name, opset):
             return g.to_model(y=getattr(standard, f"opset{opset}").Identity(y))
 
     assert_right(name, opset, CallError, build)
+
+
+def test_a_body_moves_for_the_inputs_that_its_callers_give(own, standard):
+    with Graph() as g:
+        x = standard.opset13.Identity(g.input("x", dt.float32, [2]))
+        y = own.opset_com_acme1.Norm(x, x)
+        session = onnxruntime.InferenceSession(g.to_model(y=y).SerializeToString())
+        np.testing.assert_allclose(session.run(None, {"x": np.float32([1, 3])})[0], [-1, 3], 1e-4)
+        with pytest.raises(CallError, match="different ways"):
+            g.to_model(y=own.opset_com_acme1.Norm(y, x, x))
 
 
 def test_python_runs_a_body_at_once_in_its_own_opset(own):

@@ -47,7 +47,11 @@ class BodyMover:
         self, body: onnx.FunctionProto, opsets: Mapping[str, int], inputs: Values | None = None
     ) -> onnx.FunctionProto:
         """Raises CannotMove."""
-        return moved_function(body, opsets, self._catalog, inputs)
+        domain = self._own.domain(domain_name(body.domain))
+        operator = domain.operator(body.name) if domain else None
+        operands = (enumerate(r.operands) for r in (operator.revisions if operator else ()))
+        optional = {i for each in operands for i, operand in each if operand.presence == "optional"}
+        return moved_function(body, opsets, self._catalog, inputs, sorted(optional))
 
     def ir_version(self, body: onnx.FunctionProto) -> int:
         """The first that has the dtypes which a body makes by itself."""

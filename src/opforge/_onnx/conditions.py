@@ -109,7 +109,17 @@ def _is_short(call: Call, name: str) -> bool | None:
     return False if length is not None and parts == [length] else None
 
 
-_SIZE_TESTS = {"uneven": _is_uneven, "overhangs": _overhangs, "short": _is_short}
+def _is_unsorted(call: Call, name: str) -> bool | None:
+    axes = call.integers(name)
+    return None if axes is None else axes != sorted(axes)
+
+
+_SIZE_TESTS = {
+    "uneven": _is_uneven,
+    "overhangs": _overhangs,
+    "short": _is_short,
+    "unsorted": _is_unsorted,
+}
 
 
 def _tensor_verdicts(condition: m.Condition, call: Call) -> Iterator[bool | None]:

@@ -16,8 +16,8 @@ class Condition(Record, frozen=True, kw_only=True):
 
     `inner_axis_of` names an input, and holds when a size of it after this axis is not 1. `sizes` is
     a test that takes the whole node: the values of a variadic input or the results of the branches
-    are `uneven` in shape, a pool's last window `overhangs` into the padding, or an attention mask
-    is `short` of the keys.
+    are `uneven` in shape, a pool's last window `overhangs` into the padding, an attention mask
+    is `short` of the keys, or axes are `unsorted`.
     """
 
     parameter: str
@@ -28,7 +28,7 @@ class Condition(Record, frozen=True, kw_only=True):
     outside: tuple[Atom, ...] = ()
     below: int | None = None
     inner_axis_of: str = ""
-    sizes: Literal["uneven", "overhangs", "short"] | None = None
+    sizes: Literal["uneven", "overhangs", "short", "unsorted"] | None = None
     dtypes: tuple[str, ...] = ()
     min_rank: int | None = None
     max_rank: int | None = None

@@ -180,6 +180,10 @@ class Builder:
             return self.constant(values, dtype, hint)
         return self.cast_like(self.constant(values, "float32", hint), like)
 
+    def scalar_like(self, attribute: Forwarded | None, like: str) -> str:
+        """A float attribute as a value. It may be left to a function's caller."""
+        return self.cast_like(self.op("Constant", value_float=attribute), like)
+
     def cast(self, value: str, dtype: str) -> str:
         return self.op("Cast", value, to=dtype_code(dtype))
 
@@ -192,9 +196,9 @@ class Builder:
         return self.op("Reshape", value, self.constant(sizes, hint="shape"))
 
     def reshape_like(self, value: str, like: str) -> str:
-        shape, count = self.op("Shape", like), self.info(like).count
-        # Before opset 14, `allowzero` costs several nodes, so only an empty tensor gets it.
-        if count or (count is None and self.opset < 14):
+        """An empty tensor too."""
+        shape = self.op("Shape", like)
+        if self.info(like).count:
             return self.op("Reshape", value, shape)
         return self.op("Reshape", value, shape, allowzero=1, opset=14)
 

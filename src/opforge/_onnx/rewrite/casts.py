@@ -21,10 +21,10 @@ WIDER: dict[str | None, tuple[str, ...]] = {
 # These only move, pick or compare elements.
 _PICKING = frozenset(
     {
-        *("Abs", "ArgMax", "ArgMin", "Ceil", "Clip", "Compress", "Concat", "DepthToSpace", "Equal"),
+        *("ArgMax", "ArgMin", "Ceil", "Compress", "Concat", "DepthToSpace", "Equal"),
         *("Expand", "Flatten", "Floor", "Gather", "GatherElements", "GatherND", "GlobalMaxPool"),
         *("Greater", "GreaterOrEqual", "Hardmax", "Identity", "IsInf", "IsNaN", "Less", "Max"),
-        *("LessOrEqual", "MaxPool", "Min", "Neg", "NonZero", "OneHot", "Pad", "Relu", "Reshape"),
+        *("LessOrEqual", "MaxPool", "Min", "NonZero", "OneHot", "Pad", "Relu", "Reshape"),
         *("ReverseSequence", "Round", "Shape", "Sign", "Size", "Slice", "SpaceToDepth", "Split"),
         *("Squeeze", "Tile", "TopK", "Transpose", "Unique", "Unsqueeze", "Where"),
     }
@@ -63,7 +63,6 @@ def cast_around(rw: Rewriter, parameter: m.Parameter, takes: Callable[[str], boo
             info = ValueInfo(m.TensorType(wider), slot.info.shape)
             rw.wrap(slot.position, functools.partial(rw.cast, dtype=dtype), info)
     rw.rules.append("cast-around")
-    rw.widens = True
     return True
 
 
@@ -74,6 +73,12 @@ def _is_exact(node: Node, slot: Slot, wider: str) -> bool:
     if node.name in ("ReduceMax", "ReduceMin"):
         # Over no elements, the result is the dtype's own limit.
         return is_float or bool(slot.info.count)
+    if node.name == "Clip":
+        # So is a bound that is left out.
+        return not is_float or bool(node["min"] and node["max"])
+    if node.name in ("Abs", "Neg"):
+        # The least integer wraps around, but not on the way back from a float.
+        return is_float == ("float" in wider)
     if node.name.startswith("Scatter"):
         return slot.parameter.name == "indices" or not node.has("reduction")
     return node.name in _PICKING or (node.name in _ROUNDING_ONCE and is_float == ("float" in wider))

@@ -39,8 +39,6 @@ class Legal(NamedTuple):
     outputs: list[str]
     heir: onnx.NodeProto | None = None
     rules: tuple[str, ...] = ()
-    inner_rules: tuple[str, ...] = ()
-    widens: bool = False
 
 
 class _Option(NamedTuple):
@@ -56,9 +54,8 @@ class Driver:
 
     def __init__(self, fragment: Fragment, patterns: PatternSet) -> None:
         self._fragment, self._patterns = fragment, patterns
-        # The options that are being tried, outermost first, and what each has had legalised.
+        # The options that are being tried, outermost first.
         self._open: list[Hashable] = []
-        self._parts: list[list[Legal]] = [[]]
         # The kinds of node that are being legalised, and those that have been.
         self._pending: set[Hashable] = set()
         self._winners: dict[Hashable, Hashable] = {}
@@ -186,7 +183,6 @@ class Driver:
         rw = Rewriter(node.copy(), self.legalise_graph)
         wanted = list(rw.node.outputs)
         self._open.append(key)
-        self._parts.append([])
         try:
             apply(rw)
             kept = rw.node.outputs if rw.node in rw.nodes else ()
@@ -194,15 +190,12 @@ class Driver:
             nodes = self._legalise_all(rw, wanted, None if rw.is_replaced else rw.node)
         finally:
             self._open.pop()
-            parts = self._parts.pop()
         own = {self._fragment.resolved(name) for name in kept if name}
         return Legal(
             nodes,
             [*map(self._fragment.resolved, wanted)],
             next((proto for proto in nodes if own.intersection(proto.output)), None),
             tuple(dict.fromkeys(rw.rules)),
-            tuple(rule for part in parts for rule in (*part.rules, *part.inner_rules)),
-            rw.widens or any(part.widens for part in parts),
         )
 
     def legalise_graph(
@@ -265,7 +258,6 @@ class Driver:
         legal = self.legalise(node, b.nodes[node])
         for name, value in zip(node.outputs, legal.outputs, strict=True):
             self._fragment.equate(name, value)
-        self._parts[-1].append(legal)
         return legal.nodes
 
     def _written(self, node: Node) -> onnx.NodeProto:

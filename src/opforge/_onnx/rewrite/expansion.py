@@ -18,6 +18,7 @@ from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.refusals import Declined, Refused
+from opforge._onnx.rewrite.trusted_bodies import TRUSTED, require_trusted_dtype
 from opforge._onnx.subgraphs import branch_taken, passed_to
 from opforge._onnx.value_info import ValueInfo, from_type_proto, refined
 
@@ -26,8 +27,12 @@ def function_body(node: Node, b: Builder) -> list[str]:
     """The decomposition by the body that defines the node's operator."""
     call = node.call()
     if schema := schema_of(call):
-        opsets = sorted(body_opsets(schema), key=lambda opset: abs(opset - b.opset))
-        body = standard_body(call, schema, opsets[0]) if opsets else None
+        is_onnxs = node.revision.origin == "onnx"
+        if not (opsets := body_opsets(schema)) or (is_onnxs and node.name not in TRUSTED):
+            raise Declined
+        if is_onnxs:
+            require_trusted_dtype(node)
+        body = standard_body(call, schema, opsets[-1])
     else:
         try:
             body = own_function(node.revision, settings.given_by(call))
@@ -64,6 +69,8 @@ def inline_subgraph(b: Builder, node: Node, attribute: str, *inputs: str) -> lis
     """The results of one of the node's own subgraphs for these inputs."""
     graph = node.proto(attribute).g
     names = {entry.name: value for entry, value in zip(graph.input, inputs, strict=True)}
+    for name in s.free_names(graph):
+        b.fragment.learn(name, b.fragment.site.captured(name))
     return _Body(b.fragment.site.imports, None, 0).results(b, graph, names)
 
 

@@ -42,9 +42,6 @@ class Rewrite(NamedTuple):
 
     It holds only for the inputs' elements that its call knows, and for the `weights` that it has
     read: the constant inputs at these positions, whose data may be external.
-
-    `rules` name what was done to the node, and `inner_rules` what was done to the nodes that those
-    brought. It `widens` if any of them computes in a wider dtype than its own.
     """
 
     nodes: list[onnx.NodeProto]
@@ -55,8 +52,6 @@ class Rewrite(NamedTuple):
     imports: dict[str, int]
     rules: tuple[str, ...]
     weights: Mapping[int, onnx.TensorProto] = {}
-    inner_rules: tuple[str, ...] = ()
-    widens: bool = False
 
 
 class Site(NamedTuple):
@@ -65,7 +60,8 @@ class Site(NamedTuple):
     `imports` are the opsets of the node's graph or function before the move. `unused` are the
     positions of outputs that nothing reads. `surely_set` are attributes that are left to a
     function's caller, and have a value in every call. `stored` gives the tensor of the input at a
-    position, if that is an initializer or a Constant.
+    position, if that is an initializer or a Constant. `captured` tells what is known of a value
+    that the node's subgraphs take from around them.
     """
 
     imports: Mapping[str, int]
@@ -73,6 +69,7 @@ class Site(NamedTuple):
     surely_set: Set[str] = frozenset()
     is_in_function: bool = False
     stored: Callable[[int], onnx.TensorProto | None] = lambda position: None
+    captured: Callable[[str], ValueInfo] = lambda name: UNKNOWN
 
 
 class Context:

@@ -129,8 +129,6 @@ def _finished(fragment: Fragment, legal: Legal) -> Rewrite:
         imports={domain: opsets[domain] for domain in domains},
         rules=legal.rules,
         weights=fragment.weights,
-        inner_rules=legal.inner_rules,
-        widens=legal.widens,
     )
 
 

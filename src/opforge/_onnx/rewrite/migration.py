@@ -13,7 +13,7 @@ from opforge._onnx.calls import Call
 from opforge._onnx.check.ir_version import set_ir_version, usual_ir_version
 from opforge._onnx.graph import Editor
 from opforge._onnx.interfaces import Findings
-from opforge._onnx.rewrite import pooled_shapes
+from opforge._onnx.rewrite.declarations import correct_declarations, may_be_stale
 from opforge._onnx.rewrite.fragment import Loader, Rewrite, load_inline
 from opforge._onnx.rewrite.judging import as_written
 from opforge._onnx.rewrite.local_functions import outdated_bodies, remove_uncalled, specialise
@@ -144,8 +144,6 @@ class _Migration:
             node = copy.deepcopy(s.follow(model, path))
             calls = tuple(as_written(call, node) for call in plan.calls_at[path])
             done.append(Rewritten(self._place(plan, path), node, calls, rewrites[path]))
-        if pooled_shapes.become_right(self._findings.calls, target.opsets, rewrites):
-            pooled_shapes.correct_declarations(model, self._findings.calls)
         splice(model, rewrites, target.opsets)
         if model.functions and (plan.inlined or not self._uncalled):
             kept = {s.function_key(f) for f in model.functions if self._uncalled} - plan.inlined
@@ -191,13 +189,15 @@ class _Migration:
         return Place(tuple(steps), call.domain, call.name, label, function)
 
     def finish(self, target: Target, has_changed: bool) -> None:
-        """Settles the imports and the IR version."""
+        """Settles the imports, the declared sizes and the IR version."""
         model, needed = self._model, set[str]()
         for function in model.functions:
             Editor(function).remove_unused_imports()
             needed.update((s.domain_name(function.domain), *s.imports_of(function)))
         _import_for_functions(model)
         Editor(model).remove_unused_imports(needed)
+        if may_be_stale(self._findings.calls):
+            correct_declarations(model, walk_for_moving(model, self._catalog).calls)
         # From version 4, an initializer that is also an input is a default and no constant.
         least = 4 if model.ir_version >= 4 and model.graph.initializer else 3
         set_ir_version(model, self._findings, least, target.ir_version)

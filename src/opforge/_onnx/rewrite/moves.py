@@ -44,7 +44,7 @@ def moved_function(
     walker = Walker(catalog, function, trust_declared=False)
     given = fitted(inputs or (), len(function.input))
     walker.walk_body(function, given, None)
-    for position in optional:
+    for position in (position for position in optional if position < len(given)):
         walker.walk_body(function, (*given[:position], ABSENT, *given[position + 1 :]), None)
     calls = walker.findings.calls
     known = [call for call in calls if call.operator and call.domain in opsets]

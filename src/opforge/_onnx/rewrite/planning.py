@@ -13,7 +13,6 @@ from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, Values
 from opforge._onnx.graph import Editor, Owner, owner_path
 from opforge._onnx.interfaces import Findings
-from opforge._onnx.rewrite import pooled_shapes
 from opforge._onnx.rewrite.fragment import Context, Loader, Rewrite, Site, load_inline
 from opforge._onnx.rewrite.judging import Judgement, Outcome, as_written, judge
 from opforge._onnx.rewrite.pattern_set import PatternSet
@@ -21,7 +20,6 @@ from opforge._onnx.rewrite.patterns import PATTERNS
 from opforge._onnx.rewrite.refusals import Refusal
 from opforge._onnx.targets.target import Obstacle, Target
 from opforge._onnx.value_info import UNKNOWN, ValueInfo, common_shape
-from opforge._onnx.value_types import OMITTED
 from opforge._onnx.walk import Walker
 
 _CALLERS_DIFFER = Refusal(
@@ -74,13 +72,10 @@ def plan_model(
 
 
 def walk_for_moving(root: Owner, catalog: m.Catalog, uncalled: bool = True) -> Findings:
-    """Also the graphs that `check` leaves out, and with the shapes that a runtime gives."""
-    for kind in (Walker, pooled_shapes.RuntimeWalker):
-        walker = kind(catalog, root, trust_declared=False)
-        walker.walk(uncalled=uncalled or isinstance(root, onnx.FunctionProto))
-        walker.walk_side_graphs()
-        if not any(map(pooled_shapes.is_misinferred, walker.findings.calls)):
-            break
+    """Also the graphs that `check` leaves out. A declared size may be stale, so none is trusted."""
+    walker = Walker(catalog, root, trust_declared=False)
+    walker.walk(uncalled=uncalled or isinstance(root, onnx.FunctionProto))
+    walker.walk_side_graphs()
     return walker.findings
 
 
@@ -150,31 +145,48 @@ class Planner:
         key = call, unused, surely_set, is_in_function
         if key in self._judged:
             return self._judged[key]
-        looked = []
+        looked: list[int | str] = []
 
         def stored(position: int) -> onnx.TensorProto | None:
             looked.append(position)
             name = s.follow(self._root, path).input[position]
             return self._editor(start).stored(path[len(start) : -2], name)
 
+        def captured(name: str) -> ValueInfo:
+            looked.append(name)
+            return self._captured(path, name)
+
         imports = s.imports_of(s.follow(self._root, start))
-        site = Site(imports, unused, surely_set, is_in_function, stored)
+        site = Site(imports, unused, surely_set, is_in_function, stored, captured)
         judgement = judge(call, site, context, self._patterns)
         if not looked:
             self._judged[key] = judgement
         return judgement
 
+    def _captured(self, path: s.Path, name: str) -> ValueInfo:
+        """What the nodes in a node's subgraphs were found to get under a name."""
+        found: list[Values] = []
+        for steps, _, graph in s.subgraphs_of(s.follow(self._root, path)):
+            for index, node in enumerate(graph.node):
+                inner = (*path, *steps, "node", index)
+                if name in (names := node.input[:]):
+                    found += ((x.inputs[names.index(name)],) for x in self.calls_at.get(inner, ()))
+                elif (info := self._captured(inner, name)) is not UNKNOWN:
+                    found.append((info,))
+        return _common(found)[0] if found else UNKNOWN
+
     def _for_all_callers(self, context: Context, path: s.Path, found: list[Outcome]) -> Outcome:
         """Best is a rewrite that leaves the function's attributes to its callers."""
         calls = self.calls_at[path]
-        if len({(call.unset, _omitted(call.inputs)) for call in calls}) == 1:
+        # A pattern may take an input for given, and an unknown dtype for one that needs no care.
+        if len({(call.unset, *map(_types, (call.inputs, call.outputs))) for call in calls}) == 1:
             general = self._general_call(calls, s.follow(self._root, path))
             given = {name for name in general.attributes if not any(c.hides(name) for c in calls)}
             given |= _surely_set_by(s.follow(self._root, owner_path(path)), general)
             outcome = self._judge(context, general, path, frozenset(given)).outcome
-            # Without a type, a dtype that only some callers have would go unnoticed.
-            is_typed = all(info.type for info in (*general.inputs, *general.outputs))
-            if isinstance(outcome, Rewrite) and (is_typed or _ignore_dtypes(found)):
+            # It must not fall back on a longer way than any caller needs.
+            needed = {rule for each in found if isinstance(each, Rewrite) for rule in each.rules}
+            if isinstance(outcome, Rewrite) and needed.issuperset(outcome.rules):
                 return outcome
         refusal = next((outcome for outcome in found if isinstance(outcome, Refusal)), None)
         is_agreed = all(outcome == found[0] for outcome in found)
@@ -202,14 +214,8 @@ def _surely_set_by(owner: Owner, call: Call) -> frozenset[str]:
     return frozenset(name for name, a in call.attributes.items() if a.ref_attr_name in defaults)
 
 
-def _omitted(inputs: Values) -> tuple[bool, ...]:
-    return tuple(info.type is OMITTED for info in inputs)
-
-
-def _ignore_dtypes(found: list[Outcome]) -> bool:
-    """Whether every caller's dtypes led to the same rules, and to no casts."""
-    rewrites = [x for x in found if isinstance(x, Rewrite) and not x.widens]
-    return len(rewrites) == len(found) and len({(x.rules, x.inner_rules) for x in rewrites}) == 1
+def _types(values: Values) -> tuple[m.Type | None, ...]:
+    return tuple(info.type for info in values)
 
 
 def _common(ways: list[Values]) -> Values:

@@ -15,7 +15,7 @@ class Rewriter(Builder):
         super().__init__(node.fragment, legalise)
         self.node = node
         self.rules: list[str] = []
-        self.is_replaced = self.widens = False
+        self.is_replaced = False
 
     def set(self, **attributes: Any) -> None:
         self.node.attributes |= self.protos(attributes)

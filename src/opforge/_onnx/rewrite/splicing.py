@@ -18,7 +18,6 @@ from opforge._onnx.rewrite.refusals import Refused
 
 # Before this opset, a Constant holds only floats.
 _CONSTANTS_OF_ANY_DTYPE = 9
-_RANDOM = ("Random", "Bernoulli", "Dropout", "Multinomial")
 _FLOATS = (onnx.TensorProto.FLOAT16, onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
 
 
@@ -176,7 +175,7 @@ def _may_be_shared(template: onnx.NodeProto, names: dict[str, str], node: onnx.N
     is_plain = not any(a.ref_attr_name or a.HasField("g") for a in template.attribute)
     is_inner = not any(name in names for name in template.output)
     is_placed = bool(getattr(node, "device_configurations", ()))
-    is_pure = not template.domain and not template.op_type.startswith(_RANDOM)
+    is_pure = not template.domain and not s.may_draw(m.DEFAULT_DOMAIN, template.op_type)
     return is_plain and is_inner and is_pure and not is_placed
 
 

@@ -9,9 +9,10 @@ import onnx
 
 from opforge._base.phrases import listed
 from opforge._onnx import bodies
-from opforge._onnx.calls import Values
+from opforge._onnx.calls import Values, fitted
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
 from opforge._onnx.structure import all_nodes, domain_name, graph_domain, imports_of
+from opforge._onnx.value_info import ABSENT
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._onnx import cases
 from opforge.runtime._onnx.opsets import Key, Opsets
@@ -29,7 +30,8 @@ class Library:
     def add(self, function: onnx.FunctionProto) -> str:
         """Gives the function's name, which has a number if another function took its own."""
         stem, key = function.name, (function.domain, function.name)
-        if key in self._opsets.bodies and _is_same(function, self._moved_body(key)):
+        body, inputs = self._opsets.bodies.get(key), self._opsets.body_inputs.get(key)
+        if body is not None and _is_same(function, self.moved(stem, body, inputs)):
             return stem
         operator = self._opsets.with_cases.get(key)
         served = cases.definitions_of_cases(operator) if operator else []
@@ -46,14 +48,18 @@ class Library:
     def needed(self, graph: onnx.GraphProto, used: Iterable[Key]) -> list[onnx.FunctionProto]:
         """Those that the graph's nodes, of these operators, come to call, in the model's opsets."""
         chosen, firsts = self._choose_cases(graph) if self._opsets.with_cases else ({}, {})
-        pending = [*used, *chosen]
+        pending, bodies = [*used, *chosen], self._opsets.bodies
+        callers: dict[Key, list[onnx.NodeProto]] = {key: [] for key in (*bodies, *chosen)}
+        functions = *self._added.values(), *bodies.values(), *chosen.values()
+        for node in _nodes_in(graph, functions) if callers else ():
+            callers.get((node.domain, node.op_type), []).append(node)
         found: dict[Key, onnx.FunctionProto] = {}
         while pending:
             key = pending.pop()
             if key not in found and (key in self._added or key in self._opsets.bodies):
-                found[key] = self._added.get(key) or self._moved_body(key)
+                found[key] = self._added.get(key) or self._moved_body(key, bodies[key], callers)
             elif key not in found and key in chosen:
-                found[key] = self.moved(key[1], chosen[key])
+                found[key] = self._moved_body(key, chosen[key], callers)
             else:
                 continue
             pending += ((node.domain, node.op_type) for node in all_nodes(found[key].node))
@@ -81,18 +87,31 @@ class Library:
                 firsts.setdefault(key, (node.domain, node.op_type))
         return chosen, firsts
 
-    def _moved_body(self, key: Key) -> onnx.FunctionProto:
-        return self.moved(key[1], self._opsets.bodies[key], self._opsets.body_inputs.get(key))
+    def _moved_body(
+        self, key: Key, body: onnx.FunctionProto, callers: Mapping[Key, list[onnx.NodeProto]]
+    ) -> onnx.FunctionProto:
+        inputs, optional = list(fitted(self._opsets.body_inputs.get(key, ()), len(body.input))), []
+        for position in range(len(inputs)):
+            given = {any(node.input[position : position + 1]) for node in callers[key]}
+            if given == {False}:
+                inputs[position] = ABSENT
+            elif False in given:
+                optional.append(position)
+        return self.moved(key[1], body, tuple(inputs), optional)
 
     def moved(
-        self, what: str, body: onnx.FunctionProto, inputs: Values | None = None
+        self,
+        what: str,
+        body: onnx.FunctionProto,
+        inputs: Values | None = None,
+        optional: Iterable[int] = (),
     ) -> onnx.FunctionProto:
         """A copy in the model's opsets that computes the same. `what` names it in an error."""
         wanted = {domain_name(domain): opset for domain, opset in self.versions.items()}
         changed = [(d, n) for d, n in imports_of(body).items() if wanted.get(d, n) != n]
         try:
             moved = (
-                moved_function(body, wanted, installed_catalog(), inputs)
+                moved_function(body, wanted, installed_catalog(), inputs, optional)
                 if changed
                 else copy.deepcopy(body)
             )

@@ -2,32 +2,38 @@
 
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns import (
+    activations,
     arithmetic,
     attention,
     axes,
     control_flow,
+    generators,
     labels,
     layout,
     normalization,
     onnxruntime,
     pooling,
     quantization,
+    reductions,
     resampling,
     rotary,
     trees,
 )
 
 PATTERNS = PatternSet(
+    activations.patterns,
     arithmetic.patterns,
     attention.patterns,
     axes.patterns,
     control_flow.patterns,
+    generators.patterns,
     labels.patterns,
     layout.patterns,
     normalization.patterns,
     onnxruntime.patterns,
     pooling.patterns,
     quantization.patterns,
+    reductions.patterns,
     resampling.patterns,
     rotary.patterns,
     trees.patterns,

@@ -1,4 +1,4 @@
-"""Arithmetic, casts and windows."""
+"""Arithmetic and casts."""
 
 import functools
 
@@ -8,32 +8,43 @@ from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.casts import WIDER
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
-from opforge._onnx.rewrite.refusals import Declined, Refused
+from opforge._onnx.rewrite.patterns.activations import HALVES
+from opforge._onnx.rewrite.refusals import Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
 
 patterns = PatternSet()
 
-_FIRST_HAMMING = {"alpha": 25 / 46, "beta": 21 / 46}
-
 
 @patterns.downgrade_for("batched-gemm")
 def batched_gemm(node: Node, rw: Rewriter) -> None:
-    a, b, c = node["A"], node["B"], node["C"]
-    if node.value("transA") and (rank := node.rank("A")) > 1:
-        a = rw.op("Transpose", a, perm=[*range(rank - 2), rank - 1, rank - 2])
+    rw.replace(gemm_as_matmul(node, rw))
+
+
+@patterns.decomposition("Gemm", since=7)
+def gemm_as_matmul(node: Node, b: Builder) -> str:
+    """Halves are scaled in float32, since a factor or the bare product may be out of range."""
+    is_scaled = node.value("alpha") != 1 or (node["C"] and node.value("beta") not in (0, 1))
+    is_widened = is_scaled and node.dtype("A") in HALVES
+    left, right, c = (
+        node[x] and (b.cast(node[x], "float32") if is_widened else node[x]) for x in "ABC"
+    )
+    if node.value("transA") and (rank := node.rank("A") if node.opset >= 29 else 2) > 1:
+        left = b.op("Transpose", left, perm=[*range(rank - 2), rank - 1, rank - 2])
     if node.value("transB"):
-        b = rw.op("Transpose", b, perm=[1, 0])
-    y = _scaled(node, rw, rw.op("MatMul", a, b), "alpha")
-    rw.replace(rw.op("Add", y, _scaled(node, rw, c, "beta")) if c and node.value("beta") else y)
+        right = b.op("Transpose", right, perm=[1, 0])
+    y = _scaled(node, b, b.op("MatMul", left, right), "alpha")
+    if node.value("beta") and c:
+        y = b.op("Add", y, _scaled(node, b, c, "beta"))
+    return b.cast_like(y, node["A"]) if is_widened else y
 
 
-def _scaled(node: Node, rw: Rewriter, value: str, name: str) -> str:
+def _scaled(node: Node, b: Builder, value: str, name: str) -> str:
     factor = node.value(name)
     if factor == 1:
         return value
     if "float" not in node.dtype("A") and not float(factor).is_integer():
         raise Refused(f"Its `{name}` is a fraction, and its inputs are integers")
-    return rw.op("Mul", value, rw.constant_like(factor, node["A"], name))
+    return b.op("Mul", value, b.constant_like(factor, value, name))
 
 
 @patterns.downgrade("Gemm", "C", below=11)
@@ -84,41 +95,50 @@ def variadic_broadcast(node: Node, rw: Rewriter) -> None:
     values = node.variadic("data_0")
     if node.name not in ("Sum", "Mean"):
         raise Refused("Before version 8, its inputs must be known to have one shape")
-    total = functools.reduce(lambda a, b: rw.op("Add", a, b), values)
-    count = rw.constant_like(len(values), values[0])
-    rw.replace(total if node.name == "Sum" else rw.op("Div", total, count))
+    is_half = node.info("data_0").dtype in HALVES
+    wide = [rw.cast(x, "float32") if is_half else x for x in values]
+    y = functools.reduce(lambda a, b: rw.op("Add", a, b), wide)
+    y = y if node.name == "Sum" else rw.op("Div", y, rw.constant_like(len(values), y))
+    rw.replace(rw.cast_like(y, values[0]) if is_half else y)
 
 
-@patterns.decomposition("Log1p")
-def log_of_one_plus(node: Node, b: Builder) -> str:
-    """Dividing by what was really added makes up for the rounding of 1 + x."""
-    (x,) = node.input_list()
-    one = b.constant_like(1, x, "one")
-    added = b.op("Sub", total := b.op("Add", x, one), one)
-    plain = b.op("Log", total)
-    corrected = b.op("Mul", plain, b.op("Div", x, added))
-    y = b.op("Where", b.op("Equal", total, one), x, corrected)
-    return b.op("Where", b.op("Equal", added, x), plain, y)
+def _limit(node: Node, name: str) -> float:
+    """The bound that a Clip of floats has where it is left out, from version 11 on."""
+    dtype = node.dtype("input")
+    greatest = float(np.finfo("float32" if dtype == "bfloat16" else dtype).max)
+    # bfloat16 has 8 of the 24 binary digits of float32.
+    greatest *= (1 - 2**-8) / (1 - 2**-24) if dtype == "bfloat16" else 1
+    return greatest if name == "max" else -greatest
 
 
-@patterns.decomposition("Expm1")
-def exp_minus_one(node: Node, b: Builder) -> str:
-    """tanh(x / 2) * (exp(x) + 1) keeps the digits that exp(x) - 1 loses near 0."""
-    (x,) = node.input_list()
-    tangent = b.op("Tanh", b.op("Mul", x, b.constant_like(0.5, x, "half")))
-    return b.op("Mul", tangent, b.op("Add", b.op("Exp", x), b.constant_like(1, x, "one")))
+@patterns.decomposition("Clip", since=11)
+def clip_by_extremes(node: Node, b: Builder) -> str:
+    y = node["input"]
+    for name, pick in (("min", "Max"), ("max", "Min")):
+        if node[name]:
+            y = b.op(pick, y, b.reshape(node[name]) if node.info(name).shape else node[name])
+        elif "float" in (node.info("input").dtype or ""):
+            y = b.op(pick, y, b.constant_like(_limit(node, name), y, name))
+    return y
 
 
-@patterns.decomposition("Celu")
-def celu_by_halves(node: Node, b: Builder) -> str:
-    """ONNX's function body is shorter, but right only for a positive `alpha`."""
-    if node.value("alpha") > 0:
-        raise Declined
-    (x,) = node.input_list()
-    alpha, above = b.constant_like(node.value("alpha"), x, "alpha"), b.op("Relu", x)
-    below = b.op("Div", b.op("Neg", b.op("Relu", b.op("Neg", x))), alpha)
-    curve = b.op("Sub", b.op("Exp", below), b.constant_like(1, x, "one"))
-    return b.op("Add", above, b.op("Mul", alpha, curve))
+@patterns.downgrade("Clip", "input", below=12)
+def clip_integers(node: Node, rw: Rewriter) -> None:
+    """A float64 would hold an int32, but runtimes clip only float32."""
+    if node.dtype("input") in ("int32", "int64"):
+        rw.replace(clip_by_extremes(node, rw))
+
+
+@patterns.upgrade_for("clip-limits")
+def state_clip_limits(node: Node, rw: Rewriter) -> None:
+    rw.set(min=node.attribute("min"), max=node.attribute("max"))
+
+
+@patterns.downgrade_for("clip-limits")
+def clip_to_own_limits(node: Node, rw: Rewriter) -> None:
+    for name in ("min", "max"):
+        if not node[name] and node.info("input").dtype:
+            rw.set_input(name, rw.constant_like(_limit(node, name), node["input"], name))
 
 
 @patterns.downgrade("Clip", "min max", below=11)
@@ -126,14 +146,6 @@ def clip_bounds(node: Node, rw: Rewriter) -> None:
     """Where the bounds cross, `max` wins. ONNX Runtime refuses such bounds as attributes."""
     if node["min"] and node["max"] and node.value("min") > node.value("max"):
         rw.set_input("min", node["max"])
-
-
-@patterns.downgrade("Range", "start stash_type", below=27)
-def range_in_stash_type(node: Node, rw: Rewriter) -> None:
-    dtype, stash = node.dtype("start"), node.value("stash_type")
-    rw.drop("stash_type")
-    if dtype in ("float16", "bfloat16"):
-        rw.replace(rw.cast(rw.op("Range", *(rw.cast(x, stash) for x in node.input_list())), dtype))
 
 
 @patterns.decomposition("CastLike", until=18)
@@ -153,19 +165,6 @@ def cast_settings(node: Node, rw: Rewriter) -> None:
 @patterns.downgrade_for("fnuz-infinity")
 def fnuz_infinity(node: Node, rw: Rewriter) -> None:
     """Only the specification changed. Runtimes saturate an infinity in both versions."""
-
-
-@patterns.upgrade_for("hamming-coefficients")
-def state_hamming(node: Node, rw: Rewriter) -> None:
-    rw.set(**_FIRST_HAMMING)
-
-
-@patterns.downgrade_for("hamming-coefficients")
-def imply_hamming(node: Node, rw: Rewriter) -> None:
-    if all(np.float32(node.value(k)) == np.float32(v) for k, v in _FIRST_HAMMING.items()):
-        rw.drop(*_FIRST_HAMMING)
-    else:
-        raise Refused("Before version 29, its coefficients are 25/46 and 21/46")
 
 
 @patterns.upgrade("Dropout", "mask", to=10)

@@ -1,21 +1,12 @@
 """Axes and indices: which one an operator works along, and whether they may be negative."""
 
-from opforge import model as m
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.refusals import Declined, Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
-from opforge._onnx.value_info import ValueInfo
 
 patterns = PatternSet()
-
-_REDUCTIONS = (
-    "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
-    "ReduceSumSquare"
-)
-# What a reduction over no axis still does to each element.
-_ELEMENTWISE = {"ReduceL1": "Abs", "ReduceL2": "Abs", "ReduceLogSum": "Log"}
 
 
 @patterns.upgrade_for("softmax-axis")
@@ -46,6 +37,16 @@ def state_last_dft_axis(node: Node, rw: Rewriter) -> None:
         rw.set_input("axis", rw.constant(node.rank("input") - 2))
 
 
+@patterns.upgrade_for("broadcast-mask")
+def expanded_mask(node: Node, rw: Rewriter) -> None:
+    if isinstance(length := (node.info("attn_mask").shape or [None])[-1], int) and length != 1:
+        return
+    keys = rw.size_of(node["K"], -2)
+    if node["past_key"]:
+        keys = rw.op("Add", keys, rw.size_of(node["past_key"], -2))
+    rw.set_input("attn_mask", rw.op("Expand", node["attn_mask"], keys))
+
+
 @patterns.downgrade_for("negative-axes")
 def negative_axes(node: Node, rw: Rewriter) -> None:
     if node.name == "Scan":
@@ -62,6 +63,13 @@ def negative_axes(node: Node, rw: Rewriter) -> None:
         rw.set_input(name, rw.constant(axes, node.dtype(name), name))
     else:
         rw.set(**{name: axes if name == "axes" else axes[0]})
+
+
+@patterns.downgrade_for("unsorted-axes")
+def sorted_axes(node: Node, rw: Rewriter) -> None:
+    """onnx infers the shape wrongly for any other order, and runtimes then refuse the model."""
+    axes = node.values("axes")
+    rw.set(axes=sorted(node.axes(node.rank("data")) if min(axes) < 0 else axes))
 
 
 def _scan_axes(node: Node, rw: Rewriter) -> None:
@@ -104,61 +112,6 @@ def _is_negative(b: Builder, indices: str) -> str:
     """As 1 or 0. Before opset 9, only floats can be compared."""
     is_less = b.op("Less", b.cast(indices, "float32"), b.constant(0, "float32"))
     return b.cast(is_less, "int64")
-
-
-@patterns.downgrade("ReduceSum", "axes noop_with_empty_axes", below=13)
-@patterns.downgrade(_REDUCTIONS, "axes noop_with_empty_axes", below=18)
-def empty_axes(node: Node, rw: Rewriter) -> None:
-    x = node["data"]
-    if node.info("axes").count != 0 and node.values("axes"):
-        rw.drop("noop_with_empty_axes")
-    elif not node.value("noop_with_empty_axes"):
-        rw.drop("axes")
-    elif node.name == "ReduceSumSquare":
-        rw.replace(rw.op("Mul", x, x))
-    else:
-        rw.replace(rw.op(_ELEMENTWISE.get(node.name, "Identity"), x))
-
-
-@patterns.downgrade("ReduceMax ReduceMin", "data", below=20)
-def reduce_booleans(node: Node, rw: Rewriter) -> None:
-    """Over no elements the result is the least or greatest int32, which compares as it should."""
-    if node.info("data").dtype == "bool":
-        rw.set_input("data", rw.cast(node["data"], "int32"))
-        rw.wrap(
-            0,
-            lambda y: rw.op("Greater", y, rw.constant(0, "int32")),
-            ValueInfo(m.TensorType("int32")),
-        )
-
-
-@patterns.downgrade("ArgMax ArgMin", "select_last_index", below=12)
-def last_index(node: Node, rw: Rewriter) -> None:
-    if not node.value("select_last_index"):
-        return
-    x, axis = node["data"], node.value("axis")
-    bounds = (rw.constant([bound]) for bound in (-1, -(2**63), axis, -1))
-    rw.set_input("data", rw.op("Slice", x, *bounds))
-    last = rw.op("Sub", rw.reshape(rw.size_of(x, axis)), rw.constant(1))
-    rw.drop("select_last_index")
-    rw.wrap(0, lambda y: rw.op("Sub", last, y))
-
-
-@patterns.upgrade("TopK", "k", to=10)
-def top_k_count(node: Node, rw: Rewriter) -> None:
-    """`K` is a vector of one element, where other attributes become scalars."""
-    rw.set(k=[node.value("k")])
-
-
-@patterns.downgrade("TopK", "largest sorted", below=11)
-def top_k_order(node: Node, rw: Rewriter) -> None:
-    if not node.value("largest"):
-        if "float" not in node.dtype("X"):
-            raise Refused("Before version 11, it finds only the largest elements")
-        rw.set_input("X", rw.op("Neg", node["X"]))
-        rw.wrap(0, lambda y: rw.op("Neg", y))
-    node.ignore("sorted")
-    rw.drop("largest", "sorted")
 
 
 @patterns.decomposition("Scatter")

@@ -1,12 +1,14 @@
-"""Scan, and optional values."""
+"""Scan, SequenceMap, and optional values."""
 
 from opforge import model as m
 from opforge._onnx.rewrite.builder import Builder
+from opforge._onnx.rewrite.expansion import inline_subgraph
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.refusals import Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
 from opforge._onnx.value_info import ValueInfo
+from opforge._onnx.value_types import dtype_code
 
 patterns = PatternSet()
 
@@ -49,6 +51,30 @@ def scan_over_the_batch(node: Node, rw: Rewriter) -> None:
     rw.subgraph(outer, "body", [*map(unbatched, batches)], scan_one)
     rw.add(outer)
     rw.replace(*results)
+
+
+@patterns.decomposition("SequenceMap")
+def map_by_loop(node: Node, b: Builder) -> list[str]:
+    inputs, results = node.input_list(), node.subgraphs["body"].outputs
+    if not all(info.dtype for info in results) or not all(b.info(x).type for x in inputs):
+        raise Refused(
+            "It needs the types of its inputs and results, which are not known", "unknown"
+        )
+
+    def one_round(inner: Builder, given: list[str]) -> list[str]:
+        index, condition, *so_far = given
+        items = (x if b.info(x).dtype else inner.op("SequenceAt", x, index) for x in inputs)
+        mapped = inline_subgraph(inner, node, "body", *items)
+        pairs = zip(so_far, mapped, strict=True)
+        return [condition, *(inner.op("SequenceInsert", *pair) for pair in pairs)]
+
+    empty = [b.op("SequenceEmpty", dtype=dtype_code(info.dtype)) for info in results]
+    start = [b.op("SequenceLength", inputs[0]), b.constant(True, "bool", "true"), *empty]
+    loop = b.new("Loop", start, [b.fragment.value("Loop") for _ in results], {})
+    carried = [ValueInfo(b.info(x).type, () if b.info(x).dtype else None) for x in start]
+    b.subgraph(loop, "body", carried, one_round)
+    b.add(loop)
+    return loop.outputs
 
 
 @patterns.downgrade("OptionalGetElement OptionalHasElement", "input", below=18)

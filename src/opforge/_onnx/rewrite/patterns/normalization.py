@@ -1,10 +1,10 @@
 """Batch, group, layer and mean-variance normalization."""
 
 from opforge._onnx.rewrite.builder import Builder
-from opforge._onnx.rewrite.expansion import function_body
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
-from opforge._onnx.rewrite.refusals import Declined, Refused
+from opforge._onnx.rewrite.patterns.activations import HALVES
+from opforge._onnx.rewrite.refusals import Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
 
 patterns = PatternSet()
@@ -61,20 +61,26 @@ def _per_channel(node: Node, b: Builder, per_group: str) -> str:
     return b.reshape(b.op("Expand", b.reshape(per_group, -1, 1), width), -1)
 
 
+def _stashed(node: Node, b: Builder, x: str) -> str:
+    """Whatever `stash_type` says, ONNX Runtime computes in float32 or the wider input's dtype."""
+    stash, dtype = node.value("stash_type"), b.info(x).dtype
+    if dtype == "float64" or not (dtype or stash):
+        return x
+    return b.cast(x, "float64" if stash == "float64" else "float32")
+
+
 def _normalized(node: Node, b: Builder, x: str, axes: list[int]) -> tuple[str, str, str]:
-    """The result, the mean and the deviation, in the stash type.
+    """The result, the mean and the deviation.
 
     ONNX's own bodies subtract the squared mean from the mean square, which loses every digit where
     the mean is large. This is also the form that runtimes know how to fuse.
     """
-    stash = node.value("stash_type")
-    x = b.cast(x, stash) if stash else x
+    x = _stashed(node, b, x)
     mean = b.op("ReduceMean", x, axes=axes)
     centred = b.op("Sub", x, mean)
     squares = b.op("Pow", centred, b.constant_like(2, x, "two"))
     variance = b.op("ReduceMean", squares, axes=axes)
-    epsilon = b.cast_like(b.op("Constant", value_float=node.attribute("epsilon")), x)
-    deviation = b.op("Sqrt", b.op("Add", variance, epsilon))
+    deviation = b.op("Sqrt", b.op("Add", variance, b.scalar_like(node.attribute("epsilon"), x)))
     return b.op("Div", centred, deviation), mean, deviation
 
 
@@ -83,36 +89,49 @@ def _trailing_axes(node: Node) -> list[int]:
     return list(range(axis, 0 if axis < 0 else node.rank("X")))
 
 
+def _affine(b: Builder, normalized: str, scale: str, bias: str = "") -> str:
+    """The result has the scale's dtype, and is rounded to it only at the end."""
+    if b.info(scale).dtype not in HALVES:
+        normalized = b.cast_like(normalized, scale)
+    y = b.op("Mul", normalized, b.cast_like(scale, normalized) if b.info(scale).dtype else scale)
+    if bias:
+        y = b.op("Add", y, b.cast_like(bias, y) if b.info(scale).dtype else bias)
+    return b.cast_like(y, scale) if b.info(scale).dtype else y
+
+
 @patterns.decomposition("LayerNormalization", since=17)
-def layer_norm(node: Node, b: Builder) -> tuple[str, str, str]:
+def layer_norm(node: Node, b: Builder) -> list[str]:
     normalized, mean, deviation = _normalized(node, b, node["X"], _trailing_axes(node))
-    y = b.op("Mul", b.cast_like(normalized, node["X"]), node["Scale"])
-    y = b.op("Add", y, node["B"]) if node["B"] else y
-    return (y, mean, b.op("Reciprocal", deviation))
+    statistics = (
+        b.cast(x, node.value("stash_type")) for x in (mean, b.op("Reciprocal", deviation))
+    )
+    return [_affine(b, normalized, node["Scale"], node["B"]), *statistics]
 
 
 @patterns.decomposition("RMSNormalization")
 def rms_norm(node: Node, b: Builder) -> str:
     """Unlike the operator's body, this needs no rank where `axis` is negative."""
-    x = b.cast(node["X"], node.value("stash_type"))
+    x = _stashed(node, b, node["X"])
     mean = b.op("ReduceMean", b.op("Mul", x, x), axes=_trailing_axes(node))
-    epsilon = b.cast_like(b.op("Constant", value_float=node.attribute("epsilon")), x)
-    normalized = b.op("Div", x, b.op("Sqrt", b.op("Add", mean, epsilon)))
-    scaled = b.cast_like(b.cast_like(normalized, node["X"]), node["scale"])
-    return b.op("Mul", scaled, node["scale"])
+    root = b.op("Sqrt", b.op("Add", mean, b.scalar_like(node.attribute("epsilon"), x)))
+    return _affine(b, b.op("Div", x, root), node["scale"])
 
 
 @patterns.decomposition("GroupNormalization")
 def group_norm(node: Node, b: Builder) -> str:
     x = node["X"]
-    grouped = b.reshape(x, 0, node.value("num_groups"), -1)
-    y = b.cast_like(_normalized(node, b, grouped, [2])[0], x)
+    groups = b.constant([node.value("num_groups")])
+    # With a -1 for the size of a group, an empty batch would fail.
+    size = b.op("Div", b.size_of(x, 1), groups)
+    for axis in range(2, node.rank("X")):
+        size = b.op("Mul", size, b.size_of(x, axis))
+    grouped = b.op("Reshape", x, b.op("Concat", b.constant([0]), groups, size, axis=0))
+    y = b.reshape_like(_normalized(node, b, grouped, [2])[0], x)
     scale, bias = node["scale"], node["bias"]
     if node.revision.since < 21:
         scale, bias = _per_channel(node, b, scale), _per_channel(node, b, bias)
     column = -1, *[1] * (node.rank("X") - 2)
-    y = b.op("Mul", b.reshape_like(y, x), b.reshape(scale, *column))
-    return b.op("Add", y, b.reshape(bias, *column))
+    return _affine(b, y, b.reshape(scale, *column), b.reshape(bias, *column))
 
 
 @patterns.upgrade_for("stated-axes")
@@ -124,15 +143,22 @@ def stated_axes(node: Node, rw: Rewriter) -> None:
 
 
 @patterns.upgrade_for("variance-formula")
-def variance_formula(node: Node, rw: Rewriter) -> None:
-    """The later formula only loses fewer digits, but it computes halves in float32."""
-    if node.dtype("X").endswith("16"):
-        variance_by_body(node, rw)
+def same_variance(node: Node, rw: Rewriter) -> None:
+    """The later formula only loses fewer digits."""
 
 
 @patterns.downgrade_for("variance-formula")
-def variance_by_body(node: Node, rw: Rewriter) -> None:
-    try:
-        rw.replace(*function_body(node, rw))
-    except Declined:
-        raise Refused("Version 29 computes the variance in another way") from None
+def variance_by_formula(node: Node, rw: Rewriter) -> None:
+    rw.replace(centred_variance(node, rw))
+
+
+@patterns.decomposition("MeanVarianceNormalization", since=9)
+def centred_variance(node: Node, b: Builder) -> str:
+    x, axes = node["X"], node.values("axes")
+    if not node.has("axes") and (rank := node.info("X").rank):
+        axes = [axis for axis in axes if axis < rank]
+    wide = b.cast(x, "float32") if node.dtype("X") in HALVES else x
+    centred = b.op("Sub", wide, b.op("ReduceMean", wide, axes=axes or None))
+    variance = b.op("ReduceMean", b.op("Mul", centred, centred), axes=axes or None)
+    epsilon = b.constant_like(node.value("epsilon", 1e-9), wide, "epsilon")
+    return b.cast_like(b.op("Div", centred, b.op("Add", b.op("Sqrt", variance), epsilon)), x)

@@ -28,9 +28,11 @@ def per_axis_scale(node: Node, rw: Rewriter) -> None:
     later = -1 - axis if axis < 0 else node.rank("x") - 1 - axis
     scale, zero = (node[name] and rw.reshape(node[name], -1, *[1] * later) for name in names)
     if node.name == "DequantizeLinear":
-        x = rw.cast(node["x"], "int32")
-        x = rw.op("Sub", x, rw.cast(zero, "int32")) if zero else x
-        rw.replace(rw.op("Mul", rw.cast(x, "float32"), scale))
+        # ONNX Runtime would fold a Cast of weights, and then quantise them with one scale for all.
+        x = rw.op("DequantizeLinear", node["x"], rw.constant(1, "float32", "one"), opset=10)
+        is_shifted = zero and any(node.info(names[1]).numbers or [True])
+        x = rw.op("Sub", x, rw.cast(zero, "float32")) if is_shifted else x
+        rw.replace(rw.op("Mul", x, scale))
         return
     dtype = node.dtype(names[1]) if zero else "uint8"
     y = rw.op("Round", rw.op("Div", rw.cast(node["x"], "float32"), scale))

@@ -89,6 +89,17 @@ def resize_tf_half_pixel(node: Node, rw: Rewriter) -> None:
         rw.set(**{_COORDINATES: "half_pixel", "nearest_mode": rounding})
 
 
+@patterns.upgrade_for("empty-scales")
+def drop_empty_scales(node: Node, rw: Rewriter) -> None:
+    """One of `scales` and `sizes` has no elements."""
+    if node.info("scales").count == 0 or node.info("sizes").count:
+        rw.drop("scales")
+    elif node.info("sizes").count == 0 or node.info("scales").count:
+        rw.drop("sizes")
+    else:
+        raise Refused("It needs to know which of `scales` and `sizes` is empty", "unknown")
+
+
 @patterns.downgrade("Resize", "roi scales", below=13)
 def resize_empty_inputs(node: Node, rw: Rewriter) -> None:
     for name in ("roi", "scales"):
