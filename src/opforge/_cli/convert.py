@@ -5,7 +5,7 @@ from collections.abc import Callable
 import click
 
 from opforge._cli.check import further_sources
-from opforge._cli.options import checked_package
+from opforge._cli.options import checked_package, named_sizes
 
 MODEL_FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
 
@@ -45,6 +45,15 @@ def require_one_place(target: str, external_data: str | None, embed: bool) -> No
     is_flag=True,
     help="Leave out the metadata and doc strings of graphs, nodes and values.",
 )
+@click.option("--shapes", is_flag=True, help="Write every value's inferred shape into the model.")
+@click.option(
+    "--dim",
+    "sizes",
+    multiple=True,
+    metavar="NAME=SIZE",
+    callback=named_sizes,
+    help="Fix a named size, or an input's axis such as x[0], and fold what follows. Repeatable.",
+)
 @further_sources
 @click.option(
     "--package", default="ops", show_default=True, help="For Python: the name of the bindings."
@@ -56,6 +65,8 @@ def command(
     external_data: str | None,
     embed: bool,
     no_metadata: bool,
+    shapes: bool,
+    sizes: dict[str, int],
     sources: tuple[str, ...],
     package: str,
 ) -> None:
@@ -66,13 +77,16 @@ def command(
     if form == "python" or (form is None and target.lower().endswith(".py")):
         if embed or external_data is not None:
             raise click.UsageError("Python keeps large weights beside it, in a file of its own.")
+        if shapes or sizes:
+            raise click.UsageError("--shapes and --dim write a model. Convert that to Python.")
         _to_python(source, target, sources, checked_package(package))
         return
     require_one_place(target, external_data, embed)
 
     from opforge._models.convert import convert
 
-    for warning in convert(source, target, form, external_data, embed, not no_metadata):
+    options = form, external_data, embed, not no_metadata
+    for warning in convert(source, target, *options, shapes=shapes, sizes=sizes, sources=sources):
         click.echo(warning, err=True)
 
 

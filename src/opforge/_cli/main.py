@@ -24,6 +24,7 @@ _COMMANDS = (
     "list",
     "show",
     "diff",
+    "inspect",
     "impact",
     "migrate",
     "compare",

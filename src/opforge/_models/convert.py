@@ -1,5 +1,7 @@
 """`opforge convert`, between the forms of a model."""
 
+from collections.abc import Mapping, Sequence
+
 from google.protobuf.message import Message
 
 from opforge._base.diagnostics import Diagnostic
@@ -16,14 +18,23 @@ def convert(
     external_data: str | None,
     embed: bool,
     metadata: bool = True,
+    *,
+    shapes: bool = False,
+    sizes: Mapping[str, int] | None = None,
+    sources: Sequence[str] = (),
 ) -> list[Diagnostic]:
     """Returns warnings. An empty `external_data` asks for a data file named after the target."""
     form = form_to_write(target, form, "")
-    whole = read_whole(source, keep_comments=form == "text")
+    whole = read_whole(source, keep_comments=form == "text" or shapes or bool(sizes))
+    warnings: list[Diagnostic] = []
+    if shapes or sizes:
+        from opforge._models.convert_shapes import with_shapes
+
+        whole, warnings = with_shapes(whole, sizes or {}, shapes, sources)
     if not metadata:
         _drop_metadata(whole.model)
     form = form or ("text" if whole.file.form == "binary" else "binary")
-    return write_whole(whole, target, form, external_data, embed)
+    return warnings + write_whole(whole, target, form, external_data, embed)
 
 
 def _drop_metadata(message: Message) -> None:

@@ -89,6 +89,11 @@ def remove_named(entries: Any, names: set[str]) -> None:
             del entries[position]
 
 
+def fits_constant(tensor: onnx.TensorProto, opset: int) -> bool:
+    """Before opset 9, a Constant holds only floats."""
+    return opset >= 9 or tensor.data_type in (tensor.FLOAT16, tensor.FLOAT, tensor.DOUBLE)
+
+
 class Editor:
     """Edits a model's graphs, or one function. Each index is made when it is first needed."""
 
@@ -201,6 +206,17 @@ class Editor:
                 remove_named(block.initializer, dead - {entry.name for entry in block.input})
             defined = {name for node in block.node for name in node.output[:]}
             remove_named(block.value_info, dead - defined)
+
+    def constant_nodes(self, tensor: onnx.TensorProto, name: str) -> list[onnx.NodeProto]:
+        """Nodes that give the tensor as the value `name`. They are not yet in any graph."""
+        if fits_constant(tensor, s.imports_of(self.owner)[m.DEFAULT_DOMAIN]):
+            return [onnx.helper.make_node("Constant", [], [name], value=tensor)]
+        wide = onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype("float64"))
+        between = self.value_names.unique(f"{name}_double")
+        return [
+            onnx.helper.make_node("Constant", [], [between], value=wide),
+            onnx.helper.make_node("Cast", [between], [name], to=tensor.data_type),
+        ]
 
     def add_imports(self, needed: Mapping[str, int]) -> None:
         """A domain that is imported already keeps its opset."""

@@ -24,8 +24,8 @@ def parse(text: str, form: str, name: str) -> ModelProto:
             model = ModelProto.FromString(model.SerializeToString())
     except (DecodeError, EncodeError, RecursionError):
         raise no_model(name, ": it is nested too deeply") from None
-    except (json_format.ParseError, text_format.ParseError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+    except (json_format.ParseError, text_format.ParseError, TypeError, ValueError) as error:
+        cause = re.sub(r"^(?:Failed to parse \w+ field: )+", "", str(error).partition("\n")[0])
         if isinstance(error, text_format.ParseError):
             place = Location(name, error.GetLine() or 0, error.GetColumn() or 0)
             # It starts with the place, and may quote the whole line.

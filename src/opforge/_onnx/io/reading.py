@@ -4,6 +4,7 @@ Nothing in this package imports onnx, so that `fmt` and `convert` start at once.
 """
 
 import contextlib
+import functools
 import mmap
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,10 +13,9 @@ from typing import NamedTuple, cast
 from google.protobuf.message import DecodeError
 
 from opforge._base import files, limits
-from opforge._base.atomic import is_stream
+from opforge._base.atomic import is_file, is_stream
 from opforge._base.diagnostics import Location, error_at
 from opforge._onnx.io.forms import NoModel, form_of_content, form_of_name, no_model
-from opforge._onnx.io.references import Tensors
 from opforge._onnx.io.weightless import decode_model, decode_with_references
 from opforge._onnx.io.weights import Stamp, Weights, can_be_spelled
 from opforge._onnx.io.wire import Buffer
@@ -56,8 +56,8 @@ def shown_name(name: str) -> str:
 
 def weights_of(name: str, stamp: Stamp | None = None) -> Weights:
     """A stream has no folder of its own, so its data files are those of the working folder."""
-    is_file = name != "-" and not is_stream(Path(name))
-    file = Path(name) if is_file else None
+    has_folder = name != "-" and is_file(Path(name)) and not is_stream(Path(name))
+    file = Path(name) if has_folder else None
     return Weights(shown_name(name), file.parent if file else Path(), file, stamp)
 
 
@@ -80,21 +80,22 @@ def read_whole(name: str, *, keep_comments: bool = False, lazy: bool = True) -> 
     with contextlib.suppress(OSError):
         if lazy and name != "-" and can_be_spelled(location) and not is_stream(Path(name)):
             stamp = Stamp.of(Path(name).stat())
-    decode = (lambda data: decode_with_references(data, location)) if stamp else _decode_all
-    file = _read(name, decode, keep_comments)
-    proto, document = file.root, file.document
-    if isinstance(proto, FunctionProto):
+    weights = weights_of(name, stamp)
+    lazily = functools.partial(decode_with_references, location=location, load=weights.embed)
+    file = _read(name, lazily if stamp else _decode_all, keep_comments)
+    if file.form != "binary":
+        weights = weights_of(name)
+    model, document = as_model(file), file.document
+    comments = comments_of(document) if document and keep_comments else Comments()
+    return WholeModel(model, model if model is file.root else model.graph, comments, file, weights)
+
+
+def as_model(file: ModelFile) -> ModelProto:
+    """A graph by itself is copied into a model that has nothing else."""
+    if isinstance(file.root, FunctionProto):
         hint = "put it after the main graph of a model, whose header has an `ir_version`"
         raise error_at(file.locate(()), "this is a function, not a model", hint)
-    model = ModelProto(graph=proto) if isinstance(proto, GraphProto) else proto
-    weights = weights_of(name, stamp if file.form == "binary" else None)
-    if stamp and file.form == "binary":
-        tensors = Tensors(model)
-        for stored in tensors.all:
-            if weights.is_inside(stored.tensor) and not tensors.can_be_external(stored):
-                weights.embed(stored.tensor)
-    comments = comments_of(document) if document and keep_comments else Comments()
-    return WholeModel(model, model if model is proto else model.graph, comments, file, weights)
+    return ModelProto(graph=file.root) if isinstance(file.root, GraphProto) else file.root
 
 
 def _read(name: str, decode: Callable[[Buffer], ModelProto], positions: bool) -> ModelFile:

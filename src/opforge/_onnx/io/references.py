@@ -1,5 +1,6 @@
 """A model's tensors, and the entries by which one refers to its data in a file."""
 
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -38,9 +39,8 @@ class Tensors:
     """Every tensor that a model holds, at any depth, in the order of its file."""
 
     def __init__(self, root: Holder) -> None:
-        functions = root.functions if isinstance(root, ModelProto) else ()
-        self._readers = _READ_BY_INFERENCE | {function.name for function in functions}
-        self._read = {name for function in functions for name in function.output}
+        self._functions = functions = root.functions if isinstance(root, ModelProto) else ()
+        self._blocks: list[GraphProto | FunctionProto] = []
         if not isinstance(root, ModelProto):
             self.all = list(self._in_block(root))
             return
@@ -58,14 +58,20 @@ class Tensors:
 
         They do not look for the data of other attributes, function defaults or sparse tensors.
         """
-        tensor = stored.tensor
-        is_sizes = len(tensor.dims) == 1 and tensor.data_type in (tensor.INT32, tensor.INT64)
-        return stored.value is not None and not (is_sizes and stored.value in self._read)
+        is_read = may_be_sizes(stored.tensor) and stored.value in self._read
+        return stored.value is not None and not is_read
+
+    @functools.cached_property
+    def _read(self) -> set[str]:
+        """The values whose elements shape inference may read."""
+        readers = _READ_BY_INFERENCE | {function.name for function in self._functions}
+        nodes = (node for block in self._blocks for node in block.node if node.op_type in readers)
+        names = {name for function in self._functions for name in function.output}
+        return names.union(*(node.input for node in nodes))
 
     def _in_block(self, block: GraphProto | FunctionProto) -> Iterator[Stored]:
+        self._blocks.append(block)
         for node in block.node:
-            if node.op_type in self._readers:
-                self._read.update(node.input)
             # A slice is quicker to go through than protobuf's container.
             for attribute in node.attribute[:]:
                 if attribute.type not in _WITHOUT_TENSORS:
@@ -99,6 +105,10 @@ class Tensors:
 
 def _in_sparse(sparse: Iterable[Any]) -> Iterator[Stored]:
     return (Stored(part) for one in sparse for part in (one.values, one.indices))
+
+
+def may_be_sizes(tensor: TensorProto) -> bool:
+    return len(tensor.dims) == 1 and tensor.data_type in (tensor.INT32, tensor.INT64)
 
 
 def is_external(tensor: TensorProto) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opforge._base.limits import NESTING
-from opforge._onnx.io.references import refer_inside
+from opforge._onnx.io.references import Tensors, is_left_inside, may_be_sizes, refer_inside
 from opforge._onnx.io.wire import Buffer, Field, field_start, long_fields
 from opforge._text.protos import ModelProto, TensorProto
 from opforge._text.storage import DATA_FIELDS, DATA_TAGS, STORAGE, raw_size
@@ -26,9 +26,23 @@ def decode_model(data: Buffer) -> ModelProto:
     return _decoded(data, _with_notes)
 
 
-def decode_with_references(data: Buffer, location: str) -> ModelProto:
-    """Large tensors become external data in the file itself, whose name is `location`."""
-    return _decoded(data, functools.partial(_as_reference, location))
+def decode_with_references(
+    data: Buffer, location: str, load: Callable[[TensorProto], None]
+) -> ModelProto:
+    """Large tensors become external data in the file itself, whose name is `location`.
+
+    Those that cannot be external go to `load`.
+    """
+    made: list[TensorProto] = []
+    model = _decoded(data, functools.partial(_as_reference, location, made))
+    plain = [t for t in model.graph.initializer if is_left_inside(t) and not may_be_sizes(t)]
+    # Finding the others takes a pass over all nodes, which most models can do without.
+    if len(plain) != len(made):
+        tensors = Tensors(model)
+        for stored in tensors.all:
+            if is_left_inside(stored.tensor) and not tensors.can_be_external(stored):
+                load(stored.tensor)
+    return model
 
 
 def skipped_data(tensor: TensorProto) -> list[tuple[str, int]]:
@@ -39,21 +53,28 @@ def skipped_data(tensor: TensorProto) -> list[tuple[str, int]]:
 
 
 def _decoded(data: Buffer, lighten: Callable[[Buffer, Field], bytes]) -> ModelProto:
-    def strip(start: int, end: int, descriptor: Any, depth: int) -> bytes:
-        pieces = []
+    def strip(start: int, end: int, descriptor: Any, depth: int) -> list[slice | bytes]:
+        """What to keep: slices of the file, and new bytes. They are copied once, at the end."""
+        pieces: list[slice | bytes] = []
         for field in long_fields(data, start, end, _LARGE):
             known = descriptor.fields_by_number.get(field.number)
             if not known or not known.message_type or depth >= 2 * NESTING:
                 continue
             if known.message_type.full_name == _TENSOR:
-                inner = lighten(data, field)
+                inner: list[slice | bytes] = [lighten(data, field)]
             else:
                 inner = strip(field.body, field.end, known.message_type, depth + 1)
-            pieces += [data[start : field.start], field_start(field.number, len(inner)), inner]
+            size = sum(
+                len(one) if isinstance(one, bytes) else one.stop - one.start for one in inner
+            )
+            pieces += [slice(start, field.start), field_start(field.number, size), *inner]
             start = field.end
-        return b"".join([*pieces, data[start:end]])
+        return [*pieces, slice(start, end)]
 
-    return ModelProto.FromString(strip(0, len(data), ModelProto.DESCRIPTOR, 0))
+    kept = strip(0, len(data), ModelProto.DESCRIPTOR, 0)
+    with memoryview(data) as view:
+        stripped = b"".join(one if isinstance(one, bytes) else view[one] for one in kept)
+    return ModelProto.FromString(stripped)
 
 
 def _parted(data: Buffer, tensor: Field) -> tuple[TensorProto, list[Field]]:
@@ -74,12 +95,13 @@ def _with_notes(data: Buffer, field: Field) -> bytes:
     return tensor.SerializeToString()
 
 
-def _as_reference(location: str, data: Buffer, field: Field) -> bytes:
+def _as_reference(location: str, made: list[TensorProto], data: Buffer, field: Field) -> bytes:
     tensor, pieces = _parted(data, field)
     if len(pieces) != 1 or not _is_as_external(tensor, pieces[0]):
         return data[field.body : field.end]
     number, _, body, end = pieces[0]
     refer_inside(tensor, location, body, end - body, _DATA_NAMES[number])
+    made.append(tensor)
     return tensor.SerializeToString()
 
 

@@ -37,6 +37,12 @@ def long_fields(data: Buffer, position: int, end: int, least: int) -> Iterator[F
     try:
         while position < end:
             start = position
+            # Most fields of a large graph are short nodes, whose key and length are a byte each.
+            if data[position] & 0x87 == _DELIMITED and data[position] > 7:
+                size = data[position + 1]
+                if size < 0x80 and size < least:
+                    position += size + 2
+                    continue
             key, position = _varint(data, position)
             if key < 8:
                 raise DecodeError("a field has no number")

@@ -11,14 +11,10 @@ import onnx
 
 from opforge import model as m
 from opforge._onnx import structure as s
-from opforge._onnx.graph import Editor, Owner, owner_path, remove_named
+from opforge._onnx.graph import Editor, Owner, fits_constant, owner_path, remove_named
 from opforge._onnx.inference.folding import is_foldable
 from opforge._onnx.rewrite.fragment import LOCAL, Loader, Rewrite, hint_of
 from opforge._onnx.rewrite.refusals import Refused
-
-# Before this opset, a Constant holds only floats.
-_CONSTANTS_OF_ANY_DTYPE = 9
-_FLOATS = (onnx.TensorProto.FLOAT16, onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
 
 
 def splice(root: Owner, rewrites: Mapping[s.Path, Rewrite], opsets: Mapping[str, int]) -> None:
@@ -42,8 +38,8 @@ def splice(root: Owner, rewrites: Mapping[s.Path, Rewrite], opsets: Mapping[str,
 
 def require_holdable(constants: dict[str, onnx.TensorProto], opset: int, load: Loader) -> None:
     """A function has no initializers, so in an old opset its constants are cast from float64."""
-    for name, tensor in constants.items() if opset < _CONSTANTS_OF_ANY_DTYPE else ():
-        if tensor.data_type not in _FLOATS:
+    for name, tensor in constants.items():
+        if not fits_constant(tensor, opset):
             constants[name] = load(tensor)
             array = onnx.numpy_helper.to_array(constants[name])
             items = array.ravel().tolist()
@@ -106,15 +102,7 @@ class _Splicer:
             block.initializer[-1].name = name
             return []
         self._editor.add_imports({m.DEFAULT_DOMAIN: self._opset})
-        takes_any = s.imports_of(owner)[m.DEFAULT_DOMAIN] >= _CONSTANTS_OF_ANY_DTYPE
-        if takes_any or tensor.data_type in _FLOATS:
-            return [onnx.helper.make_node("Constant", [], [name], value=tensor)]
-        wide = onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype("float64"))
-        between = self._fresh(f"{name}_double")
-        return [
-            onnx.helper.make_node("Constant", [], [between], value=wide),
-            onnx.helper.make_node("Cast", [between], [name], to=tensor.data_type),
-        ]
+        return self._editor.constant_nodes(tensor, name)
 
     def _instances(
         self,

@@ -1,0 +1,1 @@
+"""Writes inferred shapes into a model, and fixes its named sizes."""

@@ -1,0 +1,3 @@
+from tests.model_files.conftest import command, folder
+
+__all__ = ["command", "folder"]
