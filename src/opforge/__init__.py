@@ -11,13 +11,16 @@ from opforge._base.diagnostics import OpforgeError
 
 __version__ = "0.2.0"
 
-# Each function and its module. Importing them here would slow `--help` and generated packages.
+# Each name and its module. Importing them here would slow `--help` and generated packages.
 _FUNCTIONS = {
     "check": "_models.check",
     "compare": "_models.compare.comparing",
     "impact": "_models.impact.api",
     "load": "_readers.sources",
     "migrate": "_models.migrate.moving",
+    "register": "_models.register",
+    "unregister": "_models.register",
+    "Registration": "_models.register",
 }
 __all__ = ["OpforgeError", "__version__"]
 
@@ -26,6 +29,9 @@ if TYPE_CHECKING:
     from opforge._models.compare.comparing import compare as compare
     from opforge._models.impact.api import impact as impact
     from opforge._models.migrate.moving import migrate as migrate
+    from opforge._models.register import Registration as Registration
+    from opforge._models.register import register as register
+    from opforge._models.register import unregister as unregister
     from opforge._readers.sources import load as load
 else:
     __all__ += _FUNCTIONS

@@ -168,7 +168,7 @@ CASES = {
 }
 # These take a whole catalog; test_catalogs.py has them, and the last is TensorFlow's.
 OF_CATALOGS = {"operator-added", "revision-removed", "signature-changed"}
-# tests/own/test_aliases.py has these.
+# tests/own/test_real_domains.py has these.
 OF_CATALOGS |= {"alias-added", "alias-removed"}
 
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opforge._catalog.selection import merge
+from opforge._diff.revisions import compare_revisions
 from opforge._onnx.walk import find_calls
 from opforge._readers.own import layout
 from opforge._readers.standard import load_standard
@@ -120,3 +121,73 @@ def test_a_body_is_held_to_it(tmp_path, perm, warnings):
 def test_its_page_shows_it(tmp_path, opforge_cli):
     (tmp_path / "ops.yaml").write_text(operator_file(PRODUCT), "utf-8")
     assert "[..., M, K]" in opforge_cli("show", "Op", "--source", tmp_path / "ops.yaml").stdout
+
+
+WINDOWS = """
+inputs:
+  - {name: X, type: float, shape: [N, H, 2*C]}
+  - {name: W, type: float, shape: [C+1], optional: true}
+attributes: [{name: k, type: int}, {name: s, type: ints, default: [1, 2]}]
+outputs: [{name: Y, type: float, shape: [N, H-k+1, C*k*k, "max(H // s[-1], 1)"]}]
+"""
+
+
+@pytest.fixture(scope="module")
+def windows():
+    return merge([load_standard(), read(operator_file(WINDOWS))])
+
+
+@given(*[st.integers(0, 9)] * 4)
+def test_expressions_agree_with_python(windows, h, width, k, stride):
+    found = shapes(
+        f"y = d.Op <k = {k}, s = [{stride + 1}]> (x)", f"float[B,{h},{width}] x", windows
+    )
+    expected = "B", h - k + 1, width // 2 * k * k, max(h // (stride + 1), 1)
+    assert found == (None if width % 2 or h - k + 1 < 0 else [expected])
+
+
+def test_the_models_names_are_not_the_declarations(windows):
+    inputs = 'float[H, N, "2*k"] x'
+    assert shapes("y = d.Op <k = 3> (x)", inputs, windows)[0][:3] == ("H", "N - 2", "9*k")
+    assert shapes("y = d.Op <k = 3> (x)", "float[1, 5, C] x", windows) == [(1, 3, None, 2)]
+    assert shapes("y = d.Op <k = 3> (x, w)", "float[1, 5, C] x, float[3] w", windows)[0][2] == 18
+
+
+@pytest.mark.parametrize(
+    ("inputs", "phrase"),
+    [
+        ("float[1,5,4] x, float[4] w", "`W` must have the shape [C+1], where `C` is 2 as `X` says"),
+        ("float[1,1,4] x, float[3] w", "the size `H-k+1` of `Y` would be -1, where `H` is 1"),
+    ],
+)
+def test_a_misfit_names_its_sizes(windows, inputs, phrase):
+    (problem,) = check(text("y = d.Op <k = 3> (x, w)", inputs), windows)
+    assert phrase in problem.message
+
+
+@pytest.mark.parametrize(
+    ("shape", "phrase"),
+    [
+        ("[§H/2]", "divide with `//`"),
+        ("[§max(H, 2)]", "in quotes"),
+        ("[§H-kernl]", "did you mean `kernel`?"),
+        ("[§H*s]", 'as in "s[0]"'),
+        ('[§"kernel[0]"]', "no attribute of type `ints`"),
+        ("[§1-2]", "is not a size"),
+    ],
+)
+def test_a_mistake_in_an_expression(shape, phrase):
+    keys = "attributes: [{name: kernel, type: int}, {name: s, type: ints}]\n"
+    keys += "inputs: [{name: X, type: float, shape: [H]}]\n"
+    assert_errors(
+        operator_file(f"{keys}outputs: [{{name: Y, type: float, shape: {shape}}}]"), phrase
+    )
+
+
+def test_diff_sees_through_names_and_spaces_in_an_expression():
+    def rules(old, new):
+        changes = compare_revisions(revision(WINDOWS), revision(WINDOWS.replace(old, new)))
+        return [change.rule for change in changes]
+
+    assert rules("H", "rows") == rules("H-k+1", "H - k + 1") == []
+    assert rules("H-k+1", "H-k") == rules("C*k*k", "N*k*k") == ["shape-changed"]

@@ -35,6 +35,18 @@ def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
     )
 
 
+def merge_over(lower: m.Catalog, upper: m.Catalog) -> m.Catalog:
+    """An operator of `upper` takes the place of one in `lower`, unless that is the standard's."""
+    above = operators_by_name(upper)
+
+    def stays(domain: m.Domain, operator: m.Operator) -> bool:
+        return operator.latest.origin == "onnx" or (domain.name, operator.name) not in above
+
+    kept = ((d, tuple(op for op in d.operators if stays(d, op))) for d in lower.domains)
+    domains = tuple(replace(domain, operators=operators) for domain, operators in kept if operators)
+    return merge([replace(lower, domains=domains), upper])
+
+
 def operators_by_name(catalog: m.Catalog) -> dict[tuple[str, str], m.Operator]:
     """By every name of its domain, and its own."""
     return {(n, op.name): op for d in catalog.domains for n in d.names for op in d.operators}

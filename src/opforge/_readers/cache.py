@@ -19,7 +19,7 @@ import platformdirs
 from opforge import model as m
 from opforge._base.atomic import replacing
 from opforge._base.diagnostics import OpforgeError
-from opforge._readers import location_probe
+from opforge._readers import location_probe, registered
 from opforge._readers.options import ReadOptions
 
 _OPFORGE = Path(__file__).parent.parent
@@ -68,7 +68,8 @@ def _live_onnx_schemas() -> list[tuple[str, str, int]] | None:
     """A program that has imported onnx may have taken schemas out. None if it has put any in."""
     if "onnx" not in sys.modules:
         return []
-    schemas = sys.modules["onnx"].defs.get_all_schemas_with_history()
+    every = sys.modules["onnx"].defs.get_all_schemas_with_history()
+    schemas = [schema for schema in every if not registered.holds(schema)]
     # Only those of the C++ library know their source file.
     if any(schema.file == "unknown" for schema in schemas):
         return None

@@ -11,7 +11,7 @@ import onnx
 from opforge import model as m
 from opforge._base import files
 from opforge._base.diagnostics import OpforgeError
-from opforge._readers import own
+from opforge._readers import own, registered
 from opforge._readers.onnx import probe
 from opforge._readers.sources import FRAMEWORKS, split_opset
 
@@ -24,7 +24,7 @@ def read_once(read: Callable[[], m.Catalog], sources: Sequence[str], key: Hashab
     """What `read` gives, until a file of the `sources` or onnx's registry changes."""
     try:
         named = [path for source in sources for path in _files_of(source)]
-        state = key, list(sources), _digests(named), _live_schemas()
+        state = key, list(sources), _digests(named), _live_schemas(), registered.catalog
         for seen, bodies, catalog in tuple(_read):
             if seen == state and bodies == _digests(bodies):
                 return catalog
@@ -67,4 +67,5 @@ def _live_schemas() -> list[object]:
     return [
         probe.describe(schema) if schema.file == "unknown" else (schema.name, schema.since_version)
         for schema in onnx.defs.get_all_schemas_with_history()
+        if not registered.holds(schema)
     ]

@@ -13,7 +13,7 @@ from opforge._base.diagnostics import OpforgeError
 from opforge._catalog import selection
 from opforge._catalog.onnx_names import RUNTIME_ADDITIONS, RUNTIME_DOMAINS
 from opforge._onnx import structure as s
-from opforge._readers import remembered
+from opforge._readers import registered, remembered
 from opforge._readers.options import ReadOptions
 from opforge._readers.sources import read_framework, read_sources
 
@@ -56,6 +56,12 @@ def load_standard(
         if not any(_has_source(catalog, "onnx") for catalog in catalogs):
             installed = ReadOptions(python=python, modules=tuple(import_module))
             catalogs.insert(0, read_framework("onnx", installed, brief=True))
+        if registered.catalog.domains:
+            *earlier, last = catalogs
+            merged = selection.merge_over(registered.catalog, last)
+            # The first domain is the main one, and that is the standard's.
+            order = sorted(merged.domains, key=lambda domain: not last.domain(domain.name))
+            catalogs = [*earlier, replace(merged, domains=tuple(order))]
         return selection.select_opsets(selection.merge(catalogs), include, exclude)
 
     # What another interpreter or a user's code gives can change unseen.

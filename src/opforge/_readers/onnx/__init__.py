@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError
 from opforge._base.limits import OPSETS_IN_DOMAIN
+from opforge._readers import registered
 from opforge._readers.child import run_probe
 from opforge._readers.onnx import overlay, probe, schemas
 from opforge._readers.onnx.examples import read_examples
@@ -32,6 +33,9 @@ def read_onnx(options: ReadOptions, *, brief: bool = False) -> m.Catalog:
     dump = (
         _probe(request, options) if options.python or options.modules else probe.dump_onnx(request)
     )
+    dump["schemas"] = [
+        s for s in dump["schemas"] if (s["domain"], s["name"], s["since"]) not in registered.keys
+    ]
     standard = {schema["name"] for schema in dump["schemas"] if not schema["custom"]}
     examples = {} if brief else read_examples(Path(dump["examples"]), standard)
     domains = _domains(dump, "onnx", m.DEFAULT_DOMAIN, examples)

@@ -6,6 +6,7 @@ import onnx
 
 from opforge import model as m
 from opforge._onnx.structure import graph_domain
+from opforge._readers import registered
 from opforge._readers.onnx import overlay, probe, read_onnx, schemas
 from opforge._readers.options import ReadOptions
 
@@ -33,6 +34,7 @@ def last_opset(domain: str, name: str, since: int) -> int | None:
 
 def _schema(domain: str, name: str, opset: int) -> onnx.defs.OpSchema | None:
     try:
-        return onnx.defs.get_schema(name, opset, graph_domain(domain))
+        schema = onnx.defs.get_schema(name, opset, graph_domain(domain))
     except (onnx.defs.SchemaError, TypeError):  # The second for text that is not Unicode.
         return None
+    return None if registered.holds(schema) else schema

@@ -177,6 +177,9 @@ def _is_fatal(problem: Problem, function: onnx.FunctionProto) -> bool:
 def _onnx_rejects(node: onnx.NodeProto, function: onnx.FunctionProto) -> bool:
     """False where the installed onnx does not know the node's opset."""
     domain = s.graph_domain(node.domain)
+    # A domain that was once registered keeps its opsets in onnx, with or without its operators.
+    if domain and not domain.startswith(f"{m.DEFAULT_DOMAIN}."):
+        return False
     opset = s.imports_of(function).get(s.domain_name(domain), 0)
     first, last = onnx.defs.C.schema_version_map().get(domain, (1, 0))
     if not first <= opset <= last or (domain, node.op_type) == (function.domain, function.name):
