@@ -108,9 +108,9 @@ def test_sizes_follow_from_each_other(fixed, mask, sizes):
 
 @pytest.mark.parametrize(("more", "length"), [([], 5), (["T=1"], 1)])
 def test_a_mask_gets_the_length_of_the_scores_unless_it_is_given_one(fixed, more, length):
-    source = """g (float[S] x, float[T] mask) => (float y) {
-        scores = Add(x, mask)  y = MatMul(scores, x) }"""
-    assert declared(fixed(source, ["S=5", *more]).graph)["mask"] == f"float32[{length}]"
+    source = """g (float[P] past, float[S] x, float[T] mask) => (float y) {
+        all = Concat <axis = 0> (past, x)  scores = Add(all, mask)  y = MatMul(scores, all) }"""
+    assert declared(fixed(source, ["P=3", "S=2", *more]).graph)["mask"] == f"float32[{length}]"
 
 
 @pytest.mark.parametrize(

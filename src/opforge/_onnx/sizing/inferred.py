@@ -40,7 +40,7 @@ class Inferred:
         for call in walker.walk():
             for path in call.nodes:
                 self.calls[path].append(call)
-        self.findings, self.facts, self.model = walker.findings, walker.facts, model
+        self.findings, self.model = walker.findings, model
         # Outputs of the model, where their declarations add to what the walk found.
         self.results: dict[str, ValueInfo] = {}
 

@@ -53,10 +53,9 @@ class Solution:
         given = [_Equation(self._meaning(key), value, key) for key, value in sizes.items()]
         equations = [*given, *self._implied()]
         self._solve(equations)
-        # A mask that is added to the scores gets their length, although 1 would fit too.
-        for name, size in inferred.facts.fitting().items():
-            if name not in self.values and self._behind([size]) and self.evaluate(size) is not None:
-                self._solve([_Equation(name, size), *equations])
+        for equation in equations[len(given) :]:
+            if self._stretch(equation):
+                self._solve(equations)
         for size, _, key, _ in given:
             if isinstance(size, str) and self.evaluate(size) is None:
                 if size not in stated:
@@ -150,6 +149,19 @@ class Solution:
             raise CannotFix(self._contradiction(equation, grounds, left, right), "", equation.path)
         self.values |= solved
         self._grounds |= dict.fromkeys(solved, grounds)
+
+    def _stretch(self, equation: _Equation) -> bool:
+        """A mask that is added to the scores gets their length, although 1 would fit too."""
+        sides = equation.left, equation.right
+        for size, other in (sides, sides[::-1]):
+            length, names = self.evaluate(other), dims.names(size) - self.values.keys()
+            if length is not None and len(names) == 1 and (grounds := self._behind([other])):
+                trial = self.values | dict.fromkeys(names, length)
+                if names <= set(self._names) and dims.evaluate(size, trial) == length:
+                    self.values = trial
+                    self._grounds |= dict.fromkeys(names, grounds)
+                    return True
+        return False
 
     def _contradiction(self, equation: _Equation, grounds: set[str], *now: Size) -> str:
         start = self.blame((), grounds)
