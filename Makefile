@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16 onnxruntime-1.15 onnxruntime-1.20,.envs/$(name)/.ready)
-EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium neovim
+EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium neovim compilers
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
 # Without cached bytecode every start-up compiles opforge again.
@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Tests and benchmarks load ONNX Runtime themselves, and it would send telemetry.
 test test-full bench: export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test test-full lint bench vsix chromium neovim
+.PHONY: run test test-full lint bench vsix chromium neovim compilers
 
 run: .venv/.ready
 	$(BIN)/opforge build
@@ -66,3 +66,6 @@ chromium:
 
 neovim:
 	@scripts/ensure-neovim
+
+compilers:
+	@scripts/ensure-compilers

@@ -46,6 +46,9 @@ def install_and_use(folder, *requirement, form, **variables):
     run(opforge, "build", "onnx", ROOT / "examples/acme/operators.yaml", cwd=folder)
     for file in ("site/assets/search.js", "typescript/src/backends/onnxruntime.ts", "catalog.json"):
         assert (folder / "out" / file).stat().st_size
+    run(opforge, "build", ROOT / "examples/acme/operators.yaml", "-t", "cpp,rust", cwd=folder)
+    for file in ("cpp/include/ops/com_acme/rms_norm.h", "rust/src/support/reader.rs"):
+        assert (folder / "out" / file).stat().st_size
     (folder / "m.onnxtxt").write_text(MODEL)
     run(opforge, "convert", "m.onnxtxt", "m.onnx", cwd=folder)
     run(opforge, "check", "m.onnx", cwd=folder)

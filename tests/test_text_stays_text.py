@@ -2,6 +2,8 @@
 
 import ast
 import json
+import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,18 +16,21 @@ from hypothesis import Phase, given, settings
 import opforge
 from opforge import model as m
 from opforge._build import pipeline
+from opforge._build.targets import TARGETS
 from opforge._codegen.names import module_names
 from opforge._targets.output import TargetOptions
 from tests.guards import some
 from tests.hostile import NAMES, TEXTS, catalogs
 from tests.site.pages import broken_links, read
+from tests.templates.programs import ONNX_OPTIONS, Program, run
+from tests.templates.samples import sampled_nodes
 from tests.typescript.packages import compile_package
 
 FEW = settings(max_examples=4, phases=[Phase.generate])
 SPOKEN = [text for text in TEXTS if text.isprintable() and text.strip()]
 
 
-def build(catalog, folder, targets=tuple(pipeline.TARGETS)):
+def build(catalog, folder, targets=tuple(TARGETS)):
     out = Path(folder, "a", "b", "out")
     pipeline.build(catalog, out, targets, TargetOptions())
     files = some(path for path in Path(folder).rglob("*") if path.is_file())
@@ -155,3 +160,41 @@ def test_pages_run_nothing_from_a_registry(browser, catalog):
             page.wait_for_selector("#results a")
             assert page.evaluate("window.ran") is None
         assert errors == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["cpp", "rust"])
+def test_compiled_languages_keep_the_text(awkward, tmp_path, language):
+    drawn = []
+    settings(FEW, max_examples=12)(given(catalogs(operators=3))(lambda c: drawn.append(c)))()
+    domains = [
+        *(d for c in drawn for d in c.domains),
+        *opforge.load(awkward / "catalog.json").domains,
+    ]
+    every_text = [m.Revision(since=1, doc=f"Start {text}\n{text} end {text}") for text in TEXTS]
+    operators = tuple(
+        m.Operator(name=f"T{at:02}", revisions=(r,)) for at, r in enumerate(every_text)
+    )
+    domains.append(m.Domain(name="texts", backend="onnx", opsets=(1,), operators=operators))
+    catalog = m.Catalog(domains=tuple({domain.name: domain for domain in domains}.values()))
+    program = Program(language, catalog, tmp_path)
+    assert program.disagreements(catalog, list(sampled_nodes(catalog, random.Random(0), 3))) == []
+    sources = " ".join(f.read_text("utf-8") for f in (awkward / language).rglob("*") if f.is_file())
+    assert [text for text in SPOKEN if f"Start {text} end." not in sources] == []
+    if language == "cpp":
+        (tmp_path / "a.cc").write_text('#include "ops/onnx_registry.h"\n')
+        run("g++", *ONNX_OPTIONS, "-fsyntax-only", "a.cc", cwd=tmp_path)
+    else:
+        run(
+            "cargo",
+            "doc",
+            "--offline",
+            "--config=build.rustdocflags=['-Dwarnings']",
+            cwd=tmp_path / "rust",
+        )
+        pages = some((tmp_path / "rust/target/doc/ops").rglob("index.html"))
+        assert [
+            p
+            for p in pages
+            if re.search("<script>window.ran|<img src=x|=.javascript:", p.read_text())
+        ] == []

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from opforge._build import pipeline
+from opforge._build.targets import TARGETS
 from opforge._catalog import selection
 from opforge._targets.output import TargetOptions
 from tests.torch.conftest import HERE
@@ -169,7 +170,7 @@ def test_checkers_flag_each_mistake_and_nothing_else(
 
 
 def test_other_targets_do_what_they_can_and_say_what_they_leave_out(small, tmp_path):
-    results = build(small, tmp_path, *pipeline.TARGETS)
+    results = build(small, tmp_path, *TARGETS)
     skipped = {result.target: [skip.subject for skip in result.skipped] for result in results}
     assert [name for name in skipped if "aten" in skipped[name]] == [
         "paddle-json",

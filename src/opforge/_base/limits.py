@@ -4,6 +4,7 @@ MIB = 1 << 20
 
 REGISTRY_BYTES = 256 * MIB
 YAML_BYTES = 32 * MIB
+TEMPLATE_BYTES = 4 * MIB
 # protobuf cannot hold a larger model, and its text is about three times the size.
 MODEL_BYTES = 2048 * MIB
 TEXT_BYTES = 3 * MODEL_BYTES
@@ -18,6 +19,8 @@ YAML_ALIAS_NODES = 1_000_000
 OPSETS_IN_DOMAIN = 1000
 # Each combination of the attributes that choose an operator's body becomes a function.
 BODY_CASES = 256
+# Counting folders, and what links lead to.
+TEMPLATE_FILES = 10_000
 
 PROBE_SECONDS = 300
 # A made-up input can keep a Loop going for ever.

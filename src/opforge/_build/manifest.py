@@ -4,6 +4,7 @@ A build can be killed while it moves its files into place. So its record is firs
 beside the earlier one, and takes that one's place last. The next build reads them all.
 """
 
+import glob
 import json
 import os
 from collections.abc import Mapping
@@ -15,7 +16,7 @@ class Manifest:
 
     def __init__(self, folder: Path, target: str) -> None:
         self._settled = folder / f"{target}.json"
-        self._pending = sorted(folder.glob(f"{target}.pending-*.json"))
+        self._pending = sorted(folder.glob(f"{glob.escape(target)}.pending-*.json"))
         self._records = [_read(file) for file in (self._settled, *self._pending)]
         self._draft: Path | None = None
 

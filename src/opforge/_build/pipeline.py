@@ -1,23 +1,13 @@
 """Runs targets over a catalog and hands their files to the writer."""
 
-import importlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from opforge._build.targets import choose
 from opforge._build.writer import Batch, Writer
-from opforge._targets.output import File, Skip, Target, TargetOptions
+from opforge._targets.output import File, Skip, TargetOptions
 from opforge.model import Catalog
-
-# Each target's module in `_targets`, and where in the output folder a reader should start.
-TARGETS = {
-    "site": ("site", "site/index.html"),
-    "json": ("catalog_json", "catalog.json"),
-    "paddle-json": ("paddle_json", "operators.json"),
-    "python": ("python", "python"),
-    "onnxscript": ("onnxscript", "onnxscript"),
-    "typescript": ("typescript", "typescript"),
-}
 
 
 class TargetResult(NamedTuple):
@@ -36,18 +26,18 @@ def build(
     dry_run: bool = False,
     on_progress: Callable[[str], None] = lambda message: None,
 ) -> list[TargetResult]:
-    skipped: dict[str, list[Skip]] = {target: [] for target in targets}
+    chosen = choose(targets, folder)
+    skipped: dict[str, list[Skip]] = {target.name: [] for target in chosen}
     with Writer(folder, dry_run=dry_run) as writer:
-        for target in skipped:
-            writer.begin(target)
-            render: Target = importlib.import_module(
-                f"opforge._targets.{TARGETS[target][0]}"
-            ).render
-            for count, output in enumerate(render(catalog, options), 1):
+        for target in chosen:
+            writer.begin(target.record)
+            for count, output in enumerate(target.render(catalog, options), 1):
                 if isinstance(output, File):
-                    on_progress(f"{target}: file {count}")
-                    writer.add(target, output.path, output.content)
+                    on_progress(f"{target.name}: file {count}")
+                    writer.add(target.record, *output)
                 else:
-                    skipped[target].append(output)
+                    skipped[target.name].append(output)
         batches = writer.finish()
-    return [TargetResult(t, folder / TARGETS[t][1], batches[t], skipped[t]) for t in skipped]
+    return [
+        TargetResult(t.name, folder / t.entry, batches[t.record], skipped[t.name]) for t in chosen
+    ]

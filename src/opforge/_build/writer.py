@@ -51,6 +51,7 @@ class Writer:
         self._dry_run = dry_run
         self._batches: dict[str, Batch] = {}
         self._folded_paths: set[str] = set()
+        self._folded_folders: set[str] = set()
         self._sound_folders: set[Path] = set()
         self._existed = folder.exists()
 
@@ -76,12 +77,8 @@ class Writer:
             # A build that was killed outright leaves its drafts behind.
             shutil.rmtree(self._drafts_of(target), ignore_errors=True)
 
-    def add(self, target: str, name: str, content: str | bytes) -> None:
-        if not _is_plain_relative(name):
-            raise OpforgeError(f"the {target} target would write {name!r}, outside its folder")
-        if name.casefold() in self._folded_paths:
-            raise OpforgeError(f"the {target} target would write {name} twice")
-        self._folded_paths.add(name.casefold())
+    def add(self, target: str, name: str, content: str | bytes, is_executable: bool = False) -> None:
+        self._claim(target, name)
         data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
         batch, path = self._batches[target], self._path(name)
         batch.digests[name] = _digest(data)
@@ -89,11 +86,16 @@ class Writer:
         self._require_inside(path.parent)
         try:
             present = path.is_symlink() or path.exists()
-            if present and not path.is_symlink() and path.read_bytes() == data:
+            is_same = present and not path.is_symlink() and path.read_bytes() == data
+            if is_same and (not is_executable or path.stat().st_mode & 0o100):
                 return
             (batch.changed if present else batch.new).append(name)
             if not self._dry_run:
-                batch.drafts[name] = self._draft(target, path, data)
+                batch.drafts[name] = draft = self._draft(target, path, data)
+                if is_executable:
+                    # Whoever may read it may run it.
+                    mode = draft.stat().st_mode
+                    draft.chmod(mode | (mode & 0o444) >> 2)
         except OSError as error:
             raise cannot_write(path, error) from None
 
@@ -106,6 +108,18 @@ class Writer:
             if not self._dry_run:
                 self._commit(manifests)
         return self._batches
+
+    def _claim(self, target: str, name: str) -> None:
+        if not _is_plain_relative(name):
+            raise OpforgeError(f"the {target} target would write {name!r}, outside its folder")
+        folded = name.casefold()
+        if folded in self._folded_paths:
+            raise OpforgeError(f"the {target} target would write {name} twice")
+        folders = {folded[:at] for at, character in enumerate(folded) if character == "/"}
+        if both := folders & self._folded_paths or {folded} & self._folded_folders:
+            raise OpforgeError(f"the {target} target would make {min(both)} a file and a folder")
+        self._folded_paths.add(folded)
+        self._folded_folders |= folders
 
     def _commit(self, manifests: dict[str, Manifest]) -> None:
         try:

@@ -1,5 +1,6 @@
 """`opforge build`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,19 +15,25 @@ if TYPE_CHECKING:
 
 
 def _targets(spellings: tuple[str, ...]) -> list[str]:
-    from opforge._build.pipeline import TARGETS
+    from opforge._build.targets import TARGETS, is_folder, split
 
-    names = [name.strip() for spelling in spellings for name in spelling.split(",") if name.strip()]
+    names = [name for spelling in spellings for name in split(spelling)]
     for name in names or [""]:
-        if name not in TARGETS:
+        if name not in TARGETS and not is_folder(name):
             advice = suggest(name, TARGETS) or f"the targets are {', '.join(TARGETS)}"
+            if name and os.path.isdir(name):  # noqa: PTH112 (it takes a name of any length)
+                advice = f"for that folder of templates, write {code(f'./{name}')}"
             raise click.BadParameter(f"no target {code(name)}; {advice}", param_hint="--targets")
     return names
 
 
-def _complete_targets(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:
-    from opforge._build.pipeline import TARGETS
+def _complete_targets(ctx: click.Context, param: click.Parameter, begun: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
 
+    from opforge._build.targets import TARGETS, is_folder
+
+    if is_folder(begun):
+        return [CompletionItem(begun, type="dir")]
     earlier, comma, last = begun.rpartition(",")
     return [earlier + comma + name for name in TARGETS if name.startswith(last)]
 
@@ -67,7 +74,7 @@ class _WithSettings(click.Command):
     show_default=True,
     metavar="TARGET,...",
     shell_complete=_complete_targets,
-    help="Also: paddle-json, onnxscript.",
+    help="Also: cpp, rust, onnxscript, paddle-json, or ./FOLDER for a folder of templates.",
 )
 @source_options
 @click.option("--package", default="ops", show_default=True, help="The generated package's name.")

@@ -15,11 +15,14 @@ def in_node_form(catalog: m.Catalog) -> m.Catalog:
 def _domain(domain: m.Domain) -> m.Domain:
     if not convention_of(domain).declared:
         return domain
-    operators = (replace(o, revisions=tuple(map(_revision, o.revisions))) for o in domain.operators)
+    operators = (
+        replace(o, revisions=tuple(map(revision_in_node_form, o.revisions)))
+        for o in domain.operators
+    )
     return replace(domain, operators=tuple(operators))
 
 
-def _revision(revision: m.Revision) -> m.Revision:
+def revision_in_node_form(revision: m.Revision) -> m.Revision:
     several = len(revision.results) > 1
     wanted = (
         r.name or (f"result{at}" if several else "result") for at, r in enumerate(revision.results)

@@ -9,6 +9,7 @@ from opforge._base import files
 from opforge._base.diagnostics import Location, OpforgeError, error_at, suggest
 from opforge._base.phrases import code
 from opforge._base.positions import Lines
+from opforge._build import targets
 from opforge._readers.sources import FRAMEWORKS, split_opset
 
 # A setting is named after its option. The value is the option's own name and the kind it takes.
@@ -107,14 +108,20 @@ def _checked(project: Project, key: str, value: Any) -> tuple[str, Any]:
 
 def _anchored(option: str, value: Any, folder: Path) -> Any:
     if isinstance(value, list):
+        if option == "targets":
+            value = [name for item in value for name in targets.split(item, folder)] or value
         return [_anchored(option, item, folder) for item in value]
-    return str(folder / value) if folder != Path() and _is_path(option, value) else value
+    if folder == Path() or not _is_path(option, value):
+        return value
+    return str(folder / value)
 
 
 def _is_path(option: str, value: Any) -> bool:
     match option:
         case "sources":
             return split_opset(value)[0] not in FRAMEWORKS
+        case "targets":
+            return targets.is_folder(value)
         case "python":
             return bool(Path(value).name != value)
         case "import_module":

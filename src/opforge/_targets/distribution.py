@@ -55,12 +55,16 @@ def pyproject(
 
 
 def npm_version(version: str | None) -> str:
-    """Python's `1.2rc1` is npm's `1.2.0-rc.1`."""
+    return semantic_version(version, "an npm")
+
+
+def semantic_version(version: str | None, kind: str = "a Cargo or npm") -> str:
+    """Python's `1.2rc1` is `1.2.0-rc.1`."""
     if version is None or (_SEMANTIC_VERSION.fullmatch(version) and "_" not in version):
         return version or "0.0.0"
-    parsed = _parsed(version, "an npm")
+    parsed = _parsed(version, kind)
     if parsed.epoch or parsed.is_postrelease or len(parsed.release) > 3:
-        raise _not_a_version(version, "an npm")
+        raise _not_a_version(version, kind)
     labels = [_STAGES[parsed.pre[0]], parsed.pre[1]] if parsed.pre else []
     labels += [] if parsed.dev is None else ["dev", parsed.dev]
     text = f"{parsed.major}.{parsed.minor}.{parsed.micro}"

@@ -22,6 +22,7 @@ class File(NamedTuple):
 
     path: str
     content: str | bytes
+    is_executable: bool = False
 
 
 class Skip(NamedTuple):
