@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import onnx
 from onnx.defs import OpSchema
 from onnx.onnx_cpp2py_export import inliner
@@ -22,6 +23,7 @@ from opforge._catalog.selection import operators_by_name
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, UnusableBody, has_own_body, own_function
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
+from opforge._onnx.settings import Attributes, with_defaults
 from opforge._onnx.walk import find_calls
 
 _Find = Callable[[str, str, int], m.Revision | None]
@@ -119,34 +121,51 @@ class _ByBody(OpFunction):
     ) -> None:
         super().__init__(node, run_params, impl=self, attributes={})
         self._revision, self._parent = revision, parent
-        self._evaluators: dict[object, tuple[Any, dict[str, Any]]] = {}
+        self._evaluators: dict[tuple[bytes, ...], Any] = {}
 
     def _run(self, *inputs: Any, **values: Any) -> Any:
-        values = {name: value for name, value in values.items() if value is not None}
-        choosers = {body.attribute for body in self._revision.bodies} & values.keys()
-        key = frozenset(values), *(values[name] for name in choosers)
+        written = self.onnx_node.attribute
+        given = [
+            _linked(attribute, values[attribute.name]) if attribute.ref_attr_name else attribute
+            for attribute in written
+            if values[attribute.name] is not None
+        ]
+        key = tuple(attribute.SerializeToString() for attribute in given)
         if key not in self._evaluators:
-            protos = {name: onnx.helper.make_attribute(name, values[name]) for name in choosers}
-            self._evaluators[key] = self._evaluator(protos, set(values))
-        evaluator, defaults = self._evaluators[key]
-        return self._run_impl(evaluator, *inputs, **(defaults | values))  # type: ignore[no-untyped-call]
+            function = self._function({attribute.name: attribute for attribute in given})
+            new_ops = list(self._parent.new_ops_.values())
+            self._evaluators[key] = type(self._parent)(function, new_ops=new_ops)
+        return self._run_impl(self._evaluators[key], *inputs)  # type: ignore[no-untyped-call]
 
-    def _evaluator(
-        self, choosers: dict[str, onnx.AttributeProto], given: set[str]
-    ) -> tuple[Any, dict[str, Any]]:
+    def _function(self, given: Attributes) -> onnx.FunctionProto:
+        """With values for its references, which some of the evaluator's operators cannot follow."""
         try:
-            function = own_function(self._revision, choosers)
+            function = own_function(self._revision, given)
         except UnusableBody as reason:
             raise ValueError(f"{self.onnx_node.op_type}: {reason}") from None
         assert function is not None
-        defaults = {a.name: self._extract_attribute_value(a) for a in function.attribute_proto}
-        # The evaluator would pass None for an attribute that is left out, and not the default.
-        unset = set(function.attribute) - given
-        for node in s.all_nodes(function.node):
-            for attribute in [a for a in node.attribute if a.ref_attr_name in unset]:
-                node.attribute.remove(attribute)
-        parent = self._parent
-        return type(parent)(function, new_ops=list(parent.new_ops_.values())), defaults
+        arguments = with_defaults(function, given)
+        for node in list(s.all_nodes(function.node)):
+            for attribute in [each for each in node.attribute if each.ref_attr_name]:
+                name, value = attribute.name, arguments.get(attribute.ref_attr_name)
+                if value is None:
+                    node.attribute.remove(attribute)
+                else:
+                    attribute.CopyFrom(value)
+                    attribute.name = name
+        return function
+
+
+def _linked(attribute: onnx.AttributeProto, value: Any) -> onnx.AttributeProto:
+    """A caller's value as a proto again, from the form in which the evaluator holds it."""
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, np.ndarray):
+            return onnx.numpy_helper.from_array(item)
+        return getattr(item, "proto_", getattr(item, "type_proto", item))
+
+    held = list(map(plain, value)) if isinstance(value, list) else plain(value)
+    return onnx.helper.make_attribute(attribute.name, held, attr_type=attribute.type or None)
 
 
 def _inliner(whole: m.Catalog, original: Any) -> object:
