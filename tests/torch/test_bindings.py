@@ -176,6 +176,8 @@ def test_other_targets_do_what_they_can_and_say_what_they_leave_out(small, tmp_p
         "paddle-json",
         "onnxscript",
         "typescript",
+        "cpp",
+        "rust",
     ]
     dumped = {op["type"]: op for op in json.loads((tmp_path / "operators.json").read_bytes())}
     assert [(slot["name"], slot["duplicable"]) for slot in dumped["pieces"]["outputs"]] == [
