@@ -126,6 +126,14 @@ assert_type(x[: n[0, 0], :: n[0, 1]], F32)
 rows, width = free.sizes; assert_type(op.Reshape(free, [rows, 2, width // 2]), F32)
 assert_type(op.Expand(x[0], free.sizes), F32)
 assert_type(op.Range(0, free.sizes[0] * 2, 1), I64)
+assert_type(x / free.sizes[0] * free.sizes[0] ** 2 + 640 / free.sizes[0], F32)
+assert_type(free.sizes[0] * x - (free.sizes[0] > 2), F32)
+assert_type(op.Mul(x, 1 / free.sizes[0]), F32)
+assert_type(op.Div(x, free.sizes[0]), F32)
+assert_type(op.Resize(image, None, [1, 1, 2, 8 / free.sizes[0]]), F32)
+assert_type(x[: round(free.sizes[0] / 2), free.sizes[0] >> 1], F32)
+assert_type((n > 0.5) & (n**2 < 2**n), Bool)
+assert_type(divmod(x, 2.0)[0] // 0.5 % 2, F32)
 assert_type(scaled(x, 2.0), F32)
 assert_type(g.initializer("lazy", lambda: weights, dt.float32, [4, 4]), F32)
 """.splitlines()
@@ -166,6 +174,13 @@ MISTAKES = {
     "x[d]": ["index", "integers"],
     "scaled(n, 0.5)": ["Mul", "int64"],
     "x + n": ["Add", "int64"],
+    "n - 128.0": ["Sub", "int64", "cast"],
+    "0.5 * n": ["Mul", "int64", "cast"],
+    "n // 2.0": ["`//`", "int64", "cast"],
+    "n**0.5": ["`**`", "int64", "cast"],
+    "n**x": ["`**`", "int64", "cast"],
+    "n / 2": ["`/`", "int64", "cast", "`//`"],
+    "1 / n": ["`/`", "int64", "cast"],
     "x < d": ["Less", "float64"],
     # Attributes
     "op.Cast(x)": ["Cast", "`to`"],

@@ -194,6 +194,31 @@ def test_a_model_is_called_twice_in_the_graphs_opset_and_shares_its_weights(op, 
     assert not g.to_model(y=first["same"]).graph.initializer
 
 
+@pytest.mark.parametrize("size", ["N", None])
+@pytest.mark.parametrize(
+    "node",
+    [
+        "Abs(a)",
+        "Compress <axis = 0> (a, all)",
+        """If <then_branch = t () => (float[1, 3] c) { c = Abs(a) },
+               else_branch = e () => (float[1, 3] d) { d = Neg(a) }> (yes)""",
+        """Loop <body = l (int64 i, bool go, float[1, 3] v) => (bool on, float[1, 3] w) {
+             on = Identity(go)
+             w = Abs(v)
+           }> (one, yes, a)""",
+    ],
+)
+def test_the_batch_that_a_model_declares_is_not_believed(op, g, node, size):
+    model = text.parse_model(f"""
+        <ir_version: 8, opset_import: ["" : 16]>
+        g (float[1, 3] a) => (float[1, 3] b)
+        <bool yes = {{1}}, int64 one = {{1}}, bool[2] all = {{1, 1}}> {{ b = {node} }}
+    """)
+    b = g.inline(model)(abs(g.input("other", dt.float32, [size, 3])))["b"]
+    mean = op.ReduceSum(b, 0, keepdims=0) / b.sizes[0]
+    assert run(g.to_model(y=mean), other=X)[0].tolist() == abs(X).mean(0).tolist()
+
+
 def test_a_model_keeps_its_opset_where_no_call_names_one(g, x):
     assert imports_of(g.to_model(y=g.inline(dense(11))(x=x)["y"]))[""] == 11
 

@@ -1,6 +1,5 @@
 """Calls outside a graph, Python's values as operands, and Python's operators."""
 
-import operator
 import sys
 from collections import OrderedDict
 
@@ -8,16 +7,13 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
 from opforge._catalog.dtypes import DTYPE_CODES
 from opforge._onnx.run import sessions
 from opforge.runtime import CallError, Graph, tensor
 from opforge.runtime import dtypes as dt
 from opforge.runtime._onnx import eager
-from tests.python.running import X, run
+from tests.python.running import X
 
 
 @pytest.fixture
@@ -81,6 +77,9 @@ def test_a_seed_gives_the_same_numbers_and_no_seed_new_ones(op):
         (lambda op: op.QuantizeLinear([1.0], 0.5, 3), "uint8", [5]),
         (lambda op: op.StringConcat(["é", b"b"], "!"), "object", ["é!", "b!"]),
         (lambda op: op.Cast(X[0], to=onnx.TensorProto.INT32), "int32", [-1, 0, 2]),
+        (lambda op: op.Cast(0.1, to=dt.float64), "float64", 0.1),
+        (lambda op: op.Cast([16777217.0, 0.99999999], to=dt.int64), "int64", [16777217, 0]),
+        (lambda op: op.Clip(np.uint8([3, 9]), 4.0, 8.0), "uint8", [4, 8]),
         (lambda op: op.Constant(value_strings=["a"]), "object", ["a"]),
         (lambda op: op.Constant(value=onnx.numpy_helper.from_array(X[0])), "float32", [-1, 0, 2]),
         (lambda op: op.Neg(X.T[::-1][0]), "float32", [-2, -5]),
@@ -124,39 +123,14 @@ def test_a_result_does_not_change_with_the_array_that_it_came_from(op):
     assert [np.asarray(result).tolist() for result in results] == [[1, 1]] * 4
 
 
-ARITHMETIC = "add sub mul floordiv mod lt le gt ge eq ne"
-OPERATORS = {
-    "float32": f"{ARITHMETIC} truediv matmul",
-    "int32": f"{ARITHMETIC} matmul and_ or_ xor",
-    "bool": "and_ or_ xor eq ne",
-}
-
-
-@given(st.data())
-def test_operators_give_what_numpy_gives(data):
-    dtype = data.draw(st.sampled_from(list(OPERATORS)))
-    function = getattr(operator, data.draw(st.sampled_from(OPERATORS[dtype].split())))
-    numbers = st.integers(-40, 40).filter(bool)
-    elements = {"float32": numbers.map(lambda n: n / 4), "int32": numbers, "bool": st.booleans()}
-    a, b = (data.draw(arrays(dtype, (2, 2), elements=elements[dtype])) for _ in "ab")
-    with Graph() as g:
-        reflected = function(a, g.input("x", a.dtype, [2, 2]))
-    for found in (function(tensor(a), b).numpy(), run(g.to_model(y=reflected), x=b)[0]):
-        np.testing.assert_array_equal(found, function(a, b), strict=True)
-
-
-def test_unary_operators_and_powers():
-    x = tensor([1.0, -2.0])
-    results = -x, +x, abs(x), x**2, 2**x, ~(x > 0), ~tensor([0, 1]), tensor([2, 3]) ** 2
-    expected = [[-1, 2], [1, -2], [1, 2], [1, 4], [2, 0.25], [False, True], [-1, -2], [4, 9]]
-    assert [result.numpy().tolist() for result in results] == expected
-
-
-def test_graph_values_still_work_in_lists_and_sets():
+def test_a_graph_value_is_found_in_a_list_only_by_identity():
     with Graph() as g:
         a, b = g.input("a", dt.float32, [1]), g.input("b", dt.float32, [1])
-        assert ([a, b].index(b), a in {a}, a in [b, None]) == (1, True, False)
-    assert (a == a, a == b, a != b) == (True, False, True)
+        assert (a in {a}, a in {b}, any(a is each for each in [b, a])) == (True, False, True)
+        for search in (lambda: a in [b, None], lambda: [a, b].index(b)):
+            with pytest.raises(CallError, match="no truth until the model runs"):
+                search()
+    assert (a == a, a == b, a != b, [a, b].index(b)) == (True, False, True, 1)
 
 
 def test_there_is_a_class_for_each_dtype_of_onnx():

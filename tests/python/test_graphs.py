@@ -140,7 +140,7 @@ def test_another_thread_is_outside_the_graph(op, g):
         (lambda op, g, x: op.Add(x, [[1], [1, 2]]), "rows of different lengths"),
         (lambda op, g, x: op.Add(x, object()), "`B` must be a tensor"),
         (lambda op, g, x: op.Add(x, [1, "a"]), "`B` must be a tensor"),
-        (lambda op, g, x: op.Shape(x) * 2.5, "holds 2.5, which int64 cannot represent"),
+        (lambda op, g, x: op.Shape(x) * 2.5, "is a float, but the result would be int64"),
         (lambda op, g, x: op.Cast(x, to=dt.uint8) + 256, "holds 256, which uint8 cannot"),
         (lambda op, g, x: op.Cast(x, to=dt.float16) + 1e9, "which float16 cannot"),
         (lambda op, g, x: bool(x > 0), "use If or Where"),

@@ -177,7 +177,7 @@ def test_sizes_go_into_lists_and_their_values_are_carried(op, g):
     [
         (lambda op, x: op.Reshape(x, [op.Shape(x), 1]), r"`shape` is a list that holds int64\[2\]"),
         (lambda op, x: op.Reshape(x, [x.sizes[0], 1.5]), "holds 1.5"),
-        (lambda op, x: op.Reshape(x, [x.sizes[0], x[0, 0]]), "several dtypes"),
+        (lambda op, x: op.Reshape(x, [op.Size(x), x[0, 0]]), "several dtypes"),
         (lambda op, x: len(x), "use `sizes`"),
         (lambda op, x: int(x.sizes[0]), "has no data"),
         (lambda op, x: 1 if x.sizes[0] else 2, "no truth"),

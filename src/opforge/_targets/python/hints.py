@@ -93,6 +93,8 @@ class OnnxHints(Hints):
             return f"rt.SequenceOperand[{dtype}]"
         if not allowed or "string" in allowed:
             return f"rt.AnyOperand[{dtype}]"
+        if self._function == "Range":
+            return f"rt.RangeOperand[{dtype}]"
         whole = all(name.startswith(("int", "uint", "bool")) for name in allowed)
         return f"rt.{'IntOperand' if whole else 'Operand'}[{dtype}]"
 

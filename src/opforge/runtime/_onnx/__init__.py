@@ -1,6 +1,6 @@
 """Builds ONNX graphs, and runs single operators."""
 
-from opforge.runtime._onnx import arithmetic, indexing, values
+from opforge.runtime._onnx import arithmetic, indexing, operators
 from opforge.runtime._onnx.eager import configure
 from opforge.runtime._onnx.functions import function
 from opforge.runtime._onnx.graph import Graph, tensor
@@ -17,4 +17,4 @@ __all__ = [
     "tensor",
 ]
 
-values.OPERATIONS.update(arithmetic.OPERATIONS | indexing.OPERATIONS)
+operators.OPERATIONS.update(arithmetic.OPERATIONS | indexing.OPERATIONS)

@@ -1,83 +1,139 @@
-"""What Python's operators mean on tensors."""
+"""What Python's operators mean on tensors: numpy's values, or else a refusal.
 
-import dis
+A result has the dtype of its tensors. So where numpy would widen integers, the caller must cast.
+"""
+
 import functools
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opforge import model as m
-from opforge.runtime._onnx import literals
-from opforge.runtime._onnx.calls import call_standard
+from opforge.runtime._onnx import formulas, literals, sizes, types
+from opforge.runtime._onnx.calls import call_standard, cast, in_dtype
 from opforge.runtime._onnx.scope import CURRENT
-from opforge.runtime._onnx.values import Tensor, eager_value, info_of, is_eager, is_value
+from opforge.runtime._onnx.values import Tensor, info_of, is_eager, is_strong, is_value
 from opforge.runtime._schema import CallError
 
-_OPERATORS = {
-    "+": "Add",
-    "-": "Sub",
-    "*": "Mul",
-    "/": "Div",
-    "@": "MatMul",
+_COMPARISONS = {
     "<": "Less",
     "<=": "LessOrEqual",
     ">": "Greater",
     ">=": "GreaterOrEqual",
-    "neg": "Neg",
-    "abs": "Abs",
+    "==": "Equal",
 }
 _LOGIC = {"&": "And", "|": "Or", "^": "Xor", "~": "Not"}
+_ARITHMETIC = {"+": "Add", "-": "Sub", "*": "Mul", "@": "MatMul"}
 _COMPARABLE = (int, float, complex, str, list, tuple, np.ndarray, np.generic, Tensor)
 
 
 def _dtype(*operands: Any) -> str:
-    return info_of(next(filter(is_value, operands))).dtype or ""
+    value = next(filter(is_strong, operands), None)
+    return info_of(next(filter(is_value, operands)) if value is None else value).dtype or ""
 
 
-def _logic(name: str, *operands: Any) -> Any:
-    return call_standard(("" if _dtype(*operands) == "bool" else "Bitwise") + name, *operands)
+def _data(operands: tuple[Any, ...]) -> literals.Literal | None:
+    """The operand that takes the dtype of the other, if one does."""
+    for operand in operands:
+        held = operand if isinstance(operand, list | tuple) else [operand]
+        if not any(map(is_strong, held)):
+            return literals.read(literals.as_data(operand))
+    return None
+
+
+def _require_integers(symbol: str, *operands: Any) -> None:
+    """Beside integers, numpy computes in a wider dtype if the data has one."""
+    dtype = _dtype(*operands)
+    data = _data(operands) if literals.family(dtype) == "int" else None
+    if data is None or not data.array.size:
+        return
+    if literals.family(data.dtype) == "float":
+        raise literals.Unsuitable(literals.float_beside(dtype))
+    is_typed = data.origin or data.array.ndim
+    may_wrap = symbol != "%" and literals.family(data.dtype) == "int"
+    if is_typed and may_wrap and not np.can_cast(data.array.dtype, types.numpy_dtype(dtype)):
+        raise literals.Unsuitable(
+            f"is {data.dtype} to numpy, but the result would be {dtype} and could wrap; cast the "
+            f"tensor to a wider dtype, or write the data as `tensor(data, dt.{dtype})`"
+        )
+
+
+def _as_tensors(*operands: Any) -> list[Any]:
+    dtype = _dtype(*operands)
+    return [in_dtype(operand, dtype) if dtype else operand for operand in operands]
+
+
+def _arithmetic(symbol: str, *operands: Any) -> Any:
+    _require_integers(symbol, *operands)
+    return call_standard(_ARITHMETIC[symbol], *operands)
+
+
+def _division(*operands: Any) -> Any:
+    if literals.family(dtype := _dtype(*operands)) == "int":
+        raise CallError(
+            f"`/` gives floats, but this tensor is {dtype}; cast it first, as in "
+            "`op.Cast(x, to=dt.float32)`, or use `//`, or `op.Div` to round toward zero"
+        )
+    return call_standard("Div", *operands)
+
+
+def _by_formula(symbol: str, formula: Callable[[Any, Any], Any], *operands: Any) -> Any:
+    _require_integers(symbol, *operands)
+    return formula(*_as_tensors(*operands))
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    if is_value(base) and literals.family(_dtype(base)) != "float":
-        return call_standard("Pow", base, exponent)
-    return call_standard("Pow", *_as_tensors("**", base, exponent))
+    _require_integers("**", base, exponent)
+    dtype = _dtype(base, exponent)
+    if literals.family(dtype) != "int":
+        if type(exponent) is float and exponent == 0.5:
+            return call_standard("Sqrt", base)  # As in numpy, where the root of -inf is NaN.
+        return call_standard("Pow", *_as_tensors(base, exponent))
+    if is_strong(exponent) and literals.family(_dtype(exponent)) != "int":
+        raise literals.Unsuitable(literals.float_beside(dtype))
+    base, exponent = _as_tensors(base, exponent)
+    if is_eager(exponent) and not formulas.is_natural(exponent):
+        raise literals.Unsuitable(literals.NEGATIVE_EXPONENT)
+    if is_eager(exponent) and info_of(exponent).shape == ():
+        return formulas.repeated_product(base, int(exponent))
+    return formulas.integer_power(base, exponent)
 
 
-def _remainder(*operands: Any) -> Any:
-    """Python's has the sign of the divisor, and ONNX's of floats that of the dividend."""
-    left, right = _as_tensors("%", *operands)
-    if literals.family(_dtype(*operands)) != "float":
-        return call_standard("Mod", left, right)
-    remainder = call_standard("Mod", left, right, fmod=1)
-    wrong_sign = (remainder != 0) & ((remainder < 0) ^ (right < 0))
-    return call_standard("Where", wrong_sign, remainder + right, remainder)
+def _logic(name: str, *operands: Any) -> Any:
+    if (data := _data(operands)) and literals.family(data.dtype) == "float":
+        raise literals.Unsuitable("is a float, which has no bits to work on")
+    return call_standard(("" if _dtype(*operands) == "bool" else "Bitwise") + name, *operands)
 
 
-def _floor_division(*operands: Any) -> Any:
-    dtype, (left, right) = _dtype(*operands), _as_tensors("//", *operands)
-    remainder = _remainder(left, right)
-    if literals.family(dtype) == "float":
-        return call_standard("Round", (left - remainder) / right)
-    # Div rounds toward zero. Subtracting the remainder first could overflow.
-    quotient = left / right
-    rounded_up = left - quotient * right != remainder
-    return quotient - call_standard("Cast", rounded_up, to=dtype)
+def _comparison(name: str, *operands: Any) -> Any:
+    """Integers are compared with floats as float64, unless the floats are whole and small."""
+    data = _data(operands) if literals.family(_dtype(*operands)) == "int" else None
+    if data and literals.family(data.dtype) == "float" and not _are_whole_numbers(operands):
+        operands = tuple(cast(o, "float64") if is_strong(o) else o for o in operands)
+    return call_standard(name, *operands)
 
 
-def _as_tensors(symbol: str, *operands: Any) -> list[Any]:
-    dtype = _dtype(*operands)
+def _are_whole_numbers(operands: tuple[Any, ...]) -> bool:
+    limits = np.iinfo(types.numpy_dtype(_dtype(*operands)))
+    least, most = max(limits.min, 1 - 2**53), min(limits.max, 2**53 - 1)
+    numbers = [operand for operand in operands if not is_strong(operand)]
+    return all(type(n) is float and n.is_integer() and least <= n <= most for n in numbers)
+
+
+def _unequal(*operands: Any) -> Any:
+    return call_standard("Not", _comparison("Equal", *operands))
+
+
+def _apply(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
     try:
-        return [
-            eager_value(m.TensorType(dtype), literals.convert(literals.read(operand), dtype))
-            if dtype and not is_value(operand)
-            else operand
-            for operand in operands
-        ]
+        if any(map(is_strong, operands)):
+            return operation(*operands)
+        return sizes.compute(symbol, operation, *operands)
     except literals.Unsuitable as problem:
-        raise CallError(f"an operand of `{symbol}` {problem}") from None
+        name = _ARITHMETIC.get(symbol)
+        raise CallError(
+            f"{f'{name}: ' if name else ''}an operand of `{symbol}` {problem}"
+        ) from None
 
 
 def _is_usable(value: Any) -> bool:
@@ -85,50 +141,43 @@ def _is_usable(value: Any) -> bool:
     return is_eager(value) or (scope is not None and scope.sees(value))
 
 
-def _compare(left: Tensor, right: Any, *, equal: bool) -> Any:
+def _equality(symbol: str, left: Tensor, right: Any) -> Any:
     """Outside their graph values compare by identity, which onnx-ir's passes rely on."""
     if not isinstance(right, _COMPARABLE) or not _is_usable(left):
         return NotImplemented
-    result = call_standard("Equal", left, right)
-    if not equal:
-        return call_standard("Not", result)
-    if is_value(right):
-        result._search = _searching_instruction(), left is right
-    return result
-
-
-def _searching_instruction() -> tuple[int, int] | None:
-    """What the caller is executing, unless that is a comparison of its own.
-
-    `a in [b]` and `[a, b].index(b)` compare, and take the truth, within one such instruction.
-    """
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame = frame.f_back
-    is_comparison = dis.opname[frame.f_code.co_code[frame.f_lasti]] == "COMPARE_OP"
-    return None if is_comparison else (id(frame.f_code), frame.f_lasti)
+    return _apply(symbol, _ON_TENSORS[symbol], left, right)
 
 
 def _truth(tensor: Tensor) -> bool:
     if is_eager(tensor):
         return bool(tensor.numpy())
-    instruction, is_same = getattr(tensor, "_search", (None, False))
-    if instruction and instruction == _searching_instruction():
-        return bool(is_same)
     # Any other tensor is true, as `if bias:` and onnx-ir expect.
     info = info_of(tensor)
     if _is_usable(tensor) and (info.dtype == "bool" or info.shape == ()):
-        raise CallError(f"`{tensor.name}` has no truth until the model runs; use If or Where")
+        raise CallError(
+            f"`{tensor.name}` has no truth until the model runs; use If or Where, "
+            "or `is` to find a tensor in a list"
+        )
     return True
 
 
-OPERATIONS: dict[str, Callable[..., Any]] = {
-    **{symbol: functools.partial(call_standard, name) for symbol, name in _OPERATORS.items()},
+_ON_TENSORS: dict[str, Callable[..., Any]] = {
+    **{symbol: functools.partial(_arithmetic, symbol) for symbol in _ARITHMETIC},
+    **{symbol: functools.partial(_comparison, name) for symbol, name in _COMPARISONS.items()},
     **{symbol: functools.partial(_logic, name) for symbol, name in _LOGIC.items()},
+    "!=": _unequal,
+    "/": _division,
     "**": _power,
-    "%": _remainder,
-    "//": _floor_division,
-    "==": functools.partial(_compare, equal=True),
-    "!=": functools.partial(_compare, equal=False),
+    "%": functools.partial(_by_formula, "%", formulas.remainder),
+    "//": functools.partial(_by_formula, "//", formulas.floor_division),
+    "neg": functools.partial(call_standard, "Neg"),
+    "abs": functools.partial(call_standard, "Abs"),
+}
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{symbol: functools.partial(_apply, symbol, does) for symbol, does in _ON_TENSORS.items()},
+    **{symbol: functools.partial(_equality, symbol) for symbol in ("==", "!=")},
+    **{symbol: functools.partial(sizes.shifted, symbol) for symbol in ("<<", ">>")},
+    **{way: functools.partial(sizes.rounded, way) for way in ("floor", "ceil", "trunc", "round")},
+    "divmod": lambda left, right: (left // right, left % right),
     "bool": _truth,
 }

@@ -14,7 +14,7 @@ from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import literals, nodes, subgraphs
 from opforge.runtime._onnx.protos import FunctionCall
 from opforge.runtime._onnx.scope import CURRENT, Scope, checked_name
-from opforge.runtime._onnx.values import info_of, is_value
+from opforge.runtime._onnx.values import as_weak, info_of, is_strong, is_value
 from opforge.runtime._schema import CallError
 
 _P = ParamSpec("_P")
@@ -65,7 +65,7 @@ def _add_call(
 
     def take(parameter: str, value: ir.Value) -> ir.Value:
         inputs.append(nodes.in_scope(scope, value))
-        return body.add_input(body.names.unique(parameter), info_of(inputs[-1]))
+        return _like(value, body.add_input(body.names.unique(parameter), info_of(inputs[-1])))
 
     def give(value: ir.Value) -> int:
         subgraphs.add_output(body, value)
@@ -87,7 +87,14 @@ def _add_call(
         node.body, node.captured = body.graph, captured
         scope.graph.append(node)
     remaining = iter(results)
-    return _mapped(returned, lambda _: next(remaining))
+    return _mapped(returned, lambda value: _like(value, next(remaining)))
+
+
+def _like(original: ir.Value, value: ir.Value) -> ir.Value:
+    """A size stays one on its way into a function and out of it."""
+    if not is_strong(original):
+        as_weak(value)
+    return value
 
 
 def _mapped(given: Any, change: Callable[[ir.Value], Any]) -> Any:

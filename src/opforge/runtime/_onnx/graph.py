@@ -162,7 +162,7 @@ class Graph:
         values = {}
         for name, given in outputs.items():
             try:
-                values[checked_name(name)] = nodes.in_scope(self._root, given)
+                values[checked_name(name)] = nodes.as_result(self._root, given)
             except literals.Unsuitable as problem:
                 raise CallError(f"output `{name}` {problem}") from None
         draft = self._draft(values)

@@ -11,7 +11,7 @@ from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.calls import call_standard, current_opset
 from opforge.runtime._onnx.scope import CURRENT
-from opforge.runtime._onnx.values import Tensor, eager_value, info_of, is_eager, is_value
+from opforge.runtime._onnx.values import Tensor, as_weak, eager_value, info_of, is_eager, is_value
 from opforge.runtime._schema import CallError
 
 _FIRST, _LAST = -(2**63), 2**63 - 1
@@ -36,7 +36,7 @@ def _size(x: Tensor, axis: int) -> Any:
     if ("shape", id(x)) not in made:
         made["shape", id(x)] = x, call_standard("Shape", x)
     if ("size", id(x), axis) not in made:
-        made["size", id(x), axis] = call_standard("Gather", made["shape", id(x)][1], axis)
+        made["size", id(x), axis] = as_weak(call_standard("Gather", made["shape", id(x)][1], axis))
     return made["size", id(x), axis]
 
 

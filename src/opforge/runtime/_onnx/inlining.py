@@ -1,6 +1,7 @@
 """A whole model as something to call."""
 
 import functools
+import itertools
 import mmap
 import os
 from collections.abc import Mapping
@@ -18,9 +19,9 @@ from opforge._onnx.check.declarations import disagreement
 from opforge._onnx.io.reading import read_whole
 from opforge._onnx.io.references import Tensors, is_external
 from opforge._onnx.io.weights import Extent, Weights
-from opforge._onnx.structure import all_nodes, graph_domain, imports_of
+from opforge._onnx.structure import all_nodes, blocks_of, graph_domain, imports_of, subgraphs_of
 from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
-from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, refined
+from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, refined, without_sizes
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import calls, foreign_graphs, inference, literals, nodes
@@ -52,6 +53,7 @@ class Inlined:
             raise self._error("it has sparse initializers, which cannot be inlined")
         self._declared = {entry.name: from_type_proto(entry.type) for entry in graph.input}
         self._outputs = [(entry.name, from_type_proto(entry.type)) for entry in graph.output]
+        _forget_sizes(model)
         self._weights = {tensor.name: self._weight(tensor, weights) for tensor in graph.initializer}
         self._imports = [
             onnx.helper.make_opsetid(graph_domain(d), n) for d, n in imports_of(model).items()
@@ -103,15 +105,8 @@ class Inlined:
             raise self._error(f"call it inside `with` of graph `{self._root.graph.name}`")
         given = self._by_name(in_order, by_name)
         values = self._weights | {name: self._input(scope, name, given[name]) for name in given}
-        # The model's names for sizes mean nothing here, and could differ from call to call.
-        sizes: dict[Size, Size] = {}
-        for name in given:
-            pairs = zip(
-                self._declared[name].shape or (), info_of(values[name]).shape or (), strict=False
-            )
-            sizes.update((own, size) for own, size in pairs if isinstance(own, str))
         inputs = tuple(
-            refined(info_of(value), _renamed(self._declared.get(name, ValueInfo()), {}))
+            refined(info_of(value), without_sizes(self._declared.get(name, ValueInfo())))
             for name, value in values.items()
         )
         body = onnx.FunctionProto(
@@ -124,7 +119,7 @@ class Inlined:
         misfits = [p for p in inference.errors(walked) if p.rule == "shape-mismatch"]
         if misfits and not scope.never_taken:
             raise self._error(inference.problem_text(misfits[0]))
-        declared = (_renamed(info, sizes) for _, info in self._outputs)
+        declared = self._declared_outputs({name: info_of(values[name]) for name in given})
         with self._root.lock:
             self._root.opsets.suggest(self._imports)
             self._bring_bodies()
@@ -134,6 +129,22 @@ class Inlined:
             node.expand = functools.partial(self._expand, body, inputs, f"{label}/")
             scope.graph.append(node)
         return dict(zip(body.output, results, strict=True))
+
+    def _declared_outputs(self, given: Mapping[str, ValueInfo]) -> list[ValueInfo]:
+        """An exporter may declare the sizes of its one sample, so they are the last resort.
+
+        They count only for operators outside the standard, and inputs that are as declared.
+        """
+        pairs = [
+            pair
+            for name, info in given.items()
+            for pair in itertools.zip_longest(self._declared[name].shape or (), info.shape or ())
+        ]
+        if not self._others or any(isinstance(own, int) and own != size for own, size in pairs):
+            return [without_sizes(info) for _, info in self._outputs]
+        # The model's names for sizes mean nothing here, and could differ from call to call.
+        sizes: dict[Size, Size] = {own: size for own, size in pairs if isinstance(own, str)}
+        return [_renamed(info, sizes) for _, info in self._outputs]
 
     def _bring_bodies(self) -> None:
         """A team's operator gets its body, as it does when it is called from its package."""
@@ -166,8 +177,8 @@ class Inlined:
     def _input(self, scope: Scope, name: str, given: Any) -> Any:
         declared = self._declared[name]
         try:
-            if isinstance(given, list | tuple) and any(map(is_value, given)) and declared.dtype:
-                given = calls.stack(given)
+            if declared.dtype:
+                given = calls.in_dtype(given, declared.dtype)
             elif not is_value(given):
                 given = _as_value(given, declared.type)
             value = nodes.in_scope(scope, given)
@@ -228,6 +239,20 @@ def _loaded(source: ModelSource) -> tuple[onnx.ModelProto, Weights]:
     if not whole.model.graph.output:
         raise CallError(f"{source} is not an ONNX model: it has no outputs")
     return whole.model, whole.weights
+
+
+def _forget_sizes(model: onnx.ModelProto) -> None:
+    """Those that subgraphs and functions declare hold only for the model's own inputs."""
+    blocks = [block for _, block in blocks_of(model)]
+    held = (subgraphs_of(node) for block in blocks for node in all_nodes(block.node))
+    for block in [*blocks, *(graph for graphs in held for *_, graph in graphs)]:
+        ports = (*block.input, *block.output) if isinstance(block, onnx.GraphProto) else ()
+        for entry in (*ports, *block.value_info):
+            type_ = entry.type
+            while (kind := type_.WhichOneof("value")) in ("sequence_type", "optional_type"):
+                type_ = getattr(type_, kind).elem_type
+            for size in type_.tensor_type.shape.dim:
+                size.Clear()
 
 
 def _mapped(path: Path) -> mmap.mmap:

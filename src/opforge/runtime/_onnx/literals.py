@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from opforge.runtime._attributes import dtype_name, shown
 from opforge.runtime._onnx import types
-from opforge.runtime._onnx.values import is_value
+from opforge.runtime._onnx.values import WeakTensor, info_of, is_value
 
 # Each family of numbers holds the ones before it.
 _FAMILIES = ("bool", "int", "float", "complex", "string")
@@ -24,6 +24,10 @@ _USUAL = {
     "string": ("string",),
 }
 _LARGEST = {name: float(np.finfo(name).max) for name in ("float16", "float32", "float64")}
+NEGATIVE_EXPONENT = (
+    "is a negative exponent of integers, whose power would lose its fraction; "
+    "cast them first, as in `op.Cast(x, to=dt.float32)`"
+)
 
 
 class Unsuitable(Exception):
@@ -46,6 +50,20 @@ class Literal(NamedTuple):
 
 def family(dtype: str) -> str:
     return next((name for name in _FAMILIES if name in dtype), "")
+
+
+def float_beside(dtype: str) -> str:
+    return (
+        f"is a float, but the result would be {dtype} and lose its fraction or wrap; "
+        "cast the integers first, as in `op.Cast(x, to=dt.float32)`"
+    )
+
+
+def as_data(given: Any) -> Any:
+    """With a Python number of the same kind in place of each weak tensor."""
+    if type(given) is WeakTensor:
+        return {"bool": True, "int64": 1}.get(info_of(given).dtype or "", 1.0)
+    return list(map(as_data, given)) if isinstance(given, list | tuple) else given
 
 
 def read(given: object) -> Literal:

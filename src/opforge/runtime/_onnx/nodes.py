@@ -13,7 +13,7 @@ from opforge.runtime._onnx.attributes import Setting
 from opforge.runtime._onnx.definitions import standard
 from opforge.runtime._onnx.requests import Request, count_results
 from opforge.runtime._onnx.scope import Scope, foreign
-from opforge.runtime._onnx.values import Value, info_of, is_eager, is_value, new_value
+from opforge.runtime._onnx.values import Value, WeakTensor, info_of, is_eager, is_value, new_value
 from opforge.runtime._schema import Attribute, CallError
 
 
@@ -95,6 +95,13 @@ def in_scope(scope: Scope, given: Any) -> ir.Value:
     if not scope.sees(value):
         raise literals.Unsuitable(foreign(value, scope))
     return value
+
+
+def as_result(scope: Scope, given: Any) -> ir.Value:
+    """A value for an output. A float made of sizes is float32 there, as a Python float is."""
+    value = in_scope(scope, given)
+    is_wide = type(value) is WeakTensor and info_of(value).dtype == "float64"
+    return add_implicit(scope, "Cast", value, to="float32") if is_wide else value
 
 
 def _from_data(scope: Scope, type_: m.Type | None, data: Any) -> ir.Value:

@@ -17,14 +17,27 @@ from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.definitions import Definition
 from opforge.runtime._onnx.literals import Literal, Origin, Unsuitable
 from opforge.runtime._onnx.requests import Request
-from opforge.runtime._onnx.values import Value, eager_value, info_of, is_value
+from opforge.runtime._onnx.values import (
+    Value,
+    WeakTensor,
+    eager_value,
+    info_of,
+    is_strong,
+    is_value,
+)
 
 # ONNX Runtime aborts the process unless these have a place for each input, omitted or not.
 _READ_EVERY_INPUT = ("QLinearLeakyRelu", "QLinearSigmoid")
 _T = TypeVar("_T")
 
-# Makes a vector from numbers and scalar tensors.
-Stack = Callable[[Sequence[Any]], Value]
+# With a float made an integer, these would give another number than the one that was meant.
+_ARITHMETIC = frozenset(
+    {"Add", "Sub", "Mul", "Div", "Mod", "Pow", "Sum", "Mean", "MatMul", "Gemm", "Einsum", "PRelu"}
+)
+_OF_NUMBERS = ("Max", "Min", "Sum", "Mean")
+
+# Gives a weak tensor a dtype, or makes a vector from numbers and scalar tensors.
+Convert = Callable[[Any, str | None], Value]
 
 
 class _Allowed(NamedTuple):
@@ -33,11 +46,11 @@ class _Allowed(NamedTuple):
     has_containers: bool
 
 
-def prepare(request: Request, stack: Stack) -> None:
+def prepare(request: Request, convert: Convert) -> None:
     """Leaves the request with values, and without the omitted ones at the end."""
     definition, operands = request.definition, request.operands
     vectors = _vector_positions(definition)
-    if not vectors and all(map(is_value, operands)):
+    if not vectors and all(map(is_strong, operands)):
         return
     pads = definition.name in _READ_EVERY_INPUT and definition.domain == "com.microsoft"
     while operands and operands[-1] is None and not pads:
@@ -48,17 +61,34 @@ def prepare(request: Request, stack: Stack) -> None:
         if position < len(operands) and _is_scalar(operands[position]):
             operands[position] = [operands[position]]
     data: dict[str | int, list[int]] = {}
+    weak = {p: given for p, given in enumerate(operands) if _is_weak(definition, p, given)}
     for position, given in enumerate(operands):
+        if position in weak:
+            # It gets the dtype that a known size would get in its place.
+            operands[position] = given = literals.as_data(given)
         if given is None or is_value(given):
             continue
         if _holds_values(given) and not _allowed(definition, position).has_containers:
-            operands[position] = _attempt(request, position, stack, given)
+            operands[position] = _attempt(request, position, convert, given, None)
         else:
             variable = shared_variable(request.parameter(position))
             data.setdefault(variable or position, []).append(position)
     for group in data.values():
         for position, value in zip(group, list(_from_data(request, group)), strict=True):
             operands[position] = value
+    for position, given in weak.items():
+        dtype = info_of(operands[position]).dtype
+        operands[position] = _attempt(request, position, convert, given, dtype)
+
+
+def _is_weak(definition: Definition, position: int, given: object) -> bool:
+    """Whether this is a weak tensor, or a vector whose only tensors are weak."""
+    if not isinstance(given, list | tuple):
+        return type(given) is WeakTensor
+    if not any(map(is_value, given)) or any(map(is_strong, given)):
+        return False
+    allowed = _allowed(definition, position)
+    return bool(allowed.dtypes) or not allowed.has_containers
 
 
 def _holds_values(given: object) -> bool:
@@ -80,7 +110,12 @@ def _is_list_for_variadic(request: Request) -> bool:
     # Scalars cannot be joined, so they are the elements of one vector.
     if definition.name == "Concat" and all(map(_is_scalar, given)):
         return False
-    return any(is_value(item) or isinstance(item, np.ndarray) for item in given)
+    # The largest of `[size, 3]` is the same whether the size is known or not.
+    if definition.name in _OF_NUMBERS and definition.is_standard:
+        numbers = (int, float, np.number, WeakTensor)
+        if any(isinstance(item, numbers) for item in given):
+            return True
+    return any(is_strong(item) or isinstance(item, np.ndarray) for item in given)
 
 
 @functools.cache
@@ -96,10 +131,10 @@ def _vector_positions(definition: Definition) -> list[int]:
 def _allowed(definition: Definition, position: int) -> _Allowed:
     """Nothing is listed where any type will do."""
     operand = definition.operands[min(position, len(definition.operands) - 1)]
-    types = tuple(map(comparable, definition.revision.allowed_types(operand)))
-    types = types if all(map(element_dtype, types)) else ()
-    dtypes = tuple(t.dtype for t in types if isinstance(t, m.TensorType) and t.dtype)
-    return _Allowed(types, dtypes, len(dtypes) < len(types))
+    found = tuple(map(comparable, definition.revision.allowed_types(operand)))
+    found = found if all(map(element_dtype, found)) else ()
+    dtypes = tuple(t.dtype for t in found if isinstance(t, m.TensorType) and t.dtype)
+    return _Allowed(found, dtypes, len(dtypes) < len(found))
 
 
 def _attempt(request: Request, position: int, convert: Callable[..., _T], *arguments: Any) -> _T:
@@ -118,6 +153,8 @@ def _from_data(request: Request, positions: list[int]) -> Iterator[Value]:
     data: dict[int, Any] = {position: request.operands[position] for position in positions}
     dtype = wanted.dtype if isinstance(wanted, m.TensorType) else None
     plain = dtype or (allowed.dtypes[0] if len(allowed.types) == len(allowed.dtypes) == 1 else None)
+    if request.definition.name in _ARITHMETIC and request.definition.is_standard:
+        _refuse_floats(request, data)
     if plain and all(map(_is_plain, data.values())):
         for position, given in data.items():
             key = tuple(given) if type(given) is list else given
@@ -134,6 +171,7 @@ def _from_data(request: Request, positions: list[int]) -> Iterator[Value]:
         # A float beside a float64 tensor should not pass through float32.
         others = (info_of(value).dtype or "" for value in filter(is_value, request.operands))
         preferred = [origins.default, *(other for other in others if "float" in other)]
+        preferred += ["float64"] * _casts_exactly(request)
         dtype = literals.choose_dtype(list(read.values()), allowed.dtypes, preferred)
     for position, literal in read.items():
         # Where nothing else decides between arrays, each keeps its dtype, and they must agree.
@@ -142,6 +180,32 @@ def _from_data(request: Request, positions: list[int]) -> Iterator[Value]:
         yield eager_value(
             m.TensorType(own), _attempt(request, position, literals.convert, literal, own)
         )
+
+
+def _refuse_floats(request: Request, data: Mapping[int, Any]) -> None:
+    """Beside integers, that is. The power of an integer is one too, whatever its exponent is."""
+    is_power = request.definition.name == "Pow"
+    for other in request.operands[:1] if is_power else request.operands:
+        dtype = info_of(other).dtype if is_value(other) else getattr(other, "dtype", "")
+        if literals.family(dtype := str(dtype)) != "int":
+            continue
+        for position, given in data.items():
+            if type(given) is int and not is_power:
+                continue
+            literal = _attempt(request, position, literals.read, given)
+            kind = literals.family(literal.dtype) if literal.array.size else ""
+            if kind == "float" and (is_power or literal.origin is not Origin.ARRAY):
+                raise request.input_error(position, literals.float_beside(dtype))
+            if kind == "int" and is_power and position and literal.array.min() < 0:
+                raise request.input_error(position, literals.NEGATIVE_EXPONENT)
+
+
+def _casts_exactly(request: Request) -> bool:
+    """Whether this is a cast that would show a float's way through float32."""
+    if request.definition.name != "Cast":
+        return request.definition.name == "CastLike"
+    target = request.settings["to"].value if "to" in request.settings else "float32"
+    return target == "float64" or "float" not in str(target)
 
 
 def _is_plain(given: Any) -> bool:

@@ -127,7 +127,7 @@ class _Builder:
             returned = self._call(function, values)
         for index, result in enumerate(returned):
             try:
-                add_output(inner, result)
+                add_output(inner, nodes.as_result(inner, result))
             except literals.Unsuitable as problem:
                 raise self._request.error(f"result {index} of `{self._name}` {problem}") from None
         return inner.graph

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias
 
 import msgspec
 import numpy as np
@@ -16,13 +16,11 @@ from opforge import model as m
 from opforge._onnx.value_info import ValueInfo
 from opforge.runtime import dtypes
 from opforge.runtime._onnx import types
+from opforge.runtime._onnx.operators import OPERATIONS, TensorOperators, WeakOperators
 from opforge.runtime._schema import CallError
 
 D = TypeVar("D", bound=dtypes.DType, default=Any)
 V = TypeVar("V", bound="Value", default=Any)
-
-# What Python's operators do. They call ONNX's, which make values, so the package fills this in.
-OPERATIONS: dict[str, Callable[..., Any]] = {}
 
 
 class _Inferred(msgspec.Struct, gc=False):
@@ -70,7 +68,7 @@ class OptionalValue(Value, Generic[V]):
     """A tensor or a sequence that may be empty."""
 
 
-class Tensor(Value, Generic[D]):
+class Tensor(TensorOperators[D], Value):
     """A tensor whose elements are of dtype D. Python's operators call ONNX's."""
 
     # Has `array + tensor` come here, rather than go to numpy.
@@ -97,7 +95,7 @@ class Tensor(Value, Generic[D]):
 
     @property
     def sizes(self) -> tuple[Size, ...]:
-        """The size of each axis: an int where it is known, and else a scalar tensor."""
+        """The size of each axis: an int where it is known, and else a tensor that acts as one."""
         sizes: tuple[Size, ...] = OPERATIONS["sizes"](self)
         return sizes
 
@@ -142,101 +140,15 @@ class Tensor(Value, Generic[D]):
     def __getitem__(self, index: Index | tuple[Index, ...], /) -> Tensor[D]:
         return _tensor("[]", self, index)
 
-    def __add__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("+", self, other)
-
-    def __radd__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("+", other, self)
-
-    def __sub__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("-", self, other)
-
-    def __rsub__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("-", other, self)
-
-    def __mul__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("*", self, other)
-
-    def __rmul__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("*", other, self)
-
-    def __truediv__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("/", self, other)
-
-    def __rtruediv__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("/", other, self)
-
-    def __floordiv__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("//", self, other)
-
-    def __rfloordiv__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("//", other, self)
-
-    def __mod__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("%", self, other)
-
-    def __rmod__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("%", other, self)
-
-    def __pow__(self, other: Operand[Any], /) -> Tensor[D]:
-        return _tensor("**", self, other)
-
-    def __rpow__(self, other: Numbers, /) -> Tensor[D]:
-        return _tensor("**", other, self)
-
-    def __matmul__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("@", self, other)
-
-    def __rmatmul__(self, other: Operand[D], /) -> Tensor[D]:
-        return _tensor("@", other, self)
-
-    def __and__(self, other: IntOperand[D], /) -> Tensor[D]:
-        return _tensor("&", self, other)
-
-    def __rand__(self, other: IntOperand[D], /) -> Tensor[D]:
-        return _tensor("&", other, self)
-
-    def __or__(self, other: IntOperand[D], /) -> Tensor[D]:
-        return _tensor("|", self, other)
-
-    def __ror__(self, other: IntOperand[D], /) -> Tensor[D]:
-        return _tensor("|", other, self)
-
-    def __xor__(self, other: IntOperand[D], /) -> Tensor[D]:
-        return _tensor("^", self, other)
-
-    def __rxor__(self, other: IntOperand[D], /) -> Tensor[D]:
-        return _tensor("^", other, self)
-
-    def __neg__(self) -> Tensor[D]:
-        return _tensor("neg", self)
-
-    def __pos__(self) -> Tensor[D]:
+    def __pos__(self) -> Self:
         return self
 
-    def __abs__(self) -> Tensor[D]:
-        return _tensor("abs", self)
 
-    def __invert__(self) -> Tensor[D]:
-        return _tensor("~", self)
+class WeakTensor(WeakOperators[D], Tensor[D]):  # type: ignore[misc]
+    """A size that only a run knows, or a number computed from sizes.
 
-    def __lt__(self, other: Operand[D], /) -> Tensor[dtypes.bool]:
-        return _tensor("<", self, other)
-
-    def __le__(self, other: Operand[D], /) -> Tensor[dtypes.bool]:
-        return _tensor("<=", self, other)
-
-    def __gt__(self, other: Operand[D], /) -> Tensor[dtypes.bool]:
-        return _tensor(">", self, other)
-
-    def __ge__(self, other: Operand[D], /) -> Tensor[dtypes.bool]:
-        return _tensor(">=", self, other)
-
-    def __eq__(self, other: object, /) -> Tensor[dtypes.bool]:  # type: ignore[override]
-        return _tensor("==", self, other)
-
-    def __ne__(self, other: object, /) -> Tensor[dtypes.bool]:  # type: ignore[override]
-        return _tensor("!=", self, other)
+    It stands for a Python int, float or bool, and like those takes the dtype of a tensor beside it.
+    """
 
 
 def _tensor(symbol: str, *operands: Any) -> Tensor[Any]:
@@ -247,13 +159,17 @@ def _tensor(symbol: str, *operands: Any) -> Tensor[Any]:
 _Item = TypeVar("_Item")
 # Not recursive, because a string would pass for a list of anything, nested without end.
 _Nested: TypeAlias = _Item | Sequence[_Item | Sequence[_Item | Sequence[_Item | Sequence[_Item]]]]
-Numbers: TypeAlias = NDArray[Any] | _Nested[complex | float | np.generic]
-Operand: TypeAlias = Tensor[D] | Numbers
-Size: TypeAlias = int | Tensor[dtypes.int64]
+_Number: TypeAlias = complex | float | np.generic
 _Whole: TypeAlias = int | np.integer[Any] | np.bool_
-IntOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[_Whole] | Sequence[_Whole | Size]
+Size: TypeAlias = int | WeakTensor[dtypes.int64]
+Operand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[_Number | WeakTensor]
+AnyOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[_Number | WeakTensor | str]
+# A size among these counts as an int64 tensor, so that a Range up to one is typed.
+RangeOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Number
+IntOperand: TypeAlias = (
+    Tensor[D] | NDArray[Any] | _Nested[_Whole | Size] | Sequence[_Whole | Tensor[dtypes.int64]]
+)
 Index: TypeAlias = IntOperand[dtypes.int64] | Tensor[dtypes.int32] | slice | EllipsisType | None
-AnyOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[complex | float | str | np.generic]
 
 
 _CLASSES: dict[type, type[Value]] = {
@@ -299,3 +215,14 @@ def is_eager(value: object) -> bool:
 def is_value(given: object) -> bool:
     # onnx-ir's values derive from a Protocol, which makes `isinstance` slow.
     return type(given) is Tensor or ir.Value in type(given).__mro__
+
+
+def is_strong(given: object) -> bool:
+    """Whether this is a value that keeps its dtype beside any other."""
+    return type(given) is not WeakTensor and is_value(given)
+
+
+def as_weak(value: Any) -> Any:
+    """Marks a result that no one else holds."""
+    value.__class__ = WeakTensor
+    return value
