@@ -78,6 +78,12 @@ def test_the_result_computes_what_the_source_does(name):
     assert_equivalent(read(name), moved(name))
 
 
+def test_a_default_session_splits_what_the_pool_really_gives():
+    session = onnxruntime.InferenceSession(moved("ceil_pool_split").SerializeToString())
+    found = session.run(None, {"x": np.ones((1, 1, 5, 5), "float32")})
+    assert [part.shape for part in found] == [(1, 1, 2, 3), (1, 1, 1, 3)]
+
+
 def test_a_downgrade_never_aims_at_a_private_operator():
     name = "layer_norm_with_runtime_source"
     result = moved(name, sources="onnxruntime")

@@ -13,13 +13,13 @@ from opforge._onnx.calls import Call
 from opforge._onnx.check.ir_version import set_ir_version, usual_ir_version
 from opforge._onnx.graph import Editor
 from opforge._onnx.interfaces import Findings
-from opforge._onnx.rewrite.declarations import correct_declarations, may_be_stale
 from opforge._onnx.rewrite.fragment import Loader, Rewrite, load_inline
 from opforge._onnx.rewrite.judging import as_written
 from opforge._onnx.rewrite.local_functions import outdated_bodies, remove_uncalled, specialise
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns import PATTERNS
 from opforge._onnx.rewrite.planning import Plan, Planner, walk_for_moving
+from opforge._onnx.rewrite.pools import correct_declarations, is_misinferred
 from opforge._onnx.rewrite.refusals import Refusal
 from opforge._onnx.rewrite.splicing import splice
 from opforge._onnx.targets.target import Target
@@ -196,7 +196,7 @@ class _Migration:
             needed.update((s.domain_name(function.domain), *s.imports_of(function)))
         _import_for_functions(model)
         Editor(model).remove_unused_imports(needed)
-        if may_be_stale(self._findings.calls):
+        if any(map(is_misinferred, self._findings.calls)):
             correct_declarations(model, walk_for_moving(model, self._catalog).calls)
         # From version 4, an initializer that is also an input is a default and no constant.
         least = 4 if model.ir_version >= 4 and model.graph.initializer else 3

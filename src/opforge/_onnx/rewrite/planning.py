@@ -17,6 +17,7 @@ from opforge._onnx.rewrite.fragment import Context, Loader, Rewrite, Site, load_
 from opforge._onnx.rewrite.judging import Judgement, Outcome, as_written, judge
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns import PATTERNS
+from opforge._onnx.rewrite.pools import as_corrected, is_misinferred
 from opforge._onnx.rewrite.refusals import Refusal
 from opforge._onnx.targets.target import Obstacle, Target
 from opforge._onnx.value_info import UNKNOWN, ValueInfo, common_shape
@@ -108,27 +109,31 @@ class Planner:
         inlined = {s.function_key(call.function) for call in callers if call.function}
         gone = {path for path, f in s.functions_of(self._root) if s.function_key(f) in inlined}
         plan = Plan({}, {}, self.calls_at, inlined)
-        for path in self.calls_at if paths is None else paths:
-            if gone and owner_path(path) in gone:
-                continue
-            calls = self.calls_at[path]
-            found = [self._judge(context, call, path) for call in calls]
-            if not any(judgement.outcome for judgement in found):
-                continue
-            if any(len(call.nodes) > 1 for call in calls):
-                node = s.follow(self._root, path)
-                found = [self._judge(context, as_written(call, node), path) for call in calls]
-            outcomes = [judgement.outcome for judgement in found]
-            is_shared = path[0] == "functions" or len(calls) > 1
-            if (
-                outcome := self._for_all_callers(context, path, outcomes)
-                if is_shared
-                else outcomes[0]
-            ):
-                plan.outcomes[path] = outcome
-            if obstacles := [x for judgement in found for x in judgement.obstacles]:
-                plan.obstacles[path] = tuple(dict.fromkeys(obstacles))
+        chosen = self.calls_at if paths is None else paths
+        chosen = [path for path in chosen if not gone or owner_path(path) not in gone]
+        for path in chosen:
+            self._decide(plan, context, path, self.calls_at[path])
+        # Runtimes fold a Shape by what onnx infers, so that must be right before one is added.
+        if any(node.op_type == "Shape" for x in plan.rewrites.values() for node in x.nodes):
+            for path in chosen if any(map(is_misinferred, self._calls)) else ():
+                if path not in plan.outcomes and any(map(is_misinferred, self.calls_at[path])):
+                    self._decide(plan, context, path, [*map(as_corrected, self.calls_at[path])])
         return plan
+
+    def _decide(self, plan: Plan, context: Context, path: s.Path, calls: list[Call]) -> None:
+        found = [self._judge(context, call, path) for call in calls]
+        if not any(judgement.outcome for judgement in found):
+            return
+        if any(len(call.nodes) > 1 for call in calls):
+            node = s.follow(self._root, path)
+            found = [self._judge(context, as_written(call, node), path) for call in calls]
+        outcome, *others = (judgement.outcome for judgement in found)
+        if others or path[0] == "functions":
+            outcome = self._for_all_callers(context, path, calls, [outcome, *others])
+        if outcome:
+            plan.outcomes[path] = outcome
+        if obstacles := [x for judgement in found for x in judgement.obstacles]:
+            plan.obstacles[path] = tuple(dict.fromkeys(obstacles))
 
     def _judge(
         self, context: Context, call: Call, path: s.Path, surely_set: Set[str] = frozenset()
@@ -175,9 +180,10 @@ class Planner:
                     found.append((info,))
         return _common(found)[0] if found else UNKNOWN
 
-    def _for_all_callers(self, context: Context, path: s.Path, found: list[Outcome]) -> Outcome:
+    def _for_all_callers(
+        self, context: Context, path: s.Path, calls: list[Call], found: list[Outcome]
+    ) -> Outcome:
         """Best is a rewrite that leaves the function's attributes to its callers."""
-        calls = self.calls_at[path]
         # A pattern may take an input for given, and an unknown dtype for one that needs no care.
         if len({(call.unset, *map(_types, (call.inputs, call.outputs))) for call in calls}) == 1:
             general = self._general_call(calls, s.follow(self._root, path))

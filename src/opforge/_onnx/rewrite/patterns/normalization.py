@@ -160,5 +160,8 @@ def centred_variance(node: Node, b: Builder) -> str:
     wide = b.cast(x, "float32") if node.dtype("X") in HALVES else x
     centred = b.op("Sub", wide, b.op("ReduceMean", wide, axes=axes or None))
     variance = b.op("ReduceMean", b.op("Mul", centred, centred), axes=axes or None)
-    epsilon = b.constant_like(node.value("epsilon", 1e-9), wide, "epsilon")
-    return b.cast_like(b.op("Div", centred, b.op("Add", b.op("Sqrt", variance), epsilon)), x)
+    deviation = b.op("Sqrt", variance)
+    # Before version 29, ONNX Runtime adds nothing.
+    if epsilon := node.value("epsilon"):
+        deviation = b.op("Add", deviation, b.constant_like(epsilon, wide, "epsilon"))
+    return b.cast_like(b.op("Div", centred, deviation), x)

@@ -28,10 +28,12 @@ def per_axis_scale(node: Node, rw: Rewriter) -> None:
     later = -1 - axis if axis < 0 else node.rank("x") - 1 - axis
     scale, zero = (node[name] and rw.reshape(node[name], -1, *[1] * later) for name in names)
     if node.name == "DequantizeLinear":
+        x, shift = node["x"], zero if any(node.info(names[1]).numbers or [True]) else ""
+        if shift and node.dtype("x") == "int32":
+            x, shift = rw.op("Sub", x, shift), ""
         # ONNX Runtime would fold a Cast of weights, and then quantise them with one scale for all.
-        x = rw.op("DequantizeLinear", node["x"], rw.constant(1, "float32", "one"), opset=10)
-        is_shifted = zero and any(node.info(names[1]).numbers or [True])
-        x = rw.op("Sub", x, rw.cast(zero, "float32")) if is_shifted else x
+        x = rw.op("DequantizeLinear", x, rw.constant(1, "float32", "one"), opset=10)
+        x = rw.op("Sub", x, rw.cast(shift, "float32")) if shift else x
         rw.replace(rw.op("Mul", x, scale))
         return
     dtype = node.dtype(names[1]) if zero else "uint8"

@@ -1,21 +1,33 @@
-"""Puts right the declared sizes that a move shows to be wrong.
+"""Before opset 22, onnx infers a pool with one window more than runtimes give it.
 
-Before opset 22, onnx infers a pool with one window more than runtimes give it, and exporters write
-that down. Once the pool is of a later opset, or has lost `ceil_mode`, onnx rejects such a size.
+Exporters write that size down, and onnx rejects it once the pool is of a later opset or has lost
+`ceil_mode`. ONNX Runtime's optimiser takes it for the result of a Shape.
 """
 
+import dataclasses
 from collections.abc import Iterable
 
 import onnx
 
+from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
+from opforge._onnx.windows import pooled_axes
+
+_CORRECTED_IN = 22
 
 
-def may_be_stale(calls: Iterable[Call]) -> bool:
-    return any(
-        "ceil_mode" in call.attributes and call.integers("ceil_mode") == [1] for call in calls
-    )
+def is_misinferred(call: Call) -> bool:
+    is_pool = call.domain == m.DEFAULT_DOMAIN and call.name in ("AveragePool", "LpPool", "MaxPool")
+    if not is_pool or (call.opset or 0) >= _CORRECTED_IN or call.integers("ceil_mode") != [1]:
+        return False
+    return any(axis.overhangs for axis in pooled_axes(call) or ())
+
+
+def as_corrected(call: Call) -> Call:
+    """The same pool in the opset that infers it right. The way back from there pads it instead."""
+    revision = call.operator.at(_CORRECTED_IN) if call.operator else None
+    return dataclasses.replace(call, opset=_CORRECTED_IN, revision=revision)
 
 
 def correct_declarations(model: onnx.ModelProto, calls: Iterable[Call]) -> None:
