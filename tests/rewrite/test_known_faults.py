@@ -113,6 +113,11 @@ def test_a_row_of_the_lowest_number_hides_every_key():
     assert_equivalent(read("attention_lowest_mask"), result, feeds)
 
 
+def test_a_nan_in_a_mask_hides_nothing():
+    feeds = {"m": f4([[np.nan, 0], [np.nan, -np.inf]])}
+    assert_equivalent(read("attention_lowest_mask"), moved("attention_lowest_mask"), feeds)
+
+
 def test_attention_gives_the_dtype_of_its_queries():
     result = moved("attention_v_dtype")
     assert running.on_runtime(result, running.random_feeds(result))[0].dtype == "float32"

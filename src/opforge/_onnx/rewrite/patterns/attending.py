@@ -106,9 +106,19 @@ def attend(
     output = regrouped(b.op("MatMul", regrouped(weights, k), v), q)
     if blind_at is not None:
         highest = b.op("ReduceMax", bias, axes=[-1])
-        sees = b.op("Greater", highest, b.constant_like(blind_at, bias, "lowest"))
-        output, weights = (b.op("Where", sees, x, b.constant_like(0, q)) for x in (output, weights))
+        # Asked this way round, a NaN in the bias hides nothing.
+        is_blind = b.op("Less", highest, _next_above(b, blind_at, bias))
+        zero = b.constant_like(0, q)
+        output, weights = (b.op("Where", is_blind, zero, x) for x in (output, weights))
     return Attended(output, scores, capped, biased, weights)
+
+
+def _next_above(b: Builder, number: float, like: str) -> str:
+    dtype = b.info(like).dtype or "float32"
+    stored = onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0)
+    with np.errstate(over="ignore"):
+        above = np.nextafter(np.array(number).astype(stored), np.zeros((), stored))
+    return b.constant_like(above, like, "lowest")
 
 
 def _factor(b: Builder, q: str, scale: float | None) -> str:
