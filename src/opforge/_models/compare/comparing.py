@@ -21,7 +21,7 @@ from opforge._onnx.run.child import Child, Died
 from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.engines import Engines
 from opforge._onnx.run.inputs import declared_inputs, required_inputs
-from opforge._onnx.run.subjects import Subject, walked
+from opforge._onnx.run.subjects import Subject, subject_of
 from opforge._onnx.run.trial import Trial
 from opforge._onnx.value_info import ValueInfo, refined, shapes_differ
 from opforge._readers.standard import load_standard, source_names, with_runtime
@@ -71,7 +71,7 @@ def compare_models(
     differences = contents.differences(*models)
     if misfit := _misfit_input(first, second):
         return Comparison(verdict="different", reason=misfit, differences=differences)
-    subjects = [walked(one.model, one.weights, catalog) for one in models]
+    subjects = [subject_of(one.model, one.weights, catalog) for one in models]
     try:
         with Child() as child:
             run = _run(Engines(child), subjects[0], subjects[1], settings, differences, catalog)
@@ -127,7 +127,7 @@ def _run(
         reason = f"{code(weight)} has other values, and no input reached them; --inputs may"
         return msgspec.structs.replace(run, verdict="unverified", reason=reason)
     for branch, *forced in branches.forced_pairs(first, second):
-        a, b = (walked(one.model, one.weights, catalog) for one in forced)
+        a, b = (subject_of(one.model, one.weights, catalog) for one in forced)
         if (status := tried(a, b).status) == "unverified":
             run = msgspec.structs.replace(run, notes=(*run.notes, f"{branch} may not have run"))
         elif status != "equal":

@@ -21,11 +21,10 @@ from opforge._onnx.run import whole
 from opforge._onnx.run.child import Child, Crashed, Died, Failed
 from opforge._onnx.run.engines import Engines
 from opforge._onnx.run.inputs import Recipe, required_inputs
-from opforge._onnx.run.subjects import Subject, subject_of, walked
+from opforge._onnx.run.subjects import Subject, subject_of
 from opforge._onnx.run.trial import Status, Trial
 from opforge._onnx.tensors import from_tensor
 from opforge._onnx.value_info import ValueInfo
-from opforge._onnx.walk import Walker
 
 
 class RewriteRun(NamedTuple):
@@ -90,11 +89,9 @@ class Verifier:
         return verdict
 
     def _checked(self, model: onnx.ModelProto) -> tuple[Subject, list[Problem]]:
-        walker = Walker(self._catalog, model)
-        calls = walker.walk()
-        problems = walked_problems(model, self._catalog, walker.findings)
-        errors = [problem for problem in problems if problem.severity == "error"]
-        return subject_of(model, self._weights, calls, self._catalog), errors
+        subject = subject_of(model, self._weights, self._catalog)
+        problems = walked_problems(model, self._catalog, subject.findings)
+        return subject, [problem for problem in problems if problem.severity == "error"]
 
     def _run(
         self,
@@ -136,7 +133,7 @@ class Verifier:
         rewrites, runs = [case.done for case in cases], []
         for models in guesses:
             node, rewrite = (
-                walked(model, self._weights, self._catalog)
+                subject_of(model, self._weights, self._catalog)
                 for model in (models.source, models.result)
             )
             labels = "the node", "its rewrite"

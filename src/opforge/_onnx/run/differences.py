@@ -10,8 +10,6 @@ from opforge._onnx.run.values import Array, is_float
 
 # The share of a value's size that is put down to rounding, by the precision of the computation.
 RELATIVE = {"float64": 1e-9, "float32": 1e-4, "float16": 1e-2, "bfloat16": 5e-2}
-# A difference may be this many times what a few runs with other rounding showed.
-_MARGIN = 3
 
 
 class Tolerance(NamedTuple):
@@ -40,15 +38,15 @@ class Difference(NamedTuple):
     def is_equal(self) -> bool:
         return self.worst <= 1 and not self.unlike
 
-    def is_within(self, noise: Sequence["Difference"]) -> bool:
-        """Whether it is no greater than these differences, which rounding alone made."""
+    def is_within(self, noise: Sequence["Difference"], margin: float) -> bool:
+        """Whether it is at most `margin` times these differences, which rounding alone made."""
         if self.worst == math.inf:
             return False
         noise = [one for one in noise if one.worst < math.inf]
         return (
-            self.unlike <= _MARGIN * max((one.unlike for one in noise), default=0)
-            and self.worst <= 1 + _MARGIN * max((one.worst for one in noise), default=0)
-            and self.typical <= 1 + _MARGIN * max((one.typical for one in noise), default=0)
+            self.unlike <= margin * max((one.unlike for one in noise), default=0)
+            and self.worst <= 1 + margin * max((one.worst for one in noise), default=0)
+            and self.typical <= 1 + margin * max((one.typical for one in noise), default=0)
         )
 
 

@@ -16,6 +16,7 @@ from opforge._onnx.run import serving, sessions
 from opforge._onnx.run.child import Child, Died, Failed
 from opforge._onnx.run.subjects import Subject
 from opforge._onnx.run.values import Feeds, as_declared, numpy_dtype
+from opforge._onnx.tensors import MOST_INTEGERS
 from opforge._onnx.value_info import from_type_proto
 
 # `runtime` has its optimiser off, since that fuses two models in different ways and so could hide
@@ -70,6 +71,23 @@ class Engines:
             return cause(error)
         return ""
 
+    def is_forbidden(self, subject: Subject, feeds: Feeds) -> bool:
+        """Whether onnx's inference rules these inputs out, though a runtime may take them."""
+        model = subject.copy().model
+        del model.graph.value_info[:], model.graph.output[:]
+        for entry in model.graph.input:
+            if isinstance(array := feeds.get(entry.name), np.ndarray):
+                tensor = onnx.numpy_helper.from_array(array, entry.name)
+                entry.type.CopyFrom(
+                    onnx.helper.make_tensor_type_proto(tensor.data_type, array.shape)
+                )
+                model.graph.initializer.extend([tensor] * (array.size <= MOST_INTEGERS))
+        try:
+            self._child.call(serving.infer_shapes, _serialised(model))
+        except Failed:
+            return True
+        return False
+
     def load(self, engine: Engine, subject: Subject) -> Run:
         """The child holds one model, so do all the runs of one before those of the next."""
         outputs = {s.text_of(v.name): from_type_proto(v.type) for v in subject.model.graph.output}
@@ -103,6 +121,7 @@ class Engines:
 
     def _loader(self, engine: Engine, subject: Subject) -> Callable[[], None]:
         call = self._child.call
+        subject = subject.for_reference() if engine == "reference" else subject
         model = subject.model if engine == "default" else subject.at_full_accuracy()
         if engine == "reference":
             data = _serialised(model)

@@ -23,6 +23,7 @@ from opforge._onnx.value_info import ValueInfo, from_type_proto
 
 # Of all inputs together, unless the model or its user asks for more.
 _MOST_ELEMENTS = 2**24
+_MOST_SETTINGS = 16
 # The inputs of real models that their names give away.
 _MASK = re.compile("mask", re.IGNORECASE)
 _LENGTH = re.compile(r"len(gth)?s?(\b|_)", re.IGNORECASE)
@@ -95,7 +96,7 @@ class Recipe:
         pool = [x for c in calls for v in c.inputs for x in v.shape or () if isinstance(x, int)]
         pool += [a.i for call in calls[:2] for a in call.attributes.values()]
         fixed = {**self.sizes, **(self.given.sizes if self.given else {})}
-        return Search(list(self.wanted.values()), fixed, {}, pool)
+        return Search(list(self.wanted.values()), fixed, self.subject.fitting, pool)
 
     @functools.cached_property
     def steering(self) -> set[str]:
@@ -182,7 +183,7 @@ class Recipe:
         may_be_named = not self.is_node and shape and not is_float(dtype)
         if may_be_named and (named := self._by_name(name, shape, kind)) is not None:
             return named % max(min(tables), 1) if tables else named
-        if tables and is_integer:
+        if tables and dtype != "bool":
             size = max(min(tables), 1)
             # No tokeniser gives a negative id, and a fused embedding refuses one.
             is_table = any(o.call.inputs[0].count and o.call.inputs[0].rank == 2 for o in found)
@@ -192,10 +193,16 @@ class Recipe:
         for operand in found:
             if (values := operands.sampled(operand)) is not None:
                 return values
-        if name in self.steering and is_integer and kind != "tame":
+        if name not in self.steering or kind == "tame" or not (is_integer or is_float(dtype)):
+            return draw(kind, dtype, shape, random)
+        if is_integer:
             return random.integers(2, 5, shape)
-        return draw(
-            "tame" if name in self.steering and is_float(dtype) else kind, dtype, shape, random
+        # A few numbers are settings, such as a speed. More are data, such as a speaker's style.
+        is_data = math.prod(shape) > _MOST_SETTINGS
+        return (
+            draw("plain", dtype, shape, random) / 8
+            if is_data
+            else draw("tame", dtype, shape, random)
         )
 
     def _by_name(self, name: str, shape: list[int], kind: Kind) -> Any:

@@ -6,17 +6,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from opforge._onnx.run import rounding, uses
 from opforge._onnx.run.child import Crashed, Failed
 from opforge._onnx.run.differences import Difference, Tolerance, difference, mismatch
-from opforge._onnx.run.engines import Engine, Engines
+from opforge._onnx.run.engines import Engine, Engines, Run
+from opforge._onnx.run.inputs import required_inputs
 from opforge._onnx.run.sampling import Sample
 from opforge._onnx.run.subjects import Subject
+from opforge._onnx.run.values import is_float
 
 Gaps = dict[str, Difference]
 
 # Each copy sends a value that lies on a step the other way about half of the time.
 _JITTERED_COPIES = 8
+# A difference may be this many times what those copies showed. Values with a large mean are there
+# to show a loss of most digits, and make the noise itself erratic.
+_MARGIN, _WIDE_MARGIN = 3, 10
+_LAST_PLACE_OF_ONE = 2.0**-23
 
 
 @dataclass(eq=False)
@@ -35,11 +43,12 @@ class Pair:
 
     def unequal(self) -> list[str]:
         """The outputs that differ by more than the noise."""
+        margin = _WIDE_MARGIN if self.sample.probe.kind == "offset" else _MARGIN
         return [
             name
             for name, gap in self.gaps.items()
             if not (self.is_excused or gap.is_equal)
-            and not gap.is_within([gaps[name] for gaps in self.noise if name in gaps])
+            and not gap.is_within([gaps[name] for gaps in self.noise if name in gaps], margin)
         ]
 
 
@@ -52,6 +61,9 @@ class Judge:
         self._engines, self._first = engines, first
         self._tolerance, self._only_wider = tolerance, only_wider
         self._precisions = rounding.precisions(first)
+        self._takes_floats = any(
+            is_float(v.dtype) for v in required_inputs(first.model.graph).values()
+        )
         self.allows_noise = only_wider or tolerance == Tolerance()
 
     def gaps(self, before: Mapping[str, Any], after: Mapping[str, Any], least: str = "") -> Gaps:
@@ -61,11 +73,16 @@ class Judge:
     def _gap(self, name: str, before: Any, after: Any, least: str) -> Difference:
         precision = self._precisions.get(name, "float64")
         precision = least if least and precision == "float64" else precision
-        if self._only_wider and (gap := difference(before, after, precision)).is_equal:
-            return gap
-        return difference(before, after, precision, self._tolerance)
+        gap = difference(before, after, precision, self._tolerance)
+        if not gap.is_equal and self._only_wider and self._tolerance != Tolerance():
+            gap = difference(before, after, precision)
+        # A window's ends are what is left of 0.42 - 0.5 + 0.08, so their size is no guide.
+        is_rest = gap.largest is not None and gap.largest <= _LAST_PLACE_OF_ONE
+        if is_rest and self.allows_noise and not self._takes_floats and precision != "float64":
+            return gap._replace(worst=0, typical=0)
+        return gap
 
-    def pair(self, sample: Sample, run: Any) -> Pair:
+    def pair(self, sample: Sample, run: Run) -> Pair:
         """Runs the second model. Raises Died, but for a kernel's crash on an empty tensor."""
         try:
             outputs = run(sample.probe.feeds)
@@ -73,7 +90,12 @@ class Judge:
             if isinstance(error, Crashed) and not sample.probe.is_empty:
                 raise
             return Pair(sample, {}, dict.fromkeys(sample.outputs, mismatch("no result")), error)
-        return Pair(sample, outputs, self.gaps(sample.outputs, outputs))
+        compared = dict(outputs)
+        if self._only_wider and sample.probe.kind in ("ties", "zeros"):
+            # Where a node divides 0 by 0, its rewrite may give a number.
+            for name in sample.outputs.keys() & outputs.keys():
+                compared[name] = _with_nans_of(sample.outputs[name], outputs[name])
+        return Pair(sample, outputs, self.gaps(sample.outputs, compared))
 
     @functools.cached_property
     def _steering(self) -> set[str]:
@@ -83,17 +105,26 @@ class Judge:
         self, pairs: Sequence[Pair], engine: Engine, first: Subject | None = None
     ) -> None:
         """Runs copies of the first model that round otherwise, until they explain the gaps."""
+        first = first or self._first
+        first = first.for_reference() if engine == "reference" else first
         for seed in range(_JITTERED_COPIES if self.allows_noise else 0):
             pending = [pair for pair in pairs if pair.unequal() and not pair.error]
             if not pending:
                 return
             try:
-                copy = rounding.jittered(first or self._first, self._steering, seed)
+                copy = rounding.jittered(first, self._steering, seed)
                 run = self._engines.load(engine, copy)
             except Failed:
                 # The engine may lack a kernel for the noise, which then is in the inputs alone.
-                run = self._engines.load(engine, first or self._first)
+                run = self._engines.load(engine, first)
             for pair in pending:
                 with contextlib.suppress(Failed):
                     outputs = run(rounding.jittered_feeds(pair.sample.probe, self._steering, seed))
                     pair.noise.append(self.gaps(pair.sample.outputs, outputs))
+
+
+def _with_nans_of(first: Any, second: Any) -> Any:
+    are_arrays = isinstance(first, np.ndarray) and isinstance(second, np.ndarray)
+    if are_arrays and (first.shape, first.dtype) == (second.shape, second.dtype):
+        return np.where(first != first, first, second)
+    return second

@@ -196,6 +196,7 @@ _SAMPLERS: dict[str, Sampler] = {
     "Slice.starts": lambda o: o.between(-3, -2) if o.kind == "negative" else o.between(0, 1),
     "Slice.ends": lambda o: o.between(-1, -1) if o.kind == "negative" else o.between(2, 5),
     "Slice.steps": lambda o: o.between(1, 2),
+    "OneHot.depth": lambda o: o.between(2, 5),
     "Trilu.k": lambda o: o.between(-2, 2),
     "Range.start": lambda o: o.between(-2, 1),
     "Range.limit": lambda o: o.between(4, 18) / 2,

@@ -6,26 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 import onnx
 
-from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.run.differences import RELATIVE
 from opforge._onnx.run.values import Array
 
-_RANDOM = frozenset(
-    {"Bernoulli", "Multinomial"}
-    | {f"Random{kind}{like}" for kind in ("Normal", "Uniform") for like in ("", "Like")}
-)
-
 
 def may_draw(call: Call) -> bool:
-    trains = call.name == "Dropout" and call.constant("training_mode") not in ((), (0,))
-    return call.domain == m.DEFAULT_DOMAIN and (call.name in _RANDOM or trains)
+    return s.may_draw(call.domain, call.name) and (
+        call.name != "Dropout" or call.constant("training_mode") not in ((), (0,))
+    )
 
 
 def _is_random(node: onnx.NodeProto) -> bool:
-    has_seed = node.op_type in _RANDOM or (node.op_type == "Dropout" and any(node.input[2:]))
-    return has_seed and s.domain_name(node.domain) == m.DEFAULT_DOMAIN
+    may_train = node.op_type != "Dropout" or any(node.input[2:])
+    return may_train and s.may_draw(s.domain_name(node.domain), node.op_type)
 
 
 def random_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:

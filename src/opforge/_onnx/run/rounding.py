@@ -18,7 +18,7 @@ from opforge._onnx.run.inputs import Probe
 from opforge._onnx.run.operands import is_quantisation_scale
 from opforge._onnx.run.subjects import Subject
 from opforge._onnx.run.values import Feeds
-from opforge._onnx.value_types import dtype_code
+from opforge._onnx.value_types import dtype_code, dtype_name
 
 # A few units in the last place, as a long sum in another order gives.
 _JITTER = {"float64": 2.0**-46, "float32": 2.0**-19, "float16": 2.0**-9, "bfloat16": 2.0**-7}
@@ -34,6 +34,9 @@ _EXACT = _MOVING | frozenset(
     | {"Round", "ScatterElements", "ScatterND", "Sign", "Sqrt", "Sub", "TopK", "EyeLike"}
 )
 _FINEST = "float64"
+_ASKING_FOR_PRECISION = ("stash_type", "softmax_precision", "precision")
+# ONNX Runtime computes these in float64 for such an input, whatever the attribute says.
+_IGNORING_STASH_TYPE = ("LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization")
 
 
 def precisions(subject: Subject) -> dict[str, str]:
@@ -67,6 +70,11 @@ def _precision(call: Call) -> str:
     is_from_constants = not any(info.dtype in RELATIVE for info in call.inputs)
     if dtypes and is_from_constants and call.name not in _EXACT and not call.function:
         dtypes.append("float32")
+    for name in _ASKING_FOR_PRECISION if call.name not in _IGNORING_STASH_TYPE else ():
+        asked = (
+            [dtype_name(code) for code in call.integers(name) or ()] if call.parameter(name) else []
+        )
+        dtypes += [dtype for dtype in asked if dtype in RELATIVE]
     return _narrowest(_FINEST, *map(str, dtypes))
 
 

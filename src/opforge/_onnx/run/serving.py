@@ -18,6 +18,10 @@ def rejection(model: bytes) -> None:
     onnx.checker.check_model(model, full_check=True)
 
 
+def infer_shapes(model: bytes) -> None:
+    onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True)
+
+
 def load_on_runtime(model: bytes, setup: sessions.Setup, has_narrow_dtypes: bool) -> None:
     _loaded.clear()
     session = sessions.load(model, setup)

@@ -22,31 +22,28 @@ _DRAWS = 60
 
 
 class Search:
-    """`implied` has what the graph is known to require. `pool` has its other fixed sizes."""
+    """`fitting` has what the graph suggests for some names, and `pool` its fixed sizes."""
 
     def __init__(
         self,
         inputs: Sequence[ValueInfo],
         fixed: Mapping[str, int],
-        implied: Mapping[str, dims.Size],
+        fitting: Mapping[str, dims.Size],
         pool: Sequence[int],
     ) -> None:
         self._fixed = dict(fixed)
-        self._implied = {name: size for name, size in implied.items() if name not in fixed}
+        self._fitting = {name: size for name, size in fitting.items() if name not in fixed}
         places: dict[str, object] = {}
         for info in inputs:
             shape = info.shape or ()
             pattern = tuple(size if isinstance(size, int) else None for size in shape)
             items = [(-1, item) for item in info.items or () if not isinstance(item, float)]
             for axis, size in (*enumerate(shape), *items):
-                for name in sorted(dims.names(size) - fixed.keys() - self._implied.keys()):
+                for name in sorted(dims.names(size) - fixed.keys()):
                     place = "first" if axis == 0 and len(shape) > 1 else name
                     places.setdefault(
                         name, (pattern, axis) if axis > 0 and len(shape) > 2 else place
                     )
-        for name in sorted({n for size in self._implied.values() for n in dims.names(size)}):
-            if name not in fixed and name not in self._implied:
-                places.setdefault(name, name)
         # Each layer's cache may have names of its own, so names in like places go together.
         merged: dict[object, _Group] = {}
         for name, key in places.items():
@@ -60,11 +57,8 @@ class Search:
 
     def starts(self) -> Iterator[Sizes]:
         """The most telling first, and then those that more models take."""
-        seen = []
-        for sizes in self._guesses():
-            if sizes not in seen:
-                seen.append(sizes)
-                yield self._whole(sizes)
+        ways = (way for sizes in self._guesses() for way in self._completions(sizes))
+        return iter({str(sorted(way.items())): way for way in ways}.values())
 
     def _guesses(self) -> Iterator[Sizes]:
         groups, one = self._groups, dict.fromkeys(self._batch, 1)
@@ -111,13 +105,18 @@ class Search:
                     for other in groups[:_MOST_GROUPS]
                     if other != group and free[other[0]] + new > old
                 ]
-            distinct = {tuple(way.values()): way for way in ways}.values()
-            yield [self._whole(way) for way in distinct]
+            whole = (full for way in ways for full in self._completions(way))
+            changing = (way for way in whole if way[group[0]] != old)
+            yield list({str(sorted(way.items())): way for way in changing}.values())
 
-    def _whole(self, sizes: Sizes) -> Sizes:
+    def _completions(self, sizes: Sizes) -> Iterator[Sizes]:
+        """With what the graph suggests, and then without."""
         sizes = sizes | self._fixed
-        required = {name: dims.evaluate(size, sizes) for name, size in self._implied.items()}
-        return sizes | {name: 1 if size is None else size for name, size in required.items()}
+        suggested = {
+            n: dims.evaluate(size, sizes) for n, size in self._fitting.items() if n in sizes
+        }
+        yield sizes | {name: size for name, size in suggested.items() if size is not None}
+        yield sizes
 
 
 def _spread(groups: Sequence[_Group], row: Sequence[int]) -> Sizes:

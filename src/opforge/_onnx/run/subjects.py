@@ -1,9 +1,10 @@
 """A model made ready to run beside another."""
 
 import contextlib
+import copy
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,35 +14,34 @@ from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies
 from opforge._onnx.calls import Call
+from opforge._onnx.dims import Size
+from opforge._onnx.interfaces import Findings
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
-from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
-from opforge._onnx.run import randomness
+from opforge._onnx.run import randomness, stand_ins
 from opforge._onnx.value_info import ValueInfo
-from opforge._onnx.walk import find_calls
+from opforge._onnx.walk import Walker
 
-# The reference evaluator has a kernel for each side of these changes, or runtimes never differed.
-_READ_RIGHTLY = frozenset({"dft-axis", "fnuz-infinity", "pool-last-window", "split-count"})
 # It lets ONNX Runtime round the activations to 8 or 16 bits, and asks for nothing.
 _LEAVE_TO_ROUND = "accuracy_level"
 
 
 @dataclass(frozen=True)
 class Subject:
-    """`calls` are those of a walk through the model.
-
-    The reference evaluator gives some old revisions their newest meaning. `misread` names one.
-    """
+    """`findings` come from a walk, as do the values of named sizes that are `fitting`."""
 
     model: onnx.ModelProto
     weights: Weights
-    calls: Sequence[Call]
-    misread: str
+    findings: Findings
+    fitting: Mapping[str, Size]
+    is_for_reference: bool = False
+
+    @property
+    def calls(self) -> list[Call]:
+        return self.findings.calls
 
     def copy(self) -> Self:
-        model = onnx.ModelProto()
-        model.CopyFrom(self.model)
-        return dataclasses.replace(self, model=model)
+        return dataclasses.replace(self, model=copy.deepcopy(self.model))
 
     def reseeded(self, base: int) -> Self:
         other = self.copy()
@@ -68,6 +68,25 @@ class Subject:
                     node.attribute.remove(attribute)
         return model
 
+    def for_reference(self) -> Self:
+        """Its nodes stay at their paths. Raises Misread."""
+        if self.is_for_reference:
+            return self
+        model = stand_ins.in_own_meaning(self.model, self.calls)
+        return dataclasses.replace(self, model=model, is_for_reference=True)
+
+    @functools.cached_property
+    def misread(self) -> str:
+        """An operator that the reference evaluator cannot run in this model's meaning of it."""
+        try:
+            self.for_reference()
+        except stand_ins.Misread as error:
+            return str(error)
+        return ""
+
+    def in_float32(self) -> Self:
+        return dataclasses.replace(self, model=stand_ins.in_float32(self.model, self.weights))
+
     @functools.cached_property
     def is_random(self) -> bool:
         return any(map(randomness.may_draw, self.calls))
@@ -88,23 +107,20 @@ class Subject:
         return found
 
 
-def subject_of(
-    model: onnx.ModelProto, weights: Weights, calls: Sequence[Call], catalog: m.Catalog
-) -> Subject:
+def subject_of(model: onnx.ModelProto, weights: Weights, catalog: m.Catalog) -> Subject:
     """It has a copy of the model, in which random nodes have seeds and own operators bodies."""
-    misread = next((call.name for call in calls if _is_misread(call)), "")
-    subject = Subject(model, weights, calls, misread).reseeded(0)
+    model = copy.deepcopy(model)
+    randomness.seed(randomness.random_nodes(model), 0)
+    walker = Walker(catalog, model)
+    calls = walker.walk()
+    subject = Subject(model, weights, walker.findings, walker.facts.fitting())
     if bodies := _bodies(subject.model, calls, catalog):
-        subject.model.functions.extend(bodies)
-        subject.model.ir_version = max(model.ir_version, 9)
+        model.functions.extend(bodies)
+        model.ir_version = max(model.ir_version, 9)
         imported = s.imports_of(model)
         wanted = {s.domain_name(e.domain): e for body in bodies for e in body.opset_import}
-        subject.model.opset_import.extend(e for name, e in wanted.items() if name not in imported)
+        model.opset_import.extend(e for name, e in wanted.items() if name not in imported)
     return subject
-
-
-def walked(model: onnx.ModelProto, weights: Weights, catalog: m.Catalog) -> Subject:
-    return subject_of(model, weights, find_calls(model, catalog), catalog)
 
 
 def _bodies(
@@ -116,14 +132,3 @@ def _bodies(
         with contextlib.suppress(CannotMove):
             found.append(moved_function(body, s.imports_of(model), catalog))
     return found
-
-
-def _is_misread(call: Call) -> bool:
-    """Whether the node would mean something else in its operator's newest version."""
-    if call.operator is None or call.revision is None or call.revision.origin != "onnx":
-        return False
-    if not any(r.meaning_changes for r in call.operator.revisions if r.since > call.revision.since):
-        return False
-    latest = call.operator.latest
-    found = changes_affecting(call, changes_between(call.operator, call.revision, latest), latest)
-    return any(c.meaning and c.meaning.name not in _READ_RIGHTLY for c, _ in found)

@@ -22,6 +22,7 @@ Status = Literal["equal", "different", "invalid", "unverified"]
 # The reference evaluator is Python, and too slow for a second opinion on a large model.
 _FEW_NODES = 64
 _DRAWS = 48
+_HALVES = frozenset({"float16", "bfloat16"})
 _EXTREME = ("large", "offset", "small")
 
 
@@ -61,14 +62,23 @@ class Trial:
         samples = self._run_first(recipes, is_thorough)
         if not samples or not self._run_second(samples):
             return
+        if self.used[0] == "reference":
+            self._allow_for_narrow_range()
         self.judge.measure_noise(self.pairs, self.used[0])
+        for probe, pair in ((pair.sample.probe, pair) for pair in self._suspects()):
+            # ONNX Runtime takes some empty inputs that have no meaning, as with `-1` in a Reshape.
+            if probe.is_empty and pair is not self.pairs[0] and not probe.file:
+                pair.is_excused = self.engines.is_forbidden(self.first, probe.feeds)
+                # The reference evaluator fails on many empty inputs that are valid.
+                pair.is_excused |= bool(pair.error) and self.used == ["runtime", "reference"]
         if self._suspects() and (self.first.is_random or self.second.is_random):
             self._allow_for_randomness()
         if self._suspects():
             self._ask_the_reference()
         self.conclude(self.pairs, self.engines.name(self.used[1]))
-        # An input that is empty at any size leaves only shapes to compare.
-        may_tell = any(sample.probe.feeds and not sample.probe.is_empty for sample in samples)
+        # Outputs that are empty at any size leave only shapes to compare.
+        sizes = (getattr(value, "size", 1) for x in samples for value in x.outputs.values())
+        may_tell = any(sizes) and any(sample.probe.feeds for sample in samples)
         told = (gap.is_telling for p in self.pairs if not p.is_excused for gap in p.gaps.values())
         if self.status == "equal" and may_tell and not any(told):
             self.status = "unverified"
@@ -132,6 +142,18 @@ class Trial:
         self.reason = f"{label} does not run ({''.join(others[:1])}{_why_not(self.second)})"
         self.reason = self.reason.replace("(; ", "(")
         return False
+
+    def _allow_for_narrow_range(self) -> None:
+        pairs = [pair for pair in self._suspects() if not pair.error]
+        dtypes = (info.dtype for call in self.first.calls for info in call.outputs)
+        if not pairs or _HALVES.isdisjoint(dtypes):
+            return
+        with contextlib.suppress(Failed):
+            run = self.engines.load("reference", self.first.in_float32())
+            for pair in pairs:
+                feeds = {name: _widened(value) for name, value in pair.sample.probe.feeds.items()}
+                gaps = self.judge.gaps(run(feeds), pair.outputs)
+                pair.gaps = gaps if _agree(gaps) else pair.gaps
 
     def _allow_for_randomness(self) -> None:
         """With equal seeds the same nodes draw the same numbers. Others can only draw alike."""
@@ -203,6 +225,11 @@ class Trial:
                 yield run(pair.sample.probe.feeds) if run else None
             except (Failed, Crashed):
                 yield None
+
+
+def _widened(value: Any) -> Any:
+    is_half = isinstance(value, np.ndarray) and value.dtype.name in _HALVES
+    return value.astype("float32") if is_half else value
 
 
 def _agree(gaps: Gaps) -> bool:

@@ -1,0 +1,74 @@
+"""Copies of a model on which onnx's reference evaluator gives what the model means."""
+
+import copy
+from collections import Counter
+from collections.abc import Sequence
+
+import onnx
+
+from opforge._onnx import structure as s
+from opforge._onnx.calls import Call
+from opforge._onnx.inference.shapes import schema_of
+from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
+from opforge._onnx.io.references import Tensors
+from opforge._onnx.io.weights import Weights
+from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
+
+# The evaluator has a kernel for each side of these changes, or runtimes never differed.
+_READ_RIGHTLY = frozenset({"dft-axis", "fnuz-infinity", "pool-last-window", "split-count"})
+_BODIES = "opforge.bodies"
+_Tensor = onnx.TensorProto
+_HALVES = (_Tensor.FLOAT16, _Tensor.BFLOAT16)
+
+
+class Misread(Exception):
+    """The evaluator gives this operator its newest meaning, and it has no body to run instead."""
+
+
+def in_own_meaning(model: onnx.ModelProto, calls: Sequence[Call]) -> onnx.ModelProto:
+    """With each node that the evaluator would misread as a call of its body. Raises Misread."""
+    misread = [call for call in calls if _is_misread(call)]
+    if not misread:
+        return model
+    ways, model = Counter(path for call in calls for path in call.nodes), copy.deepcopy(model)
+    for index, call in enumerate(misread):
+        schema = schema_of(call)
+        opsets = [n for n in body_opsets(schema) if n <= (call.opset or 0)] if schema else []
+        body = standard_body(call, schema, opsets[-1]) if schema and opsets else None
+        if body is None or any(ways[path] > 1 for path in call.nodes):
+            raise Misread(call.name)
+        body.domain, body.name = _BODIES, f"{call.name}{index}"
+        for entry in body.opset_import:
+            entry.version = s.imports_of(model).get(s.domain_name(entry.domain), entry.version)
+        for path in call.nodes:
+            node = s.follow(model, path)
+            node.domain, node.op_type = body.domain, body.name
+        model.functions.append(body)
+    for imports in (model.opset_import, *(function.opset_import for function in model.functions)):
+        imports.add(domain=_BODIES, version=1)
+    return model
+
+
+def _is_misread(call: Call) -> bool:
+    """Whether the node would mean something else in its operator's newest version."""
+    if call.operator is None or call.revision is None or call.revision.origin != "onnx":
+        return False
+    if not any(r.meaning_changes for r in call.operator.revisions if r.since > call.revision.since):
+        return False
+    latest = call.operator.latest
+    found = changes_affecting(call, changes_between(call.operator, call.revision, latest), latest)
+    return any(c.meaning and c.meaning.name not in _READ_RIGHTLY for c, _ in found)
+
+
+def in_float32(model: onnx.ModelProto, weights: Weights) -> onnx.ModelProto:
+    """A kernel for float16 computes in float32. The evaluator overflows and underflows."""
+    model = copy.deepcopy(model)
+    del model.graph.value_info[:]
+    for tensor in (x.tensor for x in Tensors(model).all if x.tensor.data_type in _HALVES):
+        array = onnx.numpy_helper.to_array(weights.loaded(tensor)).astype("float32")
+        tensor.CopyFrom(onnx.numpy_helper.from_array(array, tensor.name))
+    for node in (n for _, block in s.blocks_of(model) for n in s.all_nodes(block.node)):
+        for attribute in node.attribute if node.op_type == "Cast" else ():
+            if attribute.name == "to" and attribute.i in _HALVES:
+                attribute.i = _Tensor.FLOAT
+    return model
