@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import opforge
 from opforge import OpforgeError
 from opforge import model as m
+from opforge._onnx.sizing.fixing import fix_sizes
 from opforge._onnx.structure import all_nodes, imports_of
 from tests.changes.running import on_reference, on_runtime, random_feeds, same
 from tests.support import ROOT
@@ -76,6 +77,12 @@ def test_a_list_of_names_keeps_the_opset(read):
     assert (imports_of(result), operators(result)) == ({"ai.onnx": 14}, ["HardSigmoid", "Mul"])
 
 
+@pytest.mark.parametrize("name", ["onnxruntime", "com.microsoft", "Gelu", "com.microsoft.Gelu"])
+def test_without_alone_keeps_the_opset_and_drops_the_import(name):
+    model = parsed(15, "y = com.microsoft.Gelu(x)", imports=', "com.microsoft" : 1')
+    assert imports_of(fitted(model, without=name)) == {"ai.onnx": 15}
+
+
 def test_without_leaves_unknown_operators_alone():
     model = parsed(14, "a = my.Op(x)\ny = HardSwish(x)", imports=', "my" : 1')
     assert "Op" in operators(opforge.migrate(model, without=["HardSwish"]))
@@ -115,6 +122,28 @@ def test_a_teams_operator_gives_way_to_its_body_or_gets_it(run, words, stays, fu
     assert on_runtime(result, {"x": x})[0].tolist() == [[0, 0, 2, 6]]
 
 
+def test_an_added_body_is_verified_in_the_opset_that_it_comes_to(run):
+    Path("m.onnxtxt").write_text(OWN)
+    words = "--source", ACME, "--bodies", "--to", 13, "--format", "json"
+    report = json.loads(run("migrate", "m.onnxtxt", "out.onnx", *words).stdout)
+    assert (report["verdict"], report["outputs"][0]["equal"]) == ("equal", True)
+    assert [
+        (r["operator"], r["function"], r["line"], r["verdict"]) for r in report["rewrites"]
+    ] == [("CastLike", "ScaledRelu", None, "equal")]
+
+
+def test_a_mistake_in_fixing_sizes_would_be_caught(run, monkeypatch):
+    def spoil(model, catalog, sizes):
+        fix_sizes(model, catalog, sizes)
+        model.graph.node[0].op_type = "Abs"
+
+    monkeypatch.setattr("opforge._models.fitting.steps.fix_sizes", spoil)
+    Path("r.yaml").write_text("static: true")
+    Path("m.onnxtxt").write_text(text(17, "y = Relu(x)"))
+    done = run("migrate", "m.onnxtxt", "out.onnx", "--runtime", "r.yaml", "--dim", "N=8")
+    assert (done.exit_code, "computes something else" in done.stdout) == (1, True)
+
+
 def test_a_teams_operator_stays_bare_where_the_runtime_has_it(read):
     runtime = read("extends: onnx@17\noperators: [com.acme/ScaledRelu]")
     model = onnx.parser.parse_model(OWN)
@@ -148,6 +177,51 @@ def test_an_opset_that_the_runtime_does_not_take_is_unusable(run):
     done = run("migrate", "m.onnxtxt", "out.onnx", "--runtime", SMALL, "--to", 17)
     assert (done.exit_code, "from opset 11 to 13, not 17" in done.stderr) == (2, True)
     assert run("migrate", "m.onnxtxt", "out.onnx").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("limits", "is_fixed"),
+    [
+        ("static: true", True),
+        ("extends: onnx\noperators: {Tanh: {static: true}}", True),
+        ("extends: onnx\noperators: {Reshape: {constant: shape}}", True),
+        ("extends: onnx", False),
+    ],
+)
+def test_sizes_are_fixed_only_for_a_runtime_that_demands_it(run, limits, is_fixed):
+    Path("r.yaml").write_text(limits)
+    Path("m.onnxtxt").write_text(text(17, "a = Tanh(x)\ns = Shape(a)\ny = Reshape(a, s)"))
+    words = "migrate", "m.onnxtxt", "out.onnx", "--runtime", "r.yaml"
+    bare = run(*words, "--no-verify")
+    assert (bare.exit_code, "--dim N=" in bare.stdout) == (is_fixed, is_fixed), bare.output
+    done = run(*words, "--dim", "N=2", "--verify" if limits == "static: true" else "--no-verify")
+    assert done.exit_code == 0, done.output
+    size = onnx.load("out.onnx").graph.input[0].type.tensor_type.shape.dim[0]
+    assert (size.dim_value == 2, "N = 2" in done.stdout) == (is_fixed, is_fixed)
+    assert run("impact", "out.onnx", "--runtime", "r.yaml").exit_code == 0
+
+
+def test_a_refusal_has_its_line_though_fixing_sizes_removed_nodes(run):
+    Path("r.yaml").write_text("static: true\nwithout: Det")
+    nodes = "s = Shape(x)\na = Reshape(x, s)\ny = Det(a)"
+    Path("m.onnxtxt").write_text(text(17, nodes, "(float[N,2,2] x) => (float[N] y)"))
+    words = "--runtime", "r.yaml", "--dim", "N=2", "--format", "json"
+    report = json.loads(run("migrate", "m.onnxtxt", "out.onnx", *words).stdout)
+    assert [(each["operator"], each["line"]) for each in report["refusals"]] == [("Det", 5)]
+    gaps = json.loads(run("impact", "m.onnxtxt", *words).stdout)["runtime"]["missing_kernels"]
+    assert [gap["name"] for gap in gaps if not gap["migrate_can_mend"]] == ["Det"]
+
+
+def test_the_report_says_when_the_file_grows(run):
+    node = "y = com.microsoft.MatMulNBits <K = 64, N = 64, bits = 4, block_size = 32> (x, b, s)"
+    model = parsed(17, node, "(float[N,64] x) => (float[N,64] y)", ', "com.microsoft" : 1')
+    arrays = {"b": np.ones((64, 2, 16), np.uint8), "s": np.ones(128, np.float32)}
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(a, n) for n, a in arrays.items())
+    onnx.save(model, "m.onnx")
+    Path("r.txt").write_text("MatMul")
+    words = "migrate", "m.onnx", "out.onnx", "--no-verify", "--runtime"
+    assert "grows: its weights go from 2.6 kB to 16.4 kB" in run(*words, "r.txt").stdout
+    assert "grows" not in run(*words, "onnx@21").stdout
 
 
 def test_weights_that_no_rewrite_touches_are_not_needed(run):

@@ -1,5 +1,6 @@
 """The sentences of `impact` about nodes, a runtime and the dry run, for every format."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -56,6 +57,11 @@ def ruling(verdict: Verdict) -> str:
     return f"{title} takes the opset and can run every node"
 
 
+def sizes_advice(names: Sequence[str]) -> str:
+    options = " ".join(f"--dim {shlex.quote(f'{name}=SIZE')}" for name in names)
+    return f"Fixed sizes may help: {options}" if names else ""
+
+
 def outlook(assessment: Assessment) -> str:
     """What the dry run found, where a runtime cannot run the model or no finding shows it."""
     dry_run, verdict = assessment.dry_run, assessment.runtime
@@ -64,7 +70,8 @@ def outlook(assessment: Assessment) -> str:
     if dry_run.stuck:
         count = counted(len(dry_run.stuck), "node")
         is_whole = not dry_run.stuck[0].place.path
-        return f"`opforge migrate` would refuse {'it' if is_whole else count}."
+        advice = sizes_advice(dry_run.sizes_to_fix)
+        return f"`opforge migrate` would refuse {'it' if is_whole else count}. {advice}".rstrip()
     if verdict is None or verdict.supported or (assessment.targets and not verdict.opset_supported):
         return ""
     opsets = [

@@ -11,6 +11,7 @@ from opforge import model as m
 from opforge._base.phrases import code, counted, listed
 from opforge._catalog.runtime_names import spelt
 from opforge._cli import markup, run_report, terminal
+from opforge._cli.impact_runtime import sizes_advice
 from opforge._models.migrate.job import Outcome
 from opforge._models.migrate.verification import RewriteRun, Verdict
 from opforge._models.verdict import Run
@@ -110,9 +111,8 @@ def _refusals(outcome: Outcome) -> Iterator[str]:
         if aim.target or opset != aim.imports.get(domain):
             spelling = opset if domain == m.DEFAULT_DOMAIN else f"{domain}/{opset}"
             yield from ("", terminal.inert(f"Every node can move with --to {spelling}."))
-    if names := outcome.fitting.open_sizes(outcome.stuck):
-        options = " ".join(f"--dim {name}=SIZE" for name in names)
-        yield from ("", terminal.inert(f"Fixed sizes may mend this: {options}"))
+    if advice := sizes_advice(outcome.fitting.sizes_to_fix(outcome.stuck)):
+        yield from ("", terminal.inert(advice))
 
 
 def _rewrites(outcome: Outcome) -> Iterator[str]:

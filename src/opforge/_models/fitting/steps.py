@@ -7,27 +7,46 @@ import onnx
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError, error_at
 from opforge._base.phrases import code
+from opforge._models.convert_shapes import unfixable
 from opforge._models.fitting.goal import Aim
 from opforge._models.fitting.opsets import OpsetChoice
 from opforge._models.opsets import require_known_opsets
-from opforge._onnx import dims
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, has_own_body
 from opforge._onnx.check.ir_version import ir_version_problems
+from opforge._onnx.graph import Owner, blocks_in
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.fragment import Loader
 from opforge._onnx.rewrite.migration import CannotMigrate, Place, Rewritten, Stuck, migrate_model
 from opforge._onnx.rewrite.planning import Plan, Planner, walk_for_moving
 from opforge._onnx.rewrite.refusals import Refusal
+from opforge._onnx.sizing.fixing import fix_sizes
+from opforge._onnx.sizing.solving import CannotFix, open_sizes
 from opforge._onnx.targets.runtime import RuntimeTarget
 from opforge._onnx.targets.target import Target
 from opforge._onnx.tensors import MOST_INTEGERS
-from opforge._onnx.value_info import from_type_proto
 
 
 def _whole_model_refused(cause: str) -> CannotMigrate:
     """Its one place has an empty path."""
     return CannotMigrate([Stuck(Place((), "", "", "", ""), Refusal(cause), None)], {})
+
+
+def _wants_sizes(plan: Plan) -> bool:
+    """A rewrite that is refused may also need a size, or an input that follows from one."""
+    obstacles = (each for found in plan.obstacles.values() for each in found)
+    return bool(plan.refusals) or any(obstacle.kind == "static" for obstacle in obstacles)
+
+
+def _paths_by_label(model: onnx.ModelProto) -> dict[tuple[str, str], s.Path]:
+    """By the name of a node's function, and by its label."""
+    owners: list[tuple[s.Path, Owner]] = [((), model), *s.functions_of(model)]
+    return {
+        (s.text_of(getattr(owner, "name", "")), s.node_label(model, path)): path
+        for start, owner in owners
+        for steps, block in blocks_in(owner)
+        for path in ((*start, *steps, "node", index) for index in range(len(block.node)))
+    }
 
 
 class Fitting:
@@ -51,10 +70,15 @@ class Fitting:
         self._function_count = len(model.functions)
 
     def prepare(self) -> None:
-        """Fixes sizes where the runtime demands it, and picks the opset. Raises CannotMigrate."""
+        """Fixes sizes, picks the opset and adds bodies. Raises CannotMigrate."""
+        if self.aim.goal.runtime is not None:
+            self._fit_sizes_and_opset()
+        if self.aim.goal.bodies:
+            self._add_bodies()
+
+    def _fit_sizes_and_opset(self) -> None:
         aim = self.aim
-        if aim.target is None or aim.goal.runtime is None:
-            return
+        assert aim.target is not None
         if refusals := aim.target.opset_refusals(aim.wanted):
             raise OpforgeError(f"{aim.target.runtime.title} {refusals[0].removeprefix('It ')}")
         moved = {d: n for d, n in aim.target.opsets.items() if aim.imports.get(d, n) != n}
@@ -64,8 +88,16 @@ class Fitting:
             # `impact` still has a verdict on a model that is newer than the catalog.
             cause = error.diagnostics[0].message
             raise _whole_model_refused(cause[0].upper() + cause[1:]) from None
-        if m.DEFAULT_DOMAIN not in aim.wanted:
-            with self._weights.small_ones_embedded(self._model, MOST_INTEGERS):
+        sizes, is_static = aim.goal.dims, aim.target.runtime.static
+        with self._weights.small_ones_embedded(self._model, MOST_INTEGERS):
+            if sizes and (is_static or _wants_sizes(self._pick(aim.target))):
+                self._paths = _paths_by_label(self._model)
+                try:
+                    fix_sizes(self._model, aim.catalog, sizes)
+                except CannotFix as refusal:
+                    raise unfixable(aim.file, refusal) from None
+                self.fixed = sizes
+            if m.DEFAULT_DOMAIN not in aim.wanted and (self.fixed or not sizes):
                 self._pick(aim.target)
 
     def _pick(self, target: RuntimeTarget) -> Plan:
@@ -86,19 +118,15 @@ class Fitting:
         is_added = place.path[:1] == ("functions",) and int(place.path[1]) >= self._function_count
         return place._replace(path=("graph",)) if is_added else place
 
-    def open_sizes(self, stuck: Sequence[Stuck]) -> list[str]:
+    def sizes_to_fix(self, stuck: Sequence[Stuck]) -> list[str]:
         """The names of the inputs' sizes, if fixing them may get these nodes to fit."""
-        obstacles = (each.refusal.obstacle for each in stuck)
-        if not any(obstacle and obstacle.kind in ("static", "constant") for obstacle in obstacles):
-            return []
-        shapes = (from_type_proto(entry.type).shape or () for entry in self._model.graph.input)
-        return sorted({name for shape in shapes for size in shape for name in dims.names(size)})
+        kinds = {each.refusal.obstacle.kind for each in stuck if each.refusal.obstacle}
+        is_static = self.aim.target and self.aim.target.runtime.static
+        return open_sizes(self._model.graph) if is_static or kinds & {"static", "constant"} else []
 
     def rewrite(self) -> list[Rewritten]:
         """Raises CannotMigrate, and the model is then of no further use."""
         model, catalog = self._model, self.aim.catalog
-        if self.aim.goal.bodies:
-            self._add_bodies()
         try:
             with self._weights.small_ones_embedded(model, MOST_INTEGERS):
                 done = migrate_model(

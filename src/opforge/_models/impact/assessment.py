@@ -31,6 +31,7 @@ class DryRun(NamedTuple):
     opsets: dict[str, int]
     ir_version: int | None
     stuck: list[Stuck]
+    sizes_to_fix: Sequence[str] = ()
 
 
 class Assessment(NamedTuple):
@@ -103,7 +104,7 @@ def _dry_run(aim: Aim, model: onnx.ModelProto, weights: Weights) -> DryRun:
         fitting.rewrite()
     except CannotMigrate as refusal:
         tried = {domain: fitting.target.opsets.get(domain, n) for domain, n in aim.imports.items()}
-        return DryRun(tried, None, refusal.stuck)
+        return DryRun(tried, None, refusal.stuck, fitting.sizes_to_fix(refusal.stuck))
     return DryRun(s.imports_of(result), result.ir_version, [])
 
 

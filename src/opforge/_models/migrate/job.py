@@ -1,5 +1,6 @@
 """One run of `opforge migrate`: read, rewrite, verify, and only then write."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -76,12 +77,14 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     outcome = Outcome(fitting=fitting)
     outcome.measure(model)
     anchors = Anchors(model, whole.comments)
+    may_change_first = request.goal.dims or request.goal.bodies
+    original = copy.deepcopy(model) if request.verify and may_change_first else None
     verifier = None
     try:
         fitting.prepare()
         if request.verify:
             tell("Checking the source")
-            verifier = _verifier(request, whole, fitting)
+            verifier = _verifier(request, whole, fitting, original)
         tell("Rewriting")
         outcome.rewrites = fitting.rewrite()
     except CannotMigrate as refusal:
@@ -102,8 +105,16 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     return outcome
 
 
-def _verifier(request: Request, whole: WholeModel, fitting: Fitting) -> Verifier:
-    whole.weights.require(whole.model)
-    sizes = {} if fitting.fixed else request.goal.dims
-    settings = settings_for(whole.model.graph, request.inputs, sizes, request.tolerance)
-    return Verifier(whole.model, whole.weights, fitting.aim.catalog, settings)
+def _verifier(
+    request: Request, whole: WholeModel, fitting: Fitting, original: onnx.ModelProto | None
+) -> Verifier:
+    model, sizes = whole.model, request.goal.dims
+    whole.weights.require(model)
+    if original is not None and fitting.fixed:
+        fixed, sizes = {entry.name: entry for entry in model.graph.input}, {}
+        for entry in original.graph.input:
+            entry.CopyFrom(fixed.get(entry.name, entry))
+    elif not fitting.bodies:
+        original = None
+    settings = settings_for(model.graph, request.inputs, sizes, request.tolerance)
+    return Verifier(model, whole.weights, fitting.aim.catalog, settings, original)

@@ -59,14 +59,23 @@ class Verdict:
 
 
 class Verifier:
-    """Made before the model is moved, since that happens in place."""
+    """Made before the model is moved, since that happens in place.
+
+    Where sizes were fixed or bodies added first, the result must also equal the `original`.
+    """
 
     def __init__(
-        self, model: onnx.ModelProto, weights: Weights, catalog: m.Catalog, settings: whole.Settings
+        self,
+        model: onnx.ModelProto,
+        weights: Weights,
+        catalog: m.Catalog,
+        settings: whole.Settings,
+        original: onnx.ModelProto | None = None,
     ) -> None:
         self._weights, self._catalog, self._settings = weights, catalog, settings
         self._source, errors = self._checked(model)
         self._faults = Counter(problem.rule for problem in errors)
+        self._original = self._source if original is None else self._checked(original)[0]
 
     def verify(
         self, model: onnx.ModelProto, rewrites: Sequence[Rewritten], tell: Callable[[str], None]
@@ -101,7 +110,7 @@ class Verifier:
         rewrites: Sequence[Rewritten],
         tell: Callable[[str], None],
     ) -> None:
-        source, isolator = self._source, Isolator(self._source, result.model, rewrites)
+        source, isolator = self._original, Isolator(self._source, result.model, rewrites)
         groups = distinct_cases(rewrites)
         verdict.rewrites = [RewriteRun([case.done for case in x], "unverified") for x in groups]
         for index, cases in enumerate(groups):

@@ -33,7 +33,8 @@ class Refusal(NamedTuple):
         if self.needs:
             first, *others = self.needs
             subject = f"It takes a{'n' * (first[0] in 'AEIO')} {code(first)}"
-            cause = f"{subject}, which cannot move: {cause[0].lower()}{cause[1:]}"
+            verb = "fit" if self.obstacle else "move"
+            cause = f"{subject}, which cannot {verb}: {cause[0].lower()}{cause[1:]}"
             cause += f". It also takes {listed(map(code, others))}" if others else ""
         if self.obstacle and self.obstacle.message != cause:
             return f"{self.obstacle.message}. {cause}"
