@@ -3,17 +3,16 @@
 import json
 
 from opforge._readers.own import spellings
+from opforge._readers.own.records import Key, Record
 from opforge._readers.own.shapes import (
     Anything,
     Either,
     Flag,
-    Key,
     ListOf,
     MapOf,
     Name,
     Number,
     Placed,
-    Record,
     Spelling,
     Text,
     Whole,

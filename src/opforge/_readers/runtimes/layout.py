@@ -3,14 +3,13 @@
 import json
 
 from opforge._readers.own import spellings
+from opforge._readers.own.records import Key, Record
 from opforge._readers.own.shapes import (
     Either,
     Flag,
-    Key,
     ListOf,
     MapOf,
     Name,
-    Record,
     Schema,
     Shape,
     Spelling,
