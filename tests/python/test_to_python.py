@@ -1,6 +1,7 @@
 """Models written as Python by `convert`, and built again by running that."""
 
 import runpy
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,13 +14,18 @@ from onnx.reference import ReferenceEvaluator
 
 from opforge import OpforgeError, text
 from opforge._catalog.dtypes import DTYPES
+from opforge._cli.convert import bindings
 from opforge._models.to_python import convert_to_python
+from tests import exports
+from tests.guards import some
 from tests.python import packages
 from tests.python.running import run
 from tests.python.test_node_cases import check_on_reference, failures
+from tests.support import ROOT
 
 pytestmark = pytest.mark.usefixtures("family")
 
+AWKWARD = Path(__file__).with_name("awkward")
 SAMPLE = """
 <ir_version: 10, opset_import: ["" : 21, "my" : 2, "ai.onnx.ml" : 3], metadata_props: ["k" : "v"]>
 sample (float[N, 3] x, int64 "trip count") => (float[N, ?] "y:0", float[N, 3] z, int64[N, 1] class)
@@ -51,11 +57,13 @@ Leak <slope> (x) => (y) { y = LeakyRelu <alpha: float = @slope> (x) }
 def there_and_back(family_catalog, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
 
-    def convert(model):
+    def convert(model, *bindings):
         if isinstance(model, onnx.ModelProto):
             onnx.save(model, folder / "model.onnx")
             model = folder / "model.onnx"
-        convert_to_python(str(model), str(folder / "model.py"), family_catalog, "family_ops")
+        convert_to_python(
+            str(model), str(folder / "model.py"), family_catalog, "family_ops", *bindings
+        )
         return runpy.run_path(str(folder / "model.py"))["build"]()
 
     convert.code = folder / "model.py"
@@ -74,6 +82,33 @@ def test_subgraphs_functions_and_awkward_names_come_back(there_and_back):
     assert {(f.domain, f.name[:4]) for f in rebuilt.functions} == {("my", "Leak")}
     assert rebuilt.metadata_props == model.metadata_props
     assert "op.Mul(v, 0.5)" in there_and_back.code.read_text("utf-8")
+
+
+def sample_feeds(session):
+    random = np.random.default_rng(0)
+    feeds = {}
+    for value in session.get_inputs():
+        shape = [size if isinstance(size, int) else 3 for size in value.shape]
+        dtype = {"float": "float32", "double": "float64"}.get(value.type[7:-1], value.type[7:-1])
+        feeds[value.name] = np.asarray(random.uniform(-2 * ("float" in dtype), 4, shape), dtype)
+    return feeds
+
+
+@pytest.mark.parametrize("file", some(AWKWARD.glob("*.onnxtxt")), ids=lambda file: file.stem)
+def test_an_awkward_model_comes_back(there_and_back, file):
+    rebuilt = there_and_back(file, bindings)
+    model = text.parse_model(file.read_text("utf-8"))
+    del model.graph.value_info[:]
+    source, copy = (onnxruntime.InferenceSession(m.SerializeToString()) for m in (model, rebuilt))
+    assert [v.name for v in copy.get_outputs()] == [v.name for v in source.get_outputs()]
+    feeds = sample_feeds(source)
+    np.testing.assert_equal(copy.run(None, feeds), source.run(None, feeds))
+
+
+def test_a_wrong_declaration_is_left_out_with_a_warning(opforge_cli, tmp_path):
+    done = opforge_cli("convert", AWKWARD / "wrong_value_info.onnxtxt", tmp_path / "net.py")
+    assert (done.returncode, (tmp_path / "net.py").exists()) == (0, True)
+    assert "wrong_value_info.onnxtxt:4:3: warning: `Constant` gives int64[1]" in done.stderr
 
 
 def holding(*tensors):
@@ -152,9 +187,36 @@ def test_what_cannot_be_written_leaves_no_file(family_catalog, tmp_path, nodes, 
     (tmp_path / "m.onnxtxt").write_text(f"{header}\ng (float x) => (float y) {{ {nodes} }}")
     with pytest.raises(OpforgeError, match=said):
         convert_to_python(
-            str(tmp_path / "m.onnxtxt"), str(tmp_path / "m.py"), family_catalog, "ops"
+            str(tmp_path / "m.onnxtxt"), str(tmp_path / "m.py"), family_catalog, "ops", bindings
         )
     assert [file.name for file in tmp_path.iterdir()] == ["m.onnxtxt"]
+
+
+def test_own_operators_and_large_weights_pass_the_rehearsal(opforge_cli, tmp_path):
+    model = text.parse_model("""
+        <ir_version: 10, opset_import: ["" : 21, "com.acme" : 3]>
+        g (float[N, 300] x) => (float[N, 300] y) { h = MatMul(x, w) y = com.acme.ScaledRelu(h) }
+    """)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.eye(300, dtype="f"), "w"))
+    onnx.save(model, tmp_path / "m.onnx")
+    arguments = (
+        tmp_path / "m.onnx",
+        tmp_path / "m.py",
+        "--source",
+        ROOT / "examples/acme/operators.yaml",
+    )
+    assert opforge_cli("convert", *arguments).returncode == 0
+    assert np.load(tmp_path / "m.npz")["w"].trace() == 300
+
+
+def test_code_that_would_not_run_is_not_written(family_catalog, tmp_path):
+    not_utf8 = onnx.TensorProto(name="w", data_type=onnx.TensorProto.STRING, string_data=[b"\xff"])
+    onnx.save(holding(not_utf8), tmp_path / "m.onnx")
+    with pytest.raises(OpforgeError, match=r"the bindings cannot build it: .*not UTF-8"):
+        convert_to_python(
+            str(tmp_path / "m.onnx"), str(tmp_path / "m.py"), family_catalog, "ops", bindings
+        )
+    assert [file.name for file in tmp_path.iterdir()] == ["m.onnx"]
 
 
 @pytest.mark.slow
@@ -174,6 +236,14 @@ def assert_equal_on_onnxruntime(file, rebuilt, feeds):
     sessions = (onnxruntime.InferenceSession(each) for each in (rebuilt.SerializeToString(), file))
     for found, expected in zip(*(session.run(None, feeds) for session in sessions), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", exports.NAMES)
+def test_real_exports_come_back(there_and_back, name):
+    rebuilt = there_and_back(exports.path(name), bindings)
+    for feeds in exports.feeds(name):
+        assert_equal_on_onnxruntime(exports.path(name), rebuilt, feeds)
 
 
 @pytest.mark.slow

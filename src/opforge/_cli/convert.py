@@ -1,6 +1,7 @@
 """`opforge convert`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +9,9 @@ from opforge._cli.check import further_sources
 from opforge._cli.options import checked_package, named_sizes
 
 MODEL_FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
+
+if TYPE_CHECKING:
+    from opforge import model as m
 
 _EXTERNAL_DATA = click.option(
     "--external-data",
@@ -90,9 +94,19 @@ def command(
         click.echo(warning, err=True)
 
 
+def bindings(catalog: "m.Catalog", package: str) -> Iterator[tuple[str, str]]:
+    """The files of the Python bindings, on which `convert` tries the code that it writes."""
+    from opforge._targets.output import File, TargetOptions
+    from opforge._targets.python import render
+
+    files = render(catalog, TargetOptions(package))
+    return ((file.path, str(file.content)) for file in files if isinstance(file, File))
+
+
 def _to_python(source: str, target: str, sources: tuple[str, ...], package: str) -> None:
     from opforge._models.to_python import convert_to_python
     from opforge._readers.standard import load_standard
 
-    for warning in convert_to_python(source, target, load_standard(sources), package):
+    package = checked_package(package)
+    for warning in convert_to_python(source, target, load_standard(sources), package, bindings):
         click.echo(warning, err=True)

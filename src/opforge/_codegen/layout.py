@@ -67,7 +67,7 @@ class Style(NamedTuple):
         if group.fill:
             rows = self._filled([f"{self.flat(item)}," for item in group.items], inner)
         else:
-            comma = "" if group.is_index else ","
+            comma = "" if group.is_index and len(group.items) == 1 else ","
             rows = [self.lines(enclose("", item, comma), inner) for item in group.items]
         for at, remark in enumerate(group.remarks):
             rows[at] += f"  {self.comment} {remark}" if remark else ""

@@ -103,6 +103,20 @@ def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
                 yield from all_nodes(graph.node)
 
 
+def all_blocks(root: Root) -> list[Block]:
+    """The main graph, the functions, and then every subgraph in them."""
+    blocks = [block for _, block in blocks_of(root)]
+    nodes = (node for block in blocks for node in all_nodes(block.node))
+    return [*blocks, *(graph for node in nodes for *_, graph in subgraphs_of(node))]
+
+
+def tensor_type_in(type_: onnx.TypeProto) -> onnx.TypeProto.Tensor | None:
+    """The type of a tensor, or of those in a sequence or an optional."""
+    while (kind := type_.WhichOneof("value")) in ("sequence_type", "optional_type"):
+        type_ = getattr(type_, kind).elem_type
+    return type_.tensor_type if kind == "tensor_type" else None
+
+
 def names_used_by(nodes: Iterable[onnx.NodeProto]) -> Iterator[str]:
     """The values that these nodes take, and that their subgraphs take or give."""
     for node in all_nodes(nodes):

@@ -1,4 +1,7 @@
-"""Writes a model as Python that builds it again with the generated bindings."""
+"""Writes a model as Python that builds it again with the generated bindings.
+
+With `bindings`, the code is run on them first.
+"""
 
 import sys
 import zipfile
@@ -18,19 +21,26 @@ from opforge._base.files import decode, read_bytes
 from opforge._models.check import diagnostic_of
 from opforge._models.to_python.literals import stored_array, string
 from opforge._models.to_python.module import write_module
+from opforge._models.to_python.rehearsal import Bindings, rehearse
 from opforge._models.to_python.source import Inexpressible, Source
+from opforge._onnx.calls import Call
 from opforge._onnx.check.model import walked_problems
 from opforge._onnx.io.reading import read_whole
 from opforge._onnx.io.side_files import free_name, kept_with, objection
 from opforge._onnx.problems import Problem
+from opforge._onnx.structure import all_blocks, tensor_type_in
+from opforge._onnx.value_info import from_type_proto
 from opforge._onnx.walk import Walker
 from opforge._readers.standard import with_runtime
 
 # What the bindings work out afresh need not be right in the model.
 _REMADE = ("ir-version", "external-data")
+_STALE_HINT = "the code leaves this declaration out, and infers the value afresh"
 
 
-def convert_to_python(name: str, target: str, catalog: m.Catalog, package: str) -> list[Diagnostic]:
+def convert_to_python(
+    name: str, target: str, catalog: m.Catalog, package: str, bindings: Bindings | None = None
+) -> list[Diagnostic]:
     """Returns warnings. `package` is the name of the generated bindings."""
     model, root, _, file, weights = read_whole(name, keep_comments=True)
     if root is not model:
@@ -38,17 +48,23 @@ def convert_to_python(name: str, target: str, catalog: m.Catalog, package: str) 
         raise error_at(file.locate(()), "only a whole model can become Python", hint)
     weights.embed(model)
     catalog = with_runtime(catalog, model)
-    walker = Walker(catalog, model)
-    calls = walker.walk()
-    problems = filter(_stops_it, walked_problems(model, catalog, walker.findings))
-    if errors := [diagnostic_of(file, p._replace(severity="error")) for p in problems]:
-        raise OpforgeError(*errors)
+    stale = [
+        diagnostic_of(file, problem._replace(severity="warning", hint=_STALE_HINT))
+        for problem in _checked(model, catalog)[1]
+    ]
+    shapes = {entry.name: from_type_proto(entry.type).shape for entry in model.graph.output}
+    _forget_declarations(model)
+    calls, errors = _checked(model, catalog)
+    if errors:
+        raise OpforgeError(*(diagnostic_of(file, p._replace(severity="error")) for p in errors))
     path, archive, renamed = Path(target), None, list[Diagnostic]()
     if target != "-" and not is_stream(path):
         archive, renamed = free_name(path.with_suffix(".npz"), partial(_objection, path))
     source = Source(catalog, package, calls, archive.name if archive else None)
     try:
-        code = write_module(model, source)
+        code = write_module(model, shapes, source)
+        if bindings:
+            rehearse(code, model, source, bindings)
     except Inexpressible as reason:
         raise OpforgeError(diagnostic_of(file, reason.problem)) from None
     with ExitStack() as drafts:
@@ -60,8 +76,24 @@ def convert_to_python(name: str, target: str, catalog: m.Catalog, package: str) 
             _write_archive(drafts.enter_context(replacing(archive)), source.stored)
         stream.write(code.encode())
         stream.flush()
-    warnings = [diagnostic_of(file, problem) for problem in source.warnings]
+    warnings = stale + [diagnostic_of(file, problem) for problem in source.warnings]
     return warnings + renamed if source.stored else warnings
+
+
+def _checked(model: onnx.ModelProto, catalog: m.Catalog) -> tuple[list[Call], list[Problem]]:
+    walker = Walker(catalog, model)
+    calls = walker.walk()
+    return calls, list(filter(_stops_it, walked_problems(model, catalog, walker.findings)))
+
+
+def _forget_declarations(model: onnx.ModelProto) -> None:
+    """Leaves what the bindings will be told: the model's inputs, and the types of outputs."""
+    for index, block in enumerate(all_blocks(model)):
+        del block.value_info[:]
+        if isinstance(block, onnx.GraphProto):
+            for entry in (*block.output, *(() if index == 0 else block.input)):
+                if shaped := tensor_type_in(entry.type):
+                    shaped.ClearField("shape")
 
 
 def _objection(output: Path, archive: Path) -> str:

@@ -21,7 +21,7 @@ from opforge._onnx.attributes import attribute_proto
 from opforge._onnx.calls import Call
 from opforge._onnx.subgraphs import signature
 from opforge._onnx.value_info import UNKNOWN, ValueInfo
-from opforge._onnx.value_types import dtype_name
+from opforge._onnx.value_types import OMITTED, dtype_name
 
 # A constant up to this size is written where it is used.
 _MOST_INLINED = 8
@@ -138,7 +138,7 @@ class Block:
                 self._source.operator(call, path),
                 python_signature(call.revision, spread=True),
             )
-            arguments = [*self._operands(call, call.revision, inputs)]
+            arguments = [*self._operands(self._source.calls[path], call.revision, inputs)]
             # Up to the last input that is required, one that is left out still needs its None.
             arguments += ["None" for given in called.inputs[len(inputs) :] if not given.omissible]
             names = {option.parameter.name: option.name for option in called.options}
@@ -165,14 +165,26 @@ class Block:
         elif len(f"{self._indent}{targets} = {callee}(") > py.WIDTH and len(outputs) > 1:
             targets = py.exploded(py.tuple_of(targets.split(", ")), self._indent).lstrip()
         yield self.assign(targets, py.call(callee, *arguments, **given, **keywords))
+        yield from self._stated_dtypes(node, self._source.calls[path])
 
-    def _operands(self, call: Call, revision: m.Revision, names: Sequence[str]) -> Iterator[Code]:
+    def _stated_dtypes(self, node: onnx.NodeProto, calls: list[Call]) -> Iterator[str]:
+        """For an output of a graph whose dtype cannot be inferred."""
+        for index, name in enumerate(node.output):
+            dtype = agreed(call.declared[index] for call in calls).dtype
+            if name and dtype and any(call.inferred[index].type is None for call in calls):
+                stated = f"{self._source.use('ir')}.DataType.{literals.enum_name(dtype)}"
+                yield self.assign(f"{self.values[name]}.dtype", stated)
+
+    def _operands(
+        self, calls: list[Call], revision: m.Revision, names: Sequence[str]
+    ) -> Iterator[Code]:
         """A constant is a bare number or list where the schema leaves no doubt about its dtype."""
         parameters = [parameter_at(revision.operands, index) for index in range(len(names))]
         fixed = {
             shared_variable(parameter)
-            for parameter, name in zip(parameters, names, strict=True)
+            for index, (parameter, name) in enumerate(zip(parameters, names, strict=True))
             if parameter and name and isinstance(self.values[name], str)
+            if all(call.inputs[index].type not in (None, OMITTED) for call in calls)
         } - {""}
         for parameter, name in zip(parameters, names, strict=True):
             found = self.values[name] if name else "None"
@@ -185,6 +197,10 @@ class Block:
                     len(revision.allowed_types(parameter)) == 1
                     or dtype_name(found.data_type) in _DTYPES_OF_PYTHON
                 )
+            )
+            # Pow refuses a bare exponent that would make a fraction of integers.
+            is_clear &= calls[0].name != "Pow" or all(
+                "float" in str(c.inputs[0].dtype) for c in calls
             )
             yield literals.data(found, name, self._source) if is_clear else self.value(name)
 

@@ -64,7 +64,11 @@ def type_proto(type_: m.Type | None, sizes: Shape | None, source: Source) -> Cod
 
 
 def _enum(name: str | None) -> str:
-    return f"onnx.TensorProto.{onnx.TensorProto.DataType.Name(dtype_code(name) or 0)}"
+    return f"onnx.TensorProto.{enum_name(name)}"
+
+
+def enum_name(name: str | None) -> str:
+    return str(onnx.TensorProto.DataType.Name(dtype_code(name) or 0))
 
 
 def is_plain(tensor: onnx.TensorProto, most: int) -> bool:
@@ -158,6 +162,9 @@ def _single(value: Any, name: str, type_: m.Type | None, source: Source) -> Code
             return dtype(dtype_name(value), source)
         case int() if type_ == m.ScalarType("bool"):
             return repr(bool(value))
+        case onnx.TensorProto() if type_ is None:
+            # Among the arguments of a function, a tensor would be one of its inputs.
+            return py.enclose("", typed_tensor(value, name, source), ".numpy()")
         case onnx.TensorProto():
             return typed_tensor(value, name, source)
         case onnx.TypeProto():

@@ -1,7 +1,7 @@
 """A whole model as a Python module: its functions, and the `build()` that makes its graph."""
 
 import graphlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import onnx
 
@@ -15,8 +15,9 @@ from opforge._models.to_python.source import Inexpressible, Source
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call, fitted
 from opforge._onnx.problems import Problem
-from opforge._onnx.value_info import ABSENT, from_type_proto
+from opforge._onnx.value_info import ABSENT, Shape, from_type_proto
 
+Shapes = Mapping[str, Shape | None]
 _Kind = onnx.AttributeProto
 _ANNOTATIONS: dict[int, str] = {
     _Kind.FLOAT: "float",
@@ -28,14 +29,15 @@ _LOADER = """def weight(name: str) -> NDArray[Any]:
         return np.asarray(weights[name])"""
 
 
-def write_module(model: onnx.ModelProto, source: Source) -> str:
+def write_module(model: onnx.ModelProto, shapes: Shapes, source: Source) -> str:
+    """`shapes` are those that the model declares for its outputs."""
     called = _called_functions(model, source)
     for _, function in called:
         source.reserve(function_keywords(function).values())
     for _, function in called:
         source.functions[s.function_key(function)] = source.fresh(s.text_of(function.name))
     parts = [_joined(_function(function, path, source)) for path, function in called]
-    parts.append(_joined(_build(model, source)))
+    parts.append(_joined(_build(model, shapes, source)))
     if source.stored:
         for name in ("NDArray", "Any", "np", "Path"):
             source.use(name)
@@ -97,6 +99,8 @@ def _function(function: onnx.FunctionProto, path: s.Path, source: Source) -> Ite
         head = (
             f"{keyword}: {_attribute_annotation(name, calls, defaults, name in optional, source)}"
         )
+        if name in defaults and defaults[name].type in (_Kind.GRAPH, _Kind.GRAPHS):
+            raise Inexpressible(path, "the bindings pass no graph to a function")
         if name in defaults:
             parameters.append(
                 py.enclose(f"{head} = ", literals.attribute(defaults[name], None, source))
@@ -121,7 +125,9 @@ def _function(function: onnx.FunctionProto, path: s.Path, source: Source) -> Ite
         yield py.docstring(s.text_of(function.doc_string), py.INDENT)
     yield from block.statements(function, path)
     results = [block.value(name) for name in function.output]
-    yield f"{py.INDENT}return {', '.join(map(py.flat, results))}"
+    line = f"{py.INDENT}return {', '.join(map(py.flat, results))}"
+    whole = results[0] if len(results) == 1 else py.tuple_of(results)
+    yield line if len(line) <= py.WIDTH else py.lines(py.enclose("return ", whole), py.INDENT)
 
 
 def _attribute_annotation(
@@ -137,10 +143,13 @@ def _attribute_annotation(
     return plain or source.use("Any")
 
 
-def _build(model: onnx.ModelProto, source: Source) -> Iterator[str]:
+def _build(model: onnx.ModelProto, shapes: Shapes, source: Source) -> Iterator[str]:
     graph, block = model.graph, Block(source, 2 * py.INDENT)
     block.weights = {tensor.name: tensor for tensor in graph.initializer}
     yield f"def build() -> {source.use('onnx')}.ModelProto:"
+    if model.training_info:
+        message = "the graphs for training are left out"
+        source.warnings.append(Problem(("training_info", 0), "", message, "", "warning"))
     doc = model.doc_string or graph.doc_string
     entries = [
         f"{literals.string(e.key)}: {literals.string(e.value)}" for e in model.metadata_props
@@ -157,7 +166,7 @@ def _build(model: onnx.ModelProto, source: Source) -> Iterator[str]:
         *block.sparse_initializers(graph),
         *block.statements(graph, ("graph",), scoped=True),
         *block.initializers(entry.name for entry in graph.output),
-        *_stated_shapes(graph, block, source),
+        *_stated_shapes(graph, shapes, block, source),
     ]
     yield from body or [f"{2 * py.INDENT}pass"]
     yield py.lines(py.enclose("return ", _outputs(graph, block)), py.INDENT)
@@ -189,22 +198,17 @@ def _inputs(model: onnx.ModelProto, block: Block, source: Source) -> Iterator[st
         yield block.assign(block.define(entry.name), call)
 
 
-def _stated_shapes(graph: onnx.GraphProto, block: Block, source: Source) -> Iterator[str]:
+def _stated_shapes(
+    graph: onnx.GraphProto, shapes: Shapes, block: Block, source: Source
+) -> Iterator[str]:
     """onnx demands a rank for each output, so one that cannot be inferred is stated."""
-    outputs = {entry.name: from_type_proto(entry.type) for entry in graph.output}
     for index, node in enumerate(graph.node):
-        for name, found in zip(
-            node.output, source.calls["graph", "node", index][0].inferred, strict=True
-        ):
-            stated, variable = outputs.get(name), block.values.get(name)
-            if (
-                stated
-                and stated.dtype
-                and stated.shape is not None
-                and found.shape is None
-                and isinstance(variable, str)
-            ):
-                shape = py.call(f"{source.use('ir')}.Shape", literals.shape(stated.shape))
+        call = source.calls["graph", "node", index][0]
+        for name, found, declared in zip(node.output, call.inferred, call.declared, strict=True):
+            stated, variable = shapes.get(name), block.values.get(name)
+            is_open = stated is not None and declared.dtype and found.shape is None
+            if is_open and isinstance(variable, str):
+                shape = py.call(f"{source.use('ir')}.Shape", literals.shape(stated or ()))
                 yield block.assign(f"{variable}.shape", shape)
 
 

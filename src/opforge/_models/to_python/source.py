@@ -56,7 +56,7 @@ class Source:
             for path in call.nodes:
                 self.calls[path].append(call)
         self.functions: dict[tuple[str, str, str], str] = {}
-        self._catalog, self._package = catalog, package
+        self.catalog, self.package = catalog, package
         self._modules = names.module_names(catalog)
         self._aliases: dict[str, str] = {}
         self._operators: dict[str, dict[str, str]] = {}
@@ -83,7 +83,7 @@ class Source:
     def operator(self, call: Call, path: Path) -> str:
         """The function in the bindings, such as `op.Relu`."""
         module = self._modules.get((call.domain, call.opset))
-        domain = self._catalog.domain(call.domain)
+        domain = self.catalog.domain(call.domain)
         if module is None or domain is None:
             message = f"the bindings have no opset {call.opset} of {code(call.domain)}"
             raise Inexpressible((*path, "op_type"), message)
@@ -96,7 +96,7 @@ class Source:
 
     def imports(self) -> str:
         wanted = [(*_IMPORTS[name], name) for name in self._used]
-        wanted += [(1, self._package, module, alias) for module, alias in self._aliases.items()]
+        wanted += [(1, self.package, module, alias) for module, alias in self._aliases.items()]
         sections: defaultdict[int, list[str]] = defaultdict(list)
         members: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
         for section, module, original, name in sorted(wanted):

@@ -19,7 +19,13 @@ from opforge._onnx.check.declarations import disagreement
 from opforge._onnx.io.reading import read_whole
 from opforge._onnx.io.references import Tensors, is_external
 from opforge._onnx.io.weights import Extent, Weights
-from opforge._onnx.structure import all_nodes, blocks_of, graph_domain, imports_of, subgraphs_of
+from opforge._onnx.structure import (
+    all_blocks,
+    all_nodes,
+    graph_domain,
+    imports_of,
+    tensor_type_in,
+)
 from opforge._onnx.tensors import MOST_INTEGERS, from_tensor
 from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, refined, without_sizes
 from opforge._readers.onnx.installed import installed_catalog
@@ -243,15 +249,10 @@ def _loaded(source: ModelSource) -> tuple[onnx.ModelProto, Weights]:
 
 def _forget_sizes(model: onnx.ModelProto) -> None:
     """Those that subgraphs and functions declare hold only for the model's own inputs."""
-    blocks = [block for _, block in blocks_of(model)]
-    held = (subgraphs_of(node) for block in blocks for node in all_nodes(block.node))
-    for block in [*blocks, *(graph for graphs in held for *_, graph in graphs)]:
+    for block in all_blocks(model):
         ports = (*block.input, *block.output) if isinstance(block, onnx.GraphProto) else ()
-        for entry in (*ports, *block.value_info):
-            type_ = entry.type
-            while (kind := type_.WhichOneof("value")) in ("sequence_type", "optional_type"):
-                type_ = getattr(type_, kind).elem_type
-            for size in type_.tensor_type.shape.dim:
+        for shaped in filter(None, (tensor_type_in(e.type) for e in (*ports, *block.value_info))):
+            for size in shaped.shape.dim:
                 size.Clear()
 
 

@@ -141,8 +141,11 @@ class Root(Scope):
         """An input or an initializer under exactly this name."""
         with self.lock:
             value = self._reclaimable.pop(name, None)
-            if value is None and (name in self._claimed or name in self.graph.initializers):
+            if value is None and name in self._claimed:
                 raise CallError(f"graph `{self.graph.name}` already has a value named `{name}`")
+            if value is None and name in self.graph.initializers:
+                # Its name was made up, so it makes way.
+                self.graph.initializers[name].name = self.names.unique(name)
             self._claimed[name] = value = make() if value is None else value
             self.names.taken[name] = None
             return value
