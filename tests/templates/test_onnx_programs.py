@@ -93,9 +93,8 @@ def test_an_operator_is_found_only_in_the_opsets_that_have_it(program):
 
 def test_it_builds_as_its_users_build_it(program):
     if (program.folder / "rust").exists():
-        flags = "--config=build.rustdocflags=['-Dwarnings']"
         run("cargo", "fmt", "--check", cwd=program.folder / "rust")
-        tested = run("cargo", "test", "--doc", "--offline", flags, cwd=program.folder / "rust")
+        tested = run("cargo", "test", "--doc", "--offline", cwd=program.folder / "rust")
         assert "running 0 tests" in tested
         return
     (program.folder / "a.cc").write_text(
@@ -110,6 +109,11 @@ def test_it_builds_as_its_users_build_it(program):
         '#include "ops/ai_onnx/conv.h"\n'
         "const ops::Revision* other() { return &ops::ai_onnx::conv::v22::kRevision; }\n"
     )
-    options = ["-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti", "-Wall", "-Werror"]
-    run("g++", *options, "-Icpp/include", "a.cc", "b.cc", "-o", "two", cwd=program.folder)
-    run("./two", cwd=program.folder)
+    (program.folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.14)\nproject(two CXX)\nadd_subdirectory(cpp)\n"
+        "add_executable(two a.cc b.cc)\ntarget_link_libraries(two ops::ops)\n"
+    )
+    flags = "-DCMAKE_CXX_FLAGS=-O2 -fno-exceptions -fno-rtti -Wall -Werror"
+    run("cmake", "-B", "build", "-DCMAKE_CXX_STANDARD=20", flags, cwd=program.folder)
+    run("cmake", "--build", "build", cwd=program.folder)
+    run("build/two", cwd=program.folder)

@@ -16,13 +16,15 @@ from tests.templates.programs import LIBONNX, ONNX_OPTIONS, run
 
 pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent
+WINDOW = 'kernel_size = [3, 3], stride = [2, 1], input_shape = ""'
 
 
 @pytest.fixture(scope="module")
 def infer(tmp_path_factory):
     """Gives the model of one node as the program leaves it, or else onnx's error."""
     folder = tmp_path_factory.mktemp("registry")
-    catalog = opforge.load("onnx", ROOT / "examples/acme/operators.yaml", HERE / "registry.yaml")
+    examples = [ROOT / "examples/acme/operators.yaml", ROOT / "examples/qonnx"]
+    catalog = opforge.load("onnx", *examples, HERE / "registry.yaml")
     pipeline.build(catalog, folder, ["cpp"], TargetOptions())
     libraries = [f"-L{LIBONNX}/lib", f"-Wl,-rpath,{LIBONNX}/lib", "-lonnx", "-lonnx_proto"]
     # protobuf's headers call into several of Abseil's libraries.
@@ -53,6 +55,12 @@ def infer(tmp_path_factory):
         ("int8[2] a, int8[3] b", "com.test.Join(a, b)", "INT8"),
         ("float[4] x", 'com.test.Round <mode = "UP"> (x)', "FLOAT, 4"),
         ("float[4, 2] x", "com.test.Find(x)", "INT64, 2xunk__0"),
+        (
+            "float[N, 3] x, float s, float z, float b",
+            "onnx.brevitas.Quant <signed = 1, narrow = 0> (x, s, z, b)",
+            "FLOAT, Nx3",
+        ),
+        ("float[N, 8, 9, 3] x", f"finn.custom_op.general.Im2Col <{WINDOW}> (x)", "FLOAT, Nx3x7x27"),
     ],
 )
 def test_onnx_infers_the_type_and_the_shape(infer, inputs, node, result):
