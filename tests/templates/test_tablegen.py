@@ -23,10 +23,12 @@ def test_it_is_short():
 def test_llvm_reads_a_record_for_each_operator(tmp_path):
     domains = (*opforge.load("onnx", "onnxruntime").domains, everything_awkward("onnx"))
     pipeline.build(m.Catalog(domains=domains), tmp_path, [str(EXAMPLE)], TargetOptions())
-    records = {}
-    for file in set((tmp_path / "tablegen").glob("*.td")) - {tmp_path / "tablegen/base.td"}:
-        records |= json.loads(run("llvm-tblgen", "--dump-json", file, cwd=file.parent))
-    operators = [name for name in records if name.endswith("Op")]
+    dumps = {
+        file.stem: json.loads(run("llvm-tblgen", "--dump-json", file, cwd=file.parent))
+        for file in (tmp_path / "tablegen").glob("*.td")
+    }
+    operators = [name for dump in dumps.values() for name in dump["!instanceof"]["Op"]]
+    records = dumps["ai.onnx"]
     assert len(operators) == sum(len(list(domain.valid_in())) for domain in domains)
     arguments = {
         name: records[kind["def"]] for kind, name in records["AI_ONNX_ConvOp"]["arguments"]["args"]
