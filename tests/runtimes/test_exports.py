@@ -9,7 +9,6 @@ import pytest
 import opforge
 from opforge._onnx.structure import all_nodes, imports_of
 from tests import exports
-from tests.changes.running import rejection
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch_python")]
 SMALL = Path(__file__).parent / "cases/small.yaml"
@@ -23,8 +22,7 @@ def migrated(run, name, *words):
     assert (refusals, report["verdict"], done.exit_code) == (set(), "equal", 0), report["reason"]
     assert run("impact", "out.onnx", *words).exit_code == 0
     result = onnx.load("out.onnx")
-    # onnxruntime-genai declares shapes that onnx's full check rejects.
-    assert not rejection(result) or rejection(onnx.load(exports.path(name)))
+    onnx.checker.check_model(result, full_check=True)
     return result
 
 

@@ -80,6 +80,16 @@ def test_each_limit(read, entry, fits, misfits, kind, parameter):
     [
         ("dtypes: [float]", "Shape(s)", "There is no kernel for `T1` = int64"),
         ("dtypes: [float]\noperators: {Abs: {dtypes: half}}", "Abs(half)", None),
+        (
+            "extends: onnxruntime\ndtypes: [float]",
+            "Acos(half)",
+            "There is no kernel for `T` = float16",
+        ),
+        (
+            "extends: onnxruntime\noperators: {Mish: {ranks: 1}}",
+            "Mish(x)",
+            "`X` has rank 4, and the runtime takes rank 1",
+        ),
         ("ir_version: 9", "Identity(q)", "There is no kernel for `V` = int4"),
         ("max_rank: 3", "Abs(x)", "`X` has rank 4, and the runtime takes ranks up to 3"),
         ("static: true", "Abs(rows)", "`X` is float32[N, 4], and its sizes must be fixed"),

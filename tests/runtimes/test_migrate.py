@@ -83,6 +83,12 @@ def test_without_alone_keeps_the_opset_and_drops_the_import(name):
     assert imports_of(fitted(model, without=name)) == {"ai.onnx": 15}
 
 
+def test_a_declared_shape_that_is_wrong_is_dropped():
+    model = parsed(14, "a = Relu(x)\ny = HardSwish(a)")
+    model.graph.value_info.append(onnx.helper.make_tensor_value_info("a", 1, []))
+    onnx.checker.check_model(opforge.migrate(model, runtime=SMALL), full_check=True)
+
+
 def test_without_leaves_unknown_operators_alone():
     model = parsed(14, "a = my.Op(x)\ny = HardSwish(x)", imports=', "my" : 1')
     assert "Op" in operators(opforge.migrate(model, without=["HardSwish"]))

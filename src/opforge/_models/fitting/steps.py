@@ -25,6 +25,7 @@ from opforge._onnx.sizing.solving import CannotFix, open_sizes
 from opforge._onnx.targets.runtime import RuntimeTarget
 from opforge._onnx.targets.target import Target
 from opforge._onnx.tensors import MOST_INTEGERS
+from opforge._onnx.value_info import shapes_differ
 
 
 def _whole_model_refused(cause: str) -> CannotMigrate:
@@ -71,10 +72,26 @@ class Fitting:
 
     def prepare(self) -> None:
         """Fixes sizes, picks the opset and adds bodies. Raises CannotMigrate."""
+        if self.aim.target and self._model.graph.value_info:
+            self._drop_wrong_declarations()
         if self.aim.goal.runtime is not None:
             self._fit_sizes_and_opset()
         if self.aim.goal.bodies:
             self._add_bodies()
+
+    def _drop_wrong_declarations(self) -> None:
+        """ONNX Runtime overlooks these, so its tools write them. Other runtimes refuse them."""
+        model, wrong = self._model, set[str]()
+        with self._weights.small_ones_embedded(model, MOST_INTEGERS):
+            calls = walk_for_moving(model, self.aim.catalog).calls
+        for call in calls:
+            for position, pair in enumerate(zip(call.inferred, call.declared, strict=True)):
+                if shapes_differ(pair[0].shape, pair[1].shape):
+                    paths = (path for path in call.nodes if path[:-1] == ("graph", "node"))
+                    wrong.update(s.follow(model, path).output[position] for path in paths)
+        for entry in model.graph.value_info if wrong else ():
+            if entry.name in wrong and entry.type.HasField("tensor_type"):
+                entry.type.tensor_type.ClearField("shape")
 
     def _fit_sizes_and_opset(self) -> None:
         aim = self.aim

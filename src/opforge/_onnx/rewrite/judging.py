@@ -7,6 +7,7 @@ import onnx
 
 from opforge import model as m
 from opforge._base.phrases import listed
+from opforge._catalog.runtime_names import is_onnxruntimes
 from opforge._onnx import settings
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
@@ -69,7 +70,11 @@ def _without_operator(
     if not (obstacles := tuple(context.target.obstacles(call))):
         return Judgement(None)
     if call.function is None:
-        return Judgement(Refusal(obstacles[0].message, obstacle=obstacles[0]), obstacles)
+        cause = "No source has this operator, so nothing is known to take its place"
+        cause += "; install an onnxruntime that has it" * is_onnxruntimes(
+            call.domain, call.name, None
+        )
+        return Judgement(Refusal(cause, obstacle=obstacles[0]), obstacles)
     try:
         return Judgement(_rewritten(call, site, context, patterns), obstacles)
     except Refused as refused:

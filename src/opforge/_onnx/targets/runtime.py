@@ -175,6 +175,9 @@ class RuntimeTarget(Target):
             covered = [slot for limit in typed for slot in limits.slots_of(limit, call)]
             free = (slot for slot in given if slot not in covered)
             yield from limits.dtype_obstacles(free, runtime.dtypes)
+            # The CPU's casts from float16 do not get around a file that takes the dtype away.
+            if runtime.providers and any(slot.info.dtype == "float16" for slot in covered):
+                yield from limits.dtype_obstacles(covered, runtime.dtypes)
         if runtime.ir_version:
             for found in limits.dtype_obstacles(given, self._storable):
                 allowed = tuple(d for d in self._storable if d in (runtime.dtypes or [d]))
@@ -187,7 +190,9 @@ class RuntimeTarget(Target):
     def _expands(self, call: Call, listed: m.RuntimeOperator, opset: int) -> bool:
         """ONNX Runtime expands a body only where the CPU has no kernel for the node's types."""
         on_cpu = [s for s in listed.supports if s.provider == CPU and s.covers(opset)]
-        return bool(self.runtime.providers) and all(
+        # An entry without a provider is from a file, and has the last word.
+        is_installed = self.runtime.providers and all(s.provider for s in listed.supports)
+        return bool(is_installed) and all(
             any(_broken(limit, call, kernel) for limit in kernel.limits if limit.kind == "dtypes")
             for kernel in on_cpu
         )
