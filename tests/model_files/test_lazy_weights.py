@@ -81,6 +81,14 @@ def test_a_model_comes_back_byte_for_byte(tensors):
     assert whole.model.SerializeToString() == data
 
 
+def test_a_tensor_in_an_attribute_of_another_kind_comes_back_too():
+    model = dense()
+    model.graph.node[0].attribute.add(type=onnx.AttributeProto.INT, t=model.graph.initializer[0])
+    onnx.save(model, "m.onnx")
+    write_whole(read_whole("m.onnx"), "copy.onnx", "binary")
+    assert Path("copy.onnx").read_bytes() == Path("m.onnx").read_bytes()
+
+
 @pytest.mark.parametrize("is_linked", [False, True])
 def test_onnx_runtime_runs_the_weightless_model(folder, is_linked):
     model = text.parse_model(NESTED)

@@ -8,6 +8,9 @@ import onnx
 import pytest
 
 from opforge._base import atomic
+from opforge._onnx.io.packing import Packing
+from opforge._onnx.io.reading import read_whole
+from opforge._onnx.io.writing import write_whole
 from opforge.runtime import Graph
 from opforge.runtime import dtypes as dt
 from tests.model_files.samples import X, dense, names_in, result, save_apart
@@ -125,3 +128,27 @@ def test_python_replaces_only_its_own_archive(command, folder):
     assert command("convert model.onnx net.py").exit_code == 0
     assert 'with_name("net.2.npz")' in Path("net.py").read_text()
     assert (Path("net.npz").read_text(), Path("net.1.npz").read_bytes()) == ("a data set", kept)
+
+
+@pytest.mark.parametrize("change", ["none", "added", "dropped"])
+def test_changed_weights_get_a_fresh_data_file(folder, change):
+    large = onnx.numpy_helper.from_array(np.ones(300_000, "f4"), "large")
+    model = dense()
+    model.graph.initializer.append(large)
+    onnx.save(model, "m.onnx", save_as_external_data=True, location="w")
+    whole = read_whole("m.onnx")
+    packing = Packing(whole)
+    if change == "added":
+        large.name = "larger"
+        whole.model.graph.initializer.append(large)
+    elif change == "dropped":
+        del whole.model.graph.initializer[-1]
+    Path("out").mkdir()
+    write_whole(whole, "out/m.onnx", "binary", packing.external_data("out/m.onnx", None, False))
+    model_size, data_size = (Path("out", name).stat().st_size for name in names_in(folder / "out"))
+    assert names_in(folder / "out")[1] == ("w" if change == "none" else "m.onnx.data")
+    assert (
+        model_size < 1000
+        and data_size // 1_200_000 == {"none": 1, "added": 2, "dropped": 0}[change]
+    )
+    assert result("out/m.onnx") == result(dense())

@@ -6,6 +6,7 @@ from google.protobuf.message import Message
 
 from opforge._base.diagnostics import Diagnostic
 from opforge._onnx.io.forms import form_to_write
+from opforge._onnx.io.packing import Packing
 from opforge._onnx.io.reading import read_whole
 from opforge._onnx.io.writing import write_whole
 from opforge._text.protos import FunctionProto, TensorProto
@@ -30,7 +31,9 @@ def convert(
     if shapes or sizes:
         from opforge._models.convert_shapes import with_shapes
 
+        packing = Packing(whole)
         whole, warnings = with_shapes(whole, sizes or {}, shapes, sources)
+        external_data = packing.external_data(target, external_data, embed)
     if not metadata:
         _drop_metadata(whole.model)
     form = form or ("text" if whole.file.form == "binary" else "binary")

@@ -14,6 +14,7 @@ from opforge._models.migrate.comments import Anchors
 from opforge._models.migrate.verification import Verdict, Verifier
 from opforge._onnx import structure as s
 from opforge._onnx.io.forms import form_to_write
+from opforge._onnx.io.packing import Packing
 from opforge._onnx.io.reading import WholeModel, read_whole
 from opforge._onnx.io.references import Tensors
 from opforge._onnx.io.writing import write_whole
@@ -76,7 +77,7 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     fitting = Fitting(aim, model, weights)
     outcome = Outcome(fitting=fitting)
     outcome.measure(model)
-    anchors = Anchors(model, whole.comments)
+    anchors, packing = Anchors(model, whole.comments), Packing(whole)
     may_change_first = request.goal.dims or request.goal.bodies
     original = copy.deepcopy(model) if request.verify and may_change_first else None
     verifier = None
@@ -99,8 +100,8 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     if not outcome.verdict.is_failure and not is_held_back:
         tell("Writing")
         whole = whole._replace(comments=anchors.moved())
-        placement = request.external_data, request.embed
-        outcome.warnings = write_whole(whole, request.target, form, *placement)
+        external_data = packing.external_data(request.target, request.external_data, request.embed)
+        outcome.warnings = write_whole(whole, request.target, form, external_data, request.embed)
         outcome.is_written = True
     return outcome
 

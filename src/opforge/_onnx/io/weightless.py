@@ -39,8 +39,12 @@ def decode_with_references(
     # Finding the others takes a pass over all nodes, which most models can do without.
     if len(plain) != len(made):
         tensors = Tensors(model)
-        for stored in tensors.all:
-            if is_left_inside(stored.tensor) and not tensors.can_be_external(stored):
+        left = [stored for stored in tensors.all if is_left_inside(stored.tensor)]
+        if len(left) != len(made):
+            # One lies where a valid model has no tensors, and the writer would not put it back.
+            return ModelProto.FromString(data[:])
+        for stored in left:
+            if not tensors.can_be_external(stored):
                 load(stored.tensor)
     return model
 

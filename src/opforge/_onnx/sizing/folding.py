@@ -100,18 +100,20 @@ class _Folder:
         calls = self._inferred.calls.get(path, ())
         taken = {branch_taken(call) if call.is_sound else None for call in calls}
         graphs = (graph for _, name, graph in s.subgraphs_of(node) if taken == {name})
-        return next((graph for graph in graphs if not graph.sparse_initializer), None)
+        branch = next((graph for graph in graphs if not graph.sparse_initializer), None)
+        if branch is None:
+            return None
+        # protobuf gives bytes for a name that is not UTF-8, and cannot write one.
+        names = [*node.output, *s.names_used_by([node]), *_defined_within(branch)]
+        names += (inner.name for inner in branch.node)
+        return branch if all(isinstance(name, str) for name in names) else None
 
     def _inlined(
         self, node: onnx.NodeProto, branch: onnx.GraphProto, block: s.Block
     ) -> list[onnx.NodeProto]:
         """The branch's nodes, under names that the rest of the model does not have."""
-        nested = (
-            graph for inner in s.all_nodes(branch.node) for *_, graph in s.subgraphs_of(inner)
-        )
-        own = {name for graph in (branch, *nested) for name in _defined(graph)}
-        repeated = (name for name in own - s.free_names(branch) if self._definitions[name] > 1)
-        names = {name: self._fresh(name) for name in sorted(repeated)}
+        own = sorted(_defined_within(branch) - s.free_names(branch))
+        names = {name: self._fresh(name) for name in own if self._definitions[name] > 1}
         computed = {name for inner in branch.node for name in inner.output}
         passed_on = []
         for entry, output in zip(branch.output, node.output, strict=True):
@@ -142,6 +144,11 @@ def _defined(block: s.Block) -> list[str]:
         return [*names, *block.input]
     parts: list[Any] = [*block.input, *block.initializer]
     return [*names, *{part.name for part in parts}]
+
+
+def _defined_within(branch: onnx.GraphProto) -> set[str]:
+    nested = (graph for node in s.all_nodes(branch.node) for *_, graph in s.subgraphs_of(node))
+    return {name for graph in (branch, *nested) for name in _defined(graph)}
 
 
 def _rename(graph: onnx.GraphProto, names: dict[str, str]) -> None:
