@@ -31,9 +31,8 @@ _MACROS = """
 """
 _RESERVED = frozenset((_KEYWORDS + _MACROS).split())
 _LIMIT_MACRO = re.compile(r"(U?INT\w*|SIZE|CHAR|U?L?LONG|RAND|FLT|DBL|PATH|NAME)_(MAX|MIN|EPSILON)")
-_ESCAPES = {b'"': b'\\"', b"\\": b"\\\\", b"\n": b"\\n", b"\t": b"\\t", b"?": b"\\?"}
-# Two question marks start a trigraph.
-_SPECIAL = re.compile(rb'["\\]|(?<=\?)\?|[^ -~]')
+_ESCAPES = {byte: chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}" for byte in range(256)}
+_ESCAPES |= str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"})
 _NON_FINITE = {"inf": "{}::infinity()", "-inf": "-{}::infinity()", "nan": "{}::quiet_NaN()"}
 
 
@@ -70,8 +69,9 @@ def literal(value: m.Value, is_float32: bool) -> str | None:
 
 def _string(data: bytes) -> str:
     """In ASCII, so that it has the same bytes whatever encoding a compiler assumes."""
-    inside = _SPECIAL.sub(lambda found: _ESCAPES.get(found[0], b"\\%03o" % ord(found[0])), data)
-    quoted = f'"{inside.decode()}"'
+    inside = data.decode("latin-1").translate(_ESCAPES)
+    # Two question marks start a trigraph.
+    quoted = '"' + (re.sub(r"(?<=\?)\?", r"\\?", inside) if "??" in inside else inside) + '"'
     # Without its length, a std::string would end at the first zero.
     return f"{{{quoted}, {len(data)}}}" if 0 in data else quoted
 
