@@ -118,6 +118,20 @@ def test_a_nan_in_a_mask_hides_nothing():
     assert_equivalent(read("attention_lowest_mask"), moved("attention_lowest_mask"), feeds)
 
 
+def test_grouped_attention_takes_an_empty_batch():
+    graph = "(float[N,4,S,2] q, float[N,2,S,2] k) => (float[N,4,S,2] y) { y = Attention(q, k, k) }"
+    feeds = {"q": np.ones((0, 4, 3, 2), "float32"), "k": np.ones((0, 2, 3, 2), "float32")}
+    assert running.on_runtime(opforge.migrate(model(25, graph), 17), feeds)[0].shape == (0, 4, 3, 2)
+
+
+def test_a_count_of_zero_is_refused_without_a_traceback():
+    graph = (
+        "(float[1,2,8] x, float[1,2,2] c) => (y) { y = RotaryEmbedding <num_heads = 0> (x, c, c) }"
+    )
+    with pytest.raises(opforge.OpforgeError, match="not valid as it is"):
+        opforge.migrate(model(23, graph), 17)
+
+
 def test_attention_gives_the_dtype_of_its_queries():
     result = moved("attention_v_dtype")
     assert running.on_runtime(result, running.random_feeds(result))[0].dtype == "float32"

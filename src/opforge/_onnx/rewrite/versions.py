@@ -110,12 +110,11 @@ def _guarded(rw: Rewriter, pattern: Callable[[], _Result], triggers: Iterable[st
     rw.forwarded.clear()
     try:
         result = pattern()
-    except (IndexError, ValueError):
-        # Patterns take it that a node's axes and lists fit its shapes.
+    except (ArithmeticError, IndexError, ValueError) as error:
+        # Patterns take it that a node's axes, counts and lists fit its shapes.
         node.inputs, node.attributes, node.outputs = before
-        if misfit := mistake_in(node.verified(), with_shapes=True):
-            raise invalid(misfit) from None
-        raise
+        misfit = mistake_in(node.verified(), with_shapes=True)
+        raise invalid(misfit or "its attributes do not fit its inputs") from error
     is_untouched = result is None and not rw.is_replaced and before == _state(node)
     for name, proto in () if is_untouched else hidden.items():
         stays = not rw.is_replaced and node.attributes.get(name) is proto and name not in decisive

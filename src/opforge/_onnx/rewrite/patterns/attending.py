@@ -90,7 +90,10 @@ def attend(
         # Heads that share their keys become rows of one product, so the cache is read only once.
         if counts[0] == counts[1] and counts[0] is not None:
             return x
-        sizes = b.constant([0]), b.size_of(like, 1), b.constant([-1, 0])
+        # With a -1 for the rows, an empty batch would fail.
+        heads = b.size_of(like, 1)
+        rows = b.op("Div", b.op("Mul", b.size_of(q, 1), b.size_of(q, 2)), heads)
+        sizes = b.constant([0]), heads, rows, b.constant([0])
         return b.op("Reshape", x, b.op("Concat", *sizes, axis=0))
 
     queries = regrouped(b.op("Mul", q, _factor(b, q, scale)), k)
