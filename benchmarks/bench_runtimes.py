@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 import opforge
-from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost, with_cache
+from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost
 from tests.support import ROOT
 
 SMALL = ROOT / "tests/runtimes/cases/small.yaml"
@@ -36,8 +36,8 @@ def network(layers, width, weights=1):
 
 def run():
     yield growth("`migrate --runtime`", lambda model: opforge.migrate(model, runtime=SMALL))
-    yield growth("`impact --runtime`", lambda model: opforge.impact(model, runtime=SMALL))
     yield weights()
+    yield growth("`impact --runtime`", lambda model: opforge.impact(model, runtime=SMALL))
 
 
 def growth(name, work):
@@ -57,19 +57,24 @@ def growth(name, work):
 
 
 def weights():
+    """Both files have 32 tensors, since reading maps a page or so of the file around each."""
     with tempfile.TemporaryDirectory() as folder:
         costs = []
-        for width in (16, 2048):
+        for width in (1024, 2048):
             source, result = Path(folder, f"{width}.onnx"), Path(folder, f"out{width}.onnx")
             onnx.save(network(32, width, weights=32), source)
             command = "migrate", source, result, "--runtime", SMALL, "--no-verify"
-            costs.append(opforge_cost(*command, env=with_cache(folder)))
+            costs.append(
+                opforge_cost(
+                    *command,
+                )
+            )
         megabytes = result.stat().st_size / 2**20
     light, heavy = costs
     return Figure(
-        f"The peak memory that {megabytes:.0f} MB of untouched weights add, against their size",
-        max(heavy.megabytes - light.megabytes, 0) / megabytes,
+        f"Its peak memory with {megabytes:.0f} MB of untouched weights, against a quarter of them",
+        heavy.megabytes / light.megabytes,
         "×",
-        at_most=0.05,
+        at_most=1.1,
         detail=f"{heavy.megabytes:.0f} MB against {light.megabytes:.0f} MB",
     )
