@@ -1,5 +1,6 @@
 """How `migrate --runtime` grows with a model's nodes, and with its weights."""
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import onnx
 
 import opforge
-from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost
+from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost, process_cost
 from tests.support import ROOT
 
 SMALL = ROOT / "tests/runtimes/cases/small.yaml"
@@ -36,7 +37,7 @@ def network(layers, width, weights=1):
 
 def run():
     yield growth("`migrate --runtime`", lambda model: opforge.migrate(model, runtime=SMALL))
-    yield weights()
+    yield from weights()
     yield growth("`impact --runtime`", lambda model: opforge.impact(model, runtime=SMALL))
 
 
@@ -57,24 +58,30 @@ def growth(name, work):
 
 
 def weights():
-    """Both files have 32 tensors, since reading maps a page or so of the file around each."""
+    def peak(width, *, external):
+        onnx.save(network(32, width, weights=32), source, save_as_external_data=external)
+        return opforge_cost("migrate", source, result, "--runtime", SMALL, "--no-verify").megabytes
+
     with tempfile.TemporaryDirectory() as folder:
-        costs = []
-        for width in (1024, 2048):
-            source, result = Path(folder, f"{width}.onnx"), Path(folder, f"out{width}.onnx")
-            onnx.save(network(32, width, weights=32), source)
-            command = "migrate", source, result, "--runtime", SMALL, "--no-verify"
-            costs.append(
-                opforge_cost(
-                    *command,
-                )
-            )
-        megabytes = result.stat().st_size / 2**20
-    light, heavy = costs
-    return Figure(
-        f"Its peak memory with {megabytes:.0f} MB of untouched weights, against a quarter of them",
-        heavy.megabytes / light.megabytes,
+        source, result = Path(folder, "in.onnx"), Path(folder, "out.onnx")
+        light, outside, inside = (
+            peak(16, external=True),
+            peak(2048, external=True),
+            peak(2048, external=False),
+        )
+        load = "import onnx, sys; onnx.load(sys.argv[1])"
+        loaded = process_cost(sys.executable, "-c", load, source).megabytes
+    yield Figure(
+        "Its peak memory with 512 MB of untouched external weights, against 32 kB of them",
+        outside / light,
         "×",
-        at_most=1.1,
-        detail=f"{heavy.megabytes:.0f} MB against {light.megabytes:.0f} MB",
+        at_most=1.05,
+        detail=f"{outside:.0f} MB against {light:.0f} MB",
+    )
+    yield Figure(
+        "The same with them inside the file, against `onnx.load`",
+        inside / loaded,
+        "×",
+        at_most=0.2,
+        detail=f"{inside:.0f} MB against {loaded:.0f} MB",
     )

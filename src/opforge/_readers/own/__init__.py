@@ -14,9 +14,9 @@ from opforge._readers.own import layout
 from opforge._readers.own.body_texts import WrittenBody as WrittenBody
 from opforge._readers.own.body_texts import named_files, read_bodies
 from opforge._readers.own.domains import Declaration, aliases_of, gather
-from opforge._readers.own.problems import Problems
 from opforge._readers.own.revisions import read_revision
-from opforge._readers.own.shapes import Entry
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry
 
 _SUFFIXES = (".yaml", ".yml")
 

@@ -9,11 +9,11 @@ from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code
 from opforge._catalog.parameters import as_listed, broken_bound, element_dtype
 from opforge._catalog.wording import type_text, value_text
-from opforge._readers.own import spellings
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry, number_in
+from opforge._readers import spellings
 from opforge._readers.own.values import read_atom, read_value
 from opforge._readers.yaml_file import Sequence
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry, number_in
 
 _BOOL, _INT = m.ScalarType("bool"), m.ScalarType("int64")
 _FLOAT = m.ScalarType("float32")

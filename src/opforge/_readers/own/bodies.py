@@ -21,9 +21,9 @@ from opforge._onnx.problems import Problem
 from opforge._onnx.walk import Walker
 from opforge._readers.onnx import read_onnx
 from opforge._readers.options import ReadOptions
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry
 from opforge._readers.yaml_file import Scalar
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry
 from opforge._text.document import Document, parse_document
 
 

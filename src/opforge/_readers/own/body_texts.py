@@ -11,10 +11,10 @@ from opforge._base.phrases import code, listed
 from opforge._base.positions import Lines
 from opforge._catalog.parameters import as_listed
 from opforge._catalog.wording import value_text
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry
 from opforge._readers.own.values import read_atom
 from opforge._readers.yaml_file import Mapping, Node, Scalar
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry
 
 _SUFFIX = ".onnxtxt"
 

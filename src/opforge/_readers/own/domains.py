@@ -9,8 +9,8 @@ from opforge import model as m
 from opforge._base import limits
 from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry
 
 
 class Declaration(NamedTuple):

@@ -2,9 +2,9 @@
 
 import json
 
-from opforge._readers.own import spellings
-from opforge._readers.own.records import Key, Record
-from opforge._readers.own.shapes import (
+from opforge._readers import spellings
+from opforge._readers.yaml_records import Key, Record
+from opforge._readers.yaml_shapes import (
     Anything,
     Either,
     Flag,

@@ -7,12 +7,12 @@ from opforge import model as m
 from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code
 from opforge._catalog.parameters import element_dtype
-from opforge._readers.own import spellings
+from opforge._readers import spellings
 from opforge._readers.own.attributes import read_attribute
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry, number_in
 from opforge._readers.own.stated_shapes import check_output_names, read_shape
 from opforge._readers.yaml_file import Scalar
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry, number_in
 
 _Variables = dict[str, m.TypeVariable]
 _Role = Literal["operand", "result"]

@@ -7,9 +7,9 @@ from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code
 from opforge._onnx import dims
 from opforge._onnx.stated_sizes import LEADING, expression, item_of
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry
 from opforge._readers.yaml_file import Scalar
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry
 
 _INT = m.ScalarType("int64")
 # As a word processor or a paper sets them.

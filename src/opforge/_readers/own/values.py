@@ -7,11 +7,12 @@ from opforge import model as m
 from opforge._catalog.dtypes import DTYPE_BY_CODE
 from opforge._catalog.values import float32_value, float64_value
 from opforge._catalog.wording import type_text
-from opforge._readers.own import layout, spellings
-from opforge._readers.own.problems import Problems, describe
-from opforge._readers.own.shapes import FLAGS, Entry, number_in
-from opforge._readers.own.spellings import Misspelt
+from opforge._readers import spellings
+from opforge._readers.own import layout
+from opforge._readers.spellings import Misspelt
 from opforge._readers.yaml_file import Node, Scalar, Sequence
+from opforge._readers.yaml_problems import Problems, describe
+from opforge._readers.yaml_shapes import FLAGS, Entry, number_in
 
 _Element = bool | int | float | str | m.NonFinite
 _NON_FINITE = re.compile(r"[-+]?\.?(inf|infinity|nan)", re.IGNORECASE)

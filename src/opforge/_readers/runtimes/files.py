@@ -20,8 +20,6 @@ from opforge._catalog.runtime_names import (
     takes_away,
 )
 from opforge._readers import yaml_file
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry, number_in
 from opforge._readers.runtimes import layout
 from opforge._readers.runtimes.supports import (
     OperatorReader,
@@ -31,6 +29,8 @@ from opforge._readers.runtimes.supports import (
     read_opsets,
 )
 from opforge._readers.yaml_file import Mapping, Scalar
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry, number_in
 
 # YAML has a key or a brace outside its comments, and a list of names has neither.
 _YAML_MARK = re.compile(r"(?m)^[^#\n]*?(?::(?:\s|$)|\{)")

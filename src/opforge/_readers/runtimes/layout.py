@@ -2,9 +2,10 @@
 
 import json
 
-from opforge._readers.own import spellings
-from opforge._readers.own.records import Key, Record
-from opforge._readers.own.shapes import (
+from opforge._readers import spellings
+from opforge._readers.yaml_file import Node, Scalar, is_null
+from opforge._readers.yaml_records import Key, Record
+from opforge._readers.yaml_shapes import (
     Either,
     Flag,
     ListOf,
@@ -16,7 +17,6 @@ from opforge._readers.own.shapes import (
     Text,
     Whole,
 )
-from opforge._readers.yaml_file import Node, Scalar, is_null
 
 # A rank past this is a slip, and the ranks up to it are listed one by one.
 _RANK = Whole(0, 64)

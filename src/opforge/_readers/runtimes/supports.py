@@ -10,10 +10,10 @@ from opforge._base.phrases import code, listed
 from opforge._catalog.parameters import is_tolerated
 from opforge._catalog.runtime_names import ONNXRUNTIME
 from opforge._catalog.wording import value_text
-from opforge._readers.own import spellings
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import FLAGS, Entry, number_in
+from opforge._readers import spellings
 from opforge._readers.yaml_file import Mapping, Node, Scalar, is_null
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import FLAGS, Entry, number_in
 
 _ROLES = {"operand": "input", "result": "output", "attribute": "attribute"}
 _TENSORS = ("operand", "result")

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code
-from opforge._readers.own.problems import Problems
-from opforge._readers.own.shapes import Entry, Schema, Shape
 from opforge._readers.yaml_file import Mapping, Node, Scalar, is_null
+from opforge._readers.yaml_problems import Problems
+from opforge._readers.yaml_shapes import Entry, Schema, Shape
 
 _OWN_KEY = "x-"
 

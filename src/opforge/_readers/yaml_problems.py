@@ -1,4 +1,4 @@
-"""Collects the mistakes in operator files, so that one run reports them all."""
+"""Collects the mistakes in YAML files, so that one run reports them all."""
 
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
 from opforge._base.phrases import code

@@ -9,8 +9,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from opforge._base.phrases import code
-from opforge._readers.own.problems import Problems, describe
 from opforge._readers.yaml_file import Mapping, Node, Scalar, Sequence
+from opforge._readers.yaml_problems import Problems, describe
 
 Schema = dict[str, Any]
 
