@@ -1,0 +1,109 @@
+"""What a case should give, and whether a result is that."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from opforge import model as m
+from opforge._onnx.bodies import is_own
+from opforge._onnx.cases.case import Case
+from opforge._onnx.io.weights import Weights
+from opforge._onnx.run import randomness
+from opforge._onnx.run.child import Crashed, Failed
+from opforge._onnx.run.differences import RELATIVE, Difference, difference, mismatch, worst_of
+from opforge._onnx.run.engines import Engine, Engines, cause
+from opforge._onnx.run.subjects import Subject, subject_of
+from opforge._onnx.run.values import Feeds, is_float
+
+_HALVES = ("float16", "bfloat16")
+_NO_WEIGHTS = Weights("a case", None)
+
+
+class Expected(NamedTuple):
+    """The `outputs` in the graph's order, and the engines that gave them.
+
+    A case that is `set_aside` has none: the engines `disagree`, or it is `unrun` as neither runs
+    it, or its result is `undefined`, as it holds NaN. `note` says more, or why an engine failed.
+    """
+
+    outputs: Sequence[Any] = ()
+    engines: tuple[Engine, ...] = ()
+    set_aside: Literal["", "disagree", "unrun", "undefined"] = ""
+    note: str = ""
+
+
+def expected_of(case: Case, catalog: m.Catalog, engines: Engines) -> Expected:
+    """Raises Died if the child process is ended from outside, or runs out of time."""
+    subject = _subject(case, catalog)
+    found: dict[Engine, list[Any]] = {}
+    notes = []
+    for engine in engines.able(subject):
+        try:
+            found[engine] = _run(engines, engine, subject, case)
+        except (Failed, Crashed) as error:
+            notes.append(f"{engine}: {cause(error)}")
+    if not found:
+        return Expected(set_aside="unrun", note="; ".join(notes))
+    outputs, *others = found.values()
+    if others and not (gap := deviation(case, outputs, others[0])).is_equal:
+        note = gap.note or f"a difference of {gap.largest:.3g}"
+        return Expected(set_aside="disagree", note=note)
+    if _has_nan(outputs):
+        return Expected(set_aside="undefined", note="NaN")
+    return Expected(outputs, tuple(found), note="; ".join(notes))
+
+
+def deviation(case: Case, expected: Sequence[Any], found: Sequence[Any]) -> Difference:
+    """See its `is_equal`. Of a random operator, only shapes and dtypes are held."""
+    if len(expected) != len(found):
+        return mismatch(f"{len(expected)} outputs against {len(found)}")
+    pairs = list(zip(expected, found, strict=True))
+    if randomness.may_draw(case.call):
+        pairs = [(np.zeros_like(a), np.zeros_like(b)) for a, b in pairs]
+    precision = _precision(case)
+    return worst_of([difference(a, b, precision) for a, b in pairs])
+
+
+def _precision(case: Case) -> str:
+    """The narrowest float that the node takes, gives, or is told to compute in."""
+    call = case.call
+    named = (
+        [a.name for a in call.revision.attributes if a.type == m.DTypeType()]
+        if call.revision
+        else []
+    )
+    dtypes = {info.dtype for info in (*call.inputs, *call.outputs)}
+    dtypes |= {str(item) for name in named for item in call.constant(name) or ()}
+    return max((d for d in RELATIVE if d in dtypes), key=RELATIVE.__getitem__, default="float32")
+
+
+def _subject(case: Case, catalog: m.Catalog) -> Subject:
+    if case.call.revision and is_own(case.call.revision):
+        return subject_of(case.model, _NO_WEIGHTS, catalog)
+    return Subject(case.model, _NO_WEIGHTS, case.findings, {})
+
+
+def _run(engines: Engines, engine: Engine, subject: Subject, case: Case) -> list[Any]:
+    feeds: Feeds = case.feeds
+    # The evaluator would round to 16 bits after each step, which no kernel does.
+    if (
+        engine == "reference"
+        and case.call.outputs[0].dtype in _HALVES
+        and "Cast" not in case.call.name
+    ):
+        subject = subject.for_reference().in_float32()
+        feeds = {name: _widened(value) for name, value in feeds.items()}
+    return list(engines.load(engine, subject)(feeds).values())
+
+
+def _widened(value: Any) -> Any:
+    is_half = isinstance(value, np.ndarray) and value.dtype.name in _HALVES
+    return value.astype("float32") if is_half else value
+
+
+def _has_nan(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_has_nan, value))
+    is_array = isinstance(value, np.ndarray) and is_float(value.dtype.name)
+    return is_array and bool(np.isnan(value).any())

@@ -1,0 +1,107 @@
+"""The cases of an operator. They are made as they are asked for, and are the same every time."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from opforge import model as m
+from opforge._onnx import structure
+from opforge._onnx.bodies import has_own_body, is_own
+from opforge._onnx.cases import choices
+from opforge._onnx.cases.building import build
+from opforge._onnx.cases.case import Case
+from opforge._onnx.cases.filling import fill
+from opforge._onnx.cases.sample import Sample, Unfit
+from opforge._onnx.cases.samplers import SAMPLERS, WITHOUT_CASES
+
+FIRST_OPSET = 7
+
+
+class Unit(NamedTuple):
+    """One revision of an operator, by an opset that has it. A worker can be sent one."""
+
+    domain: str
+    operator: str
+    opset: int
+
+
+def why_no_cases(domain: str, operator: m.Operator) -> str:
+    """Empty for an operator that has some."""
+    revisions = [r for r in operator.revisions if r.lifecycle != "removed"]
+    if any(map(is_own, revisions)):
+        return "" if any(map(has_own_body, revisions)) else "it has no body to say what is right"
+    if (
+        all(r.origin == "onnxruntime" for r in revisions)
+        and (domain, operator.name) not in SAMPLERS
+    ):
+        return "opforge does not lower it"
+    return WITHOUT_CASES.get((domain, operator.name), "")
+
+
+def units(catalog: m.Catalog, oldest: int = FIRST_OPSET, newest: int | None = None) -> list[Unit]:
+    """Each revision that has cases, in its first opset. The bounds are for the default domain."""
+    found = []
+    for domain, operator in catalog.operators():
+        if domain.backend != "onnx" or why_no_cases(domain.name, operator):
+            continue
+        opsets = domain.opsets
+        if domain.name == m.DEFAULT_DOMAIN:
+            opsets = tuple(n for n in opsets if max(oldest, FIRST_OPSET) <= n <= (newest or n))
+        first = {}
+        for opset in reversed(opsets):
+            if (revision := operator.at(opset)) and revision.lifecycle != "removed":
+                first[revision.since] = Unit(domain.name, operator.name, opset)
+        found += sorted(first.values())
+    return found
+
+
+def cases_of(
+    catalog: m.Catalog, unit: Unit, *, seed: int = 0, standard: int | None = None
+) -> Iterator[Case]:
+    """The base first, then one change at a time, then combinations.
+
+    A case in another domain imports the `standard` opset too.
+    """
+    return _distinct(choices.explore(maker(catalog, unit, seed, standard), f"{unit[:2]} {seed}"))
+
+
+def random_cases(
+    catalog: m.Catalog, unit: Unit, *, seed: int = 0, standard: int | None = None
+) -> Iterator[Case]:
+    """Random combinations, without end. They may repeat."""
+    return choices.at_random(maker(catalog, unit, seed, standard), f"{unit} {seed}")
+
+
+def maker(catalog: m.Catalog, unit: Unit, seed: int, standard: int | None) -> choices.Make[Case]:
+    operator = catalog.operator(unit.operator, unit.domain)
+    revision = operator.at(unit.opset) if operator else None
+    assert revision is not None
+    sampler = None if is_own(revision) else SAMPLERS.get(unit[:2])
+    imports = _imports(unit, revision, standard)
+
+    def make(chosen: choices.Choices, base: choices.Plan) -> Case | None:
+        sample = Sample(unit.domain, unit.operator, revision, unit.opset, chosen)
+        sample.seed = seed
+        with contextlib.suppress(Unfit):
+            if sampler:
+                sampler(sample)
+            fill(sample)
+            return build(sample, catalog, imports, base)
+        return None
+
+    return make
+
+
+def _imports(unit: Unit, revision: m.Revision, standard: int | None) -> Mapping[str, int]:
+    if standard is None:
+        # An old runtime is not to refuse an operator for an opset that the node does not use.
+        standard = structure.USUAL_OPSET if is_own(revision) else 13
+    return {m.DEFAULT_DOMAIN: standard, unit.domain: unit.opset}
+
+
+def _distinct(cases: Iterator[Case]) -> Iterator[Case]:
+    seen = set()
+    for case in cases:
+        if case.id not in seen:
+            seen.add(case.id)
+            yield case
