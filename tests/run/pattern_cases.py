@@ -6,6 +6,15 @@ from tests.contrib.sample import Sample
 from tests.contrib.test_decompositions import OPERATORS
 from tests.migrate.test_patterns import CASES, ML_CASES, with_outputs
 
+# What only a target without the operator sets off: the operator, its inputs and the node.
+TAKEN_AWAY = [
+    ("Elu", "float[N,3] x", "y = Elu <alpha = 0.7> (x)"),
+    ("Softplus", "float[N,3] x", "y = Softplus(x)"),
+    ("Softmax", "float[N,3] x", "y = Softmax <axis = 0> (x)"),
+    ("Gemm", "float[N,3] x, float[3] c", "y = Gemm <transA = 1, beta = 0.5> (x, x, c)"),
+    ("MeanVarianceNormalization", "float[N,4] x", "y = MeanVarianceNormalization <axes = [1]> (x)"),
+]
+
 
 def pattern_cases(catalog):
     """Each has a name, the model, the target, and inputs that the model takes."""
@@ -16,6 +25,9 @@ def pattern_cases(catalog):
         nodes = f"{'y, z' if 'Classifier' in call else 'y'} = ai.onnx.ml.{call} (x)"
         source = with_outputs(17, inputs, constants, nodes, f', "ai.onnx.ml" : {start}')
         yield rule, source, {"ai.onnx.ml": target}, running.random_feeds(source)
+    for operator, inputs, node in TAKEN_AWAY:
+        source = with_outputs(18, inputs, "", node)
+        yield operator, source, standard_only(catalog, 18, operator), running.random_feeds(source)
     for operator in OPERATORS:
         taken_away = [operator.removeprefix("onnx:")] * operator.startswith("onnx:")
         for seed, opset in enumerate((23, 21)):

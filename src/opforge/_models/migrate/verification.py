@@ -1,11 +1,11 @@
 """Verifies a move: checks the result, runs each rewrite against its node, and then both models."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import numpy as np
 import onnx
 
 from opforge import model as m
@@ -124,16 +124,14 @@ class Verifier:
         wanted = required_inputs(source.model.graph)
         trial.run(whole.recipes_for(source, wanted, self._settings), is_thorough=False)
         verdict.whole = concluded(trial)
+        # Where no valid inputs could be made up for a node, those that it really got may serve.
         pending = [i for i, run in enumerate(verdict.rewrites) if run.status == "unverified"]
         seen = _observed(trial, [groups[index][0] for index in pending])
         for index in pending:
             case = groups[index][0]
-            infos = isolator.inputs_of(case)
-            if (
-                case.done.place.path[:-1] == ("graph", "node")
-                and seen.keys() >= infos.keys() != set()
-            ):
-                models = isolator.isolated(case, {name: seen[name] for name in infos})
+            names = isolator.inputs_of(case).keys()
+            if names and names <= seen.keys() and case.done.place.path[:-1] == ("graph", "node"):
+                models = isolator.isolated(case, {name: seen[name] for name in names})
                 verdict.rewrites[index] = self._run_rewrite(engines, groups[index], [models])
 
     def _run_rewrite(
@@ -146,7 +144,9 @@ class Verifier:
                 for model in (models.source, models.result)
             )
             labels = "the node", "its rewrite"
-            trial = Trial(engines, (node, rewrite), labels, self._settings.tolerance, True)
+            trial = Trial(
+                engines, (node, rewrite), labels, self._settings.tolerance, only_wider=True
+            )
             try:
                 trial.run([Recipe(node, models.inputs, is_node=True)], is_thorough=True)
             except Crashed as crash:
@@ -164,23 +164,24 @@ class Verifier:
 
 
 def _observed(trial: Trial, cases: Sequence[Case]) -> dict[str, ValueInfo]:
-    """What these nodes took when the source ran: sizes that fit, and lists that are valid."""
-    infos = trial.first.infos if cases and trial.pairs else {}
-    names = [*{name: None for case in cases for name in case.done.node.input if name in infos}]
-    names = [name for name in names if name]
-    found = {}
-    with contextlib.suppress(Failed):
-        run = trial.engines.load(trial.used[0], trial.first.giving(names)) if names else None
-        for name, value in run(trial.pairs[0].sample.probe.feeds).items() if run else ():
-            if hasattr(value, "dtype"):
-                info = from_tensor(onnx.numpy_helper.from_array(value))[0]
-                is_a_list = value.ndim < 2
-                found[name] = info if is_a_list else ValueInfo(info.type, info.shape)
-    return found
+    """What these nodes took when the source ran: shapes that fit, and valid short lists."""
+    taken = {name for case in cases for name in case.done.node.input if name}
+    names = sorted(taken & trial.first.infos.keys()) if taken and trial.pairs else []
+    if not names:
+        return {}
+    try:
+        values = trial.engines.load(trial.used[0], trial.first.giving(names))(
+            trial.pairs[0].probe.feeds
+        )
+    except Failed:
+        return {}
+    arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+    infos = {name: from_tensor(onnx.numpy_helper.from_array(x))[0] for name, x in arrays.items()}
+    return {n: v if arrays[n].ndim < 2 else ValueInfo(v.type, v.shape) for n, v in infos.items()}
 
 
 def _settle(verdict: Verdict) -> None:
-    """The worst that any part showed. If the runtime cannot load the result, that comes first."""
+    """The verdict is the worst that any part showed."""
     runs, model = verdict.rewrites, verdict.whole
     wrong = [run for run in runs if run.status in ("different", "invalid")]
     doubtful = [run for run in runs if run.status == "unverified"]

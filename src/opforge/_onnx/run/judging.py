@@ -10,9 +10,9 @@ import numpy as np
 
 from opforge._onnx.run import rounding, uses
 from opforge._onnx.run.child import Crashed, Failed
-from opforge._onnx.run.differences import Difference, Tolerance, difference, mismatch
+from opforge._onnx.run.differences import RELATIVE, Difference, Tolerance, difference, mismatch
 from opforge._onnx.run.engines import Engine, Engines, Run
-from opforge._onnx.run.inputs import required_inputs
+from opforge._onnx.run.inputs import Probe, required_inputs
 from opforge._onnx.run.sampling import Sample
 from opforge._onnx.run.subjects import Subject
 from opforge._onnx.run.values import is_float
@@ -24,7 +24,9 @@ _JITTERED_COPIES = 8
 # A difference may be this many times what those copies showed. Values with a large mean are there
 # to show a loss of most digits, and make the noise itself erratic.
 _MARGIN, _WIDE_MARGIN = 3, 10
-_LAST_PLACE_OF_ONE = 2.0**-23
+_EXACT_KINDS = ("ties", "zeros")
+# As a share of the relative tolerance: for float32, a few units in the last place of 1.
+_CANCELLED = 0.004
 
 
 @dataclass(eq=False)
@@ -41,9 +43,13 @@ class Pair:
     noise: list[Gaps] = field(default_factory=list)
     is_excused: bool = False
 
+    @property
+    def probe(self) -> Probe:
+        return self.sample.probe
+
     def unequal(self) -> list[str]:
         """The outputs that differ by more than the noise."""
-        margin = _WIDE_MARGIN if self.sample.probe.kind == "offset" else _MARGIN
+        margin = _WIDE_MARGIN if self.probe.kind == "offset" else _MARGIN
         return [
             name
             for name, gap in self.gaps.items()
@@ -76,10 +82,6 @@ class Judge:
         gap = difference(before, after, precision, self._tolerance)
         if not gap.is_equal and self._only_wider and self._tolerance != Tolerance():
             gap = difference(before, after, precision)
-        # A window's ends are what is left of 0.42 - 0.5 + 0.08, so their size is no guide.
-        is_rest = gap.largest is not None and gap.largest <= _LAST_PLACE_OF_ONE
-        if is_rest and self.allows_noise and not self._takes_floats and precision != "float64":
-            return gap._replace(worst=0, typical=0)
         return gap
 
     def pair(self, sample: Sample, run: Run) -> Pair:
@@ -91,11 +93,20 @@ class Judge:
                 raise
             return Pair(sample, {}, dict.fromkeys(sample.outputs, mismatch("no result")), error)
         compared = dict(outputs)
-        if self._only_wider and sample.probe.kind in ("ties", "zeros"):
+        if self._only_wider and sample.probe.kind in _EXACT_KINDS:
             # Where a node divides 0 by 0, its rewrite may give a number.
             for name in sample.outputs.keys() & outputs.keys():
                 compared[name] = _with_nans_of(sample.outputs[name], outputs[name])
-        return Pair(sample, outputs, self.gaps(sample.outputs, compared))
+        gaps = self.gaps(sample.outputs, compared)
+        if self.allows_noise and (sample.probe.kind in _EXACT_KINDS or not self._takes_floats):
+            gaps = {name: self._but_for_cancellation(name, gap) for name, gap in gaps.items()}
+        return Pair(sample, outputs, gaps)
+
+    def _but_for_cancellation(self, name: str, gap: Difference) -> Difference:
+        """What is left of 0.42 - 0.5 + 0.08 is no guide to its error, and no input jitters it."""
+        floor = RELATIVE[self._precisions.get(name, "float64")] * _CANCELLED
+        is_rest = gap.largest is not None and gap.largest <= floor and not gap.is_equal
+        return gap._replace(worst=0, typical=0) if is_rest else gap
 
     @functools.cached_property
     def _steering(self) -> set[str]:
@@ -119,7 +130,7 @@ class Judge:
                 run = self._engines.load(engine, first)
             for pair in pending:
                 with contextlib.suppress(Failed):
-                    outputs = run(rounding.jittered_feeds(pair.sample.probe, self._steering, seed))
+                    outputs = run(rounding.jittered_feeds(pair.probe, self._steering, seed))
                     pair.noise.append(self.gaps(pair.sample.outputs, outputs))
 
 

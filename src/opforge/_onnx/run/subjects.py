@@ -22,6 +22,7 @@ from opforge._onnx.run import randomness, stand_ins
 from opforge._onnx.value_info import ValueInfo
 from opforge._onnx.walk import Walker
 
+_FEW_NODES = 64
 # It lets ONNX Runtime round the activations to 8 or 16 bits, and asks for nothing.
 _LEAVE_TO_ROUND = "accuracy_level"
 
@@ -39,6 +40,11 @@ class Subject:
     @property
     def calls(self) -> list[Call]:
         return self.findings.calls
+
+    @property
+    def is_large(self) -> bool:
+        """Too large for the reference evaluator to be worth a try where ONNX Runtime works."""
+        return len(self.model.graph.node) > _FEW_NODES
 
     def copy(self) -> Self:
         return dataclasses.replace(self, model=copy.deepcopy(self.model))

@@ -10,7 +10,7 @@ import onnx
 from opforge._base.diagnostics import OpforgeError
 from opforge._onnx import structure as s
 from opforge._onnx.run import given, randomness
-from opforge._onnx.run.child import Failed
+from opforge._onnx.run.child import Died, Failed
 from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.engines import cause
 from opforge._onnx.run.inputs import Recipe, declared_inputs
@@ -60,15 +60,7 @@ def run_in_default_session(trial: Trial) -> bool:
     if trial.status != "equal" or trial.used != ["runtime", "runtime"]:
         return False
     engines, judge, (first, second) = trial.engines, trial.judge, trial.labels
-    usable = [
-        pair for pair in trial.pairs if not pair.sample.probe.is_empty and not pair.is_excused
-    ]
-    sized = {
-        str(p.sample.probe): p for p in usable if p.sample.probe.kind == usable[0].sample.probe.kind
-    }
-    plain = [*sized.values()][
-        : None if usable and usable[0].sample.probe.file else _RUNS_IN_A_DEFAULT_SESSION
-    ]
+    plain = _ordinary(trial.pairs)
     session, refusal = f"a default session of {engines.name('default')}", None
     try:
         run = engines.load("default", trial.second)
@@ -81,15 +73,13 @@ def run_in_default_session(trial: Trial) -> bool:
     if refusal or any(pair.unequal() for pair in pairs):
         try:
             run = engines.load("default", trial.first)
-            optimised = [Sample(p.sample.probe, run(p.sample.probe.feeds)) for p in pairs]
+            optimised = [Sample(p.probe, run(p.probe.feeds)) for p in pairs]
         except Failed as error:
             trial.notes.append(f"{session} cannot run {first}: {cause(error)}")
             return False
         if refusal:
-            trial.status, trial.refusal = (
-                "invalid",
-                f"{session} cannot load {second}: {cause(refusal)}",
-            )
+            trial.status = "invalid"
+            trial.refusal = f"{session} cannot load {second}: {cause(refusal)}"
             return False
         for pair, sample in zip(pairs, optimised, strict=True):
             if not pair.error:
@@ -99,6 +89,16 @@ def run_in_default_session(trial: Trial) -> bool:
         judge.measure_noise(pairs, "runtime")
     trial.conclude(pairs, session)
     return True
+
+
+def _ordinary(pairs: Sequence[Pair]) -> list[Pair]:
+    """All that a user gave, or else one kind of value at a few sizes."""
+    usable = [pair for pair in pairs if not pair.is_excused]
+    if all(pair.probe.file for pair in usable):
+        return usable
+    alike = [p for p in usable if p.probe.kind == usable[0].probe.kind and not p.probe.is_empty]
+    by_sizes = {str(pair.probe.sizes): pair for pair in alike}
+    return [*by_sizes.values()][:_RUNS_IN_A_DEFAULT_SESSION] or usable[:1]
 
 
 def first_difference(trial: Trial) -> str:
@@ -113,10 +113,11 @@ def first_difference(trial: Trial) -> str:
     needed &= set(_computed(trial.second)) - randomness.random_values(trial.first.model)
     names = [name for name in _computed(trial.first) if name in needed]
     first, second = trial.first.giving(names), trial.second.giving(names)
-    with contextlib.suppress(Failed):
-        probe = trial.culprit.sample.probe
+    # The verdict stands, whatever becomes of this search.
+    with contextlib.suppress(Failed, Died):
+        probe = trial.culprit.probe
         sample = Sample(probe, trial.engines.load(trial.used[0], first)(probe.feeds))
-        pair: Pair = trial.judge.pair(sample, trial.engines.load(trial.used[1], second))
+        pair = trial.judge.pair(sample, trial.engines.load(trial.used[1], second))
         trial.judge.measure_noise([pair], trial.used[0], first)
         outputs = outputs if pair.error else pair.unequal() or outputs
     return outputs[0]
