@@ -112,7 +112,9 @@ def layer_norm(node: Node, b: Builder) -> list[str]:
 def rms_norm(node: Node, b: Builder) -> str:
     """Unlike the operator's body, this needs no rank where `axis` is negative."""
     x = _stashed(node, b, node["X"])
-    mean = b.op("ReduceMean", b.op("Mul", x, x), axes=_trailing_axes(node))
+    # Runtimes fuse this again if the square is a Pow.
+    squares = b.op("Pow", x, b.constant_like(2, x, "two"))
+    mean = b.op("ReduceMean", squares, axes=_trailing_axes(node))
     root = b.op("Sqrt", b.op("Add", mean, b.scalar_like(node.attribute("epsilon"), x)))
     return _affine(b, b.op("Div", x, root), node["scale"])
 
