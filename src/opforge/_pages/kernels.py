@@ -96,7 +96,7 @@ class Kernels:
             sentences.append("The runtime needs no kernel for this operator.")
         elif not support:
             sentences.append("No kernel was found for this version.")
-            if revision.bodies:
+            if is_expandable(revision):
                 sentences.append("A runtime can expand the function body instead.")
         elif any(len(each.rows) > 1 for each in support):
             sentences.append("The types of a node must all fit one row.")
@@ -130,3 +130,8 @@ def _joined(rows: list[Combination]) -> list[Combination]:
                 known[name] |= row[name]
         rows = list(by_rest.values())
     return rows if rows[0] else rows[:1]
+
+
+def is_expandable(revision: m.Revision) -> bool:
+    """The bodies of ONNX Runtime's own operators are opforge's, and no runtime has them."""
+    return bool(revision.bodies) and revision.origin != "onnxruntime"

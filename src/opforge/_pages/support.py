@@ -8,7 +8,7 @@ from opforge import model as m
 from opforge._catalog.conventions import convention_of
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.wording import dtype_order
-from opforge._pages.kernels import Combination, Kernels
+from opforge._pages.kernels import Combination, Kernels, is_expandable
 from opforge._pages.standing import Part, last_opset, parts
 
 # "parts" stands for a function body or a composite kernel: it runs where its parts do.
@@ -92,7 +92,7 @@ def _rows(
             data = _data_parameter(revision)
             variable = data.type.name if data and isinstance(data.type, m.VariableType) else ""
             allowed = _dtypes(revision.allowed_types(data)) if data else None
-            has_parts = bool(revision.bodies) or any(
+            has_parts = is_expandable(revision) or any(
                 n in found for n in convention.composite_kernels
             )
             if operator.name in convention.built_in:

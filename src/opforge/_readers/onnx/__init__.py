@@ -49,9 +49,25 @@ def read_onnxruntime(options: ReadOptions) -> m.Catalog:
     dump = _probe({"framework": "onnxruntime"}, options)
     return m.Catalog(
         sources=(m.Source(name="onnxruntime", version=dump["version"]),),
-        domains=_domains(dump, "onnxruntime", "com.microsoft", {}),
+        domains=tuple(map(_with_bodies, _domains(dump, "onnxruntime", "com.microsoft", {}))),
         kernels=tuple(sorted(map(_kernel, dump["kernels"]), key=_kernel_order)),
     )
+
+
+def _with_bodies(domain: m.Domain) -> m.Domain:
+    """ONNX Runtime defines no operator by a body. The pages draw those that `migrate` uses."""
+    # Imported here, so that reading a cached catalog does not wait for onnx.
+    from opforge._onnx.rewrite.patterns import onnxruntime
+
+    def with_body(operator: m.Operator) -> m.Operator:
+        *earlier, latest = operator.revisions
+        found = onnxruntime.patterns.decompositions(domain.name, operator.name)
+        bodies = tuple(m.Body(opset=latest.since, text=each.body) for each in found if each.body)
+        return replace(
+            operator, revisions=(*earlier, replace(latest, bodies=latest.bodies or bodies))
+        )
+
+    return replace(domain, operators=tuple(map(with_body, domain.operators)))
 
 
 def _probe(request: Dump, options: ReadOptions) -> Dump:
