@@ -104,7 +104,12 @@ def key_mask(s, *, has_starts):
 @samples("MultiHeadAttention")
 def multi_head_attention(s):
     heads, size = s.pick(1, 3), s.pick(2, 8)
-    form = s.pick("self", "cross", "cached", "split")
+    form = s.pick("self", "cross", "cached", "split", "packed")
+    if form == "packed":
+        pair = [s.floats("B", "S", heads * size), s.floats("B", 4, heads, 2, size)]
+        s.inputs, s.has_kernel = s.pick(pair, [s.floats("B", "S", heads, 3, size)]), False
+        s.set(num_heads=heads, scale=s.maybe(0.4))
+        return
     value_size = size if form in ("cached", "split") else s.pick(size, 4)
     new = "S" if form in ("self", "cached") else "L"
     s.sizes |= {"L": s.pick(1, 4), "P": s.pick(0, 3) if form == "cached" else 0}

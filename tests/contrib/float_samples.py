@@ -1,10 +1,8 @@
 """Samples of the normalisations, activations and fused layers."""
 
-import math
-
 import numpy as np
 
-from tests.contrib.sample import run, samples
+from tests.contrib.sample import samples
 
 FLOATS = (np.float32, np.float32, np.float16, np.float64)
 
@@ -56,30 +54,16 @@ def embed_layer_normalization(s):
 
 @samples("GroupNorm SkipGroupNorm")
 def group_norm(s):
-    s.dtype, is_last = s.pick(np.float32, np.float16), s.pick(None, 1, 0)
-    groups, epsilon, has_silu = s.pick(1, 2, 6), s.maybe(0.01), s.pick(0, 1)
-    is_last = 1 if s.operator == "SkipGroupNorm" else is_last
-    x = s.floats(*(("B", 6, "S", 4) if is_last == 0 else ("B", "S", 4, 6)))
-    total, dtype = x.array.astype(np.float64), s.dtype
-    extras = []
+    s.dtype, s.has_kernel = s.pick(np.float32, np.float16), False
+    is_last = s.pick(None, 1, 0) if s.operator == "GroupNorm" else 1
+    x, extras = s.floats(*(("B", 6, "S", 4) if is_last == 0 else ("B", "S", 4, 6))), []
     if s.operator == "SkipGroupNorm":
         extras = [s.floats(*s.pick(x.dims, ("B", 1, 1, 6), ("B", 6))), s.maybe(s.weights(6))]
-        skip = extras[0].array
-        total += skip[:, None, None] if skip.ndim == 2 else skip
-        total += extras[1].array if extras[1] else 0
         s.outputs = [True, s.chance()]
-    s.dtype = s.pick(dtype, np.float32)
-    gamma, beta = s.weights(6), s.weights(6)
-    first = total if is_last == 0 else total.transpose(0, 3, 1, 2)
-    rows = first.reshape(len(first), groups, -1)
-    deviation = np.sqrt(rows.var(-1, keepdims=True) + (epsilon or 1e-5))
-    y = ((rows - rows.mean(-1, keepdims=True)) / deviation).reshape(first.shape)
-    y = y * gamma.array[:, None, None] + beta.array[:, None, None]
-    y = y / (1 + np.exp(-y)) if has_silu else y
-    results = [y if is_last == 0 else y.transpose(0, 2, 3, 1), total]
-    s.inputs = [x, gamma, beta, *extras]
-    s.expected = [result.astype(dtype) for result in results[: sum(s.outputs)]]
-    s.set(groups=groups, epsilon=epsilon, activation=has_silu, channels_last=is_last)
+    s.dtype = s.pick(s.dtype, np.float32)
+    s.inputs = [x, s.weights(6), s.weights(6), *extras]
+    s.set(groups=s.pick(1, 2, 6), epsilon=s.maybe(0.01), activation=s.pick(0, 1))
+    s.set(channels_last=is_last)
 
 
 @samples("Gelu FastGelu BiasGelu QuickGelu")
@@ -94,22 +78,13 @@ def gelu(s):
 
 @samples("BiasAdd BiasSplitGelu")
 def diffusion_bias(s):
-    s.inputs = [s.floats("B", "S", 8), s.weights(8)]
-    total = s.inputs[0].array + s.inputs[1].array
-    if s.operator == "BiasAdd":
-        s.inputs.append(s.floats("B", "S", 8))
-        s.expected = [total + s.inputs[2].array]
-    else:
-        left, right = np.split(total, 2, -1)
-        erf = np.vectorize(math.erf)(right / math.sqrt(2))
-        s.expected = [(left * right * (1 + erf) / 2).astype(s.dtype)]
+    s.inputs, s.has_kernel = [s.floats("B", "S", 8), s.weights(8)], False
+    s.inputs += [s.floats("B", "S", 8)] * (s.operator == "BiasAdd")
 
 
 @samples("GemmFastGelu")
 def gemm_fast_gelu(s):
-    s.inputs = x, w, bias = [s.floats("B", "S", 4), s.weights(4, 6), s.maybe(s.weights(6))]
-    y = x.array @ w.array + (bias.array if bias else 0)
-    s.expected = [0.5 * y * (1 + np.tanh(0.7978845608 * (y + 0.044715 * y**3)))]
+    s.inputs, s.has_kernel = [s.floats("B", "S", 4), s.weights(4, 6), s.maybe(s.weights(6))], False
 
 
 def window(s, rank, *, dilates=True):
@@ -141,15 +116,8 @@ def fused_conv(s):
 
 @samples("NhwcConv")
 def nhwc_conv(s):
-    picture = window(s, 2)
-    x, w, bias = s.floats("B", 4, *picture), s.weights(6, 4, 3, 3), s.maybe(s.weights(6))
-    s.inputs, s.operator, s.domain = [x, w, bias], "Conv", ""
-    s.expected = [run(s.model(), s.feeds())[0].transpose(0, 2, 3, 1)]
-    s.operator, s.domain = "NhwcConv", "com.microsoft"
-    for position, value in enumerate((x, w)):
-        dims = tuple(value.dims[axis] for axis in (0, 2, 3, 1))
-        array = np.ascontiguousarray(value.array.transpose(0, 2, 3, 1))
-        s.inputs[position] = value._replace(array=array, dims=dims)
+    s.inputs = [s.floats("B", *window(s, 2), 4), s.weights(6, 3, 3, 4), s.maybe(s.weights(6))]
+    s.has_kernel = False
 
 
 @samples("FusedGemm")

@@ -9,6 +9,8 @@ import onnx
 import onnxruntime
 from onnx import helper
 
+from opforge._onnx.run import reference
+
 MAKERS = {}
 
 
@@ -34,7 +36,7 @@ class Input(NamedTuple):
 
 
 class Sample:
-    """`expected` is set, from the operator's doc, where there is no CPU kernel to ask."""
+    """Without a CPU kernel, the operator's doc judges: the reference evaluator, or `expected`."""
 
     def __init__(self, operator, seed):
         domain, _, self.operator = operator.rpartition(":")
@@ -43,6 +45,7 @@ class Sample:
         self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
         self.sizes = {"B": self.pick(1, 2, 3), "S": self.pick(1, 2, 5)}
         self.dtype, self.expected, self.precision = np.float32, None, 2e-5
+        self.has_kernel = True
         self.inputs, self.outputs, self.attributes = [], [True], {}
         self.has_named_sizes, self.has_stored_weights = self.chance(0.7), self.chance(0.8)
         MAKERS[operator](self)
@@ -85,8 +88,8 @@ class Sample:
             if value and not (value.is_weight and self.has_stored_weights)
         }
 
-    def model(self, opset=21, results=None):
-        """The outputs get the dtypes of `results`, and no shapes."""
+    def model(self, opset=21, results=None, *, has_ranks=False):
+        """The outputs get the dtypes of `results`, and no sizes."""
         names = [f"x{position}" if value else "" for position, value in enumerate(self.inputs)]
         outputs = [f"y{position}" if has else "" for position, has in enumerate(self.outputs)]
         # ONNX Runtime aborts on a QLinear node that stops early, and on some others that do not.
@@ -106,12 +109,15 @@ class Sample:
         for position, name in enumerate(filter(None, outputs)):
             output = graph.output.add(name=name)
             if results:
-                output.type.tensor_type.elem_type = _code(results[position])
+                shape = [None] * results[position].ndim if has_ranks else None
+                output.type.CopyFrom(helper.make_tensor_type_proto(_code(results[position]), shape))
         opsets = {"": self.opset or opset, "com.microsoft": 1}
         imports = [helper.make_opsetid(*pair) for pair in opsets.items()]
         return helper.make_model(graph, opset_imports=imports, ir_version=10)
 
     def results(self):
+        if not self.has_kernel:
+            return reference.load(self.model())(self.feeds())
         results = self.expected or run(self.model(), self.feeds())
         if self.attributes.get("sliding_window_cache"):
             self._clear_unspecified(results[1:])

@@ -48,7 +48,7 @@ def test_a_node_with_one_wrong_size_is_refused_only_if_the_runtime_refuses_it(op
         else:
             shape = sample.pick(shape[1:], [1, *shape])
         sample.inputs[position] = value._replace(array=np.resize(value.array, shape), dims=shape)
-        if not call_of(sample, catalog).is_sound and not sample.expected:
+        if not call_of(sample, catalog).is_sound and sample.has_kernel and not sample.expected:
             with pytest.raises(Exception, match="ONNXRuntimeError"):
                 sample.results()
                 pytest.fail(f"a false alarm for {sample}")

@@ -38,6 +38,8 @@ FAMILIES = {
     "onnxruntime-genai": ("genai_fp32", "genai_int4"),
 }
 NAMES = tuple(name for names in FAMILIES.values() for name in names)
+# A Gemma 2. It is no plain case: the unused rows of one layer's cache hold stale memory.
+WINDOWED = "genai_windowed"
 
 _SCRIPT = Path(__file__).with_name("make.py")
 _WORDS, _HEAD_SIZE = 96, 16
@@ -51,7 +53,7 @@ _SIZES = (
 
 def path(name):
     """The file of an export. Every test reads the same one, so write nothing beside it."""
-    assert name in NAMES, name
+    assert name in (*NAMES, WINDOWED), name
     return _made(_SCRIPT, ".") / f"{name}.onnx"
 
 

@@ -36,8 +36,9 @@ def seeded(kind, *arguments):
     return model
 
 
-def llama(**changes):
-    config = transformers.LlamaConfig(
+def llama(kind=transformers.LlamaForCausalLM, **changes):
+    """Or one of its relatives."""
+    config = kind.config_class(
         vocab_size=WORDS,
         hidden_size=64,
         intermediate_size=96,
@@ -48,7 +49,7 @@ def llama(**changes):
         initializer_range=0.1,
         **changes,
     )
-    return seeded(transformers.LlamaForCausalLM, config)
+    return seeded(kind, config)
 
 
 class Adapter(nn.Module):
@@ -229,10 +230,10 @@ def quantize_blocks(source, file):
     quantizer.model.save_model_to_file(str(file))
 
 
-def build_for_genai(file, precision, *options):
+def build_for_genai(file, model, precision, *options):
     with tempfile.TemporaryDirectory() as folder:
         source, built, cache = (f"{folder}/{name}" for name in ("source", "built", "cache"))
-        llama().save_pretrained(source)
+        model.save_pretrained(source)
         words = tokenizers.models.WordLevel({f"w{n}": n for n in range(WORDS)}, "w0")
         tokenizer = tokenizers.Tokenizer(words)
         transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(source)
@@ -268,8 +269,10 @@ def make_all(folder):
     for name in ("resnet", "gated", "bert_dynamic", "llama_17"):
         fuse_in_session(file(name), file(f"{name}_session"))
 
-    build_for_genai(file("genai_fp32"), "fp32")
-    build_for_genai(file("genai_int4"), "int4", "op_types_to_quantize=MatMul/Gather")
+    build_for_genai(file("genai_fp32"), llama(), "fp32")
+    build_for_genai(file("genai_int4"), llama(), "int4", "op_types_to_quantize=MatMul/Gather")
+    gemma = llama(transformers.Gemma2ForCausalLM, head_dim=16, sliding_window=6)
+    build_for_genai(file("genai_windowed"), gemma, "int4")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from google.protobuf.message import EncodeError
 
 from opforge._onnx import structure as s
 from opforge._onnx.io.references import Tensors, relocate
-from opforge._onnx.run import serving, sessions
+from opforge._onnx.run import caches, serving, sessions
 from opforge._onnx.run.child import Child, Died, Failed
 from opforge._onnx.run.subjects import Subject
 from opforge._onnx.run.values import Feeds, as_declared, numpy_dtype
@@ -123,6 +123,7 @@ class Engines:
         call = self._child.call
         subject = subject.for_reference() if engine == "reference" else subject
         model = subject.model if engine == "default" else subject.at_full_accuracy()
+        model = caches.cleared(model, subject.calls)
         if engine == "reference":
             data = _serialised(model)
             return lambda: call(serving.load_on_reference, data, subject.weights)

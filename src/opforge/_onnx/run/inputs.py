@@ -14,7 +14,7 @@ from opforge import model as m
 from opforge._base.phrases import code
 from opforge._onnx import dims
 from opforge._onnx import structure as s
-from opforge._onnx.run import operands, uses
+from opforge._onnx.run import caches, operands, uses
 from opforge._onnx.run.given import Given
 from opforge._onnx.run.sizes import Search, Sizes
 from opforge._onnx.run.subjects import Subject
@@ -124,6 +124,7 @@ class Recipe:
             for name, info in self.wanted.items()
         }
         self._fit_lengths(feeds, random)
+        caches.fit_last_tokens(feeds, self._uses)
         if self.given is None:
             return Probe(feeds, kind, sizes)
         return Probe(feeds | self.given.feeds, kind, sizes, self.given.name)

@@ -66,6 +66,8 @@ _TABLES: dict[str, Callable[[Operand], int]] = {
     "position_ids": _rows("cos_cache"),
     "EmbedLayerNormalization.input_ids": _rows("word_embedding"),
     "EmbedLayerNormalization.segment_ids": _rows("segment_embedding"),
+    "QEmbedLayerNormalization.input_ids": _rows("word_embedding_quant"),
+    "QEmbedLayerNormalization.segment_ids": _rows("segment_embedding"),
     "EmbedLayerNormalization.position_ids": _rows("position_embedding"),
 }
 
@@ -164,10 +166,32 @@ def _mask(o: Operand) -> Any:
     return np.where(hidden, -np.inf if o.kind == "large" else -1e4, 0)
 
 
-def _keys(o: Operand) -> int:
-    """The length of a cache and the new tokens together."""
-    past = o.shape_of("past_key")
-    return o.shape_of("query")[1] + (past[2] if past else 0)
+def _text_length(o: Operand) -> int:
+    """Of the longest text in a batch, with its new tokens."""
+    stated = o.call.info("total_sequence_length").items or (None,)
+    if not isinstance(stated[0], float) and (length := dims.evaluate(stated[0], o.sizes)):
+        return length
+    past, new = (o.shape_of("past_key") or [0] * 4)[2], o.shape_of("query")[1]
+    if new > 1 and o.shape_of("query")[0] > 1:
+        return new  # A batch takes several tokens at once only as its prompts.
+    # A cache may also be a buffer that already has room for them.
+    length = past if o.kind == "ties" and past >= new else past + new
+    return min([length, *o.shape_of("cos_cache")[:1]])
+
+
+def _last_tokens(o: Operand) -> Any:
+    """The texts of a batch may differ in length."""
+    longest = _text_length(o)
+    return o.between((longest if o.kind == "plain" else o.shape_of("query")[1]) - 1, longest - 1)
+
+
+def _key_mask(o: Operand) -> Any:
+    """Each row keeps a key, since a mask on all of them leaves the scores few digits."""
+    if len(o.shape) > 1:
+        return o.between(np.arange(o.shape[-1]) == 0, 1)
+    batch, keys = o.shape_of(0)[0], (o.shape_of("key") or o.shape_of(0))[1]
+    # After the end of each row's keys may come their starts.
+    return o.between(1, keys) * (np.arange(o.count) < batch)
 
 
 def _probability(o: Operand) -> Any:
@@ -224,11 +248,13 @@ _SAMPLERS: dict[str, Sampler] = {
     "attn_mask": _mask,
     "attention_bias": _mask,
     "nonpad_kv_seqlen": lambda o: o.between(1, o.shape_of("K")[-2]),
-    "seqlens_k": lambda o: np.full(o.shape, _keys(o) - 1),
-    "total_sequence_length": lambda o: np.full(o.shape, _keys(o)),
-    "mask_index": lambda o: o.between(*((1, o.shape_of(0)[1]) if len(o.shape) == 1 else (0, 1))),
-    "key_padding_mask": lambda o: o.between(len(o.shape) == 1, 1),
+    "seqlens_k": _last_tokens,
+    "total_sequence_length": lambda o: np.full(o.shape, _text_length(o)),
+    "mask_index": _key_mask,
+    "key_padding_mask": _key_mask,
     "EmbedLayerNormalization.mask": lambda o: -np.sort(-o.between(0, 1)),
+    "QEmbedLayerNormalization.mask": lambda o: -np.sort(-o.between(0, 1)),
+    "g_idx": lambda o: o.random.permutation(o.count) // o.number("block_size"),
 }  # fmt: skip
 
 

@@ -11,6 +11,8 @@ from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 
+from opforge._onnx.run import documented
+
 
 class Loop(OpRun):
     """The stock one never starts without a condition, and joins what it should stack."""
@@ -33,7 +35,7 @@ class Loop(OpRun):
 
 
 def load(model: onnx.ModelProto) -> Callable[[Mapping[str, Any]], list[Any]]:
-    evaluator = ReferenceEvaluator(model, new_ops=[Loop])
+    evaluator = ReferenceEvaluator(model, new_ops=[Loop, *documented.OPERATORS])
 
     def run(feeds: Mapping[str, Any]) -> list[Any]:
         # ONNX Runtime is silent about NaNs and overflow too.

@@ -18,7 +18,7 @@ from opforge._onnx.dims import Size
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
-from opforge._onnx.run import randomness, stand_ins
+from opforge._onnx.run import caches, randomness, stand_ins
 from opforge._onnx.value_info import ValueInfo
 from opforge._onnx.walk import Walker
 
@@ -119,7 +119,8 @@ def subject_of(model: onnx.ModelProto, weights: Weights, catalog: m.Catalog) -> 
     randomness.seed(randomness.random_nodes(model), 0)
     walker = Walker(catalog, model)
     calls = walker.walk()
-    subject = Subject(model, weights, walker.findings, walker.facts.fitting())
+    fitting = {**walker.facts.fitting(), **caches.lengths(calls)}
+    subject = Subject(model, weights, walker.findings, fitting)
     if bodies := _bodies(subject.model, calls, catalog):
         model.functions.extend(bodies)
         model.ir_version = max(model.ir_version, 9)

@@ -45,9 +45,11 @@ class _Step:
         self.end = b.op("Add", self.last, b.constant(1))
         self.total = b.cast(scalar(b, node["total_sequence_length"]), "int64")
         self.count = length_of(b, node["query"], 1)
-        # A prompt starts at 0 in every row, since a shorter one is padded at its end.
         self.is_prompt = b.op("Equal", self.count, self.total)
-        self.start = b.op("Where", self.is_prompt, b.constant(0), b.op("Sub", self.end, self.count))
+        self.start = b.op("Sub", self.end, self.count)
+        if not node.value("sliding_window_cache"):
+            # A prompt starts at 0 in every row, since a shorter one is padded at its end.
+            self.start = b.op("Where", self.is_prompt, b.constant(0), self.start)
         self.steps = counting(b, self.count)
         self.positions = b.op("Add", self.start, self.steps)
 
