@@ -114,6 +114,7 @@ CASES = [
     ("unit-dilations", 19, 11, IMAGE, "", "y = AveragePool <kernel_shape = [2,2], dilations = [1,1]> (x)"),
     ("empty-auto-pad", 10, 13, "float[1,1,3,3] x", "", 'y = ConvTranspose <auto_pad = "", pads = [1,1,1,1]> (x, x)'),
     ("per-axis-scale", 13, 11, X, "float[3] s = {0.1,0.2,0.01}, int8[3] z = {0,-3,9}", "q = QuantizeLinear(x, s, z)  y = DequantizeLinear(q, s, z)"),
+    ("per-axis-scale", 21, 11, "", "float[1,3] x = {nan, inf, -inf}, float[3] s = {1,2,3}, int16[3] z = {0,-3,9}", "y = QuantizeLinear(x, s, z)"),
     ("per-tensor-axis", 13, 10, X, "float s = {0.1}", "y = QuantizeLinear <axis = 0> (x, s)"),
     ("integer-saturation", 19, 13, X, "float s = {0.1}", "y = QuantizeLinear <saturate = 0> (x, s)"),
     ("dtype-by-zero-point", 21, 13, X, "float s = {0.1}", "y = QuantizeLinear <output_dtype = 3> (x, s)"),

@@ -39,8 +39,10 @@ def per_axis_scale(node: Node, rw: Rewriter) -> None:
     dtype = node.dtype(names[1]) if zero else "uint8"
     y = rw.op("Round", rw.op("Div", rw.cast(node["x"], "float32"), scale))
     y = rw.op("Add", y, rw.cast(zero, "float32")) if zero else y
-    limits = (rw.constant(limit, "float32") for limit in (np.iinfo(dtype).min, np.iinfo(dtype).max))
-    rw.replace(rw.cast(rw.op("Clip", y, *limits), dtype))
+    low, high = (rw.constant(x, "float32") for x in (np.iinfo(dtype).min, np.iinfo(dtype).max))
+    # A NaN gives the least integer too, as on ONNX Runtime.
+    y = rw.op("Where", rw.op("Greater", y, low), y, low)
+    rw.replace(rw.cast(rw.op("Min", y, high), dtype))
 
 
 @patterns.downgrade("DequantizeLinear QuantizeLinear", "axis", below=13)

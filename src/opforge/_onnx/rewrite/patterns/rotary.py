@@ -1,7 +1,7 @@
 """Rotary position embeddings."""
 
 from opforge._onnx.rewrite.builder import Builder
-from opforge._onnx.rewrite.node import Node
+from opforge._onnx.rewrite.node import Node, invalid
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns.attending import unsqueeze
 
@@ -19,6 +19,11 @@ def rotation(node: Node, b: Builder) -> str:
         size = node.size("X", 2) // node.value("num_heads")
         x = b.reshape(x, 0, 0, node.value("num_heads"), size)
     width, axis = node.value("rotary_embedding_dim") or size, 1 if is_split else 2
+    if (
+        isinstance(angles := (node.info("cos_cache").shape or [None])[-1], int)
+        and angles != width // 2
+    ):
+        raise invalid(f"`cos_cache` has {angles} angles for {width // 2} pairs")
     if node["position_ids"]:
         positions = unsqueeze(b, node["position_ids"], axis)
         cos, sin = (b.op("Gather", node[name], positions) for name in ("cos_cache", "sin_cache"))
