@@ -17,6 +17,7 @@ from opforge._onnx.rewrite.patterns import (
     reductions,
     resampling,
     rotary,
+    standard,
     trees,
 )
 
@@ -36,5 +37,6 @@ PATTERNS = PatternSet(
     reductions.patterns,
     resampling.patterns,
     rotary.patterns,
+    standard.patterns,
     trees.patterns,
 )
