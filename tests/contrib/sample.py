@@ -14,14 +14,14 @@ from opforge._onnx.run import reference
 MAKERS = {}
 
 
-def samples(operators):
+def samples(operators, makers=MAKERS):
     """Registers a function that fills in a `Sample` of any of these operators.
 
     The standard's are spelt like `onnx:Attention`.
     """
 
     def register(maker):
-        MAKERS.update(dict.fromkeys(operators.split(), maker))
+        makers.update(dict.fromkeys(operators.split(), maker))
         return maker
 
     return register
@@ -38,6 +38,8 @@ class Input(NamedTuple):
 class Sample:
     """Without a CPU kernel, the operator's doc judges: the reference evaluator, or `expected`."""
 
+    makers = MAKERS
+
     def __init__(self, operator, seed):
         domain, _, self.operator = operator.rpartition(":")
         self.domain, self.opset = "" if domain else "com.microsoft", None
@@ -48,7 +50,7 @@ class Sample:
         self.has_kernel = True
         self.inputs, self.outputs, self.attributes = [], [True], {}
         self.has_named_sizes, self.has_stored_weights = self.chance(0.7), self.chance(0.8)
-        MAKERS[operator](self)
+        self.makers[operator](self)
 
     def pick(self, *choices):
         return self.random.choice(choices)

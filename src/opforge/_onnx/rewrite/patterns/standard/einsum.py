@@ -88,7 +88,9 @@ def _contracted(left: _Term, right: _Term, needed: list[str]) -> _Term:
 
 def _broadcast(term: _Term, other: _Term, labels: list[str]) -> _Term:
     """Einsum stretches an axis of size 1 that it sums over, and MatMul does not."""
-    own, theirs = (dict(zip(t.labels, t.value.info.shape or (), strict=True)) for t in (term, other))
+    own, theirs = (
+        dict(zip(t.labels, t.value.info.shape or (), strict=True)) for t in (term, other)
+    )
     doubtful = [
         x
         for x in labels

@@ -61,7 +61,9 @@ def _axes(node: Node, x: Value) -> list[_Axis]:
         news = sizes_in(node, b, "sizes", len(axes))
         scales = [scalar(b, new, "float32") / old for new, old in zip(news, lengths, strict=True)]
         items = node.info("sizes").items or [None] * len(axes)
-        stays = [n is not None and n == node.shape("X")[a] for n, a in zip(items, axes, strict=True)]
+        stays = [
+            n is not None and n == node.shape("X")[a] for n, a in zip(items, axes, strict=True)
+        ]
         if policy != "stretch":
             scale = scales[0].op("Min" if policy == "not_larger" else "Max", *scales[1:])
             scales, stays = [scale] * len(axes), [False] * len(axes)
@@ -95,7 +97,9 @@ def _source_places(node: Node, b: Builder, axis: _Axis) -> Value:
     elif mode == "pytorch_half_pixel":
         place = (new > 1).where(centre - 0.5, 0)
     else:
-        place = {"asymmetric": index / scale, "tf_half_pixel_for_nn": centre}.get(mode, centre - 0.5)
+        place = {"asymmetric": index / scale, "tf_half_pixel_for_nn": centre}.get(
+            mode, centre - 0.5
+        )
     return scale.equals(1).where(index, place)
 
 

@@ -16,6 +16,7 @@ from opforge._onnx.rewrite.patterns.standard.values import (
     positions,
     product,
 )
+from opforge._onnx.rewrite.refusals import Refused
 
 patterns = PatternSet()
 
@@ -76,8 +77,16 @@ def _scattered(
         is_same = keys.cut(0, -stride, axis).equals(keys.cut(stride, None, axis))
         return is_same.unsqueeze(*trailing).where(before.op(join, own), own)
 
-    x = data.wide()
-    y = x.op(join, take(concat([x, running(updates.wide(), axis, joined)], axis), sources))
+    x = _summable(data) if reduction == "mean" else data.wide()
+    y = x.op(join, take(concat([x, running(updates.like(x), axis, joined)], axis), sources))
     if reduction == "mean":
-        y /= (ends - last_not_above(marked, places - 1, axis) + 1).unsqueeze(*trailing).like(y)
+        count = (ends - last_not_above(marked, places - 1, axis) + 1).unsqueeze(*trailing).like(y)
+        y = (y if y.is_float else y - y.op("Mod", count)) / count
     return is_hit.unsqueeze(*trailing).where(y, x).like(data)
+
+
+def _summable(x: Value) -> Value:
+    """In a dtype in which the sum for a mean does not overflow."""
+    if x.dtype.endswith("int64"):
+        raise Refused("The sum for its mean may be too large for any integer dtype")
+    return x.cast("float64" if x.is_float else "int64")

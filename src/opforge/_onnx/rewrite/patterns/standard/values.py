@@ -52,9 +52,7 @@ class Value:
             return other
         return Value(self.b, self.b.constant_like(other, self.name))
 
-    def op(
-        self, name: str, /, *others: "Operand | Sequence[Size] | None", **given: Any
-    ) -> "Value":
+    def op(self, name: str, /, *others: "Operand | Sequence[Size] | None", **given: Any) -> "Value":
         """A node whose first input it is. A list is an int64 vector, and None is left out."""
         values = (vector(self.b, x) if isinstance(x, Sequence) else x for x in others)
         names = ("" if x is None else self.of(x).name for x in values)

@@ -1,0 +1,8 @@
+import pytest
+
+import opforge
+
+
+@pytest.fixture(scope="package")
+def catalog():
+    return opforge.load("onnx", "onnxruntime")
