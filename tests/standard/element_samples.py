@@ -122,7 +122,9 @@ def reduction(s):
 @samples("ArgMax ArgMin Hardmax")
 def extreme(s):
     is_hard = s.operator == "Hardmax"
-    s.inputs = [s.data(s.pick(*FLOATS if is_hard else (*NUMBERS, "uint8")), "B", 9, "S")]
+    s.inputs = [
+        s.data(s.pick("float32", "float16", *() if is_hard else (*NUMBERS, "uint8")), "B", 9, "S")
+    ]
     s.set(axis=s.pick(None, 1, 1, -1))
     if not is_hard:
         s.set(keepdims=s.maybe(0), select_last_index=s.maybe(1))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tests.changes import running
 from tests.contrib.sample import Input
 from tests.standard.sample import FLOATS, samples
 
@@ -65,6 +66,8 @@ def col2im(s):
     blocks, kernel = math.prod(window(s, rank)), s.attributes.pop("kernel_shape")
     columns = s.data("float32", "B", 2 * math.prod(kernel), blocks, awkward=0.02)
     s.inputs = [columns, s.given(sizes), s.fixed(kernel)]
+    # ONNX Runtime applies `dilations` twice unless the image has two axes.
+    s.engine = running.on_runtime if rank == 2 else running.on_reference
 
 
 @samples("GridSample")

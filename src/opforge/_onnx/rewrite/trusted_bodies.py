@@ -13,7 +13,7 @@ _ON_ANY_DTYPE = """
 """
 # The pattern `in-float32` takes halves to these.
 ON_WIDE_FLOATS = """
-    CausalConvWithState DynamicQuantizeLinear FlexAttention GroupedMatMul LinearAttention
+    CausalConvWithState FlexAttention GroupedMatMul LinearAttention
     LogCumSumExp NegativeLogLikelihoodLoss ReduceLogSum ReduceSumSquare Shrink
     SoftmaxCrossEntropyLoss ThresholdedRelu
 """

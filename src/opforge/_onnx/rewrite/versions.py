@@ -8,7 +8,7 @@ from opforge._base.phrases import code
 from opforge._onnx.rewrite.casts import cast_to_revision
 from opforge._onnx.rewrite.derived import carry_over
 from opforge._onnx.rewrite.effects import holds_only_default
-from opforge._onnx.rewrite.node import Node, invalid, mistake_in
+from opforge._onnx.rewrite.node import Node, by_parameter, invalid, mistake_in
 from opforge._onnx.rewrite.node_changes import NodeChange, changes_affecting
 from opforge._onnx.rewrite.pattern_set import Decomposition, Direction, PatternSet, Step
 from opforge._onnx.rewrite.refusals import Refused
@@ -38,6 +38,9 @@ def convert(rw: Rewriter, opset: int, patterns: PatternSet) -> None:
             if not exists(new):
                 raise Refused(changes_toward(node, new)[0].change.message)
             _step(rw, new, patterns)
+    elif goal and exists(goal) and goal is not node.revision:
+        # An input may have another name there, in the same place.
+        node.inputs = by_parameter(goal, node.positional_inputs())
     node.opset = opset
 
 

@@ -53,8 +53,8 @@ def split_as_slices(node: Node, b: Builder) -> list[str]:
 def tile_by_copies(node: Node, b: Builder) -> str:
     y = operand(node, b, "input")
     for axis, repeats in enumerate(sizes_in(node, b, "repeats", y.rank)):
-        if isinstance(repeats, int) and 0 < repeats <= _MOST_COPIES:
-            y = concat([y] * repeats, axis)
+        if isinstance(repeats, int) and repeats <= _MOST_COPIES:
+            y = concat([y] * repeats, axis) if repeats else y.cut(0, 0, axis)
         else:
             sizes = y.sizes
             sizes[axis] = sizes[axis] * repeats

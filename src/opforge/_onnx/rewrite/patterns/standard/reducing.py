@@ -22,7 +22,10 @@ patterns = PatternSet()
 @patterns.decomposition("ReduceMin")
 def least_as_greatest(node: Node, b: Builder) -> str:
     x, *axes = operands(node, b)
-    return complement(complement(x).op("ReduceMax", *axes, opset=node.opset, **node.given())).name
+    # ONNX Runtime's ReduceMax refuses an empty tensor of bools.
+    flipped = complement(x).cast("uint8") if x.dtype == "bool" else complement(x)
+    greatest = flipped.op("ReduceMax", *axes, opset=node.opset, **node.given())
+    return complement(greatest.like(x)).name
 
 
 @patterns.decomposition("ReduceProd")
@@ -68,7 +71,7 @@ def one_at_greatest(node: Node, b: Builder) -> str:
     places = positions(b, x.size(axis)).along(axis, x.rank)
     # ArgMax refuses an axis without elements.
     some = x if isinstance(size := x.size(axis), int) and size else x.pad(axis, 0, 1, x.lowest)
-    return places.equals(some.op("ArgMax", axis=axis)).like(x).name
+    return (places.equals(some.op("ArgMax", axis=axis)) & x.equals(x)).like(x).name
 
 
 def power(x: Value, exponent: float) -> Value:

@@ -147,7 +147,7 @@ def regions_by_gather(node: Node, b: Builder) -> str:
 
 @patterns.decomposition("DeformConv")
 def deform_by_gather(node: Node, b: Builder) -> str:
-    """The samples have the axes image, group of offsets, place in the kernel, place in the result."""
+    """The samples have the axes image, group of offsets, place in the kernel, output pixel."""
     given, weights = operand(node, b, "X"), operand(node, b, "W").wide()
     x, groups = given.wide(), node.value("offset_group")
     node.ignore("kernel_shape")

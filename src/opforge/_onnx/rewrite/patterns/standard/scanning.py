@@ -60,7 +60,7 @@ def running_by_doubling(node: Node, b: Builder) -> str:
 
 @patterns.decomposition("NonZero")
 def search_in_counts(node: Node, b: Builder) -> str:
-    """The i-th element that is not zero comes after the last place with only i of them before it."""
+    """The i-th element that is not zero is at the last place with only i of them before it."""
     x = operand(node, b, "X")
     counts = x.cast("bool").cast("int64").flat().pad(0, 1, 0).op("CumSum", 0)
     places = last_not_above(counts, positions(b, counts.take(-1)), 0).unsqueeze(0)
