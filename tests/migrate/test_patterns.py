@@ -217,10 +217,9 @@ def test_a_body_brings_only_the_branch_that_it_takes(standard):
     ("start", "target", "inputs", "nodes", "reason", "nearest"),
     [
         (18, 13, f"{X}, int64[1] a", "y = ReduceMean(x, a)", "`axes`, which is no constant", 18),
-        (20, 17, "float[1,1,2,2,2] x, float[1,1,1,1,3] g", "y = GridSample(x, g)", "rank 4", 20),
+        (21, 17, "string[2] x", "y = StringConcat(x, x)", "does not exist before opset 20", 20),
         (13, 11, "float[] x", "y = Hardmax <axis = 1> (x)", "the rank of `input`", 13),
         (13, 10, f"{X}, bool t", 'y = Dropout(x, "", t)', "`training_mode`, which is no", 12),
-        (21, 11, X, 'y = Einsum <equation = "abc->a"> (x)', "does not exist before opset 12", 12),
         (18, 13, X, "z, y = Split <axis = 5, num_outputs = 2> (x)", "not valid as it is", 18),
         (13, 11, X, "y = Hardmax <axis = -6> (x)", "not valid as it is", 13),
         (18, 13, f"{X}, int64[2] p", 'a = Constant <value_ints = [3]> ()  y = Pad(x, p, "", a)', "not valid as it is", 18),

@@ -5,6 +5,8 @@ from tests.contrib.lowering import standard_only
 from tests.contrib.sample import Sample
 from tests.contrib.test_decompositions import OPERATORS
 from tests.migrate.test_patterns import CASES, ML_CASES, with_outputs
+from tests.standard.sample import MAKERS, Standard
+from tests.standard.test_decompositions import target_for
 
 # What only a target without the operator sets off: the operator, its inputs and the node.
 TAKEN_AWAY = [
@@ -37,3 +39,14 @@ def pattern_cases(catalog):
                 source = sample.model(opset, sample.results())
                 target = standard_only(catalog, opset, *taken_away)
                 yield f"{operator} {seed}", source, target, sample.feeds()
+    for operator in MAKERS:
+        for seed in (0, 2):
+            sample = Standard(operator, seed)
+            if (results := sample.results()) is not None:
+                source = sample.model(results=results, has_ranks=True)
+                yield (
+                    f"{operator} {seed}",
+                    source,
+                    target_for(sample, catalog, seed),
+                    sample.feeds(),
+                )

@@ -113,7 +113,7 @@ def test_each_provider_has_its_verdict_with_what_falls_back(run, monkeypatch):
     assert f"{gpu} leaves 1 node to the CPU\n    `Abs`: There is no kernel" in run(*words).stdout
 
 
-MIXED = model_text(17, "a = HardSwish(x)\nb = Relu(a)\ny = Det(b)", "float[2,2] x")
+MIXED = model_text(17, "a = HardSwish(x)\nb = Relu(a)\ny = RandomNormalLike(b)", "float[2,2] x")
 
 
 def test_it_says_which_nodes_migrate_can_mend(run):
@@ -127,8 +127,8 @@ def test_it_says_which_nodes_migrate_can_mend(run):
     assert [
         (gap.name, gap.kind, gap.migrate_can_mend, gap.nodes[0].line)
         for gap in report.runtime.missing_kernels
-    ] == [("Det", "operator", False, 5), ("HardSwish", "operator", True, 3)]
-    assert [stuck.name for stuck in report.migrate.refusals] == ["Det"]
+    ] == [("RandomNormalLike", "operator", False, 5), ("HardSwish", "operator", True, 3)]
+    assert [stuck.name for stuck in report.migrate.refusals] == ["RandomNormalLike"]
     done = run("impact", "m.onnxtxt", "--runtime", SMALL, "--format", "json")
     assert json.loads(done.stdout) == json.loads(msgspec.json.encode(report))
 
@@ -138,7 +138,10 @@ def test_it_says_which_nodes_migrate_can_mend(run):
     [
         ("text", "(1 node: line 3)\n      `opforge migrate` can mend this\n"),
         ("markdown", "(1 node: line 5)\n  - `opforge migrate` cannot mend this\n"),
-        ("github", "::error file=m.onnxtxt,line=5,col=1,title=small::Det: The runtime does not"),
+        (
+            "github",
+            "::error file=m.onnxtxt,line=5,col=1,title=small::RandomNormalLike: The runtime does not",
+        ),
     ],
 )
 def test_each_format(run, form, said):

@@ -208,14 +208,16 @@ def test_sizes_are_fixed_only_for_a_runtime_that_demands_it(run, limits, is_fixe
 
 
 def test_a_refusal_has_its_line_though_fixing_sizes_removed_nodes(run):
-    Path("r.yaml").write_text("static: true\nwithout: Det")
-    nodes = "s = Shape(x)\na = Reshape(x, s)\ny = Det(a)"
+    Path("r.yaml").write_text("static: true\nwithout: RandomNormalLike")
+    nodes = "s = Shape(x)\na = Reshape(x, s)\ny = RandomNormalLike(a)"
     Path("m.onnxtxt").write_text(text(17, nodes, "(float[N,2,2] x) => (float[N] y)"))
     words = "--runtime", "r.yaml", "--dim", "N=2", "--format", "json"
     report = json.loads(run("migrate", "m.onnxtxt", "out.onnx", *words).stdout)
-    assert [(each["operator"], each["line"]) for each in report["refusals"]] == [("Det", 5)]
+    assert [(each["operator"], each["line"]) for each in report["refusals"]] == [
+        ("RandomNormalLike", 5)
+    ]
     gaps = json.loads(run("impact", "m.onnxtxt", *words).stdout)["runtime"]["missing_kernels"]
-    assert [gap["name"] for gap in gaps if not gap["migrate_can_mend"]] == ["Det"]
+    assert [gap["name"] for gap in gaps if not gap["migrate_can_mend"]] == ["RandomNormalLike"]
 
 
 def test_the_report_says_when_the_file_grows(run):

@@ -19,7 +19,7 @@ from opforge._onnx.calls import Call
 from opforge._onnx.graph import live_nodes, topological_order
 from opforge._onnx.rewrite import versions
 from opforge._onnx.rewrite.builder import Builder
-from opforge._onnx.rewrite.expansion import function_body
+from opforge._onnx.rewrite.expansion import first_opset_with_body, function_body
 from opforge._onnx.rewrite.fragment import Fragment
 from opforge._onnx.rewrite.node import Node, mistake_in
 from opforge._onnx.rewrite.pattern_set import Decomposition, PatternSet
@@ -136,7 +136,7 @@ class Driver:
         # And what a later version refuses was withdrawn as ill-defined, body and all.
         is_lacking = why.obstacle or not versions.exists(node.operator.at(self._goal(node)))
         if is_lacking or (node.revision.origin == "onnx" and self._goal(node) < node.opset):
-            found.append(_BY_BODY)
+            found.append(_BY_BODY._replace(since=first_opset_with_body(node)))
         for pattern in found:
             apply = functools.partial(versions.decompose, pattern=pattern, patterns=patterns)
             yield _Option((*where, pattern.name), pattern.fallback, apply)

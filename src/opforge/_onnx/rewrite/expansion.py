@@ -23,6 +23,13 @@ from opforge._onnx.subgraphs import branch_taken, passed_to
 from opforge._onnx.value_info import ValueInfo, from_type_proto, refined
 
 
+def first_opset_with_body(node: Node) -> int:
+    """onnx gave some operators a body only in a later version, to which the node can move."""
+    later = (r for r in node.operator.revisions if r.since >= node.revision.since)
+    with_body = (r.since for r in later if r.bodies or "context_dependent" in r.traits)
+    return next(with_body, 1) if node.name in TRUSTED and node.revision.origin == "onnx" else 1
+
+
 def function_body(node: Node, b: Builder) -> list[str]:
     """The decomposition by the body that defines the node's operator."""
     call = node.call()

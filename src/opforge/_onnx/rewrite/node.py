@@ -152,6 +152,12 @@ class Node:
             raise Refused(cause, "unknown")
         return size
 
+    def axis(self, rank: int, otherwise: int = 0) -> int:
+        """Its `axis`, counted from the front."""
+        if not -rank <= (axis := int(self.value("axis", otherwise))) < rank:
+            raise invalid(f"`axis` does not fit the rank {rank}")
+        return axis % rank
+
     def axes(self, rank: int) -> list[int]:
         """Its `axes`, counted from the front."""
         axes = self.values("axes")

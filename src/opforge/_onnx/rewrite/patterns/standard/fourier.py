@@ -30,7 +30,7 @@ _Complex = tuple[Value, Value | None]
 def transform_by_matrix(node: Node, b: Builder) -> str:
     given, is_inverse = operand(node, b, "input"), node.value("inverse")
     rank, is_onesided = given.rank - 1, node.value("onesided")
-    axis = node.value("axis", -2) % given.rank
+    axis = node.axis(given.rank, -2)
     order = [*(other for other in range(rank) if other != axis), axis]
     x, size = given.wide().transpose([*order, rank]), given.size(axis)
     makes_real = is_inverse and is_onesided

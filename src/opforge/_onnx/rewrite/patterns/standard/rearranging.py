@@ -67,7 +67,7 @@ def tile_by_copies(node: Node, b: Builder) -> str:
 def eye_by_comparison(node: Node, b: Builder) -> str:
     x = operand(node, b, "input")
     rows, columns = (positions(b, x.size(axis)) for axis in (0, 1))
-    ones = (rows + node.value("k")).unsqueeze(1).equals(columns)
+    ones: Value = (rows + node.value("k")).unsqueeze(1).equals(columns)
     return ones.cast(node.value("dtype") or x.dtype).name
 
 
@@ -75,7 +75,7 @@ def eye_by_comparison(node: Node, b: Builder) -> str:
 def one_hot_by_comparison(node: Node, b: Builder) -> str:
     indices, depth, values = operands(node, b)
     rank, count = indices.rank + 1, depth.cast("int64").reshape()
-    axis = node.value("axis") % rank
+    axis = node.axis(rank)
     classes = positions(b, int(depth.info.numbers[0]) if depth.info.numbers else count)
     if indices.is_float:
         # A fraction is no class.
@@ -122,7 +122,7 @@ def reverse_by_indices(node: Node, b: Builder) -> str:
 @patterns.decomposition("TensorScatter")
 def cache_by_indices(node: Node, b: Builder) -> str:
     cache, update = operand(node, b, "past_cache"), operand(node, b, "update")
-    axis = node.value("axis") % cache.rank
+    axis = node.axis(cache.rank)
     room = cache.size(axis)
     offsets = places = positions(b, room).along(axis, cache.rank)
     if starts := optional(node, b, "write_indices"):

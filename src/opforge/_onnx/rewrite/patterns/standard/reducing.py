@@ -22,9 +22,10 @@ patterns = PatternSet()
 @patterns.decomposition("ReduceMin")
 def least_as_greatest(node: Node, b: Builder) -> str:
     x, *axes = operands(node, b)
-    # ONNX Runtime's ReduceMax refuses an empty tensor of bools.
-    flipped = complement(x).cast("uint8") if x.dtype == "bool" else complement(x)
-    greatest = flipped.op("ReduceMax", *axes, opset=node.opset, **node.given())
+    greatest = complement(x).wide().op("ReduceMax", *axes, opset=node.opset, **node.given())
+    if greatest.dtype != x.dtype and not x.is_float:
+        # Over no elements, that is the least number of the wider dtype.
+        greatest = greatest.op("Max", 0 if x.dtype == "bool" else x.lowest)
     return complement(greatest.like(x)).name
 
 
@@ -50,7 +51,7 @@ def place_of_extreme(node: Node, b: Builder) -> str:
     """As in ONNX Runtime, a NaN wins only in the first place."""
     x = operand(node, b, "data").wide()
     x = complement(x) if node.name == "ArgMin" else x
-    axis, keep = node.value("axis") % x.rank, bool(node.value("keepdims"))
+    axis, keep = node.axis(x.rank), bool(node.value("keepdims"))
     places, size = positions(b, x.size(axis)).along(axis, x.rank), x.size(axis)
     numbers = x.equals(x).where(x, x.lowest) if x.is_float else x
     is_top = x.equals(numbers.max(axis, keep=True))
@@ -67,7 +68,7 @@ def place_of_extreme(node: Node, b: Builder) -> str:
 @patterns.decomposition("Hardmax", since=13)
 def one_at_greatest(node: Node, b: Builder) -> str:
     x = operand(node, b, "input")
-    axis = node.value("axis") % x.rank
+    axis = node.axis(x.rank)
     places = positions(b, x.size(axis)).along(axis, x.rank)
     # ArgMax refuses an axis without elements.
     some = x if isinstance(size := x.size(axis), int) and size else x.pad(axis, 0, 1, x.lowest)
@@ -122,7 +123,7 @@ def instance_norm(node: Node, b: Builder) -> str:
     given = operand(node, b, "input")
     x, scale, bias = (value.wide() for value in operands(node, b))
     mean, variance = _moments(x, list(range(2, x.rank)), keep=True)
-    factor = scale.along(1, x.rank) / (variance + node.value("epsilon")).op("Sqrt")
+    factor: Value = scale.along(1, x.rank) / (variance + node.value("epsilon")).op("Sqrt")
     return ((x - mean) * factor + bias.along(1, x.rank)).like(given).name
 
 

@@ -49,7 +49,7 @@ def last_not_above(keys: Value, wanted: Value, axis: int) -> Value:
 @patterns.decomposition("CumProd CumSum")
 def running_by_doubling(node: Node, b: Builder) -> str:
     given, is_sum = operand(node, b, "x"), node.name == "CumSum"
-    x, axis = given.wide(), node.value("axis") % given.rank
+    x, axis = given.wide(), node.axis(given.rank)
     if node.value("reverse"):
         x = x.cut(-1, None, axis, -1)
     if node.value("exclusive"):

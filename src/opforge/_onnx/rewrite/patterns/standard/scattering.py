@@ -27,7 +27,7 @@ _JOINS_OF_BOOLS = {"add": "Max", "mul": "Min"}
 @patterns.decomposition("ScatterElements", fallback=1)
 def elements_by_search(node: Node, b: Builder) -> str:
     data, indices, updates = operands(node, b)
-    axis = node.value("axis") % data.rank
+    axis = node.axis(data.rank)
     keys = from_the_front(indices, data.size(axis))
     pairs = zip(node.shape("data"), node.shape("indices"), strict=True)
     for other, (whole, part) in enumerate(pairs):

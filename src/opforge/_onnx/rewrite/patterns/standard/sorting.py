@@ -34,7 +34,7 @@ def top_by_comparison(node: Node, b: Builder) -> list[str]:
     """Of equal elements the first wins, and a NaN counts as the greatest, as in ONNX Runtime."""
     x, is_largest = operand(node, b, "X"), node.value("largest")
     node.ignore("sorted")
-    axis, (count,) = node.value("axis") % x.rank, sizes_in(node, b, "K", 1)
+    axis, (count,) = node.axis(x.rank), sizes_in(node, b, "K", 1)
     size, keys = x.size(axis), x.wide() if is_largest else complement(x.wide())
     priorities = (size * 2 - 1 - positions(b, size)).along(axis, x.rank)
     if x.is_float:
@@ -108,7 +108,7 @@ def ascending(x: Value, axis: int = 0) -> tuple[Value, Value]:
 @patterns.decomposition("Unique")
 def unique_by_sorting(node: Node, b: Builder) -> list[str]:
     x, axis = operand(node, b, "X"), node.value("axis")
-    x, axis = (x.flat(), 0) if axis is None else (x, axis % x.rank)
+    x, axis = (x.flat(), 0) if axis is None else (x, node.axis(x.rank))
     others = [other for other in range(x.rank) if other != axis]
     size, width = x.size(axis), product(map(x.size, others))
     if not isinstance(width, int) or width > _MOST_COLUMNS:
