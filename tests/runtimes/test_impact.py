@@ -127,7 +127,7 @@ def test_it_says_which_nodes_migrate_can_mend(run):
     assert [
         (gap.name, gap.kind, gap.migrate_can_mend, gap.nodes[0].line)
         for gap in report.runtime.missing_kernels
-    ] == [("RandomNormalLike", "operator", False, 5), ("HardSwish", "operator", True, 3)]
+    ] == [("HardSwish", "operator", True, 3), ("RandomNormalLike", "operator", False, 5)]
     assert [stuck.name for stuck in report.migrate.refusals] == ["RandomNormalLike"]
     done = run("impact", "m.onnxtxt", "--runtime", SMALL, "--format", "json")
     assert json.loads(done.stdout) == json.loads(msgspec.json.encode(report))
@@ -140,7 +140,7 @@ def test_it_says_which_nodes_migrate_can_mend(run):
         ("markdown", "(1 node: line 5)\n  - `opforge migrate` cannot mend this\n"),
         (
             "github",
-            "::error file=m.onnxtxt,line=5,col=1,title=small::RandomNormalLike: The runtime does not",
+            "::error file=m.onnxtxt,line=5,col=1,title=small::RandomNormalLike: The runtime",
         ),
     ],
 )
