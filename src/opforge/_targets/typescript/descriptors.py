@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 
 from opforge import model as m
+from opforge._catalog.conventions import convention_of
 from opforge._catalog.parameters import is_vector, shared_variable
 from opforge._catalog.type_variables import origins
 from opforge._codegen.signature import Option, typescript_signature
@@ -43,10 +44,11 @@ def descriptor(
             checked=bool(bodies),
             vector=is_vector(name, revision, operand),
             exact=position == 0 and name in ("Cast", "CastLike", "cast"),
-            exponent=position == 1 and name in ("Pow", "elementwise_pow"),
+            check=position == 1 and name in ("Pow", "elementwise_pow") and "$checkExponent",
         )
         for position, operand in enumerate(revision.operands)
     ]
+    has_graphs = any(attribute_kind(a.type)[0] == "graph" for a in revision.attributes)
     fields = _record(
         framework=string(domain.backend),
         domain=string(domain.name),
@@ -57,6 +59,7 @@ def descriptor(
         attributes=Group("[", attributes, "]"),
         results=Group("[", [_slot(revision, result) for result in revision.results], "]"),
         body=bodies[0][1] if bodies and not choosers else None,
+        subgraphs=has_graphs and convention_of(domain).builds_onnx_nodes and "$subgraphs",
         refinements=refined,
         refine=bool(refined) and "$refine",
     )
@@ -74,7 +77,7 @@ def _strings(texts: Sequence[str]) -> Group | None:
 
 
 def _slot(
-    revision: m.Revision, slot: m.Parameter, *, checked: bool = False, **literal_rules: bool
+    revision: m.Revision, slot: m.Parameter, *, checked: bool = False, **literal_rules: bool | str
 ) -> Group:
     """A `checked` one lists its dtypes, since a body may well run on others too."""
     dtypes = allowed_dtypes(revision.allowed_types(slot)) if checked else None
@@ -126,6 +129,8 @@ def _option(revision: m.Revision, option: Option, choosers: Container[str]) -> G
         choices=_strings(choices),
         tolerated=_strings([str(item) for item in attribute.tolerated if choices]),
         toleratesCase=bool(choices) and attribute.tolerates_case,
+        tolerates=bool(choices and (attribute.tolerated or attribute.tolerates_case))
+        and "$tolerates",
         privateResults=private > 0 and str(private),
     )
     # The framework fills in its own defaults, but too late to count results by.

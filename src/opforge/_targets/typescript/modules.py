@@ -19,11 +19,15 @@ from opforge._targets.typescript.functions import Function
 from opforge._targets.typescript.generics import IMPORTED_TYPES
 from opforge._targets.typescript.refinements import BodyCase
 
-_IMPORTED_FUNCTIONS = {
-    "call": "call",
-    "callWithCallbacks": "callbacks",
-    "tensor": "tensor",
-    "refine": "refine",
+# What generated code may name with a dollar sign before it, and its module under src/.
+_IMPORTED_VALUES = {
+    "call": "runtime/call",
+    "callWithCallbacks": "runtime/callbacks",
+    "checkExponent": "runtime/literals",
+    "refine": "runtime/refine",
+    "subgraphs": "backends/onnx/subgraph",
+    "tensor": "runtime/tensor",
+    "tolerates": "runtime/attributes",
 }
 _COMMENT_LINE = re.compile(r"^ *(?:/\*\*|\*).*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w\"])[$A-Z]\w+")
@@ -46,8 +50,8 @@ class _Module:
         ]
         # No operator's name has a dollar sign.
         imports += [
-            _from("import", [f"{name} as ${name}"], f"../runtime/{module}")
-            for name, module in _IMPORTED_FUNCTIONS.items()
+            _from("import", [f"{name} as ${name}"], f"../{module}")
+            for name, module in _IMPORTED_VALUES.items()
             if f"${name}" in used
         ]
         exports = [

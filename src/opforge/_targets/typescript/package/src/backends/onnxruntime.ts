@@ -9,7 +9,6 @@ import type { OnnxRuntime, Session } from "./onnx/api.js";
 import { explained, subjectOf } from "./onnx/errors.js";
 import { inputName, nodeInputs, outputName, singleNodeModel, type Node } from "./onnx/model.js";
 import { modelKey, SessionCache } from "./onnx/sessions.js";
-import { countedBySubgraph } from "./onnx/subgraph.js";
 
 export { fromOrtTensor, toOrtTensor } from "./onnx/tensors.js";
 
@@ -85,7 +84,7 @@ export async function onnxruntimeBackend(
   }
 
   function run(given: Call): Promise<Value[]> {
-    const call = countedBySubgraph(given);
+    const call = given.operator.subgraphs?.counted(given) ?? given;
     const shaped = needShapes.has(call.operator);
     return runNode({ call, inputs: nodeInputs(call), outputCount: totalCount(call), shaped });
   }

@@ -75,10 +75,10 @@ function derived(
   return undefined;
 }
 
-const warned = new Set<string>();
+const warned = /* @__PURE__ */ new Set<string>();
 
 /** Whether ONNX Runtime takes a value that the opset does not list. If so, it warns once. */
-function tolerates(operator: Operator, attribute: Attribute, item: unknown): boolean {
+export function tolerates(operator: Operator, attribute: Attribute, item: unknown): boolean {
   if (typeof item !== "string") return false;
   const isChoice = (choice: string) => choice.toLowerCase() === item.toLowerCase();
   const inOtherCase = attribute.toleratesCase && attribute.choices?.some(isChoice);
@@ -101,7 +101,8 @@ function given(operator: Operator, attribute: Attribute, options: Options): unkn
   }
   const { choices, list } = attribute;
   const accepts = choices
-    ? (item: unknown) => choices.includes(item as string) || tolerates(operator, attribute, item)
+    ? (item: unknown) =>
+        choices.includes(item as string) || !!attribute.tolerates?.(operator, attribute, item)
     : RULES[attribute.kind][1];
   if (list ? Array.isArray(value) && Array.from(value).every(accepts) : accepts(value)) {
     return value;

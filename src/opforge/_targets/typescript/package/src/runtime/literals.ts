@@ -38,13 +38,8 @@ export function withTensors(operator: Operator, inputs: readonly unknown[]): unk
     const shape = slot.vector && !literal.shape.length ? [1] : literal.shape;
     return converted({ ...literal, shape }, dtype, `${operator.name}: ${slot.name}`);
   });
-  const exponent = items[1]?.slot.exponent && items[1].literal?.elements;
-  if (exponent && (made[0] as Tensor | undefined)?.dtype?.includes("int")) {
-    // The power has the dtype of its base.
-    const unfit = Array.from(exponent).find((each) => !isInteger(each) || each < 0);
-    if (unfit !== undefined) {
-      throw new TypeError(`${operator.name}: cast an integer to a float to raise it to ${unfit}`);
-    }
+  for (const { slot, literal } of items) {
+    if (literal) slot.check?.(operator, made[0], literal.elements);
   }
   return operator.inputs.map((slot, index) => {
     const own = made.filter((_, at) => items[at]!.slot === slot);
@@ -159,4 +154,12 @@ function converted(
 export function requireFloat32(name: string, value: unknown): number {
   converted({ shape: [], elements: [value] }, "float32", name);
   return value as number;
+}
+
+/** The `check` of an exponent. A power has the dtype of its base. */
+export function checkExponent(operator: Operator, base: unknown, elements: ArrayLike<unknown>) {
+  const unfit = Array.from(elements).find((each) => !isInteger(each) || each < 0);
+  if (unfit !== undefined && isTensor(base) && base.dtype.includes("int")) {
+    throw new TypeError(`${operator.name}: cast an integer to a float to raise it to ${unfit}`);
+  }
 }

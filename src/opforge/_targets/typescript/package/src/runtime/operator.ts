@@ -1,3 +1,4 @@
+import type { Call } from "./backend.js";
 import type { Refinements } from "./refine.js";
 
 /** What a generated function knows about its operator, and hands to a backend. */
@@ -20,10 +21,28 @@ export interface Operator {
   readonly results: readonly Slot[];
   /** A definition in terms of other operators, for a runtime that has no kernel. */
   readonly body?: Body;
+  /** Reads its graph attributes. */
+  readonly subgraphs?: Subgraphs;
   /** Further rules for the attributes, and a body for each of their values. */
   readonly refinements?: Refinements;
   /** Applies `refinements`. Only an operator that has them brings that code into a bundle. */
   readonly refine?: (operator: Operator, attributes: ReadonlyMap<string, unknown>) => Operator;
+}
+
+/** The opsets of an ONNX model, by their domains in a graph, and its serialized functions. */
+export interface Imported {
+  readonly opsets: Map<string, number>;
+  readonly functions: Uint8Array[];
+}
+
+/** Reads the subgraphs of an ONNX operator, which come as the bytes of models or graphs. */
+export interface Subgraphs {
+  /** The call, with the length of a list result read from the subgraph that sets it. */
+  counted(call: Call): Call;
+  /** Adds what the call's subgraphs bring. */
+  addImports(call: Call, imported: Imported): void;
+  /** An attribute's value with only the GraphProto of each model. */
+  graphIn(value: unknown): unknown;
 }
 
 /** An input or a result. */
@@ -44,8 +63,8 @@ export interface Slot {
   readonly literals?: readonly string[];
   /** An input that is only converted, so that not even a fraction in a literal may round. */
   readonly exact?: boolean;
-  /** The exponent of a power whose base is the first input. */
-  readonly exponent?: boolean;
+  /** Refuses the elements of a literal that do not suit the operator's first input. */
+  readonly check?: (operator: Operator, first: unknown, elements: ArrayLike<unknown>) => void;
   /** An input that is always a vector, so that one number stands for a vector of one. */
   readonly vector?: boolean;
   /** The attributes or inputs whose value or length is the length of a list result. */
@@ -88,6 +107,8 @@ export interface Attribute {
   readonly tolerated?: readonly string[];
   /** Whether the same goes for a choice in other capitals. */
   readonly toleratesCase?: boolean;
+  /** Applies those two. Only an attribute that has them brings that code into a bundle. */
+  readonly tolerates?: (operator: Operator, attribute: Attribute, item: unknown) => boolean;
   /** Sent when a call gives none. It is absent where the framework's own default serves. */
   readonly default?: unknown;
   /** The inputs whose dtype or length is its value. Callers do not give such an attribute. */

@@ -25,14 +25,14 @@ export function importsFor(nodes: readonly Node[]): Imports {
   const demands: Demands = new Map([["", new Map()]]);
   const functions = new Map<string, Uint8Array>();
   for (const { call, blocks } of nodes) {
-    const { name, domain, attributes } = call.operator;
+    const { name, domain, subgraphs } = call.operator;
     const [first, last, , more] = revisionOf(call.operator);
     const demand = (of: string, ranges: readonly Range[]) => {
       const key = of === "ai.onnx" ? "" : of;
       const text = ranges.map(([from, to]) => (from < to ? `${from} to ${to}` : from)).join(", ");
       demands.set(key, (demands.get(key) ?? new Map()).set(`${name} needs ${text}`, ranges));
     };
-    if (!blocks.size && attributes.some(({ kind }) => kind === "graph")) {
+    if (!blocks.size && subgraphs) {
       // A subgraph that came as bytes holds in its own opsets alone.
       const own = importsOf(call);
       for (const [of, opset] of own.opsets) demand(of, [[opset, opset]]);

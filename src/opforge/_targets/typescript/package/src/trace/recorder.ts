@@ -2,7 +2,6 @@
 // computed at once, as always, since it may come from code that has nothing to do with a trace.
 
 import { nodeInputs } from "../backends/onnx/model.js";
-import { countedBySubgraph } from "../backends/onnx/subgraph.js";
 import { backendFor, type Call, type Value } from "../runtime/backend.js";
 import { call, copied, isPromise, tracing } from "../runtime/call.js";
 import { interpret, resultsOf, type Callbacks } from "../runtime/callbacks.js";
@@ -55,7 +54,7 @@ async function plainCall(given: Call, calledAt: number): Promise<readonly Value[
     const results = await backendFor(operator).run(given);
     const mayDraw =
       revisionOf(operator)[3]?.random ||
-      operator.attributes.some(({ kind }) => kind === "graph") ||
+      operator.subgraphs ||
       tensorsIn(given).some((input) => input.drawn);
     if (mayDraw) {
       const tensors = results.flat();
@@ -71,7 +70,8 @@ async function plainCall(given: Call, calledAt: number): Promise<readonly Value[
     ({ name }, at) => sources.includes(name) && given.inputs[at],
   );
   const kept = new Map([...attributes].filter(([name]) => !bySizes || !sources.includes(name)));
-  const counted = countedBySubgraph({ ...given, attributes: kept });
+  const settled = { ...given, attributes: kept };
+  const counted = operator.subgraphs?.counted(settled) ?? settled;
   const node = { call: counted, inputs: nodeInputs(counted), outputCount: totalCount(counted) };
   const known = resultDTypes(counted);
   const dtypes = known.includes(undefined) ? await probedDTypes(node) : (known as DType[]);

@@ -2,12 +2,11 @@
 
 import { BackendError, type Call } from "../../runtime/backend.js";
 import { requireFloat32 } from "../../runtime/literals.js";
-import type { Attribute, AttributeKind, Operator } from "../../runtime/operator.js";
+import type { Attribute, AttributeKind, Imported, Operator } from "../../runtime/operator.js";
 import { isTensor, type Tensor } from "../../runtime/tensor.js";
 import { bytesField, floatField, intField, message, messageField } from "../protobuf.js";
 import { FIRST_IR_VERSIONS } from "./codes.js";
 import { dtypeCode, rawData } from "./dtypes.js";
-import { parseSubgraph } from "./subgraph.js";
 
 // Every supported runtime loads this one, so only a newer dtype raises it.
 const USUAL_IR_VERSION = 10;
@@ -103,12 +102,16 @@ export function outputsOnNode({ body, results }: Operator): number {
 
 /** The fields of a NodeProto. */
 export function nodeProto(call: Call, name: string, inputs: string[], outputs: string[]) {
+  const stored = (attribute: Attribute) => {
+    const value = call.attributes.get(attribute.name);
+    return attribute.kind === "graph" ? call.operator.subgraphs!.graphIn(value) : value;
+  };
   return [
     ...inputs.map((input) => bytesField(1, input)),
     ...outputs.map((output) => bytesField(2, output)),
     bytesField(3, name),
     bytesField(4, call.operator.name),
-    ...givenIn(call).map((a) => messageField(5, attributeProto(a, call.attributes.get(a.name)))),
+    ...givenIn(call).map((a) => messageField(5, attributeProto(a, stored(a)))),
     bytesField(7, protoDomain(call.operator.domain)),
     ...(call.operator.body?.overload ? [bytesField(8, call.operator.body.overload)] : []),
   ];
@@ -137,32 +140,13 @@ function protoDomain(domain: string): string {
 }
 
 /** The opsets and functions of the model: the operator's own, and those of its subgraphs. */
-export function importsOf(call: Call): { opsets: Map<string, number>; functions: Uint8Array[] } {
-  const { operator, attributes } = call;
-  const subgraphs = givenIn(call)
-    .filter(({ kind }) => kind === "graph")
-    .flatMap(({ name }) => attributes.get(name) as Uint8Array | Uint8Array[])
-    .map(parseSubgraph);
-  const opsets = new Map<string, number>();
-  for (const source of [operator.body, ...subgraphs]) {
-    for (const [domain, opset] of source?.opsets ?? []) {
-      const known = opsets.get(protoDomain(domain)) ?? opset;
-      if (known !== opset) {
-        const clash = `opsets ${known} and ${opset} of ${domain || "ai.onnx"}`;
-        throw new BackendError("INVALID_ARGUMENT", `its subgraphs use both ${clash}`);
-      }
-      opsets.set(protoDomain(domain), opset);
-    }
-  }
-  const own = protoDomain(operator.domain);
-  opsets.set(own, opsets.get(own) ?? operator.opset ?? 1);
-  const functions = [
-    ...(operator.body?.functions.map(fromBase64) ?? []),
-    ...subgraphs.flatMap((subgraph) => subgraph.functions),
-  ];
-  // Two branches may bring the same function.
-  const distinct = new Map(functions.map((bytes) => [bytes.join(), bytes]));
-  return { opsets, functions: [...distinct.values()] };
+export function importsOf(call: Call): Imported {
+  const { domain, opset = 1, body, subgraphs } = call.operator;
+  const opsets = new Map(body?.opsets.map(([name, version]) => [protoDomain(name), version]));
+  const imported = { opsets, functions: body?.functions.map(fromBase64) ?? [] };
+  subgraphs?.addImports(call, imported);
+  if (!opsets.has(protoDomain(domain))) opsets.set(protoDomain(domain), opset);
+  return imported;
 }
 
 /** An OperatorSetIdProto for each opset, as a field of a model or of a function. */
@@ -210,8 +194,6 @@ function valueField({ name, kind }: Attribute, field: number, value: unknown): U
       return intField(field, dtypeCode(value as string));
     case "tensor":
       return messageField(field, tensorProto(value as Tensor));
-    case "graph":
-      return bytesField(field, parseSubgraph(value as Uint8Array).graph);
     default:
       return bytesField(field, value as string | Uint8Array);
   }

@@ -7,13 +7,15 @@ export interface Process {
   readonly env: Record<string, string | undefined>;
 }
 
+const VARIABLE = "ORT_DISABLE_TELEMETRY";
+
 // A computed name keeps bundlers from following the import into native code.
 const load = (name: string) => import(/* webpackIgnore: true */ /* @vite-ignore */ name);
 
 /** The module. A value that the user has given the variable stays. */
 export async function importNative<Module>({ env }: Process): Promise<Module> {
   if (!(await load("node:worker_threads")).isMainThread) await setFromWorker(env);
-  env["ORT_DISABLE_TELEMETRY"] ??= "1";
+  env[VARIABLE] ??= "1";
   return load("onnxruntime-node");
 }
 
@@ -24,8 +26,8 @@ async function setFromWorker(env: Process["env"]): Promise<void> {
   // Waiting for the answer does not keep a worker alive.
   const timer = setInterval(() => {}, 1000);
   try {
-    const value = JSON.stringify(env["ORT_DISABLE_TELEMETRY"] ?? "1");
-    const expression = `process.env.ORT_DISABLE_TELEMETRY ??= ${value}`;
+    const value = JSON.stringify(env[VARIABLE] ?? "1");
+    const expression = `process.env.${VARIABLE} ??= ${value}`;
     await session.post("Runtime.evaluate", { expression });
   } finally {
     clearInterval(timer);

@@ -1,4 +1,7 @@
-import type { Call } from "../../runtime/backend.js";
+// Subgraphs that a call gives as bytes. Only an operator that takes one brings this into a bundle.
+
+import { BackendError, type Call } from "../../runtime/backend.js";
+import type { Imported, Subgraphs } from "../../runtime/operator.js";
 import { bytesToString } from "../../runtime/strings.js";
 import { readField } from "../protobuf.js";
 
@@ -8,14 +11,14 @@ const OPSET = { domain: 1, version: 2 };
 const GRAPH_OUTPUT = 12;
 
 /** The value of a graph attribute, taken apart. */
-export interface ParsedSubgraph {
+interface ParsedSubgraph {
   readonly graph: Uint8Array;
   readonly opsets: readonly (readonly [domain: string, opset: number])[];
   readonly functions: readonly Uint8Array[];
 }
 
 /** Reads a serialized ModelProto, which brings its own opsets and functions, or a GraphProto. */
-export function parseSubgraph(bytes: Uint8Array): ParsedSubgraph {
+function parseSubgraph(bytes: Uint8Array): ParsedSubgraph {
   // The first field of a model is an integer; that of a graph is a node.
   const [first] = readField(bytes, MODEL.irVersion);
   if (typeof first !== "number") return { graph: bytes, opsets: [], functions: [] };
@@ -28,8 +31,7 @@ export function parseSubgraph(bytes: Uint8Array): ParsedSubgraph {
   return { graph, opsets, functions: readField(bytes, MODEL.functions) };
 }
 
-/** The call, with the length of a list result read from the subgraph that sets it. */
-export function countedBySubgraph(call: Call): Call {
+function counted(call: Call): Call {
   if (!call.counts.includes(undefined)) return call;
   const { attributes, results } = call.operator;
   const counts = call.counts.map((count, index) => {
@@ -42,3 +44,28 @@ export function countedBySubgraph(call: Call): Call {
   });
   return { ...call, counts };
 }
+
+function addImports({ operator, attributes }: Call, { opsets, functions }: Imported): void {
+  const graphs = operator.attributes.filter(({ kind }) => kind === "graph");
+  const given = graphs.flatMap(({ name }) => (attributes.get(name) ?? []) as Uint8Array[]);
+  for (const subgraph of given.map(parseSubgraph)) {
+    for (const [name, opset] of subgraph.opsets) {
+      const domain = name === "ai.onnx" ? "" : name;
+      if ((opsets.get(domain) ?? opset) !== opset) {
+        const clash = `opsets ${opsets.get(domain)} and ${opset} of ${domain || "ai.onnx"}`;
+        throw new BackendError("INVALID_ARGUMENT", `its subgraphs use both ${clash}`);
+      }
+      opsets.set(domain, opset);
+    }
+    // Two branches may bring the same function.
+    const known = new Set(functions.map(String));
+    functions.push(...subgraph.functions.filter((bytes) => !known.has(String(bytes))));
+  }
+}
+
+function graphIn(value: unknown): unknown {
+  return Array.isArray(value) ? value.map(graphIn) : parseSubgraph(value as Uint8Array).graph;
+}
+
+/** What the descriptor of an operator with a graph attribute holds. */
+export const subgraphs: Subgraphs = { counted, addImports, graphIn };
