@@ -11,7 +11,7 @@ type Span = readonly [least: number | null, most: number | null];
 /** What an attribute may hold. `choices` and `values` apply to each element of a list. */
 interface Rule {
   readonly name: string;
-  readonly choices?: readonly (string | number)[];
+  readonly choices?: readonly (string | number | boolean)[];
   readonly anyCase?: boolean;
   readonly values?: Span;
   readonly length?: Span;
