@@ -13,14 +13,12 @@ setBackend(await onnxruntimeBackend({ sessionOptions }));
 const inputs = readRequest();
 const traced = await tracedPipeline();
 const session = await InferenceSession.create(traced.model, sessionOptions);
-const feeds = Object.fromEntries(
-  Object.entries(inputs).map(([name, { dtype, data, shape }]) => [
-    name,
-    new Tensor(dtype, data, shape),
-  ]),
-);
-const direct = () => session.run(feeds);
+const { picture, boxes, scores } = inputs;
+const feed = ({ dtype, data, shape }) => new Tensor(dtype, data, shape);
+const direct = () =>
+  session.run({ picture: feed(picture), boxes: feed(boxes), scores: feed(scores) });
+// Single runs take turns. A collection of their large results would fall on one side of a batch.
 reply({
-  traced: await compare(direct, () => traced.run(inputs), 30),
-  single: await compare(direct, () => pipeline(inputs), 10),
+  traced: await compare(direct, () => traced.run(inputs), 1, 1001),
+  single: await compare(direct, () => pipeline(inputs), 1, 201),
 });

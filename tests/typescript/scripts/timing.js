@@ -10,12 +10,12 @@ async function microseconds(call, count) {
 }
 
 /** The median CPU time of each of two calls, over rounds that take turns. */
-export async function compare(direct, generated, count = 3000) {
+export async function compare(direct, generated, count = 3000, turns = 21) {
   const rounds = [];
-  while (rounds.length < 21) {
+  while (rounds.length < turns) {
     rounds.push([await microseconds(direct, count), await microseconds(generated, count)]);
   }
-  const median = (side) => rounds.map((round) => round[side]).sort((a, b) => a - b)[10];
+  const median = (side) => rounds.map((round) => round[side]).sort((a, b) => a - b)[turns >> 1];
   return [median(0), median(1)];
 }
 

@@ -169,6 +169,23 @@ test("Loop carries, gathers, stops and nests", async () => {
   assert.deepEqual([toArray(results.rounds), results.grown.shape], [[0n, 1n, 2n], [9]]);
 });
 
+test("a Loop's count and conditions may be vectors of one", async () => {
+  const build = async ({ x }) => {
+    const going = op.Greater(op.Shape(x), 0);
+    const [y] = await op.Loop(op.Shape(x), going, [x], {
+      body: (round, go, sum) => [op.And(go, op.Less(round, [1])), op.Add(sum, x)],
+    });
+    // Its inputs are no traced values, and its body gives two.
+    const [a, b] = await op.Loop(2, null, [1, vector(0)], {
+      body: (_, go, first) => [go, op.Mul(first, x), x],
+    });
+    return { y, a, b };
+  };
+  const f = await trace(X, build, { shapes: { a: ["N"] } });
+  assert.deepEqual(await f.run({ x }), await build({ x }));
+  assert.deepEqual(await f.run({ x }), { y: vector(-3, 0, 9), a: vector(1, 0, 9), b: x });
+});
+
 test("a subgraph may still be bytes", async () => {
   const build = async ({ x, n }) => {
     const [doubled, seen] = await op.Loop(n, true, [x], { body: graphs.model });

@@ -74,6 +74,8 @@ def shifted(symbol: str, left: Any, right: Any) -> Any:
         raise CallError(f"`{symbol}` takes no floats")
     if _is_negative(right):
         raise CallError(f"`{symbol}` takes no negative count")
+    if symbol == ">>" and isinstance(right, int) and right > 62:
+        return left // 2**62 // 2  # Only the sign is left, and int64 holds no larger divisor.
     return left * 2**right if symbol == "<<" else left // 2**right
 
 

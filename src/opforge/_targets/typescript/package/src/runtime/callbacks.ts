@@ -45,7 +45,7 @@ export async function resultsOf(
     const dtype = dtypes[at];
     return { name: `result ${at}`, ...(dtype && { literals: [dtype] }) };
   });
-  const values = await Promise.all(list.map((value) => awaited(copied(admit(value)))));
+  const values = await Promise.all(list.map(async (value) => awaited(copied(admit(value)))));
   return values.map((value, at) => {
     const [made] = withTensors({ ...operator, name: label, inputs: [inputs[at]!] }, [value]);
     if (isTensor(made) && made.dtype === (dtypes[at] ?? made.dtype)) return made;
@@ -69,8 +69,10 @@ export async function interpret(
   const [count, first, initial = []] = inputs as [Tensor?, Tensor?, Tensor[]?];
   const rounds = count ? Number(only(operator, count, "int64")) : Infinity;
   const dtypes: DType[] = ["bool", ...initial.map(({ dtype }) => dtype)];
-  let state = [first ?? tensor("bool", [], [true]), ...initial];
-  const step = (round: number) => run("body", [tensor("int64", [], [round]), ...state], dtypes);
+  const going = () => tensor("bool", [], [true]);
+  let state = [first ?? going(), ...initial];
+  const step = (round: number) =>
+    run("body", [tensor("int64", [], [round]), going(), ...state.slice(1)], dtypes);
   const gathered: Tensor[][] = [];
   while (gathered.length < rounds && only(operator, state[0]!, "bool")) {
     const results = await step(gathered.length);

@@ -6,15 +6,22 @@ import { describe, isTensor, requireInRange, type Tensor } from "../runtime/tens
 
 type Port = { readonly name: string; readonly dtype: string };
 
-/** Runs the session of a traced model. */
+/** Copies of a run's inputs, and the runtime's tensors over them. */
+interface Staged {
+  readonly copies: Tensor[];
+  readonly feeds: Record<string, object>;
+}
+
+/** Runs the session of a traced model. The runtime reads inputs later, so it is given copies. */
 export class Runner {
   readonly #runtime: OnnxRuntime;
   readonly #session: Session;
   readonly #inputs: readonly Port[];
   readonly #outputs: readonly string[];
-  readonly #running = new Set<Promise<unknown>>();
-  // The copies that the last run is done with. Fresh memory costs several times a copy into it.
-  #spare: readonly Tensor[] = [];
+  #running = 0;
+  #whenIdle: (() => void) | undefined;
+  // What the last run is done with. Fresh memory costs several times a copy into it.
+  #spare: Staged | undefined;
   #disposed: Promise<void> | undefined;
 
   constructor(runtime: OnnxRuntime, session: Session, inputs: Port[], outputs: string[]) {
@@ -26,56 +33,66 @@ export class Runner {
 
   async run(given: object): Promise<Record<string, Tensor>> {
     if (this.#disposed) throw new BackendError("FAILED_PRECONDITION", "the model is disposed");
-    const copies = this.#checked(given).map((input, at) => copyInto(this.#spare[at], input));
-    this.#spare = [];
-    let running;
+    const staged = this.#staged(given as Record<string, unknown>);
+    this.#running++;
     try {
-      const feeds = this.#inputs.map(({ name }, at) => [
-        name,
-        toRuntime(this.#runtime, copies[at]!),
-      ]);
-      this.#running.add((running = this.#session.run(Object.fromEntries(feeds))));
-      const fetched = await running;
-      return Object.fromEntries(this.#outputs.map((name) => [name, fromRuntime(fetched[name]!)]));
+      const fetched = await this.#session.run(staged.feeds);
+      const results: Record<string, Tensor> = {};
+      for (const name of this.#outputs) results[name] = fromRuntime(fetched[name]!);
+      return results;
     } catch (error) {
-      throw explained(`run(${copies.map(describe).join(", ")})`, error);
+      throw explained(`run(${staged.copies.map(describe).join(", ")})`, error);
     } finally {
-      this.#running.delete(running!);
-      this.#spare = copies;
+      if (!this.#disposed) this.#spare = staged;
+      if (!--this.#running) this.#whenIdle?.();
     }
   }
 
   dispose(): Promise<void> {
-    this.#spare = [];
-    return (this.#disposed ??= Promise.allSettled(this.#running).then(() =>
-      this.#session.release(),
-    ));
+    this.#spare = undefined;
+    return (this.#disposed ??= this.#release());
   }
 
-  #checked(given: object): Tensor[] {
+  async #release(): Promise<void> {
+    if (this.#running) await new Promise<void>((resolve) => (this.#whenIdle = resolve));
+    await this.#session.release();
+  }
+
+  #staged(given: Record<string, unknown>): Staged {
     if (typeof given !== "object" || !given || isTensor(given)) {
       throw new TypeError(`run takes an object of inputs, not ${describe(given)}`);
     }
-    for (const key in given) {
-      if (this.#inputs.some(({ name }) => name === key)) continue;
-      const names = this.#inputs.map(({ name }) => name).join(", ");
-      throw new TypeError(`run: there is no input ${describe(key)}; the model has (${names})`);
-    }
-    return this.#inputs.map(({ name, dtype }) => {
-      const input = (given as Record<string, unknown>)[name];
+    const staged = this.#spare ?? { copies: [], feeds: {} };
+    this.#spare = undefined;
+    let at = 0;
+    for (const { name, dtype } of this.#inputs) {
+      const input = given[name];
       if (!isTensor(input) || input.dtype !== dtype) {
         throw new TypeError(`run: ${name} must be a tensor of ${dtype}, not ${describe(input)}`);
       }
+      if (!refilled(staged.copies[at], input)) {
+        staged.feeds[name] = toRuntime(this.#runtime, (staged.copies[at] = copied(input)));
+      }
       requireInRange(dtype, input.data);
-      return input;
-    });
+      at++;
+    }
+    for (const key in given) {
+      if (Object.hasOwn(staged.feeds, key)) continue;
+      const names = this.#inputs.map(({ name }) => name).join(", ");
+      throw new TypeError(`run: there is no input ${describe(key)}; the model has (${names})`);
+    }
+    return staged;
   }
 }
 
-function copyInto(spare: Tensor | undefined, input: Tensor): Tensor {
-  const [to, from] = [spare?.data, input.data] as [Uint8Array | undefined, Uint8Array];
-  const fits = to?.constructor === from.constructor && to.length === from.length;
-  if (!fits || !ArrayBuffer.isView(from)) return copied(input);
+/** Whether an earlier copy could take the input's data. The runtime packs 4 bits into its own. */
+function refilled(copy: Tensor | undefined, { dtype, shape, data }: Tensor): boolean {
+  if (!copy || dtype === "string" || dtype.endsWith("t4")) return false;
+  const [to, from] = [copy.data as Uint8Array, data as Uint8Array];
+  const isAlike = to.constructor === from.constructor && to.length === from.length;
+  if (!isAlike || shape.length !== copy.shape.length) return false;
+  for (let axis = 0; axis < shape.length; axis++)
+    if (shape[axis] !== copy.shape[axis]) return false;
   to.set(from);
-  return { dtype: input.dtype, shape: [...input.shape], data: to } as Tensor;
+  return true;
 }

@@ -18,6 +18,12 @@ export interface Port {
   readonly shape?: Sizes | undefined;
 }
 
+/** How an output comes from its value. Reshape makes a scalar, which a Loop's condition must be. */
+type Derivation = "Identity" | "Reshape" | "Shape";
+type Output = Port & { readonly way: Derivation };
+
+const isScalar = (value: Operand) => !(value instanceof Recorded) && !value.shape.length;
+
 /** A trace that is ready to be written. */
 export interface Program extends Imports {
   readonly main: Block;
@@ -68,13 +74,27 @@ export function modelOf(
     const attributes = new Map(call.attributes);
     for (const [key, block] of blocks) attributes.set(key, message(subgraphFields(key, block)));
     const operands = node.inputs.map((input) => (input ? nameOf(input) : ""));
+    const fields = [];
+    if (blocks.has("body") && !isScalar(node.inputs[1]!)) {
+      fields.push(derived("Reshape", operands[1]!, (operands[1] = fresh("condition"))));
+    }
     const results = node.outputs.map(nameOf);
     while (results.length < outputsOnNode(call.operator)) results.push(fresh(name));
-    return [messageField(1, nodeProto({ ...call, attributes }, fresh(name), operands, results))];
+    const proto = nodeProto({ ...call, attributes }, fresh(name), operands, results);
+    return [...fields, messageField(1, proto)];
+  }
+
+  function derived(way: Derivation, input: string, output: string): Uint8Array {
+    const noAxes = way === "Reshape" ? [nameOf(tensor("int64", [0], []))] : [];
+    return plainNode(way, [input, ...noAxes], output);
   }
 
   function unrolled(loop: Node, body: Block): Uint8Array[] {
-    const initial = [tensor("int64", [], [0]), ...loop.inputs.slice(1)] as Operand[];
+    const initial = [
+      tensor("int64", [], [0]),
+      tensor("bool", [], [true]),
+      ...loop.inputs.slice(2),
+    ] as Operand[];
     body.inputs.forEach((input, at) => names.set(input, nameOf(initial[at]!)));
     const fields = layout.get(body)!.flatMap(nodeFields);
     const results = loop.outputs.map((output, at) => {
@@ -95,31 +115,35 @@ export function modelOf(
       name: fresh(name),
       shape: at < 2 ? [] : undefined,
     }));
-    const gives = block.outputs.map(() => ({ name: fresh(name) }));
-    return graphFields(fresh(name), block, takes, gives, false);
+    const gives = block.outputs.map((output, at): Output => {
+      const mayHaveAxes = name === "body" && !at && output !== block.inputs[1] && !isScalar(output);
+      return { name: fresh(name), way: mayHaveAxes ? "Reshape" : "Identity" };
+    });
+    return graphFields(fresh(name), block, takes, gives);
   }
 
   function graphFields(
     name: string,
     block: Block,
     takes: readonly Port[],
-    gives: readonly Port[],
-    asShapes: boolean,
+    gives: readonly Output[],
   ): Uint8Array[] {
     const nodes = layout.get(block)!;
     block.inputs.forEach((input, at) => names.set(input, takes[at]!.name));
     const values = block.outputs.map((output) => resolved(main, output));
     values.forEach((value, at) => {
       const isOwn = value instanceof Recorded && value.node && nodes.includes(value.node);
-      if (isOwn && !asShapes && !names.has(value)) names.set(value, gives[at]!.name);
+      const { name: output, way } = gives[at]!;
+      if (isOwn && way === "Identity" && !names.has(value)) names.set(value, output);
     });
     const fields = [bytesField(2, name), ...nodes.flatMap(nodeFields)];
     values.forEach((value, at) => {
-      const { name: output, shape } = gives[at]!;
+      const { name: output, shape, way } = gives[at]!;
       const source = nameOf(value);
-      if (source !== output)
-        fields.push(plainNode(asShapes ? "Shape" : "Identity", [source], output));
-      fields.push(messageField(12, valueInfo(output, asShapes ? "int64" : value.dtype, shape)));
+      if (source !== output) fields.push(derived(way, source, output));
+      fields.push(
+        messageField(12, valueInfo(output, way === "Shape" ? "int64" : value.dtype, shape)),
+      );
     });
     block.inputs.forEach(({ dtype }, at) => {
       fields.push(messageField(11, valueInfo(takes[at]!.name, dtype, takes[at]!.shape)));
@@ -127,7 +151,13 @@ export function modelOf(
     return fields;
   }
 
-  const graph = graphFields("trace", main, inputs, outputs, rounds !== undefined);
+  const way = rounds === undefined ? "Identity" : "Shape";
+  const graph = graphFields(
+    "trace",
+    main,
+    inputs,
+    outputs.map((output) => ({ ...output, way })),
+  );
   const weights = Array.from(constants.all, ([name, value]: [string, Tensor]) =>
     messageField(5, [bytesField(8, name), ...tensorProto(value)]),
   );
