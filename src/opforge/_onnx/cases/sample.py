@@ -9,7 +9,7 @@ import numpy as np
 
 from opforge import model as m
 from opforge._catalog.dtypes import DTYPES
-from opforge._catalog.parameters import element_dtype
+from opforge._catalog.parameters import element_dtype, shared_variable
 from opforge._catalog.wording import type_text
 from opforge._onnx.cases.choices import Choices, Topic
 from opforge._onnx.run.values import KINDS, Array, Kind, Random
@@ -131,6 +131,10 @@ class Sample:
 
     def dtype_of(self, name: str) -> str:
         return element_dtype(self.type_of(self.parameters[name])) or ""
+
+    def set_dtype(self, name: str, dtype: str) -> None:
+        """For an operand that the schema allows more than the operator means."""
+        self.types[shared_variable(self.parameters[name])] = m.TensorType(dtype)
 
     def type_of(self, parameter: m.Parameter) -> m.Type:
         if not isinstance(parameter.type, m.VariableType):

@@ -49,7 +49,7 @@ def special_values(s: Sample) -> None:
     s.within["X"] = mixed
 
 
-@samples("Add Mul Sum Mean PRelu Neg Abs Shrink")
+@samples("Add Mul Sum Mean Neg Abs Shrink")
 def growing(s: Sample) -> None:
     s.may_overflow = True
 
