@@ -73,6 +73,7 @@ def build(s: Sample, catalog: m.Catalog, imports: Mapping[str, int], base: Plan)
         varied={k: c.options[c.taken] for k, c in made if c.taken != base.get(k, 0)},
         values=kind,
         sizes=sizes,
+        tolerance=s.tolerance,
     )
 
 

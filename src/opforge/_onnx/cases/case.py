@@ -8,6 +8,7 @@ import onnx
 
 from opforge._onnx.calls import Call
 from opforge._onnx.interfaces import Findings
+from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.values import Feeds, Kind
 
 
@@ -28,3 +29,4 @@ class Case:
     varied: Mapping[str, Any]
     values: Kind
     sizes: Mapping[str, int]
+    tolerance: Tolerance

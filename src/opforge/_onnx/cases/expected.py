@@ -1,5 +1,7 @@
 """What a case should give, and whether a result is that."""
 
+import contextlib
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -8,13 +10,15 @@ import numpy as np
 from opforge import model as m
 from opforge._onnx.bodies import is_own
 from opforge._onnx.cases.case import Case
+from opforge._onnx.cases.stand_ins import stand_ins
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.run import randomness
 from opforge._onnx.run.child import Crashed, Failed
 from opforge._onnx.run.differences import RELATIVE, Difference, difference, mismatch, worst_of
 from opforge._onnx.run.engines import Engine, Engines, cause
 from opforge._onnx.run.subjects import Subject, subject_of
-from opforge._onnx.run.values import Feeds, is_float
+from opforge._onnx.run.values import Feeds, as_dtype, is_float
+from opforge._onnx.value_types import OMITTED
 
 _HALVES = ("float16", "bfloat16")
 _NO_WEIGHTS = Weights("a case", None)
@@ -43,26 +47,50 @@ def expected_of(case: Case, catalog: m.Catalog, engines: Engines) -> Expected:
             found[engine] = _run(engines, engine, subject, case)
         except (Failed, Crashed) as error:
             notes.append(f"{engine}: {cause(error)}")
+    precision = _precision(case)
+    if "runtime" not in found and (second := _second_opinion(case, subject, engines)):
+        # It is too coarse to stand alone for a float64.
+        if found or precision != "float64":
+            found["runtime"] = second
+        precision = "float32" if precision == "float64" else precision
     if not found:
         return Expected(set_aside="unrun", note="; ".join(notes))
     outputs, *others = found.values()
-    if others and not (gap := deviation(case, outputs, others[0])).is_equal:
+    if others and not (gap := _deviation(case, outputs, others[0], precision)).is_equal:
         note = gap.note or f"a difference of {gap.largest:.3g}"
         return Expected(set_aside="disagree", note=note)
     if _has_nan(outputs):
         return Expected(set_aside="undefined", note="NaN")
-    return Expected(outputs, tuple(found), note="; ".join(notes))
+    return Expected(outputs, tuple(sorted(found, reverse=True)), note="; ".join(notes))
+
+
+def _second_opinion(case: Case, subject: Subject, engines: Engines) -> list[Any] | None:
+    """ONNX Runtime may lack a kernel only for the node's floats, or only for its opset."""
+    for model, feeds in stand_ins(case) if engines.runtime_version else ():
+        with contextlib.suppress(Failed, Crashed):
+            results = engines.load("runtime", dataclasses.replace(subject, model=model))(feeds)
+            infos = (info for info in case.call.outputs if info.type is not OMITTED)
+            return [
+                as_dtype(result, info.dtype) if info.dtype and is_float(info.dtype) else result
+                for result, info in zip(results.values(), infos, strict=True)
+            ]
+    return None
 
 
 def deviation(case: Case, expected: Sequence[Any], found: Sequence[Any]) -> Difference:
     """See its `is_equal`. Of a random operator, only shapes and dtypes are held."""
+    return _deviation(case, expected, found, _precision(case))
+
+
+def _deviation(
+    case: Case, expected: Sequence[Any], found: Sequence[Any], precision: str
+) -> Difference:
     if len(expected) != len(found):
         return mismatch(f"{len(expected)} outputs against {len(found)}")
     pairs = list(zip(expected, found, strict=True))
     if randomness.may_draw(case.call):
         pairs = [(np.zeros_like(a), np.zeros_like(b)) for a, b in pairs]
-    precision = _precision(case)
-    return worst_of([difference(a, b, precision) for a, b in pairs])
+    return worst_of([difference(a, b, precision, case.tolerance) for a, b in pairs])
 
 
 def _precision(case: Case) -> str:

@@ -12,9 +12,10 @@ from opforge._onnx.cases.building import build
 from opforge._onnx.cases.case import Case
 from opforge._onnx.cases.filling import fill
 from opforge._onnx.cases.sample import Sample, Unfit
-from opforge._onnx.cases.samplers import SAMPLERS, WITHOUT_CASES
+from opforge._onnx.cases.samplers import SAMPLERS, WITHOUT_CASES, onnxruntime
 
 FIRST_OPSET = 7
+_SAMPLERS = {"onnx": SAMPLERS, "onnxruntime": onnxruntime.SAMPLERS}
 
 
 class Unit(NamedTuple):
@@ -27,29 +28,33 @@ class Unit(NamedTuple):
 
 def why_no_cases(domain: str, operator: m.Operator) -> str:
     """Empty for an operator that has some."""
-    revisions = [r for r in operator.revisions if r.lifecycle != "removed"]
-    if any(map(is_own, revisions)):
-        return "" if any(map(has_own_body, revisions)) else "it has no body to say what is right"
-    if (
-        all(r.origin == "onnxruntime" for r in revisions)
-        and (domain, operator.name) not in SAMPLERS
-    ):
-        return "opforge does not lower it"
-    return WITHOUT_CASES.get((domain, operator.name), "")
+    reasons = [_why_none(domain, operator.name, revision) for revision in operator.revisions]
+    return reasons[0] if all(reasons) else ""
+
+
+def _why_none(domain: str, name: str, revision: m.Revision) -> str:
+    if revision.lifecycle == "removed":
+        return "it is removed"
+    if is_own(revision):
+        return "" if has_own_body(revision) else "it has no body to say what is right"
+    if revision.origin == "onnxruntime":
+        return "" if (domain, name) in onnxruntime.SAMPLERS else "opforge does not lower it"
+    return WITHOUT_CASES.get((domain, name), "")
 
 
 def units(catalog: m.Catalog, oldest: int = FIRST_OPSET, newest: int | None = None) -> list[Unit]:
     """Each revision that has cases, in its first opset. The bounds are for the default domain."""
     found = []
     for domain, operator in catalog.operators():
-        if domain.backend != "onnx" or why_no_cases(domain.name, operator):
+        if domain.backend != "onnx":
             continue
         opsets = domain.opsets
         if domain.name == m.DEFAULT_DOMAIN:
             opsets = tuple(n for n in opsets if max(oldest, FIRST_OPSET) <= n <= (newest or n))
         first = {}
         for opset in reversed(opsets):
-            if (revision := operator.at(opset)) and revision.lifecycle != "removed":
+            revision = operator.at(opset)
+            if revision and not _why_none(domain.name, operator.name, revision):
                 first[revision.since] = Unit(domain.name, operator.name, opset)
         found += sorted(first.values())
     return found
@@ -76,7 +81,7 @@ def maker(catalog: m.Catalog, unit: Unit, seed: int, standard: int | None) -> ch
     operator = catalog.operator(unit.operator, unit.domain)
     revision = operator.at(unit.opset) if operator else None
     assert revision is not None
-    sampler = None if is_own(revision) else SAMPLERS.get(unit[:2])
+    sampler = _SAMPLERS.get(revision.origin, {}).get(unit[:2])
     imports = _imports(unit, revision, standard)
 
     def make(chosen: choices.Choices, base: choices.Plan) -> Case | None:

@@ -12,6 +12,7 @@ from opforge._catalog.dtypes import DTYPES
 from opforge._catalog.parameters import element_dtype, shared_variable
 from opforge._catalog.wording import type_text
 from opforge._onnx.cases.choices import Choices, Topic
+from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.values import KINDS, Array, Kind, Random
 
 Shape = tuple[int, ...]
@@ -73,6 +74,7 @@ class Sample:
         self.kinds: list[Kind] = [kind for kind in KINDS if kind not in ("zeros", "tame")]
         self.may_overflow = False
         self.sizes: dict[str, int] = {}
+        self.tolerance = Tolerance()
 
     def choose(self, name: str, *options: Any, topic: Topic = "setting") -> Any:
         return self.choices.pick(name, options, topic)
@@ -103,6 +105,10 @@ class Sample:
     def require(self, holds: object) -> None:
         if not holds:
             raise Unfit
+
+    def allow_one_step(self) -> None:
+        """Between two quantised steps, the order of the arithmetic decides."""
+        self.tolerance = Tolerance(atol=1)
 
     def rank(self, least: int = 0, most: int = len(SHAPES) - 1, usual: int = 4) -> int:
         ranks = sorted(range(least, most + 1), key=lambda rank: rank != min(usual, most))

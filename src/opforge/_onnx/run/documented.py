@@ -44,6 +44,19 @@ class GemmFastGelu(_Documented):
         return [x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2]
 
 
+class QLinearReduceMean(_Documented):
+    def _run(self, *inputs: Any, **attributes: Any) -> tuple[Any, ...]:
+        self.limits = np.iinfo(inputs[0].dtype).min, np.iinfo(inputs[0].dtype).max
+        return super()._run(*inputs, **attributes)
+
+    def compute(self, *inputs: Any, **attributes: Any) -> list[Any]:
+        padded: list[Any] = [*inputs, None]
+        x, scale, zero, new_scale, new_zero = (0 if one is None else one for one in padded[:5])
+        axes, keeps = tuple(attributes["axes"]), bool(attributes["keepdims"])
+        mean = np.mean((x - zero) * scale, axes, keepdims=keeps)
+        return [np.clip(np.rint(mean / new_scale) + new_zero, *self.limits)]
+
+
 class GroupNorm(_Documented):
     def compute(self, *inputs: Any, **attributes: Any) -> list[Any]:
         padded: list[Any] = [*inputs, None, None]

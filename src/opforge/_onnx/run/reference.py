@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 
-from opforge._onnx.run import documented
+from opforge._onnx.run import documented, mended
 
 
 class Loop(OpRun):
@@ -35,7 +35,7 @@ class Loop(OpRun):
 
 
 def load(model: onnx.ModelProto) -> Callable[[Mapping[str, Any]], list[Any]]:
-    evaluator = ReferenceEvaluator(model, new_ops=[Loop, *documented.OPERATORS])
+    evaluator = ReferenceEvaluator(model, new_ops=[Loop, *mended.OPERATORS, *documented.OPERATORS])
 
     def run(feeds: Mapping[str, Any]) -> list[Any]:
         # ONNX Runtime is silent about NaNs and overflow too.
@@ -50,7 +50,7 @@ def load(model: onnx.ModelProto) -> Callable[[Mapping[str, Any]], list[Any]]:
 
 def _as_input(data: Any) -> Any:
     """The evaluator of onnx 1.18 has dtypes of its own in the place of ml_dtypes'."""
-    if not isinstance(data, np.ndarray) or data.dtype.isbuiltin == 1:
+    if not isinstance(data, np.ndarray) or data.dtype.type.__module__ == "numpy":
         return data
     import onnx_ir as ir  # Slow to import, and seldom needed.
 

@@ -49,9 +49,16 @@ def special_values(s: Sample) -> None:
     s.within["X"] = mixed
 
 
-@samples("Add Mul Sum Mean Neg Abs Shrink")
+@samples("Add Mul Sum Mean Neg Abs")
 def growing(s: Sample) -> None:
     s.may_overflow = True
+
+
+@samples("Shrink")
+def shrink(s: Sample) -> None:
+    """Its attributes are floats, so it computes in floats."""
+    s.may_overflow = True
+    s.kinds.remove("large")
 
 
 @samples("Sub")
@@ -116,7 +123,8 @@ def cast(s: Sample) -> None:
     elif "int" in target and source != "bool":
         most = 2 ** (int(target.lstrip("uint")) - 1) - 1
         least = 0 if target.startswith("u") else -most
-        s.within["input"] = lambda x: _clipped(x, least, most)
+        # Engines differ on whether an integer of fewer than 8 bits is rounded or truncated.
+        s.within["input"] = lambda x: _clipped(x if most > 7 else np.trunc(x.astype("f8")), least, most)
     elif target == "float8_e8m0fnu":
         s.within["input"] = lambda x: _positive(x.astype("float64"))
     # These count only for a float of 8 bits, and saturation only past its range.

@@ -30,7 +30,8 @@ def concatenation(s: Sample) -> None:
 def split(s: Sample) -> None:
     shape = s.data(1, usual=3)
     size = shape[s.axis(len(shape))]
-    s.vary("split", None, 1, 2, [size], *[[1, size - 1]] * (size > 1))
+    if s.vary("split", None, 1, 2, [size], *[[1, size - 1]] * (size > 1)):
+        s.vary("keepdims", None, 1)
 
 
 @samples("Optional")

@@ -20,7 +20,7 @@ def resize(s: Sample) -> None:
     axes = s.vary("axes", None, moved, moved[::-1], [-1]) or [*range(len(shape))]
     # One axis shrinks and one grows, since some flags count only for one of those.
     growing = (2, 2, 2), (3, 1.5, 1), (1, 1, 1)
-    shrinking = (0.6, 1.6, 1), (0.5, 0.5, 0.5)
+    shrinking = (0.5, 2, 1), (0.5, 0.5, 0.5), (0.625, 1.75, 1)
     factors = s.choose("factors", *(shrinking + growing if s.operator == "Resize" else growing))
     scales = [
         float(factors[-1 - a % len(shape) + len(shape)]) if a % len(shape) in moved else 1.0

@@ -36,7 +36,7 @@ def by_layer(s: Sample) -> None:
 @samples("MeanVarianceNormalization")
 def by_axes(s: Sample) -> None:
     rank = len(s.data(2))
-    s.vary("axes", *[None] * (rank == 4), [rank - 1], [*range(1, rank)])
+    s.vary("axes", [0, *range(2, rank)], [rank - 1], [*range(1, rank)], *[None] * (rank == 4))
     s.kinds = ["plain", "large", "negative", "wide"]
 
 

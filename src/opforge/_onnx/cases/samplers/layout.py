@@ -195,6 +195,7 @@ def _updates(s: Sample, shape: Shape) -> None:
 def tensor_scatter(s: Sample) -> None:
     shape = s.data(2)
     axis = s.axis(len(shape))
+    s.require(axis)
     s.set(past_cache=_with(shape, axis, 4), update=_with(shape, axis, 2))
     last = 3 if s.choice("mode") == "circular" else 2
     s.vary("write_indices", [last, 1, 0][: shape[0]], None)
@@ -235,7 +236,7 @@ def top_k(s: Sample) -> None:
 
 @samples("OneHot")
 def one_hot(s: Sample) -> None:
-    rank = len(s.data(0, 4, usual=2))
+    rank = len(s.data(1, 4, usual=2))
     s.vary("axis", None, *s.axes(rank + 1))
     s.vary("depth", 4, [4])
     is_text = s.dtype_of("values") == "string"

@@ -1,46 +1,49 @@
 """Samples of the quantised operators."""
 
 import ml_dtypes
+from typing import Any
+
 import numpy as np
 
-from tests.contrib.float_samples import window
-from tests.contrib.sample import Input, samples
+from opforge._onnx.cases.samplers.onnxruntime.floats import window
+from opforge._onnx.cases.sample import Input
+from opforge._onnx.cases.samplers.onnxruntime.parts import Parts, samples
 
 TAKE_VECTORS_OF_ONE = ("QGemm", "QLinearSigmoid", "QLinearConcat", "MatMulIntegerToFloat")
 
 
-def quantized(s, dtype, *dims, is_weight=False):
+def quantized(s: Parts, dtype: Any, *dims: Any, is_weight: bool = False) -> Input:
     # Without VNNI, ONNX Runtime's products of 8 bits by 8 bits saturate. Weights of 7 bits do not.
     low, high = (limit // (2 if is_weight else 1) for limit in limits(dtype))
     return s.integers(low, high, dtype, *dims, is_weight=is_weight)
 
 
-def limits(dtype):
+def limits(dtype: Any) -> tuple[int, int]:
     return int(ml_dtypes.iinfo(dtype).min), int(ml_dtypes.iinfo(dtype).max)
 
 
-def parameters(s, dtype, *dims, size=0.05, is_optional=False):
+def parameters(s: Parts, dtype: Any, *dims: Any, size: float = 0.05, is_optional: bool = False) -> list[Any]:
     """A scale and a zero point."""
     middle = (sum(limits(dtype)) + 1) // 2
     zero = s.integers(middle - 5, middle + 5, dtype, *dims, is_weight=True)
     return [s.scales(*dims, size=size), s.maybe(zero, 0.7 if is_optional else 1)]
 
 
-def operand(s, dtype, *dims, is_optional=False):
+def operand(s: Parts, dtype: Any, *dims: Any, is_optional: bool = False) -> list[Any]:
     shape = s.pick((), (), (1,)) if s.operator in TAKE_VECTORS_OF_ONE else ()
     return [quantized(s, dtype, *dims), *parameters(s, dtype, *shape, is_optional=is_optional)]
 
 
 @samples("QLinearAdd QLinearMul")
-def binary(s):
+def binary(s: Parts) -> None:
     dtype, dims = s.pick(np.uint8, np.int8), s.pick(("B", "S", 8), (8,), ("B", 1, 1), ())
-    for shape in s.random.sample([("B", "S", 8), dims], 2):
+    for shape in [("B", "S", 8), dims][:: s.pick(1, -1)]:
         s.inputs += operand(s, dtype, *shape)
     s.inputs += parameters(s, dtype, size=0.1)
 
 
 @samples("QLinearSigmoid QLinearLeakyRelu QLinearSoftmax")
-def unary(s):
+def unary(s: Parts) -> None:
     dtype, is_softmax = s.pick(np.uint8, np.int8), s.operator == "QLinearSoftmax"
     s.inputs = operand(s, dtype, "B", 3, 8, is_optional=True)
     size = 0.05 if s.operator == "QLinearLeakyRelu" else 0.01
@@ -52,17 +55,14 @@ def unary(s):
 
 
 @samples("QLinearReduceMean")
-def reduce_mean(s):
+def reduce_mean(s: Parts) -> None:
     s.inputs = operand(s, np.uint8, "B", 3, 8) + parameters(s, np.uint8)
-    axes, keeps = s.pick([1], [0, -1]), s.pick(0, 1)
-    x, scale, zero, new_scale, new_zero = (value.array.astype(np.float32) for value in s.inputs)
-    mean = ((x - zero) * scale).mean(tuple(axes), keepdims=bool(keeps))
-    s.expected = [np.clip(np.rint(mean / new_scale) + new_zero, 0, 255).astype(np.uint8)]
-    s.set(axes=axes, keepdims=keeps)
+    s.set(axes=s.pick([1], [0, -1]), keepdims=s.pick(0, 1))
+    s.has_kernel = False
 
 
 @samples("QLinearWhere")
-def where(s):
+def where(s: Parts) -> None:
     dtype = s.pick(np.uint8, np.int8)
     s.inputs = [s.integers(0, 1, bool, *s.pick(("B", 1, 8), (8,)))]
     s.inputs += operand(s, dtype, "B", "S", 8) + operand(s, dtype, *s.pick(("S", 1), ("B", "S", 8)))
@@ -70,7 +70,7 @@ def where(s):
 
 
 @samples("QLinearConcat")
-def concat(s):
+def concat(s: Parts) -> None:
     dtype = s.pick(np.uint8, np.int8)
     s.inputs = parameters(s, dtype)
     for _ in range(s.pick(1, 2, 3)):
@@ -79,7 +79,7 @@ def concat(s):
 
 
 @samples("QLinearAveragePool QLinearGlobalAveragePool")
-def average_pool(s):
+def average_pool(s: Parts) -> None:
     dtype, is_last = s.pick(np.uint8, np.int8), s.pick(None, 0, 1)
     picture = window(s, s.pick(1, 2, 2), dilates=False)
     if s.operator == "QLinearAveragePool":
@@ -93,14 +93,14 @@ def average_pool(s):
 
 
 @samples("NhwcMaxPool")
-def max_pool(s):
+def max_pool(s: Parts) -> None:
     picture = window(s, s.pick(1, 2, 2))
     s.inputs = [quantized(s, s.pick(np.uint8, np.int8), "B", *picture, 4)]
     s.set(kernel_shape=[3] * len(picture))
 
 
 @samples("QLinearConv")
-def conv(s):
+def conv(s: Parts) -> None:
     picture, is_last = window(s, s.pick(1, 2, 2)), s.pick(None, 1, 1)
     dtype, weight_dtype = s.pick((np.uint8, np.uint8), (np.uint8, np.int8), (np.int8, np.int8))
     s.inputs = operand(s, dtype, *(("B", *picture, 4) if is_last else ("B", 4, *picture)))
@@ -111,7 +111,7 @@ def conv(s):
 
 
 @samples("QuantizeLinear DequantizeLinear")
-def quantize(s):
+def quantize(s: Parts) -> None:
     dtype, axis = s.pick(np.uint8, np.int8, np.uint16, np.int16), s.pick(None, None, 1, -1)
     dims = () if axis is None and s.chance() else (4 if axis == -1 else 3,)
     is_quantizing = s.operator == "QuantizeLinear"
@@ -121,7 +121,7 @@ def quantize(s):
 
 
 @samples("QGemm")
-def gemm(s):
+def gemm(s: Parts) -> None:
     dtype, weight_dtype = s.pick((np.uint8, np.uint8), (np.uint8, np.int8), (np.int8, np.int8))
     flips = s.pick(None, 0, 1), s.pick(None, 0, 1)
     a, b = ("B", 8)[:: -1 if flips[0] else 1], (8, 6)[:: -1 if flips[1] else 1]
@@ -133,7 +133,7 @@ def gemm(s):
 
 
 @samples("DynamicQuantizeMatMul MatMulIntegerToFloat")
-def integer_matmul(s):
+def integer_matmul(s: Parts) -> None:
     dtype, dims = s.pick(np.uint8, np.int8), s.pick(("B", "S", 8), ("S", 8), (8,))
     stack, columns = s.pick(((), ()), ((), (1,)), ((), (6,)), (("B",), ()), (("B",), ("B", 1, 6)))
     b = quantized(s, dtype, *stack, 8, 6, is_weight=True)
@@ -149,18 +149,18 @@ def integer_matmul(s):
         s.inputs = [a, b, a_scale, scale, a_zero, zero, bias]
 
 
-def packed(s, *dims):
+def packed(s: Parts, *dims: Any) -> Input:
     return s.integers(0, 255, np.uint8, *dims, is_weight=True)
 
 
 @samples("MatMulNBits")
-def matmul_nbits(s):
+def matmul_nbits(s: Parts) -> None:
     s.dtype = s.pick(np.float32, np.float32, np.float16)
     bits, block, columns = s.pick(2, 4, 4, 4, 8), s.pick(16, 32), s.pick(1, 5, 8)
     depth = s.pick(block, 2 * block, 3 * block, 40, 33)
     blocks = -(-depth // block)
 
-    def flat_or_not(count):
+    def flat_or_not(count: int) -> Any:
         return s.pick((columns, count), (columns * count,))
 
     zeros = [None, packed(s, *flat_or_not(-(-blocks * bits // 8)))]
@@ -181,23 +181,17 @@ def matmul_nbits(s):
 
 
 @samples("MatMulBnb4")
-def matmul_bnb4(s):
+def matmul_bnb4(s: Parts) -> None:
     depth, columns, block = s.pick(16, 21), s.pick(3, 8), s.pick(16, 32)
     count = depth * columns
     s.inputs = [s.floats("B", "S", depth), packed(s, -(-count // 2))]
     s.inputs.append(s.scales(-(-count // block), size=1))
     s.set(K=depth, N=columns, block_size=block, quant_type=s.pick(0, 1))
-    if s.chance(0.3):
-        # The kernel always transposes, so it is asked only for the weights.
-        s.inputs[0] = Input(np.eye(depth, dtype=s.dtype), (depth, depth))
-        [weights], s.inputs[0] = s.results(), s.floats("B", "S", columns)
-        s.expected = [s.inputs[0].array @ weights.T]
-        s.set(transB=0)
 
 
 @samples("GatherBlockQuantized")
-def gather_block_quantized(s):
-    s.dtype, s.has_stored_weights = s.pick(np.float32, np.float32, np.float16), True
+def gather_block_quantized(s: Parts) -> None:
+    s.dtype = s.pick(np.float32, np.float32, np.float16)
     dtype = s.pick(np.uint8, ml_dtypes.int4, ml_dtypes.uint4)
     bits = s.pick(2, 4, 8) if dtype == np.uint8 else 4
     shape = [s.pick(5, 20), *s.pick((), (3,)), s.pick(16, 40, 48)]

@@ -1,19 +1,22 @@
 """Samples of the attention operators."""
 
+from typing import Any
+
 import numpy as np
 
-from tests.contrib.sample import Input, samples
+from opforge._onnx.cases.sample import Input
+from opforge._onnx.cases.samplers.onnxruntime.parts import Parts, samples
 
 LOWEST = float(np.finfo(np.float32).min)
 POSITIONS = 24
 
 
-def rotary_caches(s, width):
+def rotary_caches(s: Parts, width: int) -> list[Any]:
     angles = s.numbers.uniform(0, 7, (POSITIONS, width // 2))
     return [Input(f(angles).astype(s.dtype), angles.shape, True) for f in (np.cos, np.sin)]
 
 
-def attention_bias(s, heads):
+def attention_bias(s: Parts, heads: int) -> Input:
     """Exporters mask with the lowest number, and a padded token may see nothing else."""
     bias = s.floats(s.pick("B", 1), s.pick(heads, 1), "S", "T")
     if s.dtype == np.float32 and s.operator != "GroupQueryAttention" and s.chance():
@@ -22,7 +25,7 @@ def attention_bias(s, heads):
 
 
 @samples("RotaryEmbedding")
-def rotary_embedding(s):
+def rotary_embedding(s: Parts) -> None:
     s.dtype = s.pick(np.float32, np.float32, np.float16)
     heads, size = s.pick(1, 3), s.pick(4, 8)
     width = s.pick(size, size, size // 2)
@@ -37,7 +40,7 @@ def rotary_embedding(s):
 
 
 @samples("GroupQueryAttention")
-def group_query_attention(s):
+def group_query_attention(s: Parts) -> None:
     s.dtype = s.pick(np.float32, np.float32, np.float32, np.float16)
     (heads, shared), size = s.pick((1, 1), (4, 2), (3, 1), (2, 2)), s.pick(16, 32)
     step = s.pick("prompt", "token", "token", "tokens")
@@ -85,7 +88,7 @@ def group_query_attention(s):
         s.set(qk_output=s.pick(1, 2))
 
 
-def key_mask(s, *, has_starts):
+def key_mask(s: Parts, *, has_starts: bool) -> Any:
     total, batch = s.sizes["T"], s.sizes["B"]
     s.sizes["M"] = s.pick(2 * batch if has_starts else batch, 3 * batch + 2)
     masks = [
@@ -102,7 +105,7 @@ def key_mask(s, *, has_starts):
 
 
 @samples("MultiHeadAttention")
-def multi_head_attention(s):
+def multi_head_attention(s: Parts) -> None:
     heads, size = s.pick(1, 3), s.pick(2, 8)
     form = s.pick("self", "cross", "cached", "split", "packed")
     if form == "packed":
@@ -127,7 +130,7 @@ def multi_head_attention(s):
 
 
 @samples("Attention QAttention")
-def attention(s):
+def attention(s: Parts) -> None:
     heads, size, width = s.pick(1, 3), s.pick(2, 8), s.pick(6, 16)
     has_past = s.chance(0.4)
     s.sizes["P"] = s.pick(0, 3) if has_past else 0
@@ -156,48 +159,3 @@ def attention(s):
         s.maybe(s.integers(20, 40, dtype, *columns, is_weight=True), 0.8),
         past,
     ]
-
-
-@samples("onnx:RotaryEmbedding")
-def standard_rotary_embedding(s):
-    s.dtype, s.opset = s.pick(np.float32, np.float32, np.float16), 23
-    heads, size = s.pick(1, 3), s.pick(4, 8)
-    width, is_split = s.pick(size, size // 2), s.chance()
-    s.inputs = [s.floats("B", heads, "S", size) if is_split else s.floats("B", "S", heads * size)]
-    if s.chance():
-        s.inputs += [*rotary_caches(s, width), s.integers(0, 9, np.int64, "B", "S")]
-    else:
-        s.inputs += [s.floats("B", "S", width // 2) for _ in range(2)]
-    s.set(interleaved=s.pick(None, 1), num_heads=s.maybe(heads, 0.5 if is_split else 1))
-    s.set(rotary_embedding_dim=s.maybe(width, 0.5 if width == size else 1))
-
-
-@samples("onnx:Attention")
-def standard_attention(s):
-    s.dtype, s.opset = s.pick(np.float32, np.float32, np.float16), s.pick(23, 24, 25)
-    (heads, shared), value_size = s.pick((1, 1), (4, 2), (3, 1), (2, 2)), s.pick(4, 6)
-    # After a cache, the kernel lets a single query see all keys, also those that come after it.
-    has_past = s.chance(0.4)
-    new = "S" if has_past and s.sizes["S"] == 1 else s.pick("S", "L")
-    s.sizes |= {"L": s.pick(1, 4), "P": s.pick(0, 3) if has_past else 0, "D": 4}
-    s.sizes["T"] = s.sizes["M"] = s.sizes["P"] + s.sizes[new]
-    if s.chance():
-        size = s.pick(4, 4, "D")
-        s.inputs = [s.floats("B", heads, "S", size), s.floats("B", shared, new, size)]
-        s.inputs.append(s.floats("B", shared, new, value_size))
-    else:
-        s.inputs = [s.floats("B", "S", heads * 4), s.floats("B", new, shared * 4)]
-        s.inputs.append(s.floats("B", new, shared * value_size))
-        s.set(q_num_heads=heads, kv_num_heads=shared)
-    bias = attention_bias(s, heads)
-    dims = bias.dims[s.pick(0, 1, 2) :]
-    s.inputs.append(s.pick(None, bias, s.integers(0, 1, bool, *dims)))
-    s.inputs += [s.floats("B", shared, "P", size) if has_past else None for size in (4, value_size)]
-    if s.opset > 23 and not has_past and s.chance():
-        s.inputs.append(s.integers(0, s.sizes["T"], np.int64, "B"))
-    s.outputs = [True, has_past, has_past, s.chance(0.3)]
-    s.set(is_causal=s.pick(None, 1), scale=s.maybe(0.4), softcap=s.maybe(1.5, 0.3))
-    s.set(qk_matmul_output_mode=s.pick(None, 1, 2, 3), softmax_precision=s.pick(None, None, 1))
-    if s.opset > 24:
-        s.set(left_window_size=s.pick(None, 0, 2))
-        s.set(right_window_size=None if "is_causal" in s.attributes else s.pick(None, 0, 1))

@@ -1,27 +1,28 @@
 """Samples of the normalisations, activations and fused layers."""
 
+from typing import Any
+
 import numpy as np
 
-from tests.contrib.sample import samples
+from opforge._onnx.cases.samplers.onnxruntime.parts import Parts, samples
 
 FLOATS = (np.float32, np.float32, np.float16, np.float64)
 
 
 @samples("SimplifiedLayerNormalization LayerNormalization")
-def layer_normalization(s):
-    s.domain, s.dtype, axis = "", s.pick(*FLOATS), s.pick(None, -1, 1, 2)
+def layer_normalization(s: Parts) -> None:
+    s.dtype, axis = s.pick(*FLOATS), s.pick(None, -1, 1, 2)
     normalized = (3, 8) if axis == 1 else (8,)
     s.inputs = [s.floats("B", 3, 8, scale=s.pick(0.01, 1, 300)), s.weights(*normalized)]
     s.outputs = [True, s.chance(0.3)]
     if s.operator == "LayerNormalization":
-        s.opset = s.pick(11, 14, 16)
         s.inputs.append(s.maybe(s.weights(*normalized)))
         s.outputs.append(s.chance(0.3))
     s.set(axis=axis, epsilon=s.maybe(0.01), stash_type=s.maybe(1))
 
 
 @samples("SkipLayerNormalization SkipSimplifiedLayerNormalization")
-def skip_layer_normalization(s):
+def skip_layer_normalization(s: Parts) -> None:
     s.dtype, scale = s.pick(np.float32, np.float32, np.float16), s.pick(0.01, 1, 300)
     dims = s.pick(("B", "S", 8), ("B", "S", 8), ("S", 8))
     skip = s.pick(dims, (1, "S", 8), ("S", 8)) if len(dims) == 3 else dims
@@ -32,7 +33,7 @@ def skip_layer_normalization(s):
 
 
 @samples("EmbedLayerNormalization QEmbedLayerNormalization")
-def embed_layer_normalization(s):
+def embed_layer_normalization(s: Parts) -> None:
     has_segments = s.chance()
     ids = [s.integers(0, last, np.int32, "B", "S") for last in (8, 1)]
     shapes = [(9, 8), (7, 8), (2, 8) if has_segments else None, (8,), (8,)]
@@ -53,7 +54,7 @@ def embed_layer_normalization(s):
 
 
 @samples("GroupNorm SkipGroupNorm")
-def group_norm(s):
+def group_norm(s: Parts) -> None:
     s.dtype, s.has_kernel = s.pick(np.float32, np.float16), False
     is_last = s.pick(None, 1, 0) if s.operator == "GroupNorm" else 1
     x, extras = s.floats(*(("B", 6, "S", 4) if is_last == 0 else ("B", "S", 4, 6))), []
@@ -67,7 +68,7 @@ def group_norm(s):
 
 
 @samples("Gelu FastGelu BiasGelu QuickGelu")
-def gelu(s):
+def gelu(s: Parts) -> None:
     s.dtype = s.pick(np.float32, np.float32, np.float16)
     s.inputs = [s.floats(*s.pick(("B", "S", 8), (8,)), scale=s.pick(0.01, 2, 100))]
     if s.operator == "BiasGelu" or (s.operator == "FastGelu" and s.chance()):
@@ -77,17 +78,17 @@ def gelu(s):
 
 
 @samples("BiasAdd BiasSplitGelu")
-def diffusion_bias(s):
+def diffusion_bias(s: Parts) -> None:
     s.inputs, s.has_kernel = [s.floats("B", "S", 8), s.weights(8)], False
     s.inputs += [s.floats("B", "S", 8)] * (s.operator == "BiasAdd")
 
 
 @samples("GemmFastGelu")
-def gemm_fast_gelu(s):
+def gemm_fast_gelu(s: Parts) -> None:
     s.inputs, s.has_kernel = [s.floats("B", "S", 4), s.weights(4, 6), s.maybe(s.weights(6))], False
 
 
-def window(s, rank, *, dilates=True):
+def window(s: Parts, rank: int, *, dilates: bool = True) -> tuple[str, ...]:
     """Sets how a window of 3 moves, and gives the sizes of the picture."""
     s.sizes |= {"H": s.pick(5, 8), "W": s.pick(6, 9)}
     padding = s.pick(None, "pads", "pads", "SAME_UPPER", "SAME_LOWER", "VALID")
@@ -101,7 +102,7 @@ def window(s, rank, *, dilates=True):
 
 
 @samples("FusedConv")
-def fused_conv(s):
+def fused_conv(s: Parts) -> None:
     picture, group = window(s, s.pick(1, 2, 2)), s.pick(1, 2)
     kernel = [3] * len(picture)
     s.inputs = [s.floats("B", 4, *picture), s.weights(6, 4 // group, *kernel, scale=0.3)]
@@ -111,17 +112,26 @@ def fused_conv(s):
     s.set(group=group, kernel_shape=s.maybe(kernel))
     s.set(activation=activation, activation_params=parameters.get(activation))
     if s.chance(0.3):
-        s.inputs.append(s.floats(*s.results()[0].shape))
+        s.inputs.append(s.floats("B", 6, *_places(s, picture)))
+
+
+def _places(s: Parts, picture: tuple[str, ...]) -> list[int]:
+    """How many places the window has along each axis."""
+    given, sizes = s.attributes, np.array(s.shape(picture))
+    strides, pads = given.get("strides", 1), np.reshape(given.get("pads", [0, 0]), (2, -1)).sum(0)
+    room = sizes + pads - 2 * np.array(given.get("dilations", 1))
+    room = sizes if "SAME" in given.get("auto_pad", "") else room
+    return [int(count) for count in (room - 1) // strides + 1]
 
 
 @samples("NhwcConv")
-def nhwc_conv(s):
+def nhwc_conv(s: Parts) -> None:
     s.inputs = [s.floats("B", *window(s, 2), 4), s.weights(6, 3, 3, 4), s.maybe(s.weights(6))]
     s.has_kernel = False
 
 
 @samples("FusedGemm")
-def fused_gemm(s):
+def fused_gemm(s: Parts) -> None:
     flips = s.pick(None, 0, 1), s.pick(None, 0, 1)
     a, b = ("B", 4)[:: -1 if flips[0] else 1], (4, 6)[:: -1 if flips[1] else 1]
     s.inputs = [s.floats(*a), s.weights(*b), s.maybe(s.floats(*s.pick((6,), ("B", 6), ())))]
@@ -135,7 +145,7 @@ def fused_gemm(s):
 
 
 @samples("FusedMatMul TransposeMatMul")
-def fused_matmul(s):
+def fused_matmul(s: Parts) -> None:
     is_fused = s.operator == "FusedMatMul"
     s.dtype = s.pick(*FLOATS) if is_fused else np.float32
     moves_batch = is_fused and s.chance(0.4)
