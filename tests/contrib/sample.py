@@ -1,87 +1,48 @@
 """A random node of one of ONNX Runtime's operators, with inputs that it takes."""
 
+import functools
 import random
 import zlib
-from typing import NamedTuple
 
 import numpy as np
 import onnx
 import onnxruntime
 from onnx import helper
 
+from opforge._onnx.cases.sample import Input
+from opforge._onnx.cases.samplers.onnxruntime import parts as onnxruntime_parts
+from opforge._onnx.cases.samplers.onnxruntime.parts import Parts
 from opforge._onnx.run import reference
 
-MAKERS = {}
+# The product's, and those that only tests have. The standard's are spelt like `onnx:Attention`.
+MAKERS = dict(onnxruntime_parts.MAKERS)
+samples = functools.partial(onnxruntime_parts.samples, makers=MAKERS)
 
 
-def samples(operators, makers=MAKERS):
-    """Registers a function that fills in a `Sample` of any of these operators.
-
-    The standard's are spelt like `onnx:Attention`.
-    """
-
-    def register(maker):
-        makers.update(dict.fromkeys(operators.split(), maker))
-        return maker
-
-    return register
-
-
-class Input(NamedTuple):
-    """`dims` has a name for each size that the model may leave open."""
-
-    array: np.ndarray
-    dims: tuple
-    is_weight: bool = False
-
-
-class Sample:
+class Sample(Parts):
     """Without a CPU kernel, the operator's doc judges: the reference evaluator, or `expected`."""
 
     makers = MAKERS
 
     def __init__(self, operator, seed):
-        domain, _, self.operator = operator.rpartition(":")
-        self.domain, self.opset = "" if domain else "com.microsoft", None
+        domain, _, name = operator.rpartition(":")
         seed += zlib.crc32(operator.encode())
-        self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
-        self.sizes = {"B": self.pick(1, 2, 3), "S": self.pick(1, 2, 5)}
-        self.dtype, self.expected, self.precision = np.float32, None, 2e-5
-        self.has_kernel = True
-        self.inputs, self.outputs, self.attributes = [], [True], {}
+        self.random = random.Random(seed)
+        super().__init__(name, np.random.default_rng(seed))
+        is_default = domain or name in onnxruntime_parts.IN_DEFAULT_DOMAIN
+        self.domain, self.opset, self.expected = "" if is_default else "com.microsoft", None, None
         self.has_named_sizes, self.has_stored_weights = self.chance(0.7), self.chance(0.8)
+        # numpy hands ONNX Runtime no int4.
+        self.has_stored_weights |= operator == "GatherBlockQuantized"
         self.makers[operator](self)
+        if operator == "LayerNormalization":
+            self.opset = self.pick(11, 14, 16)
 
     def pick(self, *choices):
         return self.random.choice(choices)
 
     def chance(self, share=0.5):
         return self.random.random() < share
-
-    def maybe(self, value, share=0.5):
-        return value if self.chance(share) else None
-
-    def set(self, **attributes):
-        self.attributes |= {name: value for name, value in attributes.items() if value is not None}
-
-    def shape(self, dims):
-        return [self.sizes.get(dim, dim) for dim in dims]
-
-    def floats(self, *dims, scale=1.0):
-        array = np.asarray(scale * self.numbers.standard_normal(self.shape(dims)), self.dtype)
-        return Input(array, dims)
-
-    def weights(self, *dims, scale=1.0):
-        return self.floats(*dims, scale=scale)._replace(is_weight=True)
-
-    def integers(self, low, high, dtype, *dims, is_weight=False):
-        """From `low` to `high`, both included."""
-        array = np.asarray(self.numbers.integers(low, high + 1, self.shape(dims))).astype(dtype)
-        return Input(array, dims, is_weight)
-
-    def scales(self, *dims, size=0.05):
-        array = np.asarray(size * self.numbers.uniform(0.5, 1.5, self.shape(dims)), self.dtype)
-        return Input(array, dims, is_weight=True)
 
     def feeds(self):
         return {
@@ -138,6 +99,18 @@ class Sample:
     def __repr__(self):
         inputs = [value and (value.array.dtype.name, *value.dims) for value in self.inputs]
         return f"{self.operator} {self.attributes} {inputs} -> {self.outputs} at {self.sizes}"
+
+
+@samples("MatMulBnb4")
+def also_untransposed(s):
+    """The kernel always transposes, so it is asked only for the weights."""
+    onnxruntime_parts.MAKERS[s.operator](s)
+    if s.chance(0.3):
+        depth = s.attributes["K"]
+        s.inputs[0] = Input(np.eye(depth, dtype=s.dtype), (depth, depth))
+        [weights], s.inputs[0] = s.results(), s.floats("B", "S", s.attributes["N"])
+        s.expected = [s.inputs[0].array @ weights.T]
+        s.set(transB=0)
 
 
 def _code(array):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests.contrib.attention_samples import rotary_caches
-from tests.contrib.quantized_samples import packed
+from opforge._onnx.cases.samplers.onnxruntime.attention import rotary_caches
+from opforge._onnx.cases.samplers.onnxruntime.quantized import packed
 from tests.contrib.sample import Input, samples
 
 UNLOWERED = []

@@ -12,10 +12,9 @@ from opforge._onnx.calls import Call
 from opforge._onnx.cases.case import Case
 from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
 from opforge._onnx.run.values import Feeds
-from opforge._onnx.value_types import dtype_code
+from opforge._onnx.value_types import dtype_name
 
 _FLOATS = ("float16", "bfloat16", "float64")
-_CODES = {dtype_code(dtype) for dtype in _FLOATS}
 
 
 def stand_ins(case: Case) -> Iterator[tuple[onnx.ModelProto, Feeds]]:
@@ -23,10 +22,13 @@ def stand_ins(case: Case) -> Iterator[tuple[onnx.ModelProto, Feeds]]:
     call, model, feeds = case.call, case.model, case.feeds
     if call.subgraphs or "Cast" in call.name or not _is_standard(call):
         return
-    if any(info.dtype in _FLOATS for info in call.inputs):
-        model = _in_float32(model)
+    # The classical models compute in floats, whatever they are given.
+    is_classical = call.domain == "ai.onnx.ml" and call.outputs[-1].dtype == "float32"
+    dtypes = _FLOATS + ("int32", "int64") * (is_classical and "Encoder" not in call.name)
+    if any(info.dtype in dtypes for info in call.inputs):
+        model = _in_float32(model, dtypes)
         feeds = {
-            name: value.astype("float32") if _is_other_float(value) else value
+            name: value.astype("float32") if _is_among(value, dtypes) else value
             for name, value in feeds.items()
         }
         yield model, feeds
@@ -40,17 +42,18 @@ def _is_standard(call: Call) -> bool:
     return call.revision is not None and call.revision.origin == "onnx"
 
 
-def _is_other_float(value: object) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.name in _FLOATS
+def _is_among(value: object, dtypes: tuple[str, ...]) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.name in dtypes
 
 
-def _in_float32(model: onnx.ModelProto) -> onnx.ModelProto:
+def _in_float32(model: onnx.ModelProto, dtypes: tuple[str, ...]) -> onnx.ModelProto:
     model = copy.deepcopy(model)
-    for entry in (*model.graph.input, *model.graph.output):
-        if (tensor := s.tensor_type_in(entry.type)) and tensor.elem_type in _CODES:
-            tensor.elem_type = onnx.TensorProto.FLOAT
+    for entries, changed in ((model.graph.input, dtypes), (model.graph.output, _FLOATS)):
+        for entry in entries:
+            if (tensor := s.tensor_type_in(entry.type)) and dtype_name(tensor.elem_type) in changed:
+                tensor.elem_type = onnx.TensorProto.FLOAT
     for weight in model.graph.initializer:
-        if weight.data_type in _CODES:
+        if dtype_name(weight.data_type) in dtypes:
             array = onnx.numpy_helper.to_array(weight).astype("float32")
             weight.CopyFrom(onnx.numpy_helper.from_array(array, weight.name))
     return model

@@ -113,5 +113,6 @@ OPERATORS = [
     GroupNorm,
     MultiHeadAttention,
     NhwcConv,
+    QLinearReduceMean,
     SkipGroupNorm,
 ]

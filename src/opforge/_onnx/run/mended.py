@@ -31,9 +31,11 @@ class _Recurrent(OpRun):
 
     def _run(self, *inputs: Any, **given: Any) -> tuple[Any, ...]:
         wide: list[Any] = [None if x is None else x.astype(np.float64) for x in inputs]
-        x, w, r, bias, lengths, *initial, peepholes = [*wide, *[None] * 8][:8]
+        wide += [None] * (8 - len(wide))
+        x, w, r, bias, lengths, *initial, peepholes = wide
         if given.get("layout"):
-            x, *initial = (None if one is None else one.swapaxes(0, 1) for one in (x, *initial))
+            x = x.swapaxes(0, 1)
+            initial = [None if one is None else one.swapaxes(0, 1) for one in initial]
         (steps, batch), (ways, rows, size) = x.shape[:2], r.shape
         lengths = np.full(batch, steps) if lengths is None else lengths
         bias = np.zeros((ways, 2 * rows)) if bias is None else bias
@@ -117,7 +119,7 @@ class ConvTranspose(OpRun):
         whole = reach + (np.array(w.shape[2:]) - 1) * dilations + (given.get("output_padding") or 0)
         split = x.astype(np.float64).reshape(len(x), groups, len(w) // groups, *x.shape[2:])
         weights = w.astype(np.float64).reshape(groups, len(w) // groups, *w.shape[1:])
-        y = np.zeros((len(x), groups, w.shape[1], *whole))
+        y: Any = np.zeros((len(x), groups, w.shape[1], *whole))
         for tap in np.ndindex(w.shape[2:]):
             starts = np.array(tap) * dilations
             places = map(slice, starts, starts + reach, strides)
@@ -156,14 +158,16 @@ class MaxPool(OpRun):
         if given.get("ceil_mode"):
             places -= (places - 1) * strides >= sizes + before
         widths = [(0, 0), (0, 0), *zip(before, after + strides, strict=True)]
-        flat = np.arange(sizes.prod()).reshape(sizes, order="CF"[given.get("storage_order") or 0])
+        flat = np.arange(sizes.prod()).reshape(
+            x.shape[2:], order="F" if given.get("storage_order") else "C"
+        )
         first = np.arange(x.shape[0] * x.shape[1]).reshape(*x.shape[:2], *[1] * count) * flat.size
         padded, indices = np.pad(x, widths), np.pad(first + flat, widths, constant_values=-1)
         y = np.zeros((*x.shape[:2], *places), x.dtype)
         where = np.full(y.shape, -1, np.int64)
         for tap in np.ndindex(*kernel):
             starts = np.array(tap) * dilations
-            part = (..., *map(slice, starts, starts + places * strides, strides))
+            part: Any = (..., *map(slice, starts, starts + places * strides, strides))
             wins = (indices[part] >= 0) & ((where < 0) | (padded[part] > y))
             y, where = np.where(wins, padded[part], y), np.where(wins, indices[part], where)
         return (y, where)[: len(self.output)]
@@ -173,4 +177,4 @@ def _steps(given: dict[str, Any], count: int) -> list[Any]:
     return [np.array(given.get(name) or [1] * count) for name in ("strides", "dilations")]
 
 
-OPERATORS = [ConvTranspose, GRU, LSTM, MaxPool, RNN]
+OPERATORS: list[type[OpRun]] = [ConvTranspose, GRU, LSTM, MaxPool, RNN]

@@ -124,7 +124,9 @@ def cast(s: Sample) -> None:
         most = 2 ** (int(target.lstrip("uint")) - 1) - 1
         least = 0 if target.startswith("u") else -most
         # Engines differ on whether an integer of fewer than 8 bits is rounded or truncated.
-        s.within["input"] = lambda x: _clipped(x if most > 7 else np.trunc(x.astype("f8")), least, most)
+        s.within["input"] = lambda x: _clipped(
+            x if most > 7 else np.trunc(x.astype("f8")), least, most
+        )
     elif target == "float8_e8m0fnu":
         s.within["input"] = lambda x: _positive(x.astype("float64"))
     # These count only for a float of 8 bits, and saturation only past its range.

@@ -80,7 +80,7 @@ def regions(s: Sample) -> None:
 def suppression(s: Sample) -> None:
     batch = s.choose("first size", 1, 2, topic="form")
     s.set(boxes=(batch, 8, 4), scores=(batch, s.choose("classes", 2, 1), 8))
-    s.within |= {"boxes": lambda x: np.abs(x) + [0, 0, 2.5, 2.5], "scores": np.abs}
+    s.within |= {"boxes": lambda x: np.add(np.abs(x), [0, 0, 2.5, 2.5]), "scores": np.abs}
     s.vary("max_output_boxes_per_class", [5], [1], 5, None)
     s.vary("iou_threshold", [0.4], None)
     s.vary("score_threshold", None, [0.5])

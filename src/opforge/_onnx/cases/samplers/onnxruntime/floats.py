@@ -1,7 +1,5 @@
 """Samples of the normalisations, activations and fused layers."""
 
-from typing import Any
-
 import numpy as np
 
 from opforge._onnx.cases.samplers.onnxruntime.parts import Parts, samples

@@ -1,12 +1,12 @@
 """Samples of the quantised operators."""
 
-import ml_dtypes
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
-from opforge._onnx.cases.samplers.onnxruntime.floats import window
 from opforge._onnx.cases.sample import Input
+from opforge._onnx.cases.samplers.onnxruntime.floats import window
 from opforge._onnx.cases.samplers.onnxruntime.parts import Parts, samples
 
 TAKE_VECTORS_OF_ONE = ("QGemm", "QLinearSigmoid", "QLinearConcat", "MatMulIntegerToFloat")
@@ -19,10 +19,13 @@ def quantized(s: Parts, dtype: Any, *dims: Any, is_weight: bool = False) -> Inpu
 
 
 def limits(dtype: Any) -> tuple[int, int]:
-    return int(ml_dtypes.iinfo(dtype).min), int(ml_dtypes.iinfo(dtype).max)
+    info = ml_dtypes.iinfo(dtype)  # type: ignore[no-untyped-call]
+    return int(info.min), int(info.max)
 
 
-def parameters(s: Parts, dtype: Any, *dims: Any, size: float = 0.05, is_optional: bool = False) -> list[Any]:
+def parameters(
+    s: Parts, dtype: Any, *dims: Any, size: float = 0.05, is_optional: bool = False
+) -> list[Any]:
     """A scale and a zero point."""
     middle = (sum(limits(dtype)) + 1) // 2
     zero = s.integers(middle - 5, middle + 5, dtype, *dims, is_weight=True)
