@@ -55,7 +55,7 @@ def run():
         "`check` with shapes on 100,000 nodes, against onnx's full check",
         ours / theirs,
         "×",
-        at_most=3,
+        at_most=1,
         detail=f"{ours:.2f} s against {theirs:.2f} s",
     )
     with tempfile.TemporaryDirectory() as folder:

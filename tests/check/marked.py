@@ -8,7 +8,9 @@ from opforge._text.document import parse_document
 
 def check(source, catalog, folder=None):
     document = parse_document(source, "m")
-    return check_model(ModelFile("m", document.proto, document), catalog, Weights("m", folder))
+    found = check_model(ModelFile("m", document.proto, document), catalog, Weights("m", folder))
+    # Many tests have an input of unknown rank, on purpose.
+    return [problem for problem in found if problem.rule != "missing-shape"]
 
 
 def assert_one_problem(marked, catalog, rule, said, folder=None):

@@ -150,6 +150,7 @@ def test_the_manual_has_a_row_for_each_rule():
     rows = re.findall(r"(?m)^\| `([a-z-]+)` \|", (ROOT / "docs/check.md").read_text("utf-8"))
     tested_elsewhere = {"syntax", "unreadable", "deprecated-operator", "stopped"}
     tested_elsewhere |= {"shape-mismatch", "ir-version", "tensor-data", "external-data"}
+    tested_elsewhere |= {"missing-shape"}
     assert set(rows) == {rule for rule, *_ in CASES} | tested_elsewhere
 
 

@@ -13,10 +13,26 @@ def without_declarations(model):
     """A copy that states only its inputs' shapes."""
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
-    del copy.graph.value_info[:]
-    for output in copy.graph.output:
-        if output.type.HasField("tensor_type"):
-            output.type.tensor_type.ClearField("shape")
+    graphs = [copy.graph]
+    for graph in graphs:
+        del graph.value_info[:]
+        for output in graph.output:
+            if output.type.HasField("tensor_type"):
+                output.type.tensor_type.ClearField("shape")
+        for entry in graph.input if graph is not graphs[0] else ():
+            for size in entry.type.tensor_type.shape.dim:
+                size.Clear()
+        graphs += (a.g for node in graph.node for a in node.attribute if a.type == a.GRAPH)
+    return copy
+
+
+def with_named_sizes(model):
+    """A copy in which an input's size of 3 is called `n3`, and so on."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    for entry in copy.graph.input:
+        for size in entry.type.tensor_type.shape.dim:
+            size.dim_param = f"n{size.dim_value}"
     return copy
 
 

@@ -74,7 +74,7 @@ class Call:
 
     @property
     def is_sound(self) -> bool:
-        return all(problem.severity != "error" for problem in self.problems)
+        return all(problem.severity != "error" or problem.is_stale for problem in self.problems)
 
     def value(self, name: str) -> onnx.AttributeProto | None:
         """The attribute, if the node is known to give it a value."""

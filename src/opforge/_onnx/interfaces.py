@@ -164,9 +164,8 @@ class Interface:
             rule, now, was = conflict
             place = _PLACES[self._stated_in.get(name, self._unstated)]
             message = f"{code(name)} is {now} here, but {was} {place}"
-            self._findings.problems.append(Problem((*self._path, field, index), rule, message))
-            if name in self._scope.values and field != "initializer":
-                self._scope.values[name] = refined(self._scope.values[name], info)
+            here, is_stale = (*self._path, field, index), field != "initializer"
+            self._findings.problems.append(Problem(here, rule, message, is_stale=is_stale))
         return refined(earlier, info)
 
     def _settle(self) -> None:

@@ -13,13 +13,17 @@ STOPPED = f"checking stopped after {MOST_PROBLEMS:,} errors"
 
 
 class Problem(NamedTuple):
-    """`rule` is a stable name; docs/check.md has a row for each."""
+    """`rule` is a stable name; docs/check.md has a row for each.
+
+    Where only a declaration `is_stale`, the graph still computes, and only `check` fails.
+    """
 
     path: Path
     rule: str
     message: str
     hint: str = ""
     severity: Severity = "error"
+    is_stale: bool = False
 
 
 def first_problems(problems: Iterable[Problem]) -> tuple[list[Problem], bool]:

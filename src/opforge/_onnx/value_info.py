@@ -92,7 +92,7 @@ def refined(found: ValueInfo, declared: ValueInfo) -> ValueInfo:
     if declared is UNKNOWN or found is UNKNOWN or declared.type is OMITTED:
         return found if declared is UNKNOWN else declared
     if found.type and declared.type and found.type != declared.type:
-        return UNKNOWN
+        return found
     shape = declared.shape if found.shape is None else found.shape
     if shape and declared.shape and None in shape and not shapes_differ(shape, declared.shape):
         shape = tuple(b if a is None else a for a, b in zip(shape, declared.shape, strict=True))

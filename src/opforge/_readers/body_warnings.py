@@ -23,7 +23,7 @@ def body_warnings(bodies: Sequence[WrittenBody], catalog: m.Catalog) -> list[Dia
     warnings = []
     for revision, body, scalar in bodies:
         function, places = function_of(revision, body), Places(scalar)
-        for path, rule, message, hint, _ in body_problems(
+        for path, rule, message, hint, *_ in body_problems(
             function, _served(revision, body), catalog
         ):
             if rule not in _BEYOND_THE_SOURCES:

@@ -27,5 +27,5 @@ def output_problems(call: Call) -> Iterator[Problem]:
             message = (
                 f"{code(call.name)} gives {gives} here, but this value is declared as {declared}"
             )
-            yield Problem(("output", position), rule, message)
+            yield Problem(("output", position), rule, message, is_stale=True)
             return

@@ -47,19 +47,24 @@ def _problems(
     yield from imports.import_problems(root, catalog, left_out)
     if isinstance(root, onnx.ModelProto):
         yield from ir_version_problems(root, findings)
-        yield from _untyped_inputs(root.graph)
+        yield from _vague_inputs(root.graph)
     yield from findings.problems
     yield from external_data_problems(root, findings.external_tensors, weights)
     yield from _call_problems(root, catalog, findings, left_out)
 
 
-def _untyped_inputs(graph: onnx.GraphProto) -> Iterator[Problem]:
-    """Only a subgraph may leave the types of its inputs to the node that holds it."""
+def _vague_inputs(graph: onnx.GraphProto) -> Iterator[Problem]:
+    """Only a subgraph may leave the types and ranks of its inputs to the node that holds it."""
     for index, entry in enumerate(graph.input):
-        if from_type_proto(entry.type).type is None:
+        info = from_type_proto(entry.type)
+        if info.type is None:
             message = f"the input {code(entry.name)} of the main graph has no type"
             hint = f"declare it as, for example, {code(f'float[N] {s.text_of(entry.name)}')}"
             yield Problem(("graph", "input", index), "missing-type", message, hint)
+        elif info.dtype and info.shape is None:
+            message = f"the input {code(entry.name)} of the main graph has no shape"
+            hint = "onnx's checker refuses that; give its rank at least, as in `[?, ?]`"
+            yield Problem(("graph", "input", index), "missing-shape", message, hint, "warning")
 
 
 def _call_problems(

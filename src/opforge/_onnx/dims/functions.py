@@ -90,6 +90,8 @@ def stretched(given: Iterable[Polynomial]) -> Polynomial:
     It is one atom, so that broadcasting it with M or N again can leave it as it is.
     """
     operands = sorted(given)
+    if len(set(operands)) == 1:
+        return operands[0]
     product = functools.reduce(p.multiply, operands)
     if any(p.as_number(operand) is not None for operand in operands):
         return extreme("min", (product, extreme("max", operands)))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opforge._onnx.calls import Call, Values
-from opforge._onnx.rules import RULES, arrays
+from opforge._onnx.rules import arrays, rule_for
 from opforge._onnx.rules.registry import Fold, Unknown
 from opforge._onnx.tensors import INTEGERS, float_item
 from opforge._onnx.value_info import Item, ValueInfo
@@ -26,8 +26,7 @@ def folded(call: Call, fold: Fold, results: Values) -> Values:
 
 
 def is_foldable(domain: str, name: str) -> bool:
-    rule = RULES.get((domain, name))
-    return rule is not None and rule.fold is not None
+    return rule_for(domain, name).fold is not None
 
 
 def _with_items(info: ValueInfo, array: Any) -> ValueInfo:

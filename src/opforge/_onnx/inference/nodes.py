@@ -16,8 +16,7 @@ from opforge._onnx.inference.shapes import infer_shapes, schema_of, shapeless
 from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.inference.stated_shapes import stated_shapes
 from opforge._onnx.problems import Mismatch, Problem
-from opforge._onnx.rules import RULES
-from opforge._onnx.rules.registry import Rule
+from opforge._onnx.rules import rule_for
 from opforge._onnx.settings import given_by
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
 from opforge._onnx.value_info import Shape, ValueInfo, as_stored, common_shape, refined, shape_text
@@ -26,7 +25,6 @@ from opforge._onnx.value_info import Shape, ValueInfo, as_stored, common_shape, 
 FollowBody = Callable[[onnx.FunctionProto, Call], Values]
 
 _MOST_DESCRIBED = 6
-_NO_RULE = Rule()
 
 
 def verify_and_infer(call: Call, follow_body: FollowBody) -> None:
@@ -70,10 +68,6 @@ def conclude(call: Call) -> None:
     call.outputs = tuple(map(refined, call.inferred, call.declared))
 
 
-def has_shape_rule(domain: str, name: str) -> bool:
-    return RULES.get((domain, name), _NO_RULE).shapes is not None
-
-
 def infer_again(verified: Call, inputs: Values, follow_body: FollowBody) -> Values | None:
     """The results of a call without problems, for inputs of the same types and other shapes.
 
@@ -102,7 +96,7 @@ def infer_again(verified: Call, inputs: Values, follow_body: FollowBody) -> Valu
 
 def _results(call: Call, follow_body: FollowBody) -> Values:
     """Of a sound call, whose `inferred` has the types that its schema gives. Raises Mismatch."""
-    rule = RULES.get((call.domain, call.name), _NO_RULE)
+    rule = rule_for(call.domain, call.name)
     by_rule.constrain(call, rule)
     results = by_rule.infer(call, rule.shapes) if rule.shapes else _derived(call, follow_body)
     if rule.fold:

@@ -22,7 +22,7 @@ from opforge._onnx.rules import (
     sources,
     windows,
 )
-from opforge._onnx.rules.registry import merged
+from opforge._onnx.rules.registry import Rule, merged
 
 RULES = merged(
     (
@@ -48,3 +48,9 @@ RULES = merged(
         windows.rules,
     )
 )
+_NONE = Rule()
+
+
+def rule_for(domain: str, name: str) -> Rule:
+    """One without parts, for an operator that has none."""
+    return RULES.get((domain, name), _NONE)

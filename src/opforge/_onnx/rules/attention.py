@@ -24,7 +24,7 @@ def _heads(call: Call, name: str, count_name: str, rank: int) -> Shape:
 
 @rules.shapes("Attention")
 def _attention(call: Call) -> Shapes:
-    rank = h.known(next(filter(None, (info.rank for info in call.inputs[:3])), None))
+    rank = h.known(next((info.rank for info in call.inputs[:3] if info.rank is not None), None))
     if rank not in (3, 4):
         raise Mismatch(f"`Q`, `K` and `V` have the rank 3 or 4, not {rank}")
     batch, heads, queries, width = _heads(call, "Q", "q_num_heads", rank)

@@ -33,7 +33,8 @@ def broadcasting(call: Call) -> Shapes:
 
 @rules.shapes("Dropout")
 def _dropout(call: Call) -> Shapes:
-    h.require_single(call, 1, 2)
+    h.ranked(call, 1, 0)
+    h.ranked(call, 2, 0)
     return [call.inputs[0].shape] * 2
 
 

@@ -197,14 +197,14 @@ def since(call: Call) -> int:
 def per_axis(call: Call, name: str, count: int, default: int) -> list[int]:
     """An attribute that has `count` values, or none."""
     values = integers(call, name)
-    if values and len(values) != count:
+    if (values or call.value(name)) and len(values) != count:
         raise Mismatch(f"{code(name)} has {counted(len(values), 'value')}, not {count}")
     return values or [default] * count
 
 
 def as_shape(call: Call, name: str) -> Shape:
     """The elements of an input or attribute that lists sizes."""
-    if (rank := call.info(name).rank) and rank > 1:
+    if (rank := call.info(name).rank) not in (None, 1):
         raise Mismatch(f"a shape is a list of sizes, not a tensor of rank {rank}")
     sizes = elements(call, name)
     if any(dims.is_at_most(size, -1) for size in sizes):

@@ -20,6 +20,9 @@ rules = RuleSet()
 _FINEST = 64
 
 
+rules.disputed("Resize", "Upsample")
+
+
 @rules.shapes("Resize", "Upsample")
 def _resize(call: Call) -> Shapes:
     sizes = list(h.shape_of(call))
@@ -28,6 +31,8 @@ def _resize(call: Call) -> Shapes:
         # An empty tensor stands for none.
         count = call.info(name).count or len(call.constant(name) or ()) or None
         h.same(call, count, len(axes), f"{code(name)} has {{}} values, for {{}} axes")
+    if not call.parameter("sizes") and call.parameter("scales") and call.constant("scales") == ():
+        raise Mismatch("`scales` is empty")
     before = [sizes[axis] for axis in axes]
     if call.info("sizes").count:
         after = _fitted(call, before, h.as_shape(call, "sizes"))

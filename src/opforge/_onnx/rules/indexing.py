@@ -68,6 +68,8 @@ def _picked(call: Call, skipped: int = 0) -> Shape:
 
 @rules.shapes("GatherND")
 def _gather_nd(call: Call) -> Shapes:
+    if h.size_at(call, "indices", -1) == 0:
+        raise Mismatch("the last axis of `indices` cannot be empty")
     return _picked(call, h.integer(call, "batch_dims"))
 
 
@@ -85,10 +87,11 @@ def _tensor_scatter(call: Call) -> None:
 
 @rules.shapes("Compress")
 def _compress(call: Call) -> Shapes:
+    if call.inputs[0].rank == 0:
+        raise Mismatch("`input` cannot be a scalar")
     if not (axes := h.integers(call, "axis")):
         return (None,)
-    shape = h.shape_of(call, least=1)
-    return h.with_size(shape, axes[0], None)
+    return h.with_size(h.shape_of(call), axes[0], None)
 
 
 @rules.shapes("NonZero")
@@ -100,6 +103,8 @@ def _non_zero(call: Call) -> Shapes:
 @rules.shapes("Unique")
 def _unique(call: Call) -> Shapes:
     shape, axes = call.inputs[0].shape, h.integers(call, "axis")
+    if axes and shape is not None:
+        h.axis_in(axes[0], len(shape))
     count = None if shape is None else dims.multiply(*(shape[axes[0] :][:1] if axes else shape))
     values = shape and h.with_size(shape, axes[0], None) if axes else (None,)
     return [values, (None,), (count,), (None,)]
@@ -111,7 +116,7 @@ def _one_hot(call: Call) -> Shapes:
     depth = h.element(call, "depth")
     if (numbers := call.info("depth").numbers) and math.isfinite(numbers[0]):
         depth = int(numbers[0]) if abs(numbers[0]) < 2**63 else None
-    shape = h.shape_of(call)
+    shape = h.shape_of(call, least=1)
     axis = h.axis_in(h.integer(call, "axis", -1), len(shape) + 1)
     return (*shape[:axis], depth, *shape[axis:])
 

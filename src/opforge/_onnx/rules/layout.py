@@ -24,6 +24,8 @@ def _flatten(call: Call) -> Shapes:
     shape, axis = call.inputs[0].shape, h.integer(call, "axis", 1)
     if shape is None:
         return 1 if axis == 0 else None, None
+    if axis < 0 and h.since(call) < 11:
+        raise Mismatch("`axis` cannot be negative before opset 11")
     if axis != len(shape):
         axis = h.axis_in(axis, len(shape))
     return dims.multiply(*shape[:axis]), dims.multiply(*shape[axis:])

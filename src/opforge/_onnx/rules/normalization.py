@@ -41,8 +41,7 @@ def _group_normalization(call: Call) -> Shapes:
     shape, groups = h.shape_of(call, least=2), h.integer(call, "num_groups")
     h.divided(shape[1], groups, "{} channels do not fall into {} groups")
     for name in ("scale", "bias"):
-        h.ranked(call, name, 1)
-        h.require_broadcast(call, name, (shape[1] if h.since(call) >= 21 else groups,))
+        h.require_shape(call, name, (shape[1] if h.since(call) >= 21 else groups,))
     return shape
 
 

@@ -30,19 +30,23 @@ class Rule:
 
     Each part gets only a call that fits the schema, and may raise Mismatch or Unknown. Without
     `shapes`, they come from onnx's inference or from the operator's body.
+
+    An operator `is_disputed` if onnx infers sizes for it that runs contradict. Its rule leaves
+    those unknown.
     """
 
     constraints: Constraint | None = None
     shapes: Infer | None = None
     fold: Fold | None = None
+    is_disputed: bool = False
 
 
 class RuleSet:
-    """The rules of one file. Its methods are decorators that take the operators' names."""
+    """The rules of one file. Its methods take the operators' names, and most are decorators."""
 
     def __init__(self, domain: str = m.DEFAULT_DOMAIN) -> None:
         self._domain = domain
-        self.parts: list[tuple[Key, str, Callable[..., Any]]] = []
+        self.parts: list[tuple[Key, str, Any]] = []
 
     def constraints(self, *names: str) -> Callable[[Constraint], Constraint]:
         return self._adding("constraints", names)
@@ -52,6 +56,9 @@ class RuleSet:
 
     def fold(self, *names: str) -> Callable[[Fold], Fold]:
         return self._adding("fold", names)
+
+    def disputed(self, *names: str) -> None:
+        self.parts += (((self._domain, name), "is_disputed", True) for name in names)
 
     def _adding(self, part: str, names: Sequence[str]) -> Callable[[_Function], _Function]:
         def add(function: _Function) -> _Function:

@@ -14,14 +14,23 @@ def _bins(length: Size, is_onesided: int) -> Size:
     return dims.add(dims.floor_divide(length, 2), 1) if is_onesided else length
 
 
+def _count(call: Call, name: str) -> Size:
+    """onnx looks only at a constant, and ONNX Runtime takes any other with one element."""
+    if call.info(name).stored:
+        h.ranked(call, name, 0)
+    if dims.is_at_most(count := h.element(call, name), 0):
+        raise Mismatch(f"`{name}` must be positive")
+    return count
+
+
 @rules.shapes("BlackmanWindow", "HammingWindow", "HannWindow")
 def _window(call: Call) -> Shapes:
-    return (h.element(call, "size"),)
+    return (_count(call, "size"),)
 
 
 @rules.shapes("MelWeightMatrix")
 def _mel_weights(call: Call) -> Shapes:
-    return _bins(h.element(call, "dft_length"), True), h.element(call, "num_mel_bins")
+    return _bins(_count(call, "dft_length"), True), _count(call, "num_mel_bins")
 
 
 @rules.shapes("DFT")

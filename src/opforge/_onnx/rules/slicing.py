@@ -64,13 +64,13 @@ def length(size: Size, start: Size, end: Size, step: Size) -> Size:
 
 
 def _position(bound: Size, size: Size) -> Size:
-    """Counted from the front, and not yet clamped."""
+    """Counted from the front, and not yet clamped for the direction."""
     if isinstance(bound, int) and abs(bound) >= _FAR and not isinstance(size, int):
         return size if bound > 0 else -1
+    if isinstance(bound, int) and isinstance(size, int):
+        return min(bound, size) if bound >= 0 else max(bound + size, -1)
     if bound == size or dims.lowest(bound) >= 0:
         return bound
-    if isinstance(bound, int) and isinstance(size, int):
-        return max(bound + size, -1)
     # This is 1 where the bound is negative. `-N` is not, where N is 0.
     wraps = dims.minimum(1, dims.maximum(0, dims.multiply(-1, bound)))
     return dims.add(bound, dims.multiply(size, wraps))

@@ -9,7 +9,7 @@ from opforge._onnx.calls import Call
 from opforge._onnx.dims import Size
 from opforge._onnx.problems import Mismatch
 from opforge._onnx.rules import helpers as h
-from opforge._onnx.rules.registry import RuleSet, Shapes
+from opforge._onnx.rules.registry import RuleSet, Shapes, Unknown
 from opforge._onnx.value_info import Shape, shape_text, shapes_differ
 
 rules = RuleSet()
@@ -129,7 +129,8 @@ def _transposed_convolution(call: Call) -> Shapes:
 
 def pool(call: Call, shape: Shape | None, *, is_settled: bool = True) -> Shape:
     """Unless the question `is_settled`, a last window that starts in the padding may count."""
-    kernel = h.integers(call, "kernel_shape") or h.known(None)
+    if not (kernel := h.integers(call, "kernel_shape")):
+        raise Mismatch("`kernel_shape` is empty") if call.value("kernel_shape") else Unknown
     shape = h.unknown(len(kernel) + 2) if shape is None else shape
     if len(shape) != len(kernel) + 2:
         sizes = counted(len(kernel), "size")
@@ -170,6 +171,9 @@ def _whole_windows(size: Size, window: Window) -> Size:
     if least_room >= 0:
         return count
     return dims.maximum(count, 1 if least_room > -window.stride else dims.minimum(1, rounded_up))
+
+
+rules.disputed("ConvTranspose", *_POOLS)
 
 
 @rules.shapes(*_POOLS)

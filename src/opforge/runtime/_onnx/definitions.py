@@ -9,7 +9,7 @@ from opforge import model as m
 from opforge._catalog.parameters import shared_variable
 from opforge._catalog.type_names import type_named
 from opforge._catalog.type_variables import origins
-from opforge._onnx.inference.nodes import has_shape_rule
+from opforge._onnx.rules import rule_for
 from opforge._onnx.structure import domain_name
 from opforge._readers.onnx.installed import installed_revision, last_opset
 from opforge.runtime._schema import IMPORTED_WITH_BODIES, Attribute, CallError, Operator, Slot
@@ -46,7 +46,9 @@ class Definition:
         # The installed onnx may know of a later revision than the package does.
         self.last = operator.until or last_opset(self.domain, self.name, operator.since)
         self.has_graphs = any(a.kind == "graph" for a in operator.attributes.values())
-        self.has_shape_rule = has_shape_rule(self.domain, self.name) and not self.functions
+        rule = rule_for(self.domain, self.name)
+        self.has_shape_rule = rule.shapes is not None and not self.functions
+        self.is_disputed = rule.is_disputed
         self.inert_floats = self._inert_floats()
 
     def _inert_floats(self) -> frozenset[str]:

@@ -34,10 +34,22 @@ def _size(x: Tensor, axis: int) -> Any:
         return shape[axis]
     made = scope.made if scope else {}
     if ("shape", id(x)) not in made:
-        made["shape", id(x)] = x, call_standard("Shape", x)
+        is_misread = scope and scope.root.has_disputed_size and None in (shape or ())
+        made["shape", id(x)] = (
+            x,
+            call_standard("Shape", _without_inferred_sizes(x) if is_misread else x),
+        )
     if ("size", id(x), axis) not in made:
         made["size", id(x), axis] = as_weak(call_standard("Gather", made["shape", id(x)][1], axis))
     return made["size", id(x), axis]
+
+
+def _without_inferred_sizes(x: Tensor) -> Any:
+    """ONNX Runtime replaces Shape by what onnx infers, even where its kernel gives another size.
+
+    This Reshape copies every axis, but with zeros that inference cannot foresee.
+    """
+    return call_standard("Reshape", x, call_standard("Size", x) * np.zeros(x.ndim, np.int64))
 
 
 def transposed(x: Tensor) -> Any:

@@ -157,7 +157,8 @@ def walked(
 
 
 def errors(calls: Sequence[Call]) -> list[Problem]:
-    return [problem for call in calls for problem in call.problems if problem.severity == "error"]
+    problems = (problem for call in calls for problem in call.problems)
+    return [problem for problem in problems if problem.severity == "error" and not problem.is_stale]
 
 
 def _ask_runtime(request: Request, call: Call) -> Values:

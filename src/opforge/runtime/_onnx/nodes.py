@@ -60,6 +60,8 @@ def add_node(
             name=name,
             graph=scope.graph,
         )
+    if definition.is_disputed and None in (verdict.outputs[0].shape or ()):
+        scope.root.has_disputed_size = True
     if definition.is_constant:
         results[0].const_value = attributes.constant_data(request.settings)
     return results[:count], verdict

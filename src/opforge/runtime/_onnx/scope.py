@@ -126,6 +126,7 @@ class Root(Scope):
         super().__init__(name, self)
         self.opsets = opsets or Opsets()
         self.lock = threading.RLock()
+        self.has_disputed_size = False
         self._claimed: dict[str, Value] = {}
         self._reclaimable: dict[str, Value] = {}
 

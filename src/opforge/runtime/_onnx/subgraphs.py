@@ -53,6 +53,7 @@ class _Builder:
                     f"attribute `{entry.sliced_count}` is {counts[0]}, but `{entry.operand}` has "
                     f"{given} values"
                 )
+        self._passed_to_proto = passed_to(call, name)
         # Loop's counter and condition, which the core lets other models give any shape.
         scalars = [Passed(ValueInfo(p.info.type, ())) for p in passed_to(call, name)]
         fixed = sum(entry.rank == 0 and not entry.operand for entry in described)
@@ -77,7 +78,7 @@ class _Builder:
         while True:
             try:
                 graph = self._traced(function, inputs)
-                lasting = self._lasting(inputs, inputs, graph)
+                lasting = self._lasting(inputs, inputs, _results(graph))
             except Exception:
                 restore()
                 # The mistake may be one only in the shapes that the loop starts with.
@@ -102,17 +103,17 @@ class _Builder:
             return (
                 inputs
                 if named == inputs
-                else self._lasting(inputs, named, self._traced(function, named))
+                else self._lasting(inputs, named, _results(self._traced(function, named)))
             )
         except Exception:
             return inputs
 
-    def _lasting(self, inputs: Values, seen: Values, graph: ir.Graph) -> Values:
+    def _lasting(self, inputs: Values, seen: Values, outputs: Values) -> Values:
         """What also holds in the next round of a graph that was built for `seen`."""
         lasting = list(inputs)
-        for index, (_, carried_by) in enumerate(self._passed):
-            if carried_by is not None and carried_by < len(graph.outputs):
-                info, after = inputs[index], info_of(graph.outputs[carried_by]).shape
+        for index, (_, carried_by) in enumerate(self._passed[: len(inputs)]):
+            if carried_by is not None and carried_by < len(outputs):
+                info, after = inputs[index], outputs[carried_by].shape
                 meant = dict(zip(seen[index].shape or (), info.shape or (), strict=True))
                 after = after and tuple(meant.get(size, size) for size in after)
                 lasting[index] = ValueInfo(info.type, common_shape(info.shape, after))
@@ -160,16 +161,16 @@ class _Builder:
         for name in reversed(free):
             for node, index in graph.inputs.pop().uses():
                 node.replace_input_with(index, outer[name])
-        passed = fitted([ValueInfo(p.info.type) for p in self._passed], len(graph.inputs))
-        inputs = tuple(map(refined, passed, map(info_of, graph.inputs)))
-        outputs = tuple(map(info_of, graph.outputs))
-        if not all(info.type for info in outputs):
-            given = (*inputs, *(info_of(outer[name]) for name in free))
+        around = tuple(info_of(outer[name]) for name in free)
+        passed = fitted([p.info for p in self._passed_to_proto], len(graph.inputs))
+        while True:
+            inputs = tuple(map(refined, passed, map(info_of, graph.inputs)))
             versions = self._scope.root.opsets.versions()
-            outputs = tuple(
-                map(refined, foreign_graphs.results_of(closed, given, versions), outputs)
-            )
-        return graph, Subgraph(inputs, outputs)
+            found = foreign_graphs.results_of(closed, (*inputs, *around), versions)
+            outputs = tuple(map(refined, found, map(info_of, graph.outputs)))
+            if (lasting := self._lasting(passed, passed, outputs)) == passed:
+                return graph, Subgraph(inputs, outputs)
+            passed = lasting
 
     def _outer_values(self) -> dict[str | None, ir.Value]:
         return {
@@ -181,6 +182,10 @@ class _Builder:
                 *(value for node in around for value in node.outputs),
             )
         }
+
+
+def _results(graph: ir.Graph) -> Values:
+    return tuple(map(info_of, graph.outputs))
 
 
 def add_output(scope: Scope, result: Any) -> None:
