@@ -108,6 +108,7 @@ def test_sizes_that_cannot_be_equal():
     assert dims.differ("N + 2", "N + 4")
     assert dims.differ("2*N", 7)
     assert dims.differ("min(N, 4)", "N + 1")
+    assert dims.differ("2*N*N - N", -1)
     assert not dims.differ("N", "2*N")
     assert not dims.differ("N + 2", "M")
 

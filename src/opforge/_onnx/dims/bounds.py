@@ -14,16 +14,20 @@ _MOST_OPENED = 3
 def lowest(polynomial: Polynomial, budget: int = _MOST_OPENED) -> float:
     """No value is below this. It need not be reached."""
     bound = sum(c * _range(monomial)[c < 0] for monomial, c in polynomial)
+    if not budget or len(polynomial) - bool(p.offset(polynomial)) <= 1:
+        return bound
     inner = [(m[0], c) for m, c in polynomial if len(m) == 1 and m[0].operands]
-    if not inner or not budget or len(polynomial) - bool(p.offset(polynomial)) == 1:
-        return bound
-    # Term by term, `N - min(N, 4)` has no bound. With each operand in the atom's place it has.
-    atom, coefficient = min(inner, key=lambda term: (term[0].kind == "min") != (term[1] > 0))
     try:
-        rest = p.add(polynomial, p.of_atom(atom), -coefficient)
-        return max(bound, _opened(rest, atom, coefficient, budget - 1))
+        if bound < 0 and len(polynomial[0][0]) > 1:
+            bound = max(bound, _by_cases(polynomial, budget - 1))
+        if inner:
+            # Term by term, `N - min(N, 4)` has no bound. With each operand in its place it has.
+            atom, times = min(inner, key=lambda term: (term[0].kind == "min") != (term[1] > 0))
+            rest = p.add(polynomial, p.of_atom(atom), -times)
+            bound = max(bound, _opened(rest, atom, times, budget - 1))
     except p.TooComplex:
-        return bound
+        pass
+    return bound
 
 
 def highest(polynomial: Polynomial) -> float:
@@ -48,6 +52,23 @@ def _opened(rest: Polynomial, atom: Atom, coefficient: int, budget: int) -> floa
         scaled = lowest(p.add(p.add(p.ZERO, rest, divisor), dividend, coefficient), budget)
         return scaled if math.isinf(scaled) else -(-scaled // divisor)
     return -math.inf
+
+
+def _by_cases(polynomial: Polynomial, budget: int) -> float:
+    """`N*N - N` is 0 for an N of 0, and has no negative term with `N + 1` in the place of N."""
+    negative = [atom for monomial, c in polynomial if c < 0 for atom in monomial]
+    # A name within another atom would have to be replaced there too.
+    is_flat = not any(atom.operands for monomial, _ in polynomial for atom in monomial)
+    chosen = next((a for a in negative if is_flat or (a.low, a.high) == (0, 1)), None)
+    if chosen is None:
+        return -math.inf
+
+    def bound(value: Polynomial) -> float:
+        return lowest(
+            p.mapped(polynomial, lambda a: value if a == chosen else p.of_atom(a)), budget
+        )
+
+    return min(bound(p.ZERO), bound(p.add(p.of_atom(chosen), p.ONE) if is_flat else p.ONE))
 
 
 def _range(monomial: Monomial) -> tuple[float, float]:

@@ -124,5 +124,4 @@ def rebuilt(polynomial: Polynomial, replacement: Callable[[Atom], Polynomial | N
             return floor_divide(*operands)
         return stretched(operands) if atom.kind == "broadcast" else extreme(atom.kind, operands)
 
-    terms = (functools.reduce(p.multiply, map(value, m), p.constant(c)) for m, c in polynomial)
-    return p.collect(term for product in terms for term in product)
+    return p.mapped(polynomial, value)

@@ -3,9 +3,10 @@
 Its variables are atoms: names, and the quotients, minima and maxima that could not be simplified.
 """
 
+import functools
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import msgspec
@@ -107,6 +108,12 @@ def add(first: Polynomial, second: Polynomial, times: int = 1) -> Polynomial:
 
 def multiply(first: Polynomial, second: Polynomial) -> Polynomial:
     return collect((tuple(sorted(a + b)), c * d) for a, c in first for b, d in second)
+
+
+def mapped(polynomial: Polynomial, value: Callable[[Atom], Polynomial]) -> Polynomial:
+    """With a value in the place of each of its variables."""
+    terms = (functools.reduce(multiply, map(value, m), constant(c)) for m, c in polynomial)
+    return collect(term for product in terms for term in product)
 
 
 def exact_quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | None:
