@@ -52,22 +52,22 @@ def network(op, x, w, *, alike):
     return x
 
 
-def with_opforge(op, alike):
+def with_opforge(op, alike, rows):
     inference.forget()
     with Graph("network") as graph:
-        x, w = graph.input("x", dtypes.float32, [4, 8]), graph.input("w", dtypes.float32, [8, 8])
+        x, w = graph.input("x", dtypes.float32, [rows, 8]), graph.input("w", dtypes.float32, [8, 8])
         y = network(op, x, w, alike=alike)
     return graph.to_model(y=y)
 
 
-def with_onnxscript(_, alike):
-    x, w = ir.val("x", ir.DataType.FLOAT, [4, 8]), ir.val("w", ir.DataType.FLOAT, [8, 8])
+def with_onnxscript(_, alike, rows):
+    x, w = ir.val("x", ir.DataType.FLOAT, [rows, 8]), ir.val("w", ir.DataType.FLOAT, [8, 8])
     graph = ir.Graph([x, w], [], nodes=[], opset_imports={"": 21}, name="network")
     graph.outputs.append(network(onnxscript.GraphBuilder(graph).op, x, w, alike=alike))
     return ir.to_proto(ir.Model(graph, ir_version=10))
 
 
-def with_spox(_, alike):
+def with_spox(_, alike, rows):
     class Names:
         MatMul, LeakyRelu, Add = spox_op.matmul, spox_op.leaky_relu, spox_op.add
         Softmax = spox_op.softmax
@@ -75,15 +75,15 @@ def with_spox(_, alike):
         def Concat(*inputs, axis):
             return spox_op.concat(inputs, axis=axis)
 
-    x, w = (spox.argument(spox.Tensor(np.float32, shape)) for shape in ((4, 8), (8, 8)))
+    x, w = (spox.argument(spox.Tensor(np.float32, shape)) for shape in ((rows, 8), (8, 8)))
     return spox.build({"x": x, "w": w}, {"y": network(Names, x, w, alike=alike)})
 
 
-def build_seconds(build, op, alike):
+def build_seconds(build, op, alike, rows):
     # No builder pays for collecting the graphs of the one before it.
     gc.collect()
     models = []
-    seconds = cpu_seconds(lambda: models.append(build(op, alike)), repeat=1)
+    seconds = cpu_seconds(lambda: models.append(build(op, alike, rows)), repeat=1)
     assert len(models[0].graph.node) >= NODES
     onnx.checker.check_model(models[0], full_check=True)
     return seconds
@@ -118,9 +118,13 @@ def run():
     yield Figure("Rendering the Python package for onnx", seconds, "s")
     with tempfile.TemporaryDirectory() as folder:
         op = packages.load(catalog, Path(folder), "bench_ops").opset21
-    for alike, name in ((True, "layers of one shape"), (False, "every shape new")):
+    for alike, rows, name in (
+        (True, 4, "layers of one shape"),
+        (False, 4, "every shape new"),
+        (False, "N", "every shape a new expression"),
+    ):
         builders = with_opforge, with_onnxscript, with_spox
-        jobs = [functools.partial(build_seconds, build, op, alike) for build in builders]
+        jobs = [functools.partial(build_seconds, build, op, alike, rows) for build in builders]
         own, script, spox_ = (seconds * 1e6 / NODES for seconds in in_turns(*jobs))
         yield Figure(
             f"{NODES:,} nodes to a ModelProto, {name}, against the faster peer",

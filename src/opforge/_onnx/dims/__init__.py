@@ -19,6 +19,9 @@ Size = int | str | None
 # `batch-size` is one name to whoever wrote it, and `N-1` and `N - M` are not.
 _HYPHENATED = re.compile(rf"{p.PLAIN_NAME.pattern}(-{p.PLAIN_NAME.pattern})+")
 _LARGEST = 2**63
+_MOST_FORMS = 4096
+# The next node needs what this one gave, and parsing it costs more than the arithmetic.
+_forms: dict[str, Polynomial] = {}
 
 
 def parse(text: str) -> Size:
@@ -39,15 +42,17 @@ def read(text: str) -> Size:
         return text
 
 
-@functools.lru_cache(8192)
 def _form(size: int | str) -> Polynomial:
     if isinstance(size, int):
         return p.constant(size)
-    is_name = p.PLAIN_NAME.fullmatch(size) or _HYPHENATED.fullmatch(size)
-    polynomial = None if is_name else parsing.parse(size)
-    # Runtimes take any size for the name "3".
-    is_expression = polynomial is not None and p.as_number(polynomial) is None
-    return polynomial if polynomial and is_expression else p.variable(size)
+    if (polynomial := _forms.get(size)) is None:
+        is_name = p.PLAIN_NAME.fullmatch(size) or _HYPHENATED.fullmatch(size)
+        polynomial = None if is_name else parsing.parse(size)
+        # Runtimes take any size for the name "3".
+        if polynomial is None or p.as_number(polynomial) is not None:
+            polynomial = p.variable(size)
+        _remember(size, polynomial)
+    return polynomial
 
 
 def _size(polynomial: Polynomial) -> Size:
@@ -55,8 +60,16 @@ def _size(polynomial: Polynomial) -> Size:
         return _in_range(int(number))
     if (atom := p.as_atom(polynomial)) and atom.kind == "name":
         return atom.name
-    text = p.text(polynomial)
-    return text if len(text) <= p.LONGEST_TEXT else None
+    if len(text := p.text(polynomial)) > p.LONGEST_TEXT:
+        return None
+    _remember(text, polynomial)
+    return text
+
+
+def _remember(text: str, polynomial: Polynomial) -> None:
+    if len(_forms) >= _MOST_FORMS:
+        _forms.clear()
+    _forms[text] = polynomial
 
 
 def _in_range(number: int) -> int | None:
@@ -84,7 +97,13 @@ def add(*sizes: Size) -> Size:
 
 
 def subtract(first: Size, second: Size) -> Size:
-    return add(first, multiply(-1, second))
+    if isinstance(first, int) and isinstance(second, int):
+        return _in_range(first - second)
+    return _apply(_difference, first, second)
+
+
+def _difference(first: Polynomial, second: Polynomial) -> Polynomial:
+    return p.add(first, second, -1)
 
 
 def multiply(*sizes: Size) -> Size:
@@ -191,6 +210,11 @@ def is_at_most(first: Size, second: Size) -> bool:
     return lowest(subtract(second, first)) >= 0
 
 
+def is_negative(size: Size) -> bool:
+    """Whether that holds whatever the names stand for."""
+    return size < 0 if isinstance(size, int) else "-" in (size or "") and is_at_most(size, -1)
+
+
 def differ(first: Size, second: Size) -> bool:
     """Whether they cannot be equal, like `N + 2` and `N + 4`, or `2*N` and 7."""
     if first == second or first is None or second is None:
@@ -241,9 +265,11 @@ def substitute(size: Size, values: Mapping[str, Size]) -> Size:
 
     def replacement(atom: Atom) -> Polynomial | None:
         key = atom.name if atom.kind == "name" else atom.text
-        if key in values and values[key] is None:
+        if key not in values:
+            return None
+        if (value := values[key]) is None:
             raise p.TooComplex
-        return _form(values[key]) if key in values else None
+        return _form(value)
 
     try:
         return _size(functions.rebuilt(_form(size), replacement))

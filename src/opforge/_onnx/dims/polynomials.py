@@ -103,6 +103,10 @@ def collect(terms: Iterable[tuple[Monomial, int]]) -> Polynomial:
 
 def add(first: Polynomial, second: Polynomial, times: int = 1) -> Polynomial:
     """`first + times * second`."""
+    if first and first[0][0] and len(second) == 1 and not second[0][0]:
+        before = offset(first)
+        if abs(after := before + times * second[0][1]) <= _LARGEST:
+            return (first[:-1] if before else first) + constant(after)
     return collect((*first, *((monomial, times * c) for monomial, c in second)))
 
 
@@ -137,7 +141,9 @@ def exact_quotient(dividend: Polynomial, divisor: Polynomial) -> Polynomial | No
 def text(polynomial: Polynomial) -> str:
     """In the syntax that Python and onnx-ir share."""
     written = ""
-    for monomial, coefficient in sorted(polynomial, key=lambda term: term[1] < 0):
+    # A positive term comes first where there is one: `4 - N`.
+    is_ordered = len(polynomial) < 2 or polynomial[0][1] > 0
+    for monomial, coefficient in polynomial if is_ordered else sorted(polynomial, key=_is_negative):
         is_alone = len(monomial) == 1 and (coefficient == 1 or (coefficient == -1 and written))
         factors = [a.text if is_alone or a.kind != "//" else f"({a.text})" for a in monomial]
         if abs(coefficient) != 1 or not factors:
@@ -145,6 +151,10 @@ def text(polynomial: Polynomial) -> str:
         sign = (" - " if written else "-") if coefficient < 0 else " + " if written else ""
         written += sign + "*".join(factors)
     return written or "0"
+
+
+def _is_negative(term: tuple[Monomial, int]) -> bool:
+    return term[1] < 0
 
 
 def operand_text(polynomial: Polynomial) -> str:

@@ -38,7 +38,7 @@ def infer(call: Call, shapes: Infer) -> Values:
     for index, entry in enumerate(found[: len(results)] if isinstance(found, list) else [found]):
         info = entry if isinstance(entry, ValueInfo) else ValueInfo(results[index].type, entry)
         for size in info.shape or ():
-            if size and (size < 0 if isinstance(size, int) else dims.is_at_most(size, -1)):
+            if dims.is_negative(size):
                 raise Mismatch(f"its result would have a size of {size}")
         results[index] = info
     return tuple(results)

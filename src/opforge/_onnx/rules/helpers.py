@@ -207,6 +207,6 @@ def as_shape(call: Call, name: str) -> Shape:
     if (rank := call.info(name).rank) not in (None, 1):
         raise Mismatch(f"a shape is a list of sizes, not a tensor of rank {rank}")
     sizes = elements(call, name)
-    if any(dims.is_at_most(size, -1) for size in sizes):
+    if any(map(dims.is_negative, sizes)):
         raise Mismatch(f"the shape {shape_text(sizes)} has a negative size")
     return sizes

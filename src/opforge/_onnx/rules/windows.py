@@ -86,7 +86,7 @@ def convolution(call: Call, x: Shape | None, w: Shape | None) -> Shape:
     for size, window in zip(x[2:], windows(call, w[2:]), strict=True):
         if _keeps_size(call):
             sizes.append(dims.ceil_divide(size, window.stride))
-        elif dims.is_at_most(window.room(size), -1):
+        elif dims.is_negative(window.room(size)):
             raise Mismatch(
                 f"a kernel that spans {window.extent} does not fit an axis of size {size}"
             )
