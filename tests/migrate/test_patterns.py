@@ -86,6 +86,8 @@ CASES = [
     ("last-index", 13, 11, "", "float[3,3] x = {nan,1,1, 2,nan,2, 0,0,nan}", "y = ArgMax <axis = 1, select_last_index = 1> (x)"),
     ("top-k-order", 11, 10, "", "float[5] x = {nan, inf, 3.4028235e38, -inf, 0}, int64[1] k = {5}", "y, i = TopK <largest = 0> (x, k)"),
     ("range-by-positions", 11, 9, "int32 n", "int32 a = {7}, int32 d = {-2}", "y = Range(a, n, d)"),
+    ("range-by-loop", 11, 7, "int32 n", "int32 a = {7}, int32 d = {-2}", "y = Range(a, n, d)"),
+    ("range-by-loop", 11, 8, "int32 n", "int32 a = {7}, int32 d = {2}", "y = Range(a, n, d)"),
     ("window-of-cosines", 17, 13, "int64 a", "int64 n = {8}", "m = Add(a, n)  y = BlackmanWindow <periodic = 0> (m)"),
     ("empty-scales", 11, 18, f"{IMAGE}, float[0] e", "int64[4] s = {1,2,3,5}", "y = Resize(x, e, e, s)"),
     ("clip-bounds", 13, 9, X, "float a = {1}, float b = {-1}", "y = Clip(x, a, b)"),

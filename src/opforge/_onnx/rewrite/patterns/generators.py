@@ -9,6 +9,7 @@ from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.refusals import Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
+from opforge._onnx.value_info import ValueInfo
 from opforge._onnx.value_types import dtype_code
 
 patterns = PatternSet()
@@ -28,16 +29,39 @@ def range_in_stash_type(node: Node, rw: Rewriter) -> None:
     rw.drop("stash_type")
 
 
-@patterns.decomposition("Range", until=26)
-def range_by_positions(node: Node, b: Builder) -> str:
-    """It counts in float64, as ONNX Runtime does. In float32, 0.3 / 0.1 would give one too few."""
+def _progression(node: Node, b: Builder) -> tuple[str, str, str]:
+    """A Range's start and step in a wide dtype, and its count.
+
+    It counts in float64, as ONNX Runtime does. In float32, 0.3 / 0.1 would give one too few.
+    """
     wide = "int64" if "int" in node.dtype("start") else "float64"
     start, limit, delta = (b.cast(b.reshape(x), wide) for x in node.input_list())
     steps = b.op("Div", b.cast(b.op("Sub", limit, start), "float64"), b.cast(delta, "float64"))
     count = b.cast(b.op("Ceil", b.op("Max", steps, b.constant(0, "float64", "zero"))), "int64")
-    positions = b.reshape(b.op("NonZero", b.filled(b.reshape(count, 1), 1, "float32")), -1)
-    values = b.op("Add", start, b.op("Mul", b.cast(positions, wide), delta))
+    return start, delta, count
+
+
+def _at(node: Node, b: Builder, start: str, delta: str, positions: str) -> str:
+    values = b.op("Add", start, b.op("Mul", b.cast_like(b.reshape(positions, -1), start), delta))
     return b.cast_like(values, node["start"])
+
+
+@patterns.decomposition("Range", until=26)
+def range_by_positions(node: Node, b: Builder) -> str:
+    start, delta, count = _progression(node, b)
+    return _at(node, b, start, delta, b.op("NonZero", b.filled(b.reshape(count, 1), 1, "float32")))
+
+
+@patterns.decomposition("Range", until=26, fallback=1)
+def range_by_loop(node: Node, b: Builder) -> str:
+    start, delta, count = _progression(node, b)
+    # Old opsets need a value that the loop carries.
+    given = [count, b.constant(True, "bool", "true"), count]
+    loop = b.new("Loop", given, [b.fragment.value("Loop") for _ in range(2)], {})
+    scalars = [ValueInfo(b.info(x).type, ()) for x in given]
+    b.subgraph(loop, "body", scalars, lambda inner, inputs: [*inputs[1:], inputs[0]])
+    b.add(loop)
+    return _at(node, b, start, delta, loop.outputs[1])
 
 
 @patterns.upgrade_for("hamming-coefficients")
