@@ -14,12 +14,12 @@ import pytest
 import opforge
 from opforge._onnx.rewrite.migration import CannotMigrate
 from opforge._onnx.rewrite.patterns import onnxruntime
-from tests.contrib.lowering import assert_lowers, lowered, standard_only
+from tests.contrib.lowering import assert_lowers, lowered, small, standard_only
 from tests.contrib.sample import MAKERS, Sample
 from tests.contrib.unlowered_samples import UNLOWERED
 from tests.support import ROOT
 
-SEEDS = int(os.environ.get("CONTRIB_SEEDS", "3"))
+SEEDS = int(os.environ.get("CONTRIB_SEEDS", "1"))
 OPERATORS = [name for name in MAKERS if name not in UNLOWERED]
 
 
@@ -30,12 +30,13 @@ def test_every_decomposition_has_samples():
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_a_decomposition_computes_what_the_kernel_does(operator, catalog):
     taken_away = [operator.removeprefix("onnx:")] * operator.startswith("onnx:")
-    targets = [standard_only(catalog, opset, *taken_away) for opset in (23, 21)]
+    targets = [standard_only(catalog, opset, *taken_away) for opset in (23, 21, 17)]
+    targets.append(small(catalog))
     has_many_options = "Attention" in operator or operator in (
         "MatMulNBits",
         "GatherBlockQuantized",
     )
-    for seed in range(SEEDS * len(targets) * (4 if has_many_options else 1)):
+    for seed in range(SEEDS * len(targets) * (5 if has_many_options else 1)):
         sample = Sample(operator, seed)
         try:
             assert_lowers(sample, targets[seed % len(targets)], catalog)

@@ -25,7 +25,7 @@ def verdict_on_sample(sample, folder):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "operator",
-    ["GroupQueryAttention", "MultiHeadAttention", "QEmbedLayerNormalization", "NhwcConv"],
+    ["GroupQueryAttention", "MultiHeadAttention", "QAttention", "QEmbedLayerNormalization"],
 )
 @pytest.mark.parametrize("seed", range(2))
 def test_a_node_is_verified(operator, seed, tmp_path):
@@ -36,6 +36,17 @@ def test_an_operator_without_a_cpu_kernel_is_verified_by_its_doc(tmp_path):
     report = verdict_on_sample(Sample("GroupNorm", 0), tmp_path)
     assert report["verdict"] == "equal"
     assert "reference evaluator" in str(report["engines"])
+
+
+@pytest.mark.slow
+def test_a_pool_keeps_its_result_for_a_picture_smaller_than_its_window(tmp_path):
+    (tmp_path / "in.onnxtxt").write_text("""
+        <ir_version: 10, opset_import: ["": 21, "com.microsoft": 1]>
+        g (uint8[B,2,H,W] x) => (uint8[B,2,?,?] y) <float s = {0.1}, uint8 z = {120}> {
+          y = com.microsoft.QLinearAveragePool
+            <kernel_shape = [2, 2], strides = [2, 2], count_include_pad = 1> (x, s, z, s, z)
+        }""")
+    assert verdict_on(tmp_path / "in.onnxtxt", tmp_path)["verdict"] == "equal"
 
 
 @pytest.mark.slow

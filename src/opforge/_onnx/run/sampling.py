@@ -79,6 +79,9 @@ class Sampler:
     def _attempt(self, sizes: Sizes, kind: Kind) -> Sample | None:
         try:
             probe = self._recipe.probe(sizes, kind, next(self._seeds))
+            # A kernel that divides by a size crashes on every empty input.
+            if probe.is_empty and len(self._crashes) == _MOST_CRASHES:
+                return None
             return Sample(probe, self._run(probe.feeds))
         except (Failed, NoInputs) as error:
             self._errors.append(cause(error))

@@ -182,6 +182,16 @@ def _rotated(node: Node, b: Builder, step: _Step, tensors: list[str]) -> list[st
     return [b.op("RotaryEmbedding", x, *caches, at, opset=23, **settings) for x, at in pairs]
 
 
+def _takes_quick_path(node: Node) -> bool:
+    """The kernel has two paths, which differ only on tokens that pad a prompt.
+
+    On the quick one, such a token's window moves on, and it gets zeros once it sees no key.
+    """
+    has_sink = node["head_sink"] or node.value("smooth_softmax") == 1
+    is_plain = not (has_sink or node.value("softcap") or node.value("qk_output"))
+    return is_plain and node.dtype("query") == "float32"
+
+
 def _is_hidden(node: Node, b: Builder, step: _Step, places: str) -> str:
     """For each row, query and place."""
     last, positions = unsqueeze(b, step.last, 1, 3), unsqueeze(b, step.positions, 1, 3)
@@ -190,14 +200,11 @@ def _is_hidden(node: Node, b: Builder, step: _Step, places: str) -> str:
         return b.op("Greater", places, last)
     newest = _smaller(b, positions, last)
     is_later, window = b.op("Greater", places, newest), node.value("local_window_size")
+    if window == 0:
+        raise Refused("With `local_window_size = 0`, no query sees a key")
     if window < 0:
         return is_later
-    # The kernel's two paths differ on the window of a token that only pads a prompt.
-    is_quick = node.dtype("query") == "float32" and not node.value("qk_output")
-    is_quick &= not (
-        node["head_sink"] or node.value("softcap") or node.value("smooth_softmax") == 1
-    )
-    oldest = b.op("Add", positions if is_quick else newest, b.constant(1 - window))
+    oldest = b.op("Add", positions if _takes_quick_path(node) else newest, b.constant(1 - window))
     return b.op("Or", is_later, b.op("Less", places, oldest))
 
 
@@ -218,6 +225,7 @@ def _attended(node: Node, b: Builder, step: _Step, qkv: list[str], places: str) 
         bias = bias if node.value("causal") else for_each_query(b, bias, qkv[0])
         return b.op("Attention", *qkv, bias, scale=scale, softcap=softcap or None, opset=23), ""
     q, k, v = (widened(b, x) for x in qkv)
+    may_hide_all = _takes_quick_path(node) and (extra or node.value("local_window_size") >= 0)
     found = attend(
         b,
         *(q, k, v),
@@ -225,7 +233,7 @@ def _attended(node: Node, b: Builder, step: _Step, qkv: list[str], places: str) 
         bias=hiding(b, is_hidden, widened(b, extra), "float32"),
         softcap=softcap,
         sink=sink,
-        blind_at=lowest("float32") if extra or node.value("local_window_size") >= 0 else None,
+        blind_at=lowest("float32") if may_hide_all else None,
     )
     if not stage:
         return b.cast(found.output, dtype), ""

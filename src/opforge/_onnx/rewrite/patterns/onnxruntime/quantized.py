@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from opforge._onnx import dims
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.expansion import inline
 from opforge._onnx.rewrite.node import Node
@@ -85,19 +86,35 @@ def quantized_average(node: Node, b: Builder) -> str:
     x, x_scale, x_zero, scale, zero = _operands(node, b)
     attributes = {name: value for name, value in node.given().items() if name != "channels_last"}
 
-    if (
-        node.value("ceil_mode")
-        and node.value("count_include_pad")
-        and node.value("auto_pad") == "NOTSET"
-    ):
+    counts_all = node.value("count_include_pad") and node.value("auto_pad") in ("NOTSET", "VALID")
+    if counts_all and node.value("ceil_mode") and node.value("auto_pad") == "NOTSET":
         attributes |= {"ceil_mode": None, "pads": _pads_for_whole_windows(node)}
 
     def average(x: str) -> str:
+        if counts_all and b.opset >= 19 and not node.value("ceil_mode"):
+            x = _at_least_one_window(node, b, x, x_zero)
         real = b.op("DequantizeLinear", x, x_scale, x_zero)
         y = b.op(node.name.removeprefix("QLinear"), real, **attributes)
         return b.op("QuantizeLinear", y, scale, zero)
 
     return in_layout(node, b, x, average)
+
+
+def _at_least_one_window(node: Node, b: Builder, x: str, zero: str) -> str:
+    """ONNX Runtime also pools a picture that is less than a stride smaller than the window.
+
+    This operator then divides by the whole window, and AveragePool from 19 only by what is there.
+    """
+    kernel, strides = node.values("kernel_shape"), node.values("strides")
+    pads = np.reshape(node.values("pads") or [0] * 2 * len(kernel), (2, -1))
+    least, sizes = (kernel - pads.sum(0)).tolist(), (b.info(x).shape or ())[2:]
+    fits = len(sizes) == len(least) and all(map(dims.is_at_most, least, sizes))
+    if fits or max(least) < 2 or max(strides, default=1) == 1:
+        return x
+    missing = b.op("Sub", b.constant(least), b.slice(b.op("Shape", x), 2, None))
+    is_pooled = b.op("Less", missing, b.constant(strides))
+    ends = b.op("Max", b.op("Where", is_pooled, missing, b.constant(0)), b.constant(0))
+    return b.op("Pad", x, b.op("Concat", b.constant([0] * (len(kernel) + 4)), ends, axis=0), zero)
 
 
 def _pads_for_whole_windows(node: Node) -> list[int]:
