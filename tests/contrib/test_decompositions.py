@@ -1,6 +1,6 @@
 """Each decomposition against ONNX Runtime's kernel, over attributes, optional inputs and dtypes.
 
-`CONTRIB_SEEDS=200 pytest tests/contrib` runs a long sweep.
+`CONTRIB_SEEDS=15 pytest tests/contrib` runs a long sweep.
 """
 
 import itertools
