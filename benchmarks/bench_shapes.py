@@ -63,7 +63,9 @@ def share(tool, model):
         infos = tool(model)
     except Exception:
         return None
-    names = claims.input_names(model)
+    # A peer may write a number as a name.
+    sizes = (size for info in infos.values() for size in info.shape or ())
+    names = claims.input_names(model) | {size for size in sizes if str(size).isdigit()}
     values = [name for node in model.graph.node for name in node.output if name]
     return statistics.mean(v in infos and claims.is_whole(infos[v].shape, names) for v in values)
 

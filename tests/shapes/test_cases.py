@@ -80,6 +80,7 @@ def test_a_letterbox_has_the_size_that_it_asks_for(op):
         small = op.Resize(x, None, [1, 1, 0.7, 0.7], mode="linear")
         _, _, height, width = small.sizes
         y = op.Pad(small, [0, 0, 0, 0, 0, 0, 896 - height, 896 - width])
+    assert small.sizes[2] is height
     assert run_model(g.to_model(y=y), x=np.ones((1, 1, 720, 1280), "f4")).shape == (1, 1, 896, 896)
 
 
@@ -87,5 +88,5 @@ def test_the_windows_of_a_pool_are_counted_as_they_run(op):
     with Graph() as g:
         x = g.input("x", dt.float32, [1, 1, 5])
         pooled = op.MaxPool(x, kernel_shape=[2], strides=[2], pads=[1, 1], ceil_mode=1)
-        y = op.ReduceSum(pooled) / op.Cast(pooled.sizes[2], to=dt.float32)
+        y = op.ReduceSum(pooled) / pooled.sizes[2]
     assert run_model(g.to_model(y=y), x=np.ones((1, 1, 5), "f4")) == 1

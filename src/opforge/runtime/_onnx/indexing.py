@@ -10,7 +10,7 @@ from opforge._onnx.tensors import INTEGERS
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.calls import call_standard, current_opset
-from opforge.runtime._onnx.scope import CURRENT
+from opforge.runtime._onnx.scope import CURRENT, root_of
 from opforge.runtime._onnx.values import Tensor, as_weak, eager_value, info_of, is_eager, is_value
 from opforge.runtime._schema import CallError
 
@@ -25,6 +25,10 @@ class BadIndex(CallError, IndexError):
 
 
 def sizes(x: Tensor) -> tuple[Any, ...]:
+    # Reading sizes is no call, so it also works after the graph's `with` block.
+    if CURRENT.get().scope is None and (root := root_of(x)):
+        with root.entered(""):
+            return sizes(x)
     return tuple(_size(x, axis) for axis in range(x.ndim))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ class Place(NamedTuple):
 
 
 _NOWHERE = Place()
+_ROOT = "opforge.root"
 # Each thread and task has its own, so they can share a graph.
 CURRENT: ContextVar[Place] = ContextVar("place", default=_NOWHERE)
 
@@ -127,6 +129,7 @@ class Root(Scope):
         self.opsets = opsets or Opsets()
         self.lock = threading.RLock()
         self.has_disputed_size = False
+        self.graph.meta[_ROOT] = weakref.ref(self)
         self._claimed: dict[str, Value] = {}
         self._reclaimable: dict[str, Value] = {}
 
@@ -173,6 +176,13 @@ def info_of_data(dtype: str, data: Any) -> ValueInfo:
         return ValueInfo(m.TensorType(dtype), shape)
     proto = onnx.TensorProto(data_type=data.dtype, dims=shape, raw_data=data.tobytes())
     return from_tensor(proto)[0]
+
+
+def root_of(value: ir.Value) -> Root | None:
+    """The main graph that has this value among its own, if it is still in use."""
+    reference = None if value.graph is None else value.graph.meta.get(_ROOT)
+    root: Root | None = reference and reference()
+    return root if root and root.graph is value.graph else None
 
 
 def foreign(value: ir.Value, scope: Scope | None) -> str:
