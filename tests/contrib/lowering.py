@@ -41,6 +41,8 @@ def assert_close(found, wanted, precision):
             assert steps.max(initial=0) <= (theirs.dtype.itemsize < 4)
             assert steps.sum() <= max(1, theirs.size // 50)
             continue
+        # Two masks of the lowest number overflow to NaN, where the standard Attention gives zeros.
+        theirs = np.where(np.isnan(theirs) & (ours == 0), ours, theirs)
         # A hidden score is the lowest number in ONNX Runtime, and minus infinity in the standard.
         ours, theirs = (np.maximum(x, np.finfo(x.dtype).min) for x in (ours, theirs))
         share = 3e-3 if theirs.dtype == np.float16 else precision
