@@ -93,8 +93,6 @@ class OnnxHints(Hints):
             return f"rt.SequenceOperand[{dtype}]"
         if not allowed or "string" in allowed:
             return f"rt.AnyOperand[{dtype}]"
-        if self._function == "Range":
-            return f"rt.RangeOperand[{dtype}]"
         whole = all(name.startswith(("int", "uint", "bool")) for name in allowed)
         return f"rt.{'IntOperand' if whole else 'Operand'}[{dtype}]"
 
@@ -115,6 +113,10 @@ class OnnxHints(Hints):
     def variants(self, results: tuple[m.Parameter, ...]) -> list[Variant]:
         for slot in results:
             if variable := self._variable(slot):
+                if (self._function, self._revision.origin) == ("Range", "onnx"):
+                    # Sizes take any dtype, so that nothing else would tell the type of their range.
+                    sizes = {given.name: Override("rt.Size") for given in self._signature.inputs}
+                    return [Variant(sizes, {variable.name: "rt.Tensor[dt.int64]"}), Variant()]
                 found = [*self._by_container(slot, variable)] or [*self._by_binder(slot, variable)]
                 if found:
                     return found

@@ -164,8 +164,6 @@ _Whole: TypeAlias = int | np.integer[Any] | np.bool_
 Size: TypeAlias = int | WeakTensor[dtypes.int64]
 Operand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[_Number | WeakTensor]
 AnyOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Nested[_Number | WeakTensor | str]
-# A size among these counts as an int64 tensor, so that a Range up to one is typed.
-RangeOperand: TypeAlias = Tensor[D] | NDArray[Any] | _Number
 IntOperand: TypeAlias = (
     Tensor[D] | NDArray[Any] | _Nested[_Whole | Size] | Sequence[_Whole | Tensor[dtypes.int64]]
 )
