@@ -19,12 +19,7 @@ from typing import Any
 
 from opforge._base import limits, telemetry
 from opforge._base.diagnostics import Diagnostic, OpforgeError
-
-# Running a script by path would let its neighbours, such as onnx/, shadow the real packages.
-_LAUNCHER = (
-    "import runpy, sys; del sys.argv[0]; sys.path[:] = [p for p in sys.path if p]; "
-    "runpy.run_path(sys.argv[0], run_name='__main__')"
-)
+from opforge._base.scripts import script_command
 
 
 class NotInstalled(OpforgeError):
@@ -38,7 +33,7 @@ def run_probe(
     interpreter = python or sys.executable
     with tempfile.TemporaryDirectory(prefix="opforge-") as folder:
         answer_file, log_file = Path(folder, "answer.json"), Path(folder, "log")
-        command = [interpreter, "-c", _LAUNCHER, str(script), str(answer_file), json.dumps(request)]
+        command = [*script_command(interpreter, script), str(answer_file), json.dumps(request)]
         status = _run(command, log_file, framework)
         answer = _read_answer(answer_file)
         if answer is None:

@@ -6,17 +6,20 @@ Requests and answers go through pipes, so no copy of a model is ever left on dis
 import contextlib
 import os
 import pickle
-import queue
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from typing import IO, Any, ParamSpec, Self, TypeVar
+from pathlib import Path
+from typing import Any, ParamSpec, Self, TypeVar
 
 from opforge._base import limits, telemetry
 from opforge._base.diagnostics import OpforgeError
+from opforge._base.scripts import script_command
+from opforge._onnx.run import host
+from opforge._onnx.run.watchdog import Watchdog
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -37,11 +40,19 @@ class Crashed(Died):
     """Native code brought the process down. The next call starts another."""
 
 
-class Child:
-    """A context manager. All of its calls together may take OPFORGE_VERIFY_SECONDS."""
+class Hung(Died):
+    """One call took longer than it was given. The next call starts another process."""
 
-    def __init__(self) -> None:
-        self._seconds = _time_limit()
+
+class Child:
+    """A context manager. `python` is its interpreter, which need not have opforge.
+
+    If it `is_timed`, all of its calls together may take OPFORGE_VERIFY_SECONDS.
+    """
+
+    def __init__(self, python: str | None = None, *, is_timed: bool = True) -> None:
+        self._python = python or sys.executable
+        self._seconds = time_limit() if is_timed else threading.TIMEOUT_MAX
         self._timer = threading.Timer(self._seconds, self._expire)
         self._is_late = False
         self._process: subprocess.Popen[bytes] | None = None
@@ -58,27 +69,52 @@ class Child:
 
     def call(self, function: Callable[_P, _R], *arguments: _P.args, **named: _P.kwargs) -> _R:
         """`function` is at the top of a module. Raises Failed or Died."""
+        result: _R = self._ask(function, arguments, named)
+        return result
+
+    def call_script(self, script: Path, name: str, *arguments: object, seconds: float) -> Any:
+        """For a function in a file that imports nothing of opforge. Raises Failed or Died."""
+        with Watchdog(self._start(), seconds) as watchdog:
+            try:
+                return self._ask((str(script), name), arguments, {})
+            except Died:
+                if watchdog.has_fired:
+                    raise Hung(f"it gave no answer in {seconds:g} s") from None
+                raise
+
+    def restart(self) -> None:
+        """The next call gets a new process."""
+        self._stop()
+
+    def abandon(self) -> None:
+        """From another thread: makes the current call, and all later ones, raise Died."""
+        self._expire()
+
+    def _ask(self, function: object, arguments: object, named: object) -> Any:
         if self._is_late:
             raise self._death()
         process = self._start()
         assert process.stdin and process.stdout
         try:
-            _send(process.stdin, (function, arguments, named))
+            host.send(process.stdin, (function, arguments, named))
             has_worked, answer = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             process.wait()
             raise self._death() from None
         if not has_worked:
             raise Failed(answer)
-        result: _R = answer
-        return result
+        return answer
 
     def _start(self) -> subprocess.Popen[bytes]:
         if self._process is None:
             telemetry.switch_off()
-            # With -P, nothing in the working folder can be imported in place of a real package.
-            command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
-            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._log)
+            self._log.seek(0)
+            self._log.truncate()
+            command, pipe = script_command(self._python, Path(host.__file__)), subprocess.PIPE
+            try:
+                self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._log)
+            except OSError as error:
+                raise OpforgeError(f"cannot run {self._python}: {error.strerror}") from None
         return self._process
 
     def _expire(self) -> None:
@@ -107,7 +143,7 @@ class Child:
         return (Crashed if is_fault else Died)(f"the process that ran the models crashed: {how}")
 
 
-def _time_limit() -> float:
+def time_limit() -> float:
     try:
         seconds = float(os.environ.get("OPFORGE_VERIFY_SECONDS", limits.VERIFY_SECONDS))
     except ValueError:
@@ -115,45 +151,3 @@ def _time_limit() -> float:
     if not seconds > 0:
         raise OpforgeError("OPFORGE_VERIFY_SECONDS must be a positive number")
     return min(seconds, threading.TIMEOUT_MAX)
-
-
-def _send(stream: IO[bytes], message: object) -> None:
-    pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
-    stream.flush()
-
-
-def _serve() -> None:
-    # Libraries print, and that must not mix with the answers.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    if sys.platform != "win32":
-        import resource
-
-        # A core file would be a copy of the model.
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
-    while True:
-        _send(answers, _answer(*requests.get()))
-
-
-def _listen(requests: queue.SimpleQueue[Any]) -> None:
-    """The pipe closes however the parent ends, and this thread sees it while a model runs."""
-    try:
-        while True:
-            requests.put(pickle.load(sys.stdin.buffer))
-    except BaseException as error:
-        os.write(2, f"\n{error!r}".encode())
-    finally:
-        os._exit(1)
-
-
-def _answer(function: Callable[..., Any], arguments: Any, named: Any) -> tuple[bool, Any]:
-    try:
-        return True, function(*arguments, **named)
-    except Exception as error:  # ONNX Runtime's exceptions have no base of their own.
-        return False, str(error.__cause__ or error) or type(error).__name__
-
-
-if __name__ == "__main__":
-    _serve()
