@@ -9,6 +9,8 @@ from opforge._base.phrases import code
 from opforge._catalog.onnx_names import RUNTIME_ADDITIONS, RUNTIME_DOMAINS
 
 ONNXRUNTIME = "onnxruntime"
+# The runtime files that come with opforge.
+SHIPPED = ("openvino", "opencv", "tract", "tensorrt", "onnxruntime-web", "onnxruntime-1.15")
 _QUALIFIED = re.compile(r"(.*?)(?:/|::?)(.+)|(.+)\.(.+)")
 
 Key = tuple[str, str]

@@ -43,8 +43,13 @@ def command(
     """Compare the sources OLD and NEW, such as onnx@13 and onnx@21, or two files.
 
     Exits with 1 when a change breaks models or the code that calls the bindings, or when
-    --fail-on names its rule.
+    --fail-on names its rule. Of two runtime files, it says what NEW has gained and lost.
     """
+    from opforge._cli import runtime_diff
+
+    if runtime_diff.is_runtime(old) or runtime_diff.is_runtime(new):
+        sys.exit(runtime_diff.show(old, new, ignore_operator, output_format))
+
     from opforge._cli import diff_report
     from opforge._diff.catalogs import compare_catalogs
     from opforge._readers.sources import read_sources, split_opset

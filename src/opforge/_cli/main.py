@@ -28,6 +28,7 @@ _COMMANDS = (
     "impact",
     "migrate",
     "compare",
+    "conformance",
     "convert",
     "fmt",
     "check",

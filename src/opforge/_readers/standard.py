@@ -80,7 +80,13 @@ def with_runtime(
     """
     if _has_source(catalog, "onnxruntime") or not _uses_runtime(root, catalog, checking):
         return catalog
-    if not python and importlib.util.find_spec("onnxruntime") is None:
+    return with_installed_runtime(catalog, python)
+
+
+def with_installed_runtime(catalog: m.Catalog, python: str | None = None) -> m.Catalog:
+    """The catalog stays as it is where the interpreter has no ONNX Runtime."""
+    is_missing = not python and importlib.util.find_spec("onnxruntime") is None
+    if is_missing or _has_source(catalog, "onnxruntime"):
         return catalog
 
     def extend() -> m.Catalog:

@@ -52,10 +52,13 @@ class Limit(Record, frozen=True, kw_only=True):
 class Fault(Record, frozen=True, kw_only=True):
     """Nodes that a runtime does not run rightly: those of which all of `when` hold.
 
+    A node that keeps all of `unless` is spared. With `values`, the fault shows only for such data.
     `case` is the file of a model that shows it, as the runtime file names it.
     """
 
     when: tuple[Limit, ...] = ()
+    unless: tuple[Limit, ...] = ()
+    values: Literal["", "large", "small", "offset", "empty"] = ""
     outcome: Literal["refused", "wrong", "crash", "hang"] = "refused"
     note: str = ""
     case: str = ""

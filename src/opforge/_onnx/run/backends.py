@@ -77,7 +77,9 @@ class _Hosted(Backend):
     def version(self) -> str:
         name, python, _ = self.spec
         try:
-            return str(self._child.call_script(_RUNNERS, "start", name, seconds=limits.PROBE_SECONDS))
+            return str(
+                self._child.call_script(_RUNNERS, "start", name, seconds=limits.PROBE_SECONDS)
+            )
         except (Failed, Died) as error:
             hint = suggest(name, PACKAGES) or f"name a module, or one of {', '.join(PACKAGES)}"
             if name in PACKAGES:

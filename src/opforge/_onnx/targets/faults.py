@@ -5,9 +5,24 @@ from opforge._base.phrases import code, listed
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.wording import value_text
 from opforge._onnx.calls import Call
-from opforge._onnx.targets.limits import broken, dtypes_for, rounded, slots_of, values_of
+from opforge._onnx.targets.limits import (
+    all_slots,
+    broken,
+    dtypes_for,
+    is_data,
+    rounded,
+    slots_of,
+    values_of,
+)
 from opforge._onnx.targets.target import Obstacle
 
+VALUES = {
+    "large": "large values",
+    "small": "small values",
+    "offset": "values with a large mean",
+    "empty": "empty tensors",
+}
+_EXACT_IN_FLOAT = 2**24
 _OUTCOMES = {
     "refused": "refuses",
     "wrong": "computes a wrong result for",
@@ -18,16 +33,43 @@ _OUTCOMES = {
 
 def fault_obstacle(fault: m.Fault, call: Call) -> Obstacle | None:
     """A node that may meet a fault counts only if the runtime would not say so itself."""
-    met = [_met(limit, call, in_doubt=fault.outcome != "refused") for limit in fault.when]
+    in_doubt = fault.outcome != "refused"
+    met = [_met(limit, call, in_doubt) for limit in fault.when]
+    spared = _not_spared(fault, call, in_doubt)
+    if (fault.unless and not spared) or (fault.values and not _has_values(fault.values, call)):
+        return None
     found = [each for each in met if each]
     if len(found) < len(met):
         return None
     where = f" where {listed(each.message for each in found)}" if found else ""
+    where += f", for {VALUES[fault.values]}" if fault.values else ""
     note = f": {fault.note}" if fault.note else ""
     message = f"The runtime {_OUTCOMES[fault.outcome]} this operator{where}{note}"
+    if spared:
+        return spared._replace(message=f"{message}. {spared.message}")
     # Failing any one of the tests gets a node past the fault.
     way_out = next((each for each in found if each.allowed), None)
     return (way_out or Obstacle("other" if found else "operator", ""))._replace(message=message)
+
+
+def _not_spared(fault: m.Fault, call: Call, in_doubt: bool) -> Obstacle | None:
+    for limit in fault.unless:
+        is_unknown = (
+            limit.kind in ("choices", "bounds") and values_of(limit.parameter, call) is None
+        )
+        if (in_doubt or not is_unknown) and (found := next(broken(limit, call), None)):
+            return found
+    return None
+
+
+def _has_values(values: str, call: Call) -> bool:
+    """Whether the graph itself shows such data. Any node might be fed some, and that is no test."""
+    if values == "empty":
+        return any(0 in (slot.info.shape or ()) for slot in all_slots(call))
+    numbers = (n for s in call.input_slots() if is_data(call, s) for n in s.info.numbers or ())
+    return values == "large" and any(
+        isinstance(n, int) and abs(n) > _EXACT_IN_FLOAT for n in numbers
+    )
 
 
 def _met(limit: m.Limit, call: Call, in_doubt: bool) -> Obstacle | None:

@@ -46,7 +46,7 @@ def slots_of(limit: m.Limit, call: Call) -> list[Slot]:
         return [s for s in given if limit.parameter in (s.parameter.name, s.variable)]
     if limit.kind not in ("dtypes", "ranks"):
         return given
-    data = [slot for slot in given if _is_data(call, slot)] or given[:1]
+    data = [slot for slot in given if is_data(call, slot)] or given[:1]
     first = [s for s in data if s is data[0] or (s.variable and s.variable == data[0].variable)]
     if limit.kind == "dtypes":
         return [s for s in data if s in first or set(dtypes_for(call, s)) & set(limit.values)]
@@ -63,7 +63,7 @@ def dtypes_for(call: Call, slot: Slot) -> list[str]:
     return list(dtypes) or [dtype.name for dtype in DTYPES]
 
 
-def _is_data(call: Call, slot: Slot) -> bool:
+def is_data(call: Call, slot: Slot) -> bool:
     """Indices, sizes and conditions are not."""
     dtypes = set(dtypes_for(call, slot))
     return not dtypes <= _INDICES and dtypes != {"bool"}

@@ -9,13 +9,15 @@ from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_
 from opforge._base.limits import NESTING
 from opforge._base.phrases import code
 from opforge._catalog import selection
-from opforge._catalog.runtime_names import ONNXRUNTIME, Key
+from opforge._catalog.runtime_names import ONNXRUNTIME, SHIPPED, Key
 from opforge._readers.options import ReadOptions
 from opforge._readers.runtimes import files, installed
 from opforge._readers.sources import read_framework, split_opset
 from opforge._readers.yaml_file import Scalar
 
-_HINT = "a runtime is a file, onnxruntime, or an opset such as onnx@17"
+_HINT = (
+    f"a runtime is a file, an opset such as onnx@17, or one of onnxruntime, {', '.join(SHIPPED)}"
+)
 
 
 def read_runtime(
@@ -52,9 +54,11 @@ class _Finder:
             return installed.read_installed(self._python) if self._python else installed.own()
         if isinstance(name, str) and (parts := split_opset(name))[0] == "onnx":
             return self._standard(parts[1], place)
+        if name in SHIPPED:
+            return files.read_file(installed.shipped(str(name)), self._catalog, is_shipped=True)
         path = folder / name
         if "\0" in str(path) or not os.path.lexists(path):
-            hint = suggest(str(name), [ONNXRUNTIME]) or _HINT
+            hint = suggest(str(name), [ONNXRUNTIME, *SHIPPED]) or _HINT
             message = f"there is no runtime or file {code(str(name))}"
             raise OpforgeError(Diagnostic(message, place, hint=hint))
         real = Path(os.path.realpath(path))

@@ -28,6 +28,10 @@ _SAFE_IR, _SAFE_OPSET = 3, 7
 _AHEAD = 8
 
 
+def shipped(name: str) -> Path:
+    return Path(__file__).with_name("shipped") / f"{name}.yaml"
+
+
 @functools.cache
 def own() -> m.Runtime:
     """That of this interpreter, which is asked once."""

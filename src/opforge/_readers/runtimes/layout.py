@@ -106,6 +106,11 @@ LIMIT_KEYS = {
 _FAULT = Record(
     "exception",
     **LIMIT_KEYS,
+    unless=Key(Record("limits", **LIMIT_KEYS), "Limits that spare a node which keeps them all."),
+    values=Key(
+        _word("large", "small", "offset", "empty"),
+        "The data for which alone it shows: large or small numbers, a large mean, or no elements.",
+    ),
     outcome=Key(
         _word("refused", "wrong", "crash", "hang"),
         "What the runtime does with such a node; refused by default.",

@@ -69,6 +69,8 @@ class OperatorReader:
         faults = (
             m.Fault(
                 when=tuple(self._limits(fault)),
+                unless=tuple(self._limits(fault.get("unless"))) if fault.get("unless") else (),
+                values=fault.get("values", ""),
                 outcome=fault.get("outcome", "refused"),
                 note=read_note(fault),
                 case=fault.get("case", ""),

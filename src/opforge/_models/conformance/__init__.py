@@ -1,0 +1,1 @@
+"""`opforge conformance`: runs generated cases on a runtime, and concludes what it computes."""

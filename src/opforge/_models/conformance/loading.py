@@ -1,0 +1,70 @@
+"""Finds what a back end loads at all: its opsets, its IR versions, and local functions."""
+
+import numpy as np
+
+from opforge import model as m
+from opforge._onnx.cases.generate import FIRST_OPSET
+from opforge._onnx.run.backends import Backend
+from opforge._onnx.run.child import Died, Failed
+from opforge.text import parse_model
+
+_ML = "ai.onnx.ml"
+# Any one will do, since a back end may lack or break the others.
+_NODES = ("Relu(x)", "Add(x, x)", "Identity(x)", "Sigmoid(x)")
+_USUAL_OPSET, _FIRST_IR, _FUNCTIONS_IR = 13, 4, 8
+_FUNCTION = '<domain: "local", opset_import: ["" : {}]> f (x) => (y) {{ y = {} }}'
+
+
+def what_it_loads(
+    backend: Backend, catalog: m.Catalog, newest_ir: int, seconds: float
+) -> m.Runtime:
+    """It has no operators yet, and no limits at all if it runs none of the usual ones."""
+    runtime = m.Runtime(name="", version=backend.version(), evidence="measured")
+    trials = _Trials(backend, seconds)
+    known = {domain.name: domain.opsets for domain in catalog.domains}
+    opsets = [n for n in known.get(m.DEFAULT_DOMAIN, ()) if n >= FIRST_OPSET]
+    starts = ((node, n) for node in _NODES for n in (_USUAL_OPSET, FIRST_OPSET, *opsets[-1:]))
+    start = next((each for each in starts if trials.runs(each[0], f'"" : {each[1]}')), None)
+    if start is None:
+        return runtime
+    node, usual = start
+    imports = f'"" : {usual}'
+    # An operator may be lacking in an opset that is loaded.
+    taken = [n for n in opsets if any(trials.runs(each, f'"" : {n}') for each in _NODES)]
+    ranges = [m.OpsetRange(domain=m.DEFAULT_DOMAIN, first=min(taken), last=max(taken))]
+    if ml := [n for n in known.get(_ML, ()) if trials.runs(node, f'{imports}, "{_ML}" : {n}')]:
+        ranges.append(m.OpsetRange(domain=_ML, last=max(ml)))
+    function = _FUNCTION.format(usual, node)
+    versions = range(newest_ir, _FIRST_IR - 1, -1)
+    return m.Runtime(
+        name="",
+        version=runtime.version,
+        evidence="measured",
+        opsets=tuple(ranges),
+        ir_version=next((n for n in versions if trials.runs(node, imports, n)), None),
+        local_functions=trials.runs(
+            "local.f(x)", f'{imports}, "local" : 1', _FUNCTIONS_IR, function
+        ),
+    )
+
+
+class _Trials:
+    def __init__(self, backend: Backend, seconds: float) -> None:
+        self._backend, self._seconds = backend, seconds
+        self._dying: set[str] = set()
+
+    def runs(self, node: str, imports: str, ir_version: int = _FIRST_IR, rest: str = "") -> bool:
+        if node in self._dying:
+            return False
+        header = f"<ir_version: {ir_version}, opset_import: [{imports}]>"
+        model = parse_model(
+            f"{header} g (float[2, 3] x) => (float[2, 3] y) {{ y = {node} }} {rest}"
+        )
+        try:
+            self._backend.run(model, {"x": np.ones((2, 3), "float32")}, self._seconds)
+        except Failed:
+            return False
+        except Died:
+            self._dying.add(node)
+            return False
+        return True

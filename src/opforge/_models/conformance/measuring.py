@@ -1,0 +1,199 @@
+"""What a worker process does: it makes the cases of a revision, and runs each on the back ends."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from opforge import model as m
+from opforge._base.atomic import cannot_write
+from opforge._models.conformance.observations import Measured, Observation, dtypes_of, observe
+from opforge._onnx import structure as s
+from opforge._onnx.cases.case import Case
+from opforge._onnx.cases.expected import deviation, expected_of
+from opforge._onnx.cases.generate import Unit, cases_of
+from opforge._onnx.run import backends, folders
+from opforge._onnx.run.child import Child, Died, Failed, Hung
+from opforge._onnx.run.differences import difference
+from opforge._onnx.run.engines import Engines, cause
+from opforge._onnx.targets.runtime import RuntimeTarget
+from opforge._readers.standard import load_standard, with_installed_runtime
+from opforge.text import to_text
+
+# Once a revision has hung, its other cases get this many times the slowest that was answered.
+_PATIENCE, _LEAST_SECONDS = 20, 1.0
+_SHOWN_CHARACTERS = 2000
+
+
+class Subject(NamedTuple):
+    """A back end, with what it loads at all, and what it `claims` if that is to be held."""
+
+    spec: backends.Spec
+    loads: m.Runtime
+    claims: m.Runtime | None = None
+    only_claims: bool = False
+
+
+class Job(NamedTuple):
+    """Several back ends share the cases, which take longer to make than to run."""
+
+    subjects: Sequence[Subject]
+    sources: Sequence[str] = ()
+    seed: int = 0
+    seconds: float = 10
+    export: Path | None = None
+
+
+def catalog_of(sources: Sequence[str]) -> m.Catalog:
+    return with_installed_runtime(load_standard(sources))
+
+
+class _Worker:
+    def __init__(self, job: Job) -> None:
+        self._job, self._catalog = job, catalog_of(job.sources)
+        self.stack = stack = contextlib.ExitStack()
+        self._engines = Engines(stack.enter_context(Child(is_timed=False)))
+        self._backends = [stack.enter_context(backends.opened(x.spec)) for x in job.subjects]
+
+    def measure(self, unit: Unit) -> list[Measured]:
+        job = self._job
+        runs = [
+            _Runs(subject, backend, unit, job.seconds, self._catalog)
+            for subject, backend in zip(job.subjects, self._backends, strict=True)
+        ]
+        set_aside: Counter[str] = Counter()
+        dtypes, exported = set(), 0
+        wanted = [each for each in runs if each.is_wanted]
+        for case in cases_of(self._catalog, unit, seed=job.seed) if wanted or job.export else ():
+            expected = expected_of(case, self._catalog, self._engines)
+            outputs = list(expected.outputs)
+            observation = observe(case, unit.opset, outputs)
+            if expected.set_aside:
+                set_aside[expected.set_aside] += 1
+                dtypes |= dtypes_of(observation)
+                continue
+            if job.export:
+                _export(job.export, case, outputs)
+                exported += 1
+            for each in wanted:
+                each.run(case, outputs, observation)
+        found = [each.observations for each in runs] or [[]]
+        return [Measured(each, dict(set_aside), dtypes, exported) for each in found]
+
+
+_worker: list[_Worker] = []
+
+
+def start(job: Job) -> None:
+    _worker.append(_Worker(job))
+
+
+def measure(unit: Unit) -> list[Measured]:
+    """One for each subject, or for the export alone."""
+    return _worker[0].measure(unit)
+
+
+def _export(root: Path, case: Case, outputs: list[Any]) -> None:
+    folder = root / f"test_{case.id}"
+    try:
+        folders.write_case(folder, case.model, case.feeds, outputs)
+    except OSError as error:
+        raise cannot_write(folder, error) from None
+
+
+class _Runs:
+    """One revision on one back end."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        backend: backends.Backend,
+        unit: Unit,
+        seconds: float,
+        catalog: m.Catalog,
+    ) -> None:
+        self._subject, self._backend, self._unit = subject, backend, unit
+        self._seconds, self._slowest, self._catalog = seconds, 0.0, catalog
+        self._targets: dict[str, RuntimeTarget] = {}
+        self.observations: list[Observation] = []
+        taken = subject.loads.opset_range(unit.domain)
+        is_loaded = taken is None or taken.first <= unit.opset <= taken.last
+        self.is_wanted = is_loaded or subject.claims is not None
+
+    def run(self, case: Case, expected: list[Any], observation: Observation) -> None:
+        seen = replace(observation, is_claimed=self._is_claimed(case, observation.values))
+        if self._subject.only_claims and not seen.is_claimed:
+            return
+        self.observations.append(seen)
+        found, began = None, time.monotonic()
+        try:
+            found = self._backend.run(case.model, case.feeds, self._seconds)
+        except Failed as error:
+            seen.outcome, seen.message = "refused", cause(error)
+            return
+        except Hung:
+            seen.outcome = "hang"
+            self._seconds = min(self._seconds, max(_LEAST_SECONDS, _PATIENCE * self._slowest))
+        except Died as death:
+            seen.outcome, seen.message = "crash", str(death).rpartition("crashed: ")[2]
+        else:
+            self._slowest = max(self._slowest, time.monotonic() - began)
+            if (gap := deviation(case, expected, found)).is_equal:
+                return
+            seen.outcome, seen.message = "wrong", gap.note or f"off by {gap.largest:.2g}"
+            pairs = zip(expected, found, strict=False)
+            seen.is_rounded = not gap.note and all(
+                difference(*x, "float32").is_equal for x in pairs
+            )
+        seen.text = _case_text(case, expected, found)
+
+    def _is_claimed(self, case: Case, values: str) -> bool:
+        if (claims := self._subject.claims) is None:
+            return False
+        imports = s.imports_of(case.model)
+        if values not in self._targets:
+            claims = _for_values(claims, self._unit, values)
+            self._targets[values] = RuntimeTarget(claims, self._catalog, imports)
+        target = self._targets[values]
+        is_too_new = case.model.ir_version > (claims.ir_version or case.model.ir_version)
+        return not (is_too_new or target.opset_refusals(imports) or target.obstacles(case.call))
+
+
+def _for_values(claims: m.Runtime, unit: Unit, values: str) -> m.Runtime:
+    """A case's data is known, so a fault that shows for such data counts in full."""
+
+    def known(support: m.Support) -> m.Support:
+        faults = (replace(f, values="") if f.values == values else f for f in support.faults)
+        return replace(support, faults=tuple(faults))
+
+    operators = claims.operators and tuple(
+        replace(op, supports=tuple(map(known, op.supports))) if op.name == unit.operator else op
+        for op in claims.operators
+    )
+    return replace(claims, operators=operators)
+
+
+def _case_text(case: Case, expected: list[Any], found: list[Any] | None) -> str:
+    """The model, with its inputs and results in comments."""
+    names = [entry.name for entry in case.model.graph.output]
+    rows = [("input", *feed) for feed in case.feeds.items()]
+    rows += (("expected", *pair) for pair in zip(names, expected, strict=True))
+    rows += (("found", *pair) for pair in zip(names, found or (), strict=False))
+    lines = (
+        f"# {role} {name} = {_shown(value)!a:.{_SHOWN_CHARACTERS}}\n" for role, name, value in rows
+    )
+    return "".join(lines) + to_text(case.model).rstrip() + "\n"
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_shown, value))
+    if not isinstance(value, np.ndarray):
+        return value
+    # The shortest digits that give the same float32.
+    return (value.astype(str).astype(float) if value.dtype == "float32" else value).tolist()
