@@ -19,6 +19,7 @@ from opforge._onnx.cases.generate import Unit
 
 # A dtype is lacking throughout, and not in an operator, where this many say so.
 _MANY_OPERATORS = 10
+_NAMED_DTYPES = 4
 
 
 @dataclass
@@ -109,6 +110,7 @@ def _not_tested(
     tried = lacking.union(*map(dtypes_of, observations))
     wanted = set().union(*(each.dtypes_set_aside for each in revisions.values()))
     gaps = [dtype.onnx_name for dtype in DTYPES if dtype.name in wanted - tried]
+    gaps[_NAMED_DTYPES:] = ["other dtypes"] * (len(gaps) > _NAMED_DTYPES)
     gaps += (f"opset {opset}" for opset, each in revisions.items() if not each.observations)
     return f"not tested with {listed(gaps, 'or')}" if gaps else ""
 

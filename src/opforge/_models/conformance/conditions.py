@@ -96,7 +96,8 @@ class Table:
     def _all(self) -> Iterator[Condition]:
         for column, values in self.columns.items():
             kind = column[0]
-            if kind not in ("operand", "inputs", "opset"):
+            # The one dtype of an optional input only says that the input is given.
+            if kind not in ("operand", "inputs", "opset") and (kind != "dtypes" or len(values) > 1):
                 yield from (self.among(column, [value]) for value in values)
             if kind in _ORDERED and len(values) > 1:
                 yield from self._ranges(column)

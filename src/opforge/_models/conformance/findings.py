@@ -44,14 +44,16 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
         answered = cases_with("passed") if outcome == "wrong" else cases_with("passed", "wrong")
         weight = distinct / len(observations) if outcome == "wrong" else 1
         search = Search(table, answered & ~explained, for_a_pass, weight)
-        for values, rule in _rules(search, table, failed):
+        # There are few cases with extreme data, so each counts in full.
+        strict = Search(table, answered & ~explained, _FOR_A_PASS["refused"], 1)
+        for values, rule in _rules(search, strict, table, failed):
             findings.append(_finding(observations, table, rule, failed, outcome, values))
             # A wrong result keeps its note, even inside what is refused.
             explained |= rule.cases & ~cases_with("wrong")
     return findings
 
 
-def _rules(search: Search, table: Table, failed: int) -> Iterator[tuple[Extreme, Rule]]:
+def _rules(search: Search, strict: Search, table: Table, failed: int) -> Iterator[tuple[Extreme, Rule]]:
     kinds = table.columns["values", ""]
     extreme = sum(kinds.get(values, 0) for values in _EXTREMES)
     for rule in search.explain(failed & ~extreme, Rule((), table.everything)):
@@ -65,7 +67,7 @@ def _rules(search: Search, table: Table, failed: int) -> Iterator[tuple[Extreme,
         failed &= ~cases
     for values in _EXTREMES:
         cases = kinds.get(values, 0)
-        yield from ((values, rule) for rule in search.explain(failed & cases, Rule((), cases)))
+        yield from ((values, rule) for rule in strict.explain(failed & cases, Rule((), cases)))
 
 
 def _finding(

@@ -17,7 +17,8 @@ from opforge._base.atomic import cannot_write, is_stream, replacing
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._base.phrases import code, counted
 from opforge._catalog.runtime_names import Names, UnknownName, spelt
-from opforge._models.conformance import claims, measuring, running
+from opforge._models.conformance import measuring, running
+from opforge._models.conformance.claims import Claim, held
 from opforge._models.conformance.concluding import Conclusion, conclude
 from opforge._models.conformance.loading import what_it_loads
 from opforge._models.conformance.writing import runtime_text
@@ -50,7 +51,7 @@ class Outcome:
 
     conclusion: Conclusion | None = None
     text: str = ""
-    claims: list[claims.Claim] | None = None
+    claims: list[Claim] | None = None
     exported: int | None = None
 
 
@@ -73,7 +74,7 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
         if request.export:
             outcome.exported = sum(journal.read(unit).exported for unit in units)
         if expected is not None:
-            outcome.claims = claims.held(journal, units)
+            outcome.claims = held(journal, units)
         if subjects and not only_claims:
             output = request.output
             folder = f"{output.stem}-cases" if output and not is_stream(output) else ""
