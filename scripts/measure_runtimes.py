@@ -45,7 +45,7 @@ def main(names):
     subjects = [subject(name, catalog) for name in names]
     journals = [running.Journal(JOURNALS / name, name) for name in names]
     with progress() as tell:
-        job = measuring.Job(subjects, seconds=SECONDS)
+        job = measuring.Job(subjects, seconds=SECONDS, brief=measuring.alike(units, catalog))
         running.run_units(job, units, journals, running.cores(), tell)
     for name, each, journal in zip(names, subjects, journals, strict=True):
         conclusion = conclude(each.loads, journal, units, catalog)

@@ -18,7 +18,11 @@ _DTYPES = {
     name: onnx.helper.np_dtype_to_tensor_dtype(onnx.helper.np.dtype(name))
     for name in "bool float16 float32 float64 int8 int16 int32 int64".split()
     + "uint8 uint16 uint32 uint64".split()
-} | {"string": onnx.TensorProto.STRING, "int4": onnx.TensorProto.INT4, "uint4": onnx.TensorProto.UINT4}
+} | {
+    "string": onnx.TensorProto.STRING,
+    "int4": onnx.TensorProto.INT4,
+    "uint4": onnx.TensorProto.UINT4,
+}
 _NAMES = {code: name for name, code in _DTYPES.items()}
 
 __version__ = json.loads((_PACKAGE / "package.json").read_bytes())["version"]
@@ -51,7 +55,9 @@ def run_model(model, inputs, device="CPU"):
 def _packed(array):
     tensor = onnx.numpy_helper.from_array(array)
     name = _NAMES[tensor.data_type]
-    data = array.ravel().tolist() if name == "string" else base64.b64encode(tensor.raw_data).decode()
+    data = (
+        array.ravel().tolist() if name == "string" else base64.b64encode(tensor.raw_data).decode()
+    )
     return name, list(tensor.dims), data
 
 

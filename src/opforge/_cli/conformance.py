@@ -36,6 +36,7 @@ def _opsets(
     help="Only this operator, with * and ? as wildcards. Repeatable.",
 )
 @click.option("--opset", "opsets", metavar="N[-M]", callback=_opsets, help="Only these opsets.")
+@click.option("--quick", is_flag=True, help="Only 2 cases of a revision that is like another.")
 @further_sources
 @click.option("--expect", metavar="RUNTIME", help="Exit 1 if a case that this file takes fails.")
 @click.option(
@@ -63,6 +64,7 @@ def command(
     program: str | None,
     operators: tuple[str, ...],
     opsets: tuple[int, int] | None,
+    quick: bool,
     sources: tuple[str, ...],
     expect: str | None,
     export: Path | None,
@@ -102,6 +104,7 @@ def command(
         export=export,
         seed=seed,
         seconds=timeout,
+        is_quick=quick,
         workers=jobs,
     )
     with conformance_report.progress() as tell:

@@ -53,7 +53,9 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
     return findings
 
 
-def _rules(search: Search, strict: Search, table: Table, failed: int) -> Iterator[tuple[Extreme, Rule]]:
+def _rules(
+    search: Search, strict: Search, table: Table, failed: int
+) -> Iterator[tuple[Extreme, Rule]]:
     kinds = table.columns["values", ""]
     extreme = sum(kinds.get(values, 0) for values in _EXTREMES)
     for rule in search.explain(failed & ~extreme, Rule((), table.everything)):

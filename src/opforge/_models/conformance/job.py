@@ -42,6 +42,7 @@ class Request:
     export: Path | None = None
     seed: int = 0
     seconds: float = 10
+    is_quick: bool = False
     workers: int | None = None
 
 
@@ -65,6 +66,7 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
         loads = _loads(request, request.backend, catalog)
         subjects.append(measuring.Subject(request.backend, loads, expected, only_claims))
     job = measuring.Job(subjects, request.sources, request.seed, request.seconds, request.export)
+    job = job._replace(brief=measuring.alike(units, catalog) if request.is_quick else ())
     outcome = Outcome()
     with tempfile.TemporaryDirectory(prefix="opforge-") as scratch:
         settings = __version__, onnx.__version__, job, catalog.sources

@@ -1,6 +1,7 @@
 """What a worker process does: it makes the cases of a revision, and runs each on the back ends."""
 
 import contextlib
+import itertools
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ from opforge.text import to_text
 
 # Once a revision has hung, its other cases get this many times the slowest that was answered.
 _PATIENCE, _LEAST_SECONDS = 20, 1.0
+_FEW_CASES, _WIDELY_LOADED = 2, 19
 _SHOWN_CHARACTERS = 2000
 
 
@@ -40,25 +42,48 @@ class Subject(NamedTuple):
 
 
 class Job(NamedTuple):
-    """Several back ends share the cases, which take longer to make than to run."""
+    """Several back ends share the cases, which take longer to make than to run.
+
+    Of the revisions that are `brief`, only the first few cases are run.
+    """
 
     subjects: Sequence[Subject]
     sources: Sequence[str] = ()
     seed: int = 0
     seconds: float = 10
     export: Path | None = None
+    brief: Sequence[Unit] = ()
 
 
 def catalog_of(sources: Sequence[str]) -> m.Catalog:
     return with_installed_runtime(load_standard(sources))
 
 
+def alike(units: Sequence[Unit], catalog: m.Catalog) -> list[Unit]:
+    """The revisions that differ only in dtypes from one that can stand for them."""
+
+    def signature(unit: Unit) -> object:
+        operator = catalog.operator(unit.operator, unit.domain)
+        revision = operator and operator.at(unit.opset)
+        parameters = (*revision.parameters, *revision.results) if revision else ()
+        return unit[:2], [(p.name, p.role, p.presence, p.default, p.choices) for p in parameters]
+
+    found: list[Unit] = []
+    for _, group in itertools.groupby(units, signature):
+        same = list(group)
+        chosen = max(same, key=lambda u: u.opset if u.opset <= _WIDELY_LOADED else -u.opset)
+        found += (unit for unit in same if unit != chosen)
+    return found
+
+
 class _Worker:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, scratch: str) -> None:
         self._job, self._catalog = job, catalog_of(job.sources)
         self.stack = stack = contextlib.ExitStack()
         self._engines = Engines(stack.enter_context(Child(is_timed=False)))
-        self._backends = [stack.enter_context(backends.opened(x.spec)) for x in job.subjects]
+        self._backends = [
+            stack.enter_context(backends.opened(x.spec, scratch)) for x in job.subjects
+        ]
 
     def measure(self, unit: Unit) -> list[Measured]:
         job = self._job
@@ -69,7 +94,8 @@ class _Worker:
         set_aside: Counter[str] = Counter()
         dtypes, exported = set(), 0
         wanted = [each for each in runs if each.is_wanted]
-        for case in cases_of(self._catalog, unit, seed=job.seed) if wanted or job.export else ():
+        cases = cases_of(self._catalog, unit, seed=job.seed) if wanted or job.export else ()
+        for case in itertools.islice(cases, _FEW_CASES if unit in job.brief else None):
             expected = expected_of(case, self._catalog, self._engines)
             outputs = list(expected.outputs)
             observation = observe(case, unit.opset, outputs)
@@ -89,8 +115,8 @@ class _Worker:
 _worker: list[_Worker] = []
 
 
-def start(job: Job) -> None:
-    _worker.append(_Worker(job))
+def start(job: Job, scratch: str) -> None:
+    _worker.append(_Worker(job, scratch))
 
 
 def measure(unit: Unit) -> list[Measured]:

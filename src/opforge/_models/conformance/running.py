@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import queue
+import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -77,7 +78,7 @@ def run_units(
     def feed(child: Child) -> None:
         doing = "start"
         try:
-            child.call(measuring.start, job)
+            child.call(measuring.start, job, scratch)
             for unit in todo:
                 doing = f"measure {code(unit.operator)}"
                 done.put((unit, child.call(measuring.measure, unit)))
@@ -87,6 +88,7 @@ def run_units(
             done.put(error)
 
     with contextlib.ExitStack() as stack:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="opforge-"))
         for _ in range(min(workers, len(pending))):
             child = stack.enter_context(Child(is_timed=False))
             thread = threading.Thread(target=feed, args=[child], daemon=True)

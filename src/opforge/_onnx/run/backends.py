@@ -60,8 +60,9 @@ class Backend:
 
 
 @contextlib.contextmanager
-def opened(spec: Spec) -> Iterator[Backend]:
-    with tempfile.TemporaryDirectory(prefix="opforge-") as folder:
+def opened(spec: Spec, scratch: str | None = None) -> Iterator[Backend]:
+    """A process that may be killed names a `scratch` folder which its parent removes."""
+    with tempfile.TemporaryDirectory(prefix="opforge-", dir=scratch) as folder:
         if spec.is_command:
             yield _Command(spec, Path(folder))
         else:

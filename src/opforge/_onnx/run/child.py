@@ -54,6 +54,7 @@ class Child:
         self._python = python or sys.executable
         self._seconds = time_limit() if is_timed else threading.TIMEOUT_MAX
         self._timer = threading.Timer(self._seconds, self._expire)
+        self._timer.daemon = True
         self._is_late = False
         self._process: subprocess.Popen[bytes] | None = None
 

@@ -96,12 +96,12 @@ class _OpenCv:
 class _Tract:
     def __init__(self) -> None:
         self.module = importlib.import_module("tract")
-        self.version = self.module.version()
+        self.version, self.reader = self.module.version(), self.module.onnx()
 
     def run(self, model: bytes, feeds: dict[str, Any], outputs: list[str], folder: str) -> Any:
         path = Path(folder, "model.onnx")
         path.write_bytes(model)
-        loaded = self.module.onnx().load(path)
+        loaded = self.reader.load(path)
         names = [loaded.input_name(index) for index in range(loaded.input_count())]
         arrays = _arrays(feeds)
         results = loaded.into_model().into_runnable().run([arrays[name] for name in names])
