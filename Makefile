@@ -1,16 +1,16 @@
 # Each target sets up what it needs, under .venv, .envs and requirements/node.
 PYTHON ?= python3
 BIN := .venv/bin
-OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16 onnxruntime-1.15 onnxruntime-1.20,.envs/$(name)/.ready)
+OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16 onnxruntime-1.15 onnxruntime-1.20 runtimes,.envs/$(name)/.ready)
 EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium neovim compilers
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
 # Without cached bytecode every start-up compiles opforge again.
 unexport PYTHONDONTWRITEBYTECODE
 # Tests and benchmarks load ONNX Runtime themselves, and it would send telemetry.
-test test-full bench: export ORT_DISABLE_TELEMETRY := 1
+test test-full bench runtimes: export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test test-full lint bench vsix chromium neovim compilers
+.PHONY: run test test-full lint bench runtimes vsix chromium neovim compilers
 
 run: .venv/.ready
 	$(BIN)/opforge build
@@ -32,6 +32,10 @@ lint: .venv/.dev
 bench: $(EVERYTHING)
 	$(BIN)/python -m benchmarks $(TOPICS)
 
+# Measures the runtime files that come with opforge again. It takes about 10 minutes on 2 cores.
+runtimes: .venv/.dev .envs/runtimes/.ready .envs/onnxruntime-1.15/.ready requirements/node/node_modules/.ready
+	$(BIN)/python scripts/measure_runtimes.py $(RUNTIMES)
+
 vsix: .venv/.ready requirements/node/node_modules/.ready
 	$(BIN)/python scripts/pack_vscode.py dist/opforge.vsix
 
@@ -49,6 +53,9 @@ vsix: .venv/.ready requirements/node/node_modules/.ready
 	$(PYTHON) -m venv --clear --without-pip .envs/$*
 	$(INSTALL) --python .envs/$* --requirement $<
 	touch $@
+
+# OpenVINO would bring a package that sends telemetry.
+.envs/runtimes/.ready: INSTALL += --no-deps
 
 # pip can be set up to prefer a CPU build of torch; uv would take a CUDA build of several GB.
 .envs/torch/.ready: requirements/torch.txt

@@ -10,19 +10,12 @@ import os
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import onnx
 
 _PACKAGE = Path(__file__).parents[1] / "requirements/node/node_modules/onnxruntime-web"
-_DTYPES = {
-    name: onnx.helper.np_dtype_to_tensor_dtype(onnx.helper.np.dtype(name))
-    for name in "bool float16 float32 float64 int8 int16 int32 int64".split()
-    + "uint8 uint16 uint32 uint64".split()
-} | {
-    "string": onnx.TensorProto.STRING,
-    "int4": onnx.TensorProto.INT4,
-    "uint4": onnx.TensorProto.UINT4,
-}
+_SAME = "bool string float16 int4 int8 int16 int32 int64 uint4 uint8 uint16 uint32 uint64"
+_DTYPES = {name: getattr(onnx.TensorProto, name.upper()) for name in _SAME.split()}
+_DTYPES |= {"float32": onnx.TensorProto.FLOAT, "float64": onnx.TensorProto.DOUBLE}
 _NAMES = {code: name for name, code in _DTYPES.items()}
 
 __version__ = json.loads((_PACKAGE / "package.json").read_bytes())["version"]

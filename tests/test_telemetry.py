@@ -48,6 +48,7 @@ def seen(tmp_path):
     "words",
     [
         (*OPFORGE, "list", "onnxruntime"),
+        (*OPFORGE, "conformance", "onnxruntime", "--operator", "Not"),
         (*OPFORGE, "migrate", "m.onnxtxt", "out.onnx", "--to", "13"),
         pytest.param(
             (*OPFORGE, "impact", "m.onnxtxt", "--runtime", "onnxruntime"), marks=pytest.mark.slow

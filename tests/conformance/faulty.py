@@ -47,7 +47,9 @@ FAULTS = {
     "LeakyRelu": lambda n: n.drop("alpha"),
     "Sum": lambda n: refuse(len(n.inputs) > 2),
     "Flatten": lambda n: refuse(n.attributes.get("axis", 1) < 0),
-    "Hardmax": lambda n: refuse(n.inputs[0].dtype == "float16" and n.inputs[0].ndim == 2),
+    "ArgMax": lambda n: refuse(
+        n.attributes.get("keepdims") == 0 and n.attributes.get("select_last_index") == 1
+    ),
     "Det": lambda n: refuse(True),
     "Neg": lambda n: n.inputs[0].dtype == "int64" and n.feeds and through_float(n),
 }

@@ -161,4 +161,4 @@ def _junit(claims: Sequence[Claim]) -> str:
                 "\n".join(f"{x.message}. Case {x.case}\n{x.text}" for x in claim.breaches)
             )
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "us-ascii").decode()
+    return str(ElementTree.tostring(root, "us-ascii"), "ascii")

@@ -23,9 +23,9 @@ _GOAL_OPTIONS = (
     click.option(
         "--runtime",
         metavar="RUNTIME",
-        help="What must run the model: a runtime file, onnxruntime, or an opset such as onnx@17.",
+        help="What must run the model: a runtime file, a name such as tract, or onnx@17.",
     ),
-    click.option("--runtime-python", metavar="EXE", help="The interpreter that has onnxruntime."),
+    click.option("--runtime-python", metavar="EXE", help="The interpreter that has the runtime."),
     click.option(
         "--without",
         multiple=True,

@@ -29,8 +29,9 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
 class Run(msgspec.Struct, frozen=True, kw_only=True):
     """Runs of two whole models on as many sets of inputs as `runs` says.
 
-    `engines` ran the first model and the second. `cannot_load` is set where ONNX Runtime ran the
-    first and cannot load the second. `notes` say what was not compared, or not in the usual way.
+    `engines` ran the first model and the second; a third is the runtime that the second is for.
+    `cannot_load` is set where ONNX Runtime ran the first and cannot load the second.
+    `notes` say what was not compared, or not in the usual way.
     """
 
     verdict: Literal["equal", "different", "invalid", "unverified"]
@@ -49,7 +50,6 @@ def concluded(trial: Trial) -> Run:
     """Takes a trial of whole models that has run through a default session, and finds the cause."""
     in_default_session = whole.run_in_default_session(trial)
     first = whole.first_difference(trial)
-    unequal = trial.culprit.unequal() if trial.culprit else []
     return Run(
         verdict=trial.status,
         reason="; ".join(filter(None, (trial.refusal, trial.reason))) or None,
@@ -60,12 +60,15 @@ def concluded(trial: Trial) -> Run:
         notes=tuple(dict.fromkeys(trial.notes)),
         first_difference=first or None,
         first_node=_producer(trial, first),
-        outputs=tuple(
-            Output(
-                name=n, largest_difference=x.largest, equal=n not in unequal, note=x.note or None
-            )
-            for n, x in trial.outputs.items()
-        ),
+        outputs=outputs_of(trial),
+    )
+
+
+def outputs_of(trial: Trial) -> tuple[Output, ...]:
+    unequal = trial.culprit.unequal() if trial.culprit else []
+    return tuple(
+        Output(name=n, largest_difference=x.largest, equal=n not in unequal, note=x.note or None)
+        for n, x in trial.outputs.items()
     )
 
 

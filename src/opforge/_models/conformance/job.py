@@ -48,7 +48,7 @@ class Request:
 
 @dataclass(kw_only=True)
 class Outcome:
-    """`text` is the runtime file. There is a `conclusion` unless only claims or an export were asked."""
+    """`text` is the runtime file. Claims alone, or an export alone, give no `conclusion`."""
 
     conclusion: Conclusion | None = None
     text: str = ""

@@ -22,7 +22,7 @@ _MOST_ITEMS = 16
 
 
 class Observation(msgspec.Struct, array_like=True):
-    """`values` is the kind of its data, or `empty`. `text` is the case, unless it merely was refused.
+    """`values` is the kind of its data, or `empty`. `text` is the case, if it went wrong.
 
     `data` names the one parameter whose dtype is that of all the data, if there is one. A wrong
     result `is_rounded` if it is what float32 would give.

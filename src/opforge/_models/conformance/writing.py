@@ -115,7 +115,7 @@ def _given(**fields: Any) -> dict[str, Any]:
 
 
 def _lines(key: str, value: Any, indent: str) -> Iterator[str]:
-    """On one line where that fits. A fault always is, so that a search for `wrong` shows it whole."""
+    """On one line where that fits. A fault always is, so that grep shows it whole."""
     line = f"{indent}{key} {flow(value) if value != {} else ''}".rstrip()
     is_nested = isinstance(value, list) and all(isinstance(item, dict) for item in value)
     if len(line) <= _WIDTH or not (is_nested or isinstance(value, dict)):

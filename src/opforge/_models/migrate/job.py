@@ -11,6 +11,7 @@ from opforge._base.diagnostics import Diagnostic
 from opforge._models.fitting.goal import Aim, Goal
 from opforge._models.fitting.steps import Fitting
 from opforge._models.migrate.comments import Anchors
+from opforge._models.migrate.real_runtime import backend_for
 from opforge._models.migrate.verification import Verdict, Verifier
 from opforge._onnx import structure as s
 from opforge._onnx.io.forms import form_to_write
@@ -118,4 +119,8 @@ def _verifier(
     elif not fitting.bodies:
         original = None
     settings = settings_for(model.graph, request.inputs, sizes, request.tolerance)
-    return Verifier(model, whole.weights, fitting.aim.catalog, settings, original)
+    python, target = request.goal.runtime_python, fitting.aim.target
+    # `--python` stands in for `--runtime-python`, but says nothing of where a runtime is installed.
+    is_named = python and python != request.load_options.get("python")
+    backend = backend_for(target.runtime, python) if python and is_named and target else None
+    return Verifier(model, whole.weights, fitting.aim.catalog, settings, original, backend)

@@ -11,6 +11,7 @@ import onnx
 from opforge import model as m
 from opforge._base.phrases import code, counted
 from opforge._models.migrate.isolation import Case, Isolated, Isolator, distinct_cases
+from opforge._models.migrate.real_runtime import run_on
 from opforge._models.verdict import Run, concluded
 from opforge._onnx import structure as s
 from opforge._onnx.check.model import walked_problems
@@ -18,6 +19,7 @@ from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem
 from opforge._onnx.rewrite.migration import Rewritten
 from opforge._onnx.run import whole
+from opforge._onnx.run.backends import Spec
 from opforge._onnx.run.child import Child, Crashed, Died, Failed
 from opforge._onnx.run.engines import Engines
 from opforge._onnx.run.inputs import Recipe, required_inputs
@@ -71,7 +73,9 @@ class Verifier:
         catalog: m.Catalog,
         settings: whole.Settings,
         original: onnx.ModelProto | None = None,
+        backend: Spec | None = None,
     ) -> None:
+        self._backend = backend
         self._weights, self._catalog, self._settings = weights, catalog, settings
         self._source, errors = self._checked(model)
         self._faults = Counter(problem.rule for problem in errors)
@@ -124,6 +128,9 @@ class Verifier:
         wanted = required_inputs(source.model.graph)
         trial.run(whole.recipes_for(source, wanted, self._settings), is_thorough=False)
         verdict.whole = concluded(trial)
+        if self._backend:
+            tell(f"Running the result on {self._backend.name}")
+            verdict.whole = run_on(self._backend, trial, verdict.whole)
         # Where no valid inputs could be made up for a node, those that it really got may serve.
         pending = [i for i, run in enumerate(verdict.rewrites) if run.status == "unverified"]
         seen = _observed(trial, [groups[index][0] for index in pending])

@@ -1,8 +1,8 @@
 """Loads and runs a model on each runtime that opforge can drive, inside a Child.
 
 It imports nothing of opforge, runs on Python 3.8 and needs no onnx, so the runtime may live in any
-interpreter. Pickled arrays do not pass between releases of numpy. So a tensor travels as ONNX stores
-it: a tuple of its dtype's code, its shape, and its bytes or strings.
+interpreter. Pickled arrays do not pass between releases of numpy. So a tensor travels as ONNX
+stores it: a tuple of its dtype's code, its shape, and its bytes or strings.
 """
 
 from __future__ import annotations
