@@ -23,7 +23,7 @@ ROOT = Path(__file__).absolute().parents[1]
 JOURNALS = ROOT / ".envs/measured"
 OTHERS = str(ROOT / ".envs/runtimes/bin/python")
 BACKENDS = {
-    "onnxruntime": Spec("onnxruntime"),
+    "onnxruntime-1.32": Spec("onnxruntime"),
     "onnxruntime-1.15": Spec("onnxruntime", str(ROOT / ".envs/onnxruntime-1.15/bin/python")),
     "onnxruntime-web": Spec(str(ROOT / "scripts/onnxruntime_web.py")),
     "opencv": Spec("opencv", OTHERS),
@@ -36,7 +36,9 @@ SECONDS = 20
 def subject(name, catalog):
     with opened(BACKENDS[name]) as backend:
         loads = what_it_loads(backend, catalog, onnx.IR_VERSION, SECONDS)
-    return measuring.Subject(BACKENDS[name], replace(loads, name=name.removesuffix("-1.15")))
+    runtime, _, release = name.partition("-1.")
+    assert not release or loads.version.startswith(f"1.{release}."), f"{name} is {loads.version}"
+    return measuring.Subject(BACKENDS[name], replace(loads, name=runtime))
 
 
 def main(names):

@@ -31,14 +31,14 @@ def refuse(condition):
 
 
 def wrong_mode(node):
-    if node.attributes.get("mode") == b"reflect":
-        next(a for a in node.proto.attribute if a.name == "mode").s = b"edge"
+    if node.attributes.get("mode") == b"CRD":
+        next(a for a in node.proto.attribute if a.name == "mode").s = b"DCR"
 
 
 FAULTS = {
     "Abs": lambda n: refuse(n.inputs[0].dtype == "int16"),
     "CumSum": lambda n: n.drop("reverse"),
-    "Pad": wrong_mode,
+    "DepthToSpace": wrong_mode,
     "Softsign": lambda n: n.inputs[0].ndim == 3 and os.abort(),
     "Not": lambda n: n.inputs[0].ndim == 0 and time.sleep(1000),
     "Ceil": lambda n: refuse(n.opset >= 13),

@@ -10,11 +10,23 @@ import yaml
 from opforge.text import parse_model
 
 BACKEND = Path(__file__).with_name("faulty.py")
-NO_INT16 = ["float", "uint8", "int8", "uint16", "int32", "int64", "float16", "double", "uint32", "uint64", "bfloat16"]
+NO_INT16 = [
+    "float",
+    "uint8",
+    "int8",
+    "uint16",
+    "int32",
+    "int64",
+    "float16",
+    "double",
+    "uint32",
+    "uint64",
+    "bfloat16",
+]
 USUAL = {
     "Abs": {"dtypes": NO_INT16},
     "CumSum": {"except": [{"choices": {"reverse": [1]}, "outcome": "wrong"}]},
-    "Pad": {"except": [{"choices": {"mode": ["reflect"]}, "outcome": "wrong"}]},
+    "DepthToSpace": {"except": [{"choices": {"mode": ["CRD"]}, "outcome": "wrong"}]},
     "Softsign": {"except": [{"ranks": [3], "outcome": "crash"}]},
     "Not": {"except": [{"ranks": [0], "outcome": "hang"}]},
     "Relu": {},
@@ -58,10 +70,10 @@ def test_the_usual_faults(opforge_cli, tmp_path):
     assert (document["version"], document["evidence"]) == ("1.2", "measured")
     assert document["opsets"]["ai.onnx"] == [17, 17]
     assert "Conv" in document["untested"] and "Det" not in document["untested"]
-    (fault,) = document["operators"]["Pad"]["except"]
+    (fault,) = document["operators"]["DepthToSpace"]["except"]
     text = (tmp_path / fault["case"]).read_text()
     assert fault["note"] and "# expected" in text and "# found" in text
-    assert b"reflect" in parse_model(text).SerializeToString()
+    assert b"CRD" in parse_model(text).SerializeToString()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["runtime-cases", "runtime.yaml"]
 
 

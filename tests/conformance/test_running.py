@@ -99,7 +99,18 @@ def test_an_interrupted_run_resumes(opforge_cli, tmp_path):
     (tmp_path / "wait/Xor").mkdir(parents=True)
     log = tmp_path / "log"
     log.touch()
-    words = ["conformance", "counting", "--operator", "Not,Xor", "-o", "r.yaml", "-j", "1", "--timeout", "600"]
+    words = [
+        "conformance",
+        "counting",
+        "--operator",
+        "Not,Xor",
+        "-o",
+        "r.yaml",
+        "-j",
+        "1",
+        "--timeout",
+        "600",
+    ]
     with subprocess.Popen([sys.executable, "-m", "opforge", *words], cwd=tmp_path) as process:
         while process.poll() is None and not (
             "Xor" in log.read_text() and list(tmp_path.glob("r.yaml.partial/*.measured"))
@@ -133,7 +144,17 @@ def test_exported_cases_have_the_layout_of_onnx(opforge_cli, tmp_path):
 def test_a_real_runtime_in_an_interpreter_without_onnx(opforge_cli, tmp_path, name):
     python = environment_python(name if "1.15" in name else "runtimes")
     backend = name.removesuffix("-1.15")
-    words = "--python", python, "--operator", "Sub", "--opset", 17, "--expect", name
+    words = (
+        "--python",
+        python,
+        "--operator",
+        "Sub",
+        "--opset",
+        17,
+        "--expect",
+        tmp_path / "claims.yaml",
+    )
+    (tmp_path / "claims.yaml").write_text("operators: {Sub: {dtypes: [float], ranks: [2, 3]}}")
     done = opforge_cli("conformance", backend, *words)
     assert (done.returncode, done.stdout[:31]) == (0, "The claims hold for 1 operator,"), (
         done.stdout

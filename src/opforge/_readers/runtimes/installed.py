@@ -48,7 +48,8 @@ def read_installed(python: str | None) -> m.Runtime:
         providers=tuple(answer["providers"]),
     )
     if answer["operators"] is None:
-        return runtime
+        measured = _measured(runtime.version, read_framework("onnx", ReadOptions(), brief=True))
+        return replace(measured, version=runtime.version) if measured else runtime
     own = read_framework(ONNXRUNTIME, ReadOptions(python=python))
     catalog = selection.merge([read_framework("onnx", ReadOptions(), brief=True), own])
     supports: dict[Key, list[m.Support]] = {
@@ -61,6 +62,10 @@ def read_installed(python: str | None) -> m.Runtime:
     for refused in files.read_file(KERNEL_LIMITS, catalog, is_shipped=True).operators or ():
         if (key := (refused.domain, refused.name)) in supports:
             supports[key] = [_narrowed(each, refused.supports[0]) for each in supports[key]]
+    measured = _measured(runtime.version, catalog)
+    for operator in measured.operators or () if measured else ():
+        if (key := (operator.domain, operator.name)) in supports:
+            supports[key] = [x for kernel in supports[key] for x in _corrected(kernel, operator)]
     operators = (
         m.RuntimeOperator(domain=domain, name=name, supports=tuple(found))
         for (domain, name), found in supports.items()
@@ -122,6 +127,27 @@ def _narrowed(kernel: m.Support, inside: m.Support) -> m.Support:
     if kernel.provider != CPU:
         return kernel
     return replace(kernel, limits=kernel.limits + inside.limits, faults=inside.faults)
+
+
+def _measured(version: str, catalog: m.Catalog) -> m.Runtime | None:
+    """A measurement holds for one release and its patches."""
+    release = version.split(".")[:2]
+    own = shipped(f"{ONNXRUNTIME}-{'.'.join(release)}")
+    return files.read_file(own, catalog, is_shipped=True) if own.exists() else None
+
+
+def _corrected(kernel: m.Support, measured: m.RuntimeOperator) -> Iterator[m.Support]:
+    """The kernel in each range of opsets that was measured. Its dtypes are the registry's."""
+    if kernel.provider != CPU or not measured.supports:
+        yield kernel
+        return
+    for found in measured.supports:
+        first = max(kernel.first or 1, found.first or 1)
+        last = min(filter(None, (kernel.last, found.last)), default=None)
+        if first <= (last or first):
+            limits = kernel.limits + tuple(x for x in found.limits if x.kind != "dtypes")
+            faults = kernel.faults + found.faults
+            yield replace(kernel, first=first, last=last, limits=limits, faults=faults)
 
 
 def _trial(ir_version: int = _SAFE_IR, opset: int = _SAFE_OPSET, ml_opset: int = 1) -> str:
