@@ -149,6 +149,13 @@ def test_the_only_signal_axis_is_written_out():
     assert_allclose(found[:, 0] + 1j * found[:, 1], np.fft.fft(x[:, 0]), atol=1e-5)
 
 
+def test_an_infinite_pixel_stays_infinite_under_a_filter():
+    graph = """(float[1,4] x) => (float[1,2] y) <float[2] s = {1, 0.6}>
+        { y = Resize <mode = "linear", antialias = 1> (x, "", s) }"""
+    source = model(18, graph)
+    assert_equivalent(source, opforge.migrate(source, 13), {"x": f4([[np.inf, 1, 2, 3]])})
+
+
 def test_a_zero_keeps_its_sign():
     (found,) = running.on_runtime(moved("log1p_negative_zero"), {"x": f4([-0.0])})
     assert (found[0], np.signbit(found[0])) == (0, True)

@@ -130,5 +130,8 @@ def _interpolated(node: Node, x: Value, axis: _Axis, place: Value) -> Value:
         weights /= weights.sum(0)
     # A neighbour without weight reads the nearest pixel, lest its NaN or infinity spread.
     nearest = place.op("Round").cast("int64").clamp(0, axis.old - 1)
-    taken = x.take(weights.equals(0).where(nearest, inside), axis.axis)
+    is_weightless = weights.equals(0)
+    taken = x.take(is_weightless.where(nearest, inside), axis.axis)
+    # If that pixel is infinite, a weight of exactly 0 would make a NaN of it.
+    weights = is_weightless.where(1e-30, weights)
     return (taken * weights.like(x).unsqueeze(*range(2, x.rank - axis.axis + 1))).sum(axis.axis)
