@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import onnx
 import onnxruntime
+from msgspec.structs import replace
 from onnx.reference import ReferenceEvaluator
 
 _REJECTIONS = (onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
@@ -74,3 +75,11 @@ def run(model, feeds):
     """None where neither can run the model."""
     results = attempt(on_runtime, model, feeds)
     return attempt(on_reference, model, feeds) if results is None else results
+
+
+def without_reviews(catalog, name):
+    """A catalog with one standard operator, whose steps are as new as those of a later onnx."""
+    operator = catalog.operator(name)
+    revisions = tuple(replace(r, reviewed_from=None, extensions=()) for r in operator.revisions)
+    domain = replace(catalog.domain("ai.onnx"), operators=(replace(operator, revisions=revisions),))
+    return replace(catalog, domains=(domain,))

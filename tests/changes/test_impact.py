@@ -9,6 +9,7 @@ from opforge import model as m
 from opforge._models.impact.operators import assess
 from opforge._onnx.structure import imports_of
 from opforge._onnx.walk import find_calls
+from tests.changes.running import without_reviews
 from tests.changes import building as b
 from tests.changes.running import rejection
 
@@ -281,11 +282,12 @@ def test_what_needs_no_action_is_counted_until_asked_for(impact):
 
 
 def test_only_a_step_that_nobody_reviewed_asks_for_reading(standard):
-    def asks(old, new):
-        (operator,) = assess(find_calls(b.model(old, "y = Add(x, x)"), standard), {"ai.onnx": new})
+    def asks(old, new, catalog=standard):
+        (operator,) = assess(find_calls(b.model(old, "y = Add(x, x)"), catalog), {"ai.onnx": new})
         return operator.read_docs
 
-    assert [asks(7, 21), asks(21, 7), asks(6, 21)] == [False, False, True]
+    assert [asks(7, 21), asks(21, 7), asks(6, 21)] == [False, False, False]
+    assert asks(6, 21, without_reviews(standard, "Add"))
 
 
 def test_it_needs_something_to_judge_by(impact):

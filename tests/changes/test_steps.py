@@ -24,15 +24,15 @@ NOISE = {("Bernoulli", 22), ("Attention", 25)}
 NO_KERNEL = {("MaxRoiPool", 22), ("Multinomial", 22)}
 
 
-def all_steps(catalog):
+def all_steps(catalog, since=1):
     for domain in map(catalog.domain, DOMAINS):
         for operator in domain.operators:
             for earlier, later in itertools.pairwise(operator.revisions):
-                if later.since > 7 or domain.name != "ai.onnx":
+                if later.since > since or domain.name != "ai.onnx":
                     yield domain.name, operator.name, earlier, later
 
 
-def test_every_step_from_opset_7_up_is_reviewed(standard):
+def test_every_step_is_reviewed(standard):
     missing = [(op, b.since) for _, op, a, b in all_steps(standard) if b.reviewed_from != a.since]
     assert missing == []
 
@@ -118,7 +118,7 @@ def compare(sides, feeds):
 def test_what_differs_across_a_step_is_flagged_in_both_directions(standard, node_cases):
     by_operator = samples(node_cases)
     missed, unrun = [], []
-    for domain, name, earlier, later in all_steps(standard):
+    for domain, name, earlier, later in all_steps(standard, since=7):
         opsets = later.since - 1, later.since
         has_run = [revision.lifecycle == "removed" for revision in (earlier, later)]
         for label, model, feeds in by_operator[name]:

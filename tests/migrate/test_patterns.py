@@ -8,7 +8,8 @@ import onnx
 import pytest
 
 from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
-from opforge._onnx.rewrite.patterns import PATTERNS
+from opforge._onnx.rewrite.patterns import PATTERNS, legacy
+from tests.changes.running import without_reviews
 from tests.changes import running
 from tests.migrate.moving import assert_equivalent, model, moved, operators
 
@@ -191,6 +192,7 @@ def test_every_upgrade_and_downgrade_has_a_case():
     names = {pattern.name for pattern in PATTERNS if pattern.kind != "decomposition"}
     # These only refuse, drop an attribute that has no effect, or have no source that runs.
     others = {"broadcast-mask", "grid-rank", "pad-value", "resize-antialias"}
+    names -= {step.name for step in legacy.patterns}  # In tests/standard.
     assert names - {case[0] for case in CASES + ML_CASES} == others
 
 
@@ -227,7 +229,6 @@ def test_a_body_brings_only_the_branch_that_it_takes(standard):
         (18, 13, f"{X}, int64[2] p", 'a = Constant <value_ints = [3]> ()  y = Pad(x, p, "", a)', "not valid as it is", 18),
         (18, 13, f"{X}, float[1] s", 'y = Resize <axes = [-4]> (x, "", s)', "not valid as it is", 18),
         (9, 13, "int64[2] x", "y = Erf(x)", "cannot be int64", 12),
-        (6, 13, X, "y = Add(x, x)", "nobody has reviewed that step", 6),
         (13, 21, X, "y = Mystery(x)", "No source has this operator", 13),
     ],
 )  # fmt: skip
@@ -236,3 +237,9 @@ def test_what_has_no_equivalent_is_refused(standard, start, target, inputs, node
         moved(model(start, f"({inputs}) => (y) {{ {nodes} }}"), standard, target)
     (stuck,) = refusal.value.stuck
     assert (reason in stuck.reason, stuck.nearest) == (True, nearest), stuck.reason
+
+
+def test_a_step_that_nobody_reviewed_is_refused(standard):
+    source = model(6, f"({X}) => (y) {{ y = Add(x, x) }}")
+    with pytest.raises(CannotMigrate, match="nobody has reviewed that step"):
+        moved(source, without_reviews(standard, "Add"), 13)

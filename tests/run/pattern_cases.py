@@ -7,6 +7,8 @@ from tests.contrib.test_decompositions import OPERATORS
 from tests.migrate.test_patterns import CASES, ML_CASES, with_outputs
 from tests.standard.sample import MAKERS, Standard
 from tests.standard.test_decompositions import target_for
+from tests.standard.test_legacy import CASES as LEGACY_CASES
+from tests.standard.test_legacy import old_model
 
 # What only a target without the operator sets off: the operator, its inputs and the node.
 TAKEN_AWAY = [
@@ -50,3 +52,6 @@ def pattern_cases(catalog):
                     target_for(sample, catalog, seed),
                     sample.feeds(),
                 )
+    for rule, *text, _ in LEGACY_CASES:
+        source = old_model(*text)
+        yield f"{rule} {text[-1]}", source, {"ai.onnx": 21}, running.random_feeds(source)

@@ -32,7 +32,10 @@ class Rewriter(Builder):
     def set_output_count(self, count: int, *, named: bool = False) -> None:
         """With `named`, none is left out, though nothing may read it."""
         names = [*self.node.outputs, *[""] * count][:count]
-        self.node.outputs = [n or self.fragment.value("unused") for n in names] if named else names
+        for position in (p for p, name in enumerate(names) if named and not name):
+            names[position] = self.fragment.value("unused")
+            self.fragment.unused.add(names[position])
+        self.node.outputs = names
 
     def wrap(
         self, position: int, then: Callable[[str], str], info: ValueInfo | None = None

@@ -11,7 +11,9 @@ from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 
-from opforge._onnx.run import documented, mended
+from opforge import model as m
+from opforge._onnx import structure as s
+from opforge._onnx.run import documented, legacy, mended
 
 
 class Loop(OpRun):
@@ -35,7 +37,10 @@ class Loop(OpRun):
 
 
 def load(model: onnx.ModelProto) -> Callable[[Mapping[str, Any]], list[Any]]:
-    evaluator = ReferenceEvaluator(model, new_ops=[Loop, *mended.OPERATORS, *documented.OPERATORS])
+    old = legacy.operators(s.imports_of(model).get(m.DEFAULT_DOMAIN, s.USUAL_OPSET))
+    # Of two classes for one operator, the evaluator takes the first.
+    own = [*old, Loop, *mended.OPERATORS, *documented.OPERATORS]
+    evaluator = ReferenceEvaluator(model, new_ops=own)
 
     def run(feeds: Mapping[str, Any]) -> list[Any]:
         # ONNX Runtime is silent about NaNs and overflow too.

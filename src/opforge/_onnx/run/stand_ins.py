@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import onnx
 
+from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.inference.shapes import schema_of
@@ -52,6 +53,9 @@ def in_own_meaning(model: onnx.ModelProto, calls: Sequence[Call]) -> onnx.ModelP
 def _is_misread(call: Call) -> bool:
     """Whether the node would mean something else in its operator's newest version."""
     if call.operator is None or call.revision is None or call.revision.origin != "onnx":
+        return False
+    if call.opset and call.opset < 7 and call.domain == m.DEFAULT_DOMAIN:
+        # legacy.py has every operator of these opsets whose meaning changed.
         return False
     if not any(r.meaning_changes for r in call.operator.revisions if r.since > call.revision.since):
         return False
