@@ -9,9 +9,8 @@ from opforge import model as m
 from opforge._models.impact.operators import assess
 from opforge._onnx.structure import imports_of
 from opforge._onnx.walk import find_calls
-from tests.changes.running import without_reviews
 from tests.changes import building as b
-from tests.changes.running import rejection
+from tests.changes.running import rejection, without_reviews
 
 
 def actions(model, catalog, opset, domain="ai.onnx"):

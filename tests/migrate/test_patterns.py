@@ -9,8 +9,8 @@ import pytest
 
 from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from opforge._onnx.rewrite.patterns import PATTERNS, legacy
-from tests.changes.running import without_reviews
 from tests.changes import running
+from tests.changes.running import without_reviews
 from tests.migrate.moving import assert_equivalent, model, moved, operators
 
 X = "float[2,3,4] x"

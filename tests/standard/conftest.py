@@ -1,8 +1,4 @@
-import pytest
+from tests.contrib.conftest import catalog
+from tests.run.conftest import one_child
 
-import opforge
-
-
-@pytest.fixture(scope="package")
-def catalog():
-    return opforge.load("onnx", "onnxruntime")
+__all__ = ["catalog", "one_child"]

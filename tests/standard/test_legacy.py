@@ -1,4 +1,5 @@
 """Opsets 1 to 6. ONNX Runtime runs none of them, so it runs the result, and not the source."""
+# ruff: noqa: E501
 
 from pathlib import Path
 
@@ -8,14 +9,14 @@ import pytest
 
 from opforge._models.migrate.verification import Verifier
 from opforge._onnx.io.weights import Weights
-from opforge._onnx.run.whole import Settings
 from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from opforge._onnx.rewrite.patterns import legacy
 from opforge._onnx.run import reference
+from opforge._onnx.run.whole import Settings
 from tests.changes import running
 
 X = "float[2,3,3,3] x"
-NORM = "float[3] s = {1,2,3}, float[3] v = {0.5,1,2}"
+NORM = "float[3] s = {1,2,3}, float[3] m = {1,0,-1}, float[3] v = {0.5,1,2}"
 LAYER = "float[3,2,2] x, float[1,{0},2] w, float[1,{0},2] r".format
 # The rule, the opset, the inputs, the constants, the nodes, and the result in numpy.
 CASES = [
@@ -32,8 +33,8 @@ CASES = [
     ("broadcast-from-axis", 6, X, "float[3] e = {1,2,3}", "y = Pow <broadcast = 1, axis = 2> (x, e)", lambda x: x ** np.float32([[1], [2], [3]])),
     ("slope-axis", 6, f"{X}, float[3] s", "", "y = PRelu(x, s)", lambda x, s: np.where(x < 0, x * s[:, None, None], x)),
     ("test-mode", 6, X, "", "y = Dropout <is_test = 1> (x)", lambda x: x),
-    ("test-mode", 1, X, NORM, "y = BatchNormalization <is_test = 1, consumed_inputs = [0,0,0,1,1]> (x, s, s, s, v)", None),
-    ("test-mode", 6, X, NORM, "y = BatchNormalization(x, s, s, s, v)", None),
+    ("test-mode", 1, X, NORM, "y = BatchNormalization <is_test = 1, consumed_inputs = [0,0,0,1,1]> (x, s, s, m, v)", None),
+    ("test-mode", 6, X, NORM, "y = BatchNormalization(x, s, s, m, v)", None),
     ("open-clip", 1, "double[9] x", "double k = {1e100}", "z = Mul <broadcast = 1> (x, k)  y = Clip <min = 0.0> (z)", lambda x: x.clip(0) * 1e100),
     ("dtype-by-name", 1, X, "", 'y = Cast <to = "INT32"> (x)', lambda x: x.astype("int32")),
     ("state-concat-axis", 1, X, "", "y = Concat(x, x)", lambda x: np.concatenate([x, x], 1)),
@@ -51,7 +52,7 @@ CASES = [
 DOWNWARD = [
     ("implied-broadcast", f"{X}, float[3] b", "", "y = Mul(x, b)"),
     ("implied-broadcast", "float[3,3] x, float[3] c", "", "y = Gemm(x, x, c)"),
-    ("test-mode", X, NORM, "y = BatchNormalization(x, s, s, s, v)"),
+    ("test-mode", X, NORM, "y = BatchNormalization(x, s, s, m, v)"),
 ]
 
 
