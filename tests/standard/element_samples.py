@@ -134,7 +134,7 @@ def extreme(s):
 def cumulative(s):
     dtype, s.opset = s.pick(*NUMBERS), 26
     data = s.data(dtype, "E", 9, "S", awkward=0.1 * (s.operator == "CumSum" or "int" in dtype))
-    s.inputs = [data, s.fixed(s.pick(0, 1, -1), s.pick("int32", "int64"))]
+    s.inputs = [data, s.given(s.pick(0, 1, -1), s.pick("int32", "int64"))]
     s.set(exclusive=s.maybe(1), reverse=s.maybe(1))
 
 
@@ -172,3 +172,14 @@ def det(s):
     s.inputs, s.precision = [s.data("float32", *s.pick((), ("B",)), size, size, awkward=0)], 1e-4
     s.inputs[0].array[..., 0, 0] *= s.pick(0, 1)
     s.inputs[0].array[..., 0] *= s.pick(0, 1, 1)
+
+
+@samples("Pow")
+def power(s):
+    s.inputs = [s.data(s.pick(*FLOATS), "E", 9), s.fixed(s.pick(1, 2, [3], 4), "float32")]
+    s.is_exact = "elementwise"
+
+
+@samples("OptionalGetElement OptionalHasElement")
+def optional(s):
+    s.inputs = [s.floats("B", 2)]

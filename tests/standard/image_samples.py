@@ -127,3 +127,20 @@ def resize(s):
     else:
         s.set(antialias=s.maybe(1), cubic_coeff_a=s.maybe(-0.5))
         s.set(exclude_outside=s.maybe(1) if mode == "cubic" else None)
+
+
+@samples("NonMaxSuppression")
+def non_max_suppression(s):
+    s.sizes["W"], is_centred = s.pick(1, 12), s.maybe(1)
+    s.inputs = [s.integers(is_centred or 0, 5, "float32", "B", "W", 4)]
+    s.inputs += [s.integers(0, 6, "float32", "B", 2, "W"), s.fixed([s.pick(0, 3, 20)])]
+    s.inputs += [s.maybe(s.given([x], "float32"), 0.7) for x in (s.pick(0.25, 0.5), 2)]
+    s.set(center_point_box=is_centred)
+
+
+@samples("MaxRoiPool")
+def max_roi_pool(s):
+    rois = s.numbers.uniform(-2, 12, (s.sizes["S"], 5)).round(1).astype("float32")
+    rois[:, 0] = s.sizes["B"] - 1
+    s.inputs, s.opset, s.is_exact = [image(s, 2), Input(rois, ("S", 5))], 21, True
+    s.set(pooled_shape=[s.pick(1, 2), 3], spatial_scale=s.maybe(0.5))

@@ -128,3 +128,10 @@ def stft(s):
     s.inputs = [s.floats("B", "W", parts), s.given(s.pick(1, 5)), window]
     s.inputs.append(s.maybe(s.given(length), 0.5 if window else 1))
     s.set(onesided=s.maybe(0, 0.5 if parts == 1 else 1))
+
+
+@samples("MelWeightMatrix")
+def mel_weight_matrix(s):
+    sizes = s.pick((8, 16, 8192), (80, 400, 16000), (5, 63, 22050))
+    s.inputs = [*map(s.fixed, sizes), *(s.fixed(x, "float32") for x in (s.pick(0, 90), 4000))]
+    s.set(output_datatype=s.maybe(code("float64")))

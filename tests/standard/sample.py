@@ -25,7 +25,14 @@ class Standard(Sample):
     def __init__(self, operator, seed):
         self.needs, self.is_exact, self.engine = (), False, running.run
         super().__init__(operator, seed)
-        self.domain, self.opset = "", self.opset or 22
+        self.domain = self.domain if self.domain == "ai.onnx.ml" else ""
+        self.opset = self.opset or 22
+
+    def model(self, *arguments, **options):
+        model = super().model(*arguments, **options)
+        if self.domain:
+            model.opset_import.add(domain=self.domain, version=1)
+        return model
 
     def shape(self, dims):
         self.sizes.setdefault("E", self.pick(0, 1, 2, 3, 4))

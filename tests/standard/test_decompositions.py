@@ -16,7 +16,7 @@ from tests.standard.sample import MAKERS, Standard
 
 SEEDS = int(os.environ.get("STANDARD_SEEDS", "0"))
 # small.yaml has these, so only taking them away sets off their decomposition.
-IN_SMALL = ("AveragePool", "MaxPool", "Resize")
+IN_SMALL = ("AveragePool", "MaxPool", "Pow", "Resize")
 
 
 def target_for(sample, catalog, seed):

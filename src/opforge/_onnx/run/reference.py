@@ -39,7 +39,7 @@ class Loop(OpRun):
 def load(model: onnx.ModelProto) -> Callable[[Mapping[str, Any]], list[Any]]:
     old = legacy.operators(s.imports_of(model).get(m.DEFAULT_DOMAIN, s.USUAL_OPSET))
     # Of two classes for one operator, the evaluator takes the first.
-    own = [*old, Loop, *mended.OPERATORS, *documented.OPERATORS]
+    own: list[type[OpRun]] = [*old, Loop, *mended.OPERATORS, *documented.OPERATORS]
     evaluator = ReferenceEvaluator(model, new_ops=own)
 
     def run(feeds: Mapping[str, Any]) -> list[Any]:

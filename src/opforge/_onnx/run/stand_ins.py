@@ -1,9 +1,11 @@
-"""Copies of a model on which onnx's reference evaluator gives what the model means."""
+"""Copies of a model on which an engine gives what the model means."""
 
 import copy
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import onnx
 
 from opforge import model as m
@@ -20,6 +22,17 @@ _READ_RIGHTLY = frozenset({"dft-axis", "fnuz-infinity", "pool-last-window", "spl
 _BODIES = "opforge.bodies"
 _Tensor = onnx.TensorProto
 _HALVES = (_Tensor.FLOAT16, _Tensor.BFLOAT16)
+# The positions of an integer product's weights, and of their zero point.
+_WEIGHTS_AT = {
+    **dict.fromkeys(("ConvInteger", "DynamicQuantizeMatMul", "MatMulInteger"), (1, 3)),
+    **dict.fromkeys(("QGemm", "QLinearConv", "QLinearMatMul"), (3, 5)),
+    "MatMulIntegerToFloat": (1, 5),
+    "QAttention": (1, 7),
+}
+
+# A node's graph or function, its operator, and its first input and weights. Unlike its path, these
+# stay the same when nodes are put around it.
+Product = tuple[s.Path, str, str, str]
 
 
 class Misread(Exception):
@@ -76,3 +89,58 @@ def in_float32(model: onnx.ModelProto, weights: Weights) -> onnx.ModelProto:
             if attribute.name == "to" and attribute.i in _HALVES:
                 attribute.i = _Tensor.FLOAT
     return model
+
+
+def _product(block: s.Path, node: onnx.NodeProto) -> Product:
+    return block, node.op_type, node.input[0], node.input[_WEIGHTS_AT[node.op_type][0]]
+
+
+def mixed_products(model: onnx.ModelProto, calls: Sequence[Call]) -> frozenset[Product]:
+    """The nodes that multiply uint8 by int8.
+
+    On x86 without VNNI, ONNX Runtime adds each two such products in 16 bits, which saturates.
+    """
+    found: dict[bool, set[Product]] = {True: set(), False: set()}
+    for call in calls:
+        if call.name in _WEIGHTS_AT and call.revision and call.is_sound and not call.function:
+            data, weights = call.inputs[0], call.inputs[_WEIGHTS_AT[call.name][0]]
+            is_mixed = weights.dtype == "int8" and data.dtype not in ("int8", None)
+            for path in call.nodes:
+                block = path[:1] if path[0] == "graph" else path[:2]
+                found[is_mixed].add(_product(block, s.follow(model, path)))
+    return frozenset(found[True] - found[False])
+
+
+def make_unsigned(model: onnx.ModelProto, products: frozenset[Product]) -> None:
+    """Adds 128 to the weights of these nodes and to their zero point, so that nothing saturates."""
+    names = (f" unsigned {number}" for number in itertools.count())
+
+    def visit(root: s.Path, block: onnx.GraphProto | onnx.FunctionProto) -> None:
+        for index, node in reversed(list(enumerate(block.node))):
+            for attribute in (a for a in node.attribute if a.HasField("g")):
+                visit(root, attribute.g)
+            places = _WEIGHTS_AT.get(node.op_type)
+            if places and len(node.input) > places[0] and _product(root, node) in products:
+                node.input.extend([""] * (places[1] + 1 - len(node.input)))
+                for place in places:
+                    new = _shifted(node.input[place], names)
+                    node.input[place] = new[-1].output[0]
+                    for each in reversed(new):
+                        block.node.insert(index, each)
+
+    for root, block in s.blocks_of(model):
+        visit(root, block)
+
+
+def _shifted(value: str, names: Iterator[str]) -> list[onnx.NodeProto]:
+    """A value that is left out is 0."""
+    make, (offset, wide, total, result) = onnx.helper.make_node, itertools.islice(names, 4)
+    nodes = [
+        make("Constant", [], [offset], value=onnx.numpy_helper.from_array(np.array(128, "i4")))
+    ]
+    if value:
+        nodes += (
+            make("Cast", [value], [wide], to=_Tensor.INT32),
+            make("Add", [wide, offset], [total]),
+        )
+    return [*nodes, make("Cast", nodes[-1].output, [result], to=_Tensor.UINT8)]

@@ -36,6 +36,7 @@ class Subject:
     findings: Findings
     fitting: Mapping[str, Size]
     is_for_reference: bool = False
+    mixed_products: frozenset[stand_ins.Product] = frozenset()
 
     @property
     def calls(self) -> list[Call]:
@@ -65,9 +66,11 @@ class Subject:
         return other
 
     def at_full_accuracy(self) -> onnx.ModelProto:
-        if not any(_LEAVE_TO_ROUND in call.attributes for call in self.calls):
+        may_round = any(_LEAVE_TO_ROUND in call.attributes for call in self.calls)
+        if not may_round and not self.mixed_products:
             return self.model
         model = self.copy().model
+        stand_ins.make_unsigned(model, self.mixed_products)
         for node in (n for _, block in s.blocks_of(model) for n in s.all_nodes(block.node)):
             for attribute in [a for a in node.attribute if a.name == _LEAVE_TO_ROUND]:
                 if node.op_type.startswith("MatMulNBits"):
@@ -120,7 +123,8 @@ def subject_of(model: onnx.ModelProto, weights: Weights, catalog: m.Catalog) -> 
     walker = Walker(catalog, model)
     calls = walker.walk()
     fitting = {**walker.facts.fitting(), **caches.lengths(calls)}
-    subject = Subject(model, weights, walker.findings, fitting)
+    mixed = stand_ins.mixed_products(model, calls)
+    subject = Subject(model, weights, walker.findings, fitting, mixed_products=mixed)
     if bodies := _bodies(subject.model, calls, catalog):
         model.functions.extend(bodies)
         model.ir_version = max(model.ir_version, 9)

@@ -5,6 +5,8 @@ Each may use any other standard operator, which is decomposed in its turn where 
 
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns.standard import (
+    classical,
+    detection,
     einsum,
     elementwise,
     fourier,
@@ -23,6 +25,8 @@ from opforge._onnx.rewrite.patterns.standard import (
 )
 
 patterns = PatternSet(
+    classical.patterns,
+    detection.patterns,
     einsum.patterns,
     elementwise.patterns,
     fourier.patterns,

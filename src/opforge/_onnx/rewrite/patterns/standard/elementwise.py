@@ -7,7 +7,7 @@ from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.patterns.standard.values import Value, operand, operands
-from opforge._onnx.rewrite.refusals import Refused
+from opforge._onnx.rewrite.refusals import Declined, Refused
 
 patterns = PatternSet()
 
@@ -18,6 +18,23 @@ _LARGE = 1e9
 @patterns.decomposition("Reciprocal", since=6)
 def one_over(node: Node, b: Builder) -> str:
     return (1 / operand(node, b, "X")).name
+
+
+@patterns.decomposition("Pow", since=7)
+def power_by_products(node: Node, b: Builder) -> str:
+    given, exponent = operand(node, b, "X"), node.value("Y")
+    if node.info("Y").count != 1 or node.rank("Y") > given.rank or exponent not in (1, 2, 3, 4):
+        raise Refused("Its exponent is not one small whole number")
+    return functools.reduce(Value.__mul__, [given.wide()] * int(exponent)).like(given).name
+
+
+@patterns.decomposition("OptionalGetElement OptionalHasElement", since=18)
+def tensor_is_its_element(node: Node, b: Builder) -> str:
+    if node["input"] and not node.info("input").dtype:
+        raise Declined
+    if node.name == "OptionalGetElement":
+        return node["input"]
+    return b.constant(bool(node["input"]), "bool")
 
 
 @patterns.decomposition("Sum Mean", since=6)

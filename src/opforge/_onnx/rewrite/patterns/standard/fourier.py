@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
@@ -81,6 +83,21 @@ def _transformed(x: _Complex, length: Size, count: Size, sign: int) -> tuple[Val
     y = _transformed((y[0].transpose(swap), y[1].transpose(swap)), columns, columns, sign)
     first, second = (p.transpose(swap).reshape(*outer, length).cut(0, count, len(outer)) for p in y)
     return first, second
+
+
+@patterns.decomposition("MelWeightMatrix")
+def stored_filters(node: Node, b: Builder) -> str:
+    """Triangles whose corners are rounded down to whole bins."""
+    names = (operand.name for operand in node.revision.operands)
+    count, length, rate, *edges = map(node.value, names)
+    low, high = (2595 * math.log10(1 + hertz / 700) for hertz in edges)
+    mels = low + np.arange(count + 2) * ((high - low) / (count + 2))
+    corners = np.floor((length + 1) * 700 * (10 ** (mels / 2595) - 1) / rate)
+    left, top, right = corners[:-2], corners[1:-1], corners[2:]
+    bins = np.arange(length // 2 + 1)[:, None]
+    slopes = (bins - left) / np.maximum(top - left, 1), (right - bins) / np.maximum(right - top, 1)
+    weights = np.where(bins == top, 1, np.minimum(*slopes).clip(0))
+    return b.constant(weights, node.value("output_datatype"), "filters")
 
 
 @patterns.decomposition("STFT")

@@ -10,6 +10,7 @@ from opforge._onnx.rewrite.patterns.standard.values import (
     Value,
     at_least,
     concat,
+    from_the_front,
     operand,
     positions,
     product,
@@ -48,14 +49,24 @@ def last_not_above(keys: Value, wanted: Value, axis: int) -> Value:
 
 @patterns.decomposition("CumProd CumSum")
 def running_by_doubling(node: Node, b: Builder) -> str:
-    given, is_sum = operand(node, b, "x"), node.name == "CumSum"
-    x, axis = given.wide(), node.axis(given.rank)
+    given, axis = operand(node, b, "x"), operand(node, b, "axis")
+    x = given.wide()
+    if axis.info.numbers:
+        return _running_along(node, x, node.axis(x.rank)).like(given).name
+    y, chosen = _running_along(node, x, 0), from_the_front(axis.reshape(), x.rank)
+    for other in range(1, x.rank):
+        y = chosen.equals(other).where(_running_along(node, x, other), y)
+    return y.like(given).name
+
+
+def _running_along(node: Node, x: Value, axis: int) -> Value:
+    is_sum = node.name == "CumSum"
     if node.value("reverse"):
         x = x.cut(-1, None, axis, -1)
     if node.value("exclusive"):
         x = x.pad(axis, 1, 0, 0 if is_sum else 1).cut(0, -1, axis)
     y = running(x, axis, lambda before, own, _: before + own if is_sum else before * own)
-    return (y.cut(-1, None, axis, -1) if node.value("reverse") else y).like(given).name
+    return y.cut(-1, None, axis, -1) if node.value("reverse") else y
 
 
 @patterns.decomposition("NonZero")

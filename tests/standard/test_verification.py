@@ -1,0 +1,29 @@
+"""`migrate` accepts what the decompositions make."""
+
+import onnx
+import pytest
+
+from opforge._models.migrate.verification import Verifier
+from opforge._onnx.io.weights import Weights
+from opforge._onnx.rewrite.migration import migrate_model
+from opforge._onnx.run.whole import Settings
+from tests.contrib.lowering import small
+
+PRODUCT = """<ir_version: 7, opset_import: ["" : 13]>
+g (uint8[N,64] a, int8[64,16] b, int8 z) => (int32[N,16] y, int32[N,16] w) {
+  y = MatMulInteger(a, b)
+  w = MatMulInteger(a, b, "", z)
+}"""
+
+
+def verdict(source, target, catalog):
+    result = onnx.ModelProto.FromString(source.SerializeToString())
+    done = migrate_model(result, target, catalog)
+    verifier = Verifier(source, Weights("model", None), catalog, Settings())
+    return verifier.verify(result, done, lambda stage: None)
+
+
+@pytest.mark.usefixtures("one_child")
+def test_an_exact_product_passes_where_the_cpu_saturates(catalog):
+    found = verdict(onnx.parser.parse_model(PRODUCT), small(catalog), catalog)
+    assert found.status == "equal", found.reason
