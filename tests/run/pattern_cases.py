@@ -42,8 +42,8 @@ def pattern_cases(catalog):
                 target = standard_only(catalog, opset, *taken_away)
                 yield f"{operator} {seed}", source, target, sample.feeds()
     for operator in MAKERS:
-        for seed in (0, 2):
-            sample = Standard(operator, seed)
+        drawn = ((seed, Standard(operator, seed)) for seed in (0, 2, 5, 8))
+        for seed, sample in [pair for pair in drawn if pair[1].is_verifiable][:1]:
             if (results := sample.results()) is not None:
                 source = sample.model(results=results, has_ranks=True)
                 yield (

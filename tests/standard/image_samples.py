@@ -68,6 +68,7 @@ def col2im(s):
     s.inputs = [columns, s.given(sizes), s.fixed(kernel)]
     # ONNX Runtime applies `dilations` twice unless the image has two axes.
     s.engine = running.on_runtime if rank == 2 else running.on_reference
+    s.is_verifiable = rank == 2
 
 
 @samples("GridSample")
@@ -102,6 +103,8 @@ def deform_conv(s):
     s.inputs = [x, s.weights(6, 4 // parts, *kernel), s.floats("B", 2 * taps, *counts, scale=2)]
     s.inputs += [s.maybe(s.weights(6)), s.maybe(s.floats("B", taps, *counts))]
     s.set(group=parts, offset_group=groups)
+    # Nothing ties the named sizes of the image to those of the offsets.
+    s.is_verifiable = not s.has_named_sizes
 
 
 @samples("Resize")

@@ -24,6 +24,7 @@ class Standard(Sample):
 
     def __init__(self, operator, seed):
         self.needs, self.is_exact, self.engine = (), False, running.run
+        self.is_verifiable = True
         super().__init__(operator, seed)
         self.domain = self.domain if self.domain == "ai.onnx.ml" else ""
         self.opset = self.opset or 22

@@ -30,7 +30,8 @@ def gather_features(node: Node, b: Builder) -> str:
 @patterns.decomposition("Binarizer", _ML)
 def above_threshold(node: Node, b: Builder) -> str:
     x = operand(node, b, "X")
-    return ((x if x.is_float else x.cast("float32")) > node.value("threshold")).like(x).name
+    threshold: float = node.value("threshold")
+    return ((x if x.is_float else x.cast("float32")) > threshold).like(x).name
 
 
 @patterns.decomposition("Imputer", _ML)

@@ -30,7 +30,9 @@ def _overlap(low: Value, high: Value, area: Value, chosen: Value) -> Value:
 @patterns.decomposition("NonMaxSuppression")
 def rounds_of_suppression(node: Node, b: Builder) -> str:
     """Each round picks the best box that is left of each image and class."""
-    boxes, scores = operand(node, b, "boxes").unsqueeze(1), operand(node, b, "scores")
+    boxes, scores = operand(node, b, "boxes"), operand(node, b, "scores")
+    # A box whose score is NaN is never picked.
+    boxes, scores = boxes.with_spare(1).unsqueeze(1), scores.with_spare(2, fill=math.nan)
     rounds, size = node.value("max_output_boxes_per_class", 0), scores.size(2)
     rounds = min(rounds, size) if isinstance(size, int) else rounds
     limit, least = (optional(node, b, f"{name}_threshold") for name in ("iou", "score"))
@@ -63,7 +65,8 @@ def greatest_in_bins(node: Node, b: Builder) -> str:
     given, rois = operands(node, b)
     scaled = rois.wide() * node.value("spatial_scale")
     corners = (scaled < 0).where((scaled - 0.5).op("Ceil"), (scaled + 0.5).op("Floor"))
-    y, empties = given.wide().take(rois.take(0, 1).cast("int64")), []
+    y = given.wide().with_spare(2, 3).take(rois.take(0, 1).cast("int64"))
+    empties: list[Value] = []
     for axis, bins in enumerate(node.values("pooled_shape"), 2):
         start, end = (corners.take(column - axis, 1).unsqueeze(1) for column in (4, 6))
         step, places = (end - start + 1).op("Max", 1) / bins, positions(b, bins).like(start)

@@ -71,7 +71,9 @@ def sign_by_comparison(node: Node, b: Builder) -> str:
     if given.dtype.startswith("uint"):
         return given.cast("bool").like(given).name
     x = given.wide()
-    return (x > 0).where(1, (x < 0).where(-1, x)).like(given).name
+    # ONNX Runtime keeps a NaN, but for a half float.
+    rest = x if x.dtype == given.dtype else x.of(0)
+    return (x > 0).where(1, (x < 0).where(-1, rest)).like(given).name
 
 
 @patterns.decomposition("Xor", since=7)

@@ -55,12 +55,16 @@ def windows_of(node: Node, b: Builder, sizes: list[Size], kernel: list[int]) -> 
             total = at_least((number - 1) * stride + extent - size, 0)
             before = (total + int(padding == "SAME_LOWER")) // 2
             after = total - before
-        else:
-            reach = before + after - extent + stride
-            if rounds_up:
-                # A window must start inside the input or the padding before it.
-                reach = min(reach, before) + stride - 1
+        elif rounds_up:
+            # A window must start inside the input or the padding before it.
+            reach = before + min(after - extent + stride, 0) + stride - 1
             number = at_least(size + reach, 0) // stride
+        else:
+            # Runtimes round toward 0, so an input a little smaller than a window still gives one.
+            room = size + (before + after - extent)
+            number = at_least(
+                (int(room / stride) if isinstance(room, int) else room / stride) + 1, 0
+            )
         found.append(Windows(size, width, stride, dilations[axis], before, after, number))
     return found
 

@@ -102,6 +102,10 @@ def _layer(node: Node, b: Builder, repeat: _Repeat) -> list[str]:
     x, hidden, ways = given.wide(), node.size("R", 2), 2 if direction == "bidirectional" else 1
     activations, count = list(_activations(node, ways)), len(_USUAL[node.name])
     lengths, found = optional(node, b, "sequence_lens"), []
+    length = x.size(0)
+    if isinstance(length, Value):
+        # Scan fails without a step, so it gets one more, which lies past the end of each sequence.
+        x, lengths = x.with_spare(0), lengths or length.unsqueeze(0)
     zeros = x.of(0).op("Expand", [x.size(1), hidden])
     for way in range(ways):
         names = ("W", "R", "B", "P", "initial_h", "initial_c")
@@ -119,6 +123,7 @@ def _layer(node: Node, b: Builder, repeat: _Repeat) -> list[str]:
         if lengths:
             # ONNX Runtime gives zeros for a sequence without steps, and not the initial state.
             states = [(lengths > 0).unsqueeze(1).where(state, 0) for state in states]
+        steps = steps.cut(0, -1) if isinstance(length, Value) else steps
         found.append([steps.unsqueeze(1), *(state.unsqueeze(0) for state in states)])
     outputs = enumerate(zip(*found, strict=True))
     return [concat(parts, int(i == 0)).like(given).name for i, parts in outputs]

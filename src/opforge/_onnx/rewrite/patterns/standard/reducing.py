@@ -39,7 +39,7 @@ def product_by_halving(node: Node, b: Builder) -> str:
     count, sizes = product(map(given.size, axes)), [given.size(axis) for axis in kept]
     x = given.wide().transpose([*axes, *kept]).reshape(count, *sizes)
     # A factor of 1 is the product of no elements, and the partner of an odd one.
-    x = x if isinstance(count, int) and count else x.pad(0, 0, 1, 1)
+    x = x.with_spare(0, fill=1)
     for _ in strides_below(x.size(0)):
         x = x if isinstance(size := x.size(0), int) and size % 2 == 0 else x.pad(0, 0, 1, 1)
         x = x.cut(0, -1, 0, 2) * x.cut(1, None, 0, 2)
@@ -71,7 +71,7 @@ def one_at_greatest(node: Node, b: Builder) -> str:
     axis = node.axis(x.rank)
     places = positions(b, x.size(axis)).along(axis, x.rank)
     # ArgMax refuses an axis without elements.
-    some = x if isinstance(size := x.size(axis), int) and size else x.pad(axis, 0, 1, x.lowest)
+    some = x.with_spare(axis, fill=x.lowest)
     return (places.equals(some.op("ArgMax", axis=axis)) & x.equals(x)).like(x).name
 
 

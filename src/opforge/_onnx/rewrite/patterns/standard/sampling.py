@@ -127,11 +127,13 @@ def regions_by_gather(node: Node, b: Builder) -> str:
         length = scalar(b, size, x.dtype)
         is_inside = ~((place < -1) | (place > length))
         own = _taps(place.clamp(0, length - 1), "linear")
-        own = [(i.clamp(0, size - 1), is_inside.where(weight, 0)) for i, weight in own]
+        own = [
+            (i.op("Min", size - 1).op("Max", 0), is_inside.where(weight, 0)) for i, weight in own
+        ]
         taps.append([(i.unsqueeze(*others), x.of(w).unsqueeze(*others)) for i, w in own])
         is_real.append((samples < count).unsqueeze(*others, 5) if ratio <= 0 else None)
         counts.append(count)
-    terms = _weighted(x, images.cast("int64").along(0, 5), taps)
+    terms = _weighted(x.with_spare(2, 3), images.cast("int64").along(0, 5), taps)
     y = functools.reduce(lambda total, term: total.op("Max" if is_max else "Add", term), terms)
     if is_real[0] and is_real[1]:
         y = (is_real[0] & is_real[1]).where(y, -math.inf if is_max else 0)

@@ -206,6 +206,13 @@ class Value:
         sizes[axis] = sizes[axis] + before + after
         return self.op("Pad", pads, *[fill] * (fill != 0)).stated(sizes)
 
+    def with_spare(self, *axes: int, fill: float = 0) -> "Value":
+        """With one more element on each axis that may have none, so that index 0 is valid."""
+        y = self
+        for axis in axes:
+            y = y if isinstance(size := y.size(axis), int) and size else y.pad(axis, 0, 1, fill)
+        return y
+
 
 def operand(node: Node, b: Builder, name: str) -> Value:
     return Value(b, node[name])
