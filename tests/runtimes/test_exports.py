@@ -5,6 +5,7 @@ from pathlib import Path
 
 import onnx
 import pytest
+import yaml
 
 import opforge
 from opforge._onnx.structure import all_nodes, imports_of
@@ -36,3 +37,12 @@ def test_it_comes_out_standard(run, name):
     result = migrated(run, name, "--without", "onnxruntime")
     opset = imports_of(onnx.load(exports.path(name)))["ai.onnx"]
     assert imports_of(result) == {"ai.onnx": opset}
+
+
+@pytest.mark.parametrize("name", exports.NAMES)
+def test_it_fits_a_small_device(run, name):
+    result = migrated(run, name, "--runtime", SMALL)
+    used = {node.op_type for node in all_nodes(result.graph.node)}
+    assert used <= yaml.safe_load(SMALL.read_text())["operators"].keys()
+    assert (list(imports_of(result)), result.ir_version <= 7) == (["ai.onnx"], True)
+    assert 11 <= imports_of(result)["ai.onnx"] <= 13

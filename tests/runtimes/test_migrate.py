@@ -128,6 +128,7 @@ def test_a_teams_operator_gives_way_to_its_body_or_gets_it(run, words, stays, fu
     assert on_runtime(result, {"x": x})[0].tolist() == [[0, 0, 2, 6]]
 
 
+@pytest.mark.slow
 def test_an_added_body_is_verified_in_the_opset_that_it_comes_to(run):
     Path("m.onnxtxt").write_text(OWN)
     words = "--source", ACME, "--bodies", "--to", 13, "--format", "json"
@@ -242,9 +243,12 @@ def test_weights_that_no_rewrite_touches_are_not_needed(run):
     assert [t.name for t in result.graph.initializer if t.external_data] == ["w"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "words"),
     [
+        ("blocked_dequantize", ["--to", 19]),
+        ("from_opset_6", ["--to", 11]),
         ("lstm_layout", ["--runtime", "onnxruntime"]),
         ("slow_decode", ["--to", 17]),
     ],
