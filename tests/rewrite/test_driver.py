@@ -124,8 +124,8 @@ def test_a_second_pattern_under_one_name_is_an_error():
 
 def test_a_decomposition_cannot_pass_over_an_attribute(standard, device):
     patterns = PatternSet()
-    patterns.decomposition("LeakyRelu")(lambda node, b: b.op("Relu", node["X"]))
-    source = model(13, f"{VECTOR} {{ y = LeakyRelu <alpha = 0.5> (x) }}")
+    patterns.decomposition("LRN")(lambda node, b: b.op("Relu", node["X"]))
+    source = model(13, "(float[1,2,3,3] x) => (y) { y = LRN <alpha = 0.5, size = 1> (x) }")
     (refusal,) = plan_model(source, device("Relu"), standard, patterns=patterns).refusals.values()
     assert "does not take `alpha`" in refusal.reason
 
