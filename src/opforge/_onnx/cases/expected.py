@@ -44,7 +44,7 @@ def expected_of(case: Case, catalog: m.Catalog, engines: Engines) -> Expected:
     notes = []
     for engine in engines.able(subject):
         try:
-            found[engine] = _run(engines, engine, subject, case)
+            found[engine] = run_case(case, subject, engine, engines)
         except (Failed, Crashed) as error:
             notes.append(f"{engine}: {cause(error)}")
     precision = _precision(case)
@@ -112,7 +112,8 @@ def _subject(case: Case, catalog: m.Catalog) -> Subject:
     return Subject(case.model, _NO_WEIGHTS, case.findings, {})
 
 
-def _run(engines: Engines, engine: Engine, subject: Subject, case: Case) -> list[Any]:
+def run_case(case: Case, subject: Subject, engine: Engine, engines: Engines) -> list[Any]:
+    """On the case's model, or one that is made from it. Raises Failed and Died."""
     feeds: Feeds = case.feeds
     # The evaluator would round to 16 bits after each step, which no kernel does.
     if (
