@@ -22,6 +22,23 @@ from opforge._onnx.run.subjects import subject_of
 from tests.support import ROOT
 
 
+UNTOLD = "|".join(
+    [
+        # These mean what the default does, or leave the result open.
+        r".* auto_pad=VALID",
+        r"(GRU|RNN|LSTM) activations=Tanh",
+        r"Scan \w*directions=0",
+        r"TopK sorted=0",
+        r"OneHotEncoder zeros=0",
+        # docs/cases.md lists these.
+        r".* post_transform=PROBIT",
+        r"SVMRegressor post_transform=SOFTMAX.*",
+        r"TreeEnsemble .*",
+        r"CastLike round_mode=.*",
+    ]
+)
+
+
 def newest(catalog):
     """One unit for each operator. ONNX Runtime takes no opset past 28."""
     by_age = sorted(units(catalog), key=lambda unit: (unit.opset <= 28, unit.opset))
@@ -167,7 +184,7 @@ def is_telling(case, attribute, catalog, engines):
     node.attribute.remove(next(a for a in node.attribute if a.name == attribute.name))
     subject = dataclasses.replace(subject_of(case.model, Weights("", None), catalog), model=model)
     try:
-        found = run_case(case, subject, expected.engines[0], engines)
+        found = run_case(case, subject, "reference" if "runtime:" in expected.note else "runtime", engines)
     except Failed:
         return True
     return not deviation(case, expected.outputs, found).is_equal
@@ -179,7 +196,7 @@ def untold(unit, catalog, engines):
         (attribute, choice)
         for attribute in revision.attributes
         for choice in attribute.choices
-        if choice != attribute.default
+        if choice != attribute.default and not re.fullmatch(UNTOLD, f"{unit.operator} {attribute.name}={choice}")
     ]
     for case in cases_of(catalog, unit):
         if not pending:

@@ -99,21 +99,23 @@ def _valid_base(make: Make[_T], chance: random.Random) -> Choices | None:
 
 def _around(base: Choices, chance: random.Random) -> Iterator[Choices]:
     """Each of these has been made by the time that the next is asked for."""
-    plan, seen = base.plan, set(base.made)
+    plan = base.plan
     yield Choices(plan)
-    pending = [plan | {key: index} for key, index in base.changes()]
-    for changed in pending:
+    seen = {key: set(base.made) for key in base.made}
+    pending = [(key, plan | {key: index}) for key, index in base.changes()]
+    for first, changed in pending:
         yield (choices := Choices(changed))
         # A change may open further choices, such as whether the input that it adds is constant.
-        pending += [changed | {key: index} for key, index in choices.changes() if key not in seen]
-        seen.update(choices.made)
+        opened = (change for change in choices.changes() if change[0] not in seen[first])
+        pending += [(first, changed | {key: index}) for key, index in opened]
+        seen[first].update(choices.made)
 
     # A flag may count only in one mode, and large values only in a wide dtype.
     settings = [change for change in base.changes() if base.made[change[0]].topic == "setting"]
     pairs = [(a, b) for a, b in itertools.combinations(settings, 2) if a[0] != b[0]]
     pairs = chance.sample(pairs, min(len(pairs), _MOST_PAIRS))
-    for first, second in [*pairs, *_large_integers(base)]:
-        yield Choices(plan | dict([first, second]))
+    for pair in [*pairs, *_large_integers(base)]:
+        yield Choices(plan | dict(pair))
 
     for _ in range(min(4 + 2 * len(settings), _MOST_COMBINATIONS)):
         yield Choices({}, chance)

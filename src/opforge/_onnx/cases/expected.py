@@ -123,7 +123,10 @@ def run_case(case: Case, subject: Subject, engine: Engine, engines: Engines) -> 
     ):
         subject = subject.for_reference().in_float32()
         feeds = {name: _widened(value) for name, value in feeds.items()}
-    return list(engines.load(engine, subject)(feeds).values())
+    results = list(engines.load(engine, subject)(feeds).values())
+    # It wraps what an optional holds in a list.
+    is_wrapped = engine == "reference" and subject.model.graph.node[-1].op_type == "Optional"
+    return results[0] if is_wrapped else results
 
 
 def _widened(value: Any) -> Any:

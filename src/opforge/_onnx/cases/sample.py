@@ -138,6 +138,10 @@ class Sample:
     def dtype_of(self, name: str) -> str:
         return element_dtype(self.type_of(self.parameters[name])) or ""
 
+    def result_dtypes(self) -> list[str]:
+        allowed = self.revision.allowed_types(self.revision.results[0])
+        return [dtype for type_ in allowed if (dtype := element_dtype(type_))]
+
     def set_dtype(self, name: str, dtype: str) -> None:
         """For an operand that the schema allows more than the operator means."""
         self.types[shared_variable(self.parameters[name])] = m.TensorType(dtype)

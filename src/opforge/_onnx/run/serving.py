@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from opforge._onnx import structure as s
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.run import sessions
 
@@ -37,9 +38,19 @@ def load_on_reference(data: bytes, weights: Weights) -> None:
     _loaded.clear()
     model = onnx.ModelProto.FromString(data)
     # It mistakes attributes and inputs that a function's caller leaves out.
-    model = inliner.inline_local_functions(model) if model.functions else model
+    model = inliner.inline_local_functions(_with_defaults(model)) if model.functions else model
     weights.embed(model)
     _loaded["run"] = reference.load(model)
+
+
+def _with_defaults(model: onnx.ModelProto) -> onnx.ModelProto:
+    """onnx's inliner drops a function's defaults, so its callers are made to state them."""
+    defaults = {s.function_key(function): function.attribute_proto for function in model.functions}
+    for node in (n for _, block in s.blocks_of(model) for n in s.all_nodes(block.node)):
+        given = {attribute.name for attribute in node.attribute}
+        stated = defaults.get((s.domain_name(node.domain), node.op_type, node.overload), ())
+        node.attribute.extend(default for default in stated if default.name not in given)
+    return model
 
 
 def run(feeds: Mapping[str, Any]) -> list[Any]:

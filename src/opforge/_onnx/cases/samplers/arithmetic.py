@@ -106,15 +106,17 @@ def clip(s: Sample) -> None:
 def cast(s: Sample) -> None:
     """A value that the target cannot hold is undefined, unless that is a float."""
     shape, source = s.data(), s.dtype_of("input")
-    if s.operator == "Cast":
-        allowed = s.revision.allowed_types(s.revision.results[0])
-        dtypes = [str(getattr(type_, "dtype", "")) for type_ in allowed]
-        usual = "int32" if source == "float32" else "float32"
-        target = s.choose("to", usual, *(dtype for dtype in dtypes if dtype != usual))
-        s.set(to=target)
-    else:
-        s.set(target_type=(1,))
-        target = s.dtype_of("target_type")
+    dtypes = s.result_dtypes()
+    usual = "int32" if source == "float32" else "float32"
+    # Each of these counts only for some floats of 8 bits. No engine rounds as CastLike says.
+    if s.vary("round_mode", None, "up", *["down", "nearest"] * (s.operator == "Cast")):
+        dtypes = ["float8_e8m0fnu"]
+    if s.vary("saturate", None, 0, 1) is not None:
+        dtypes, usual = [dtype for dtype in dtypes if "float8" in dtype], "float8_e5m2"
+    target = s.choose("to", *sorted(dtypes, key=lambda dtype: dtype != usual))
+    s.set(to=target, target_type=(1,))
+    if s.has("target_type"):
+        s.set_dtype("target_type", target)
     # How a number is spelt is left open.
     s.require(target != "string" or not is_float(source))
     if source == "string":
@@ -129,13 +131,13 @@ def cast(s: Sample) -> None:
         )
     elif target == "float8_e8m0fnu":
         s.within["input"] = lambda x: _positive(x.astype("float64"))
-    # These count only for a float of 8 bits, and saturation only past its range.
-    s.set(saturate=None, round_mode=None)
-    if "float8" in target:
-        s.kinds = ["large", "plain", "ties", "small"]
-        s.choice("saturate")
-    if "e8m0" in target:
-        s.choice("round_mode")
+    elif s.given.get("saturate") is not None and source in ("float32", "float64"):
+        s.within["input"] = far_apart
+
+
+def far_apart(x: Array) -> Any:
+    """Well within the range of any float of 8 bits, or well past it."""
+    return np.where(np.abs(x) > 1, 1e6 * x, x)
 
 
 def _clipped(x: Array, least: int, most: int) -> Any:
@@ -148,9 +150,7 @@ def _clipped(x: Array, least: int, most: int) -> Any:
 @samples("BitCast")
 def bit_cast(s: Sample) -> None:
     width = numpy_dtype(s.dtype_of("input")).itemsize
-    allowed = s.revision.allowed_types(s.revision.results[0])
-    dtypes = [str(getattr(type_, "dtype", "")) for type_ in allowed]
-    fitting = [d for d in dtypes if numpy_dtype(d).itemsize == width and d != "bool"]
+    fitting = [d for d in s.result_dtypes() if numpy_dtype(d).itemsize == width and d != "bool"]
     s.vary("to", *sorted(fitting, key=lambda dtype: not dtype.startswith("int")))
 
 

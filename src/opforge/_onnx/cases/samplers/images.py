@@ -12,6 +12,10 @@ _PICTURES = {1: (7,), 2: (5, 7), 3: (1, 2, 7), 4: (1, 2, 5, 7), 5: (1, 2, 3, 5, 
 @samples("Resize Upsample")
 def resize(s: Sample) -> None:
     shape, mode = _PICTURES[s.rank(1, 5)], s.choice("mode")
+    by_sizes = s.has("sizes") and s.choose("given", "scales", "sizes") == "sizes"
+    # With other sizes the scale is inexact, and its last bit would decide which pixel is nearest.
+    if by_sizes and mode == "nearest":
+        shape = tuple({5: 4, 7: 8, 3: 4}.get(size, size) for size in shape)
     s.set(X=shape)
     dtype = s.dtype_of("X")
     # ONNX does not say how an interpolated integer is rounded.
@@ -27,15 +31,22 @@ def resize(s: Sample) -> None:
         for a in axes
     ]
     sizes = [max(1, round(shape[axis] * scale)) for axis, scale in zip(axes, scales, strict=True)]
-    by_sizes = s.has("sizes") and s.choose("given", "scales", "sizes") == "sizes"
     # Opset 11 has no way to leave these out.
     nothing = np.zeros(0) if s.opset in (11, 12) else None
     s.set(scales=nothing if by_sizes else scales, sizes=sizes if by_sizes else None, roi=nothing)
     s.set(keep_aspect_ratio_policy=None, extrapolation_value=None, nearest_mode=None)
     s.set(antialias=None, cubic_coeff_a=None, exclude_outside=None)
     if by_sizes and s.choice("keep_aspect_ratio_policy") not in (None, "stretch"):
-        s.require(s.given["axes"] or len(shape) < 3)
-    if s.choice("coordinate_transformation_mode") == "tf_crop_and_resize":
+        # It would resize the batch and the channels too.
+        places = [place for place, axis in enumerate(axes) if axis % len(shape) in moved]
+        axes, sizes = [axes[place] for place in places], [sizes[place] for place in places]
+        s.set(axes=axes, sizes=sizes)
+    mapping = s.choice("coordinate_transformation_mode")
+    # This differs from `half_pixel` only where one pixel is left.
+    if mapping == "pytorch_half_pixel" and not by_sizes:
+        last = [axis % len(shape) for axis in axes].index(len(shape) - 1)
+        s.set(scales=[*scales[:last], 0.25, *scales[last + 1 :]])
+    if mapping == "tf_crop_and_resize":
         inner = [axis % len(shape) in moved for axis in axes]
         s.set(
             roi=[0.2 * is_inner for is_inner in inner] + [1 + 0.25 * is_inner for is_inner in inner]

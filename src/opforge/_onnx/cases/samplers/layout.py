@@ -125,7 +125,8 @@ def pad(s: Sample) -> None:
         pairs[-1] = -1, 1
     s.set(pads=[before for before, _ in pairs] + [after for _, after in pairs])
     if s.has("constant_value"):
-        s.vary("constant_value", None, "x" if s.dtype_of("data") == "string" else 1)
+        # The reference evaluator would pad strings with a number.
+        s.vary("constant_value", *["x"] if s.dtype_of("data") == "string" else [None, 1])
 
 
 @samples("CenterCropPad")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opforge._onnx.cases.sample import Sample, Shape
-from opforge._onnx.cases.samplers.arithmetic import product_shapes
+from opforge._onnx.cases.samplers.arithmetic import far_apart, product_shapes
 from opforge._onnx.cases.samplers.registry import samples
 from opforge._onnx.run.values import Array, is_float
 
@@ -61,13 +61,17 @@ def linear(s: Sample) -> None:
     s.dtype_of("x")
     grains = ["tensor", *["axis"] * s.has("axis"), *["block"] * s.has("block_size")]
     grain, scales = s.choose("scales", *grains), ()
-    s.set(axis=None, block_size=None, output_dtype=None, saturate=None)
+    s.set(axis=None, block_size=None, output_dtype=None)
     if grain != "tensor":
         axis = s.axis(len(shape))
         blocked = (*shape[:axis], -(-shape[axis] // 2), *shape[axis + 1 :])
         scales = blocked if grain == "block" else (shape[axis],)  # type: ignore[assignment]
         s.set(block_size=2 if grain == "block" else None)
     s.set(**{scale: scales})
+    # It counts only for a float of 8 bits, and past its range.
+    saturates = s.vary("saturate", None, 0, 1)
+    if saturates is not None:
+        s.set_dtype(point, s.choose("float", "float8_e5m2", "float8_e4m3fn"))
     code = s.dtype_of(point)
     s.within[point] = _near_the_middle(code)
     has_point = s.vary(point, scales, None) is not None
@@ -78,8 +82,8 @@ def linear(s: Sample) -> None:
         s.require(has_point or s.has("output_dtype") or code == "uint8")
         s.vary("output_dtype", *[None] * (has_point or code == "uint8"), code)
         s.vary("precision", None, "float32")
-        if "float8" in code:
-            s.choice("saturate")
+        if saturates is not None and s.dtype_of("x") == "float32":
+            s.within["x"] = far_apart
         if not is_float(s.dtype_of(scale)):
             s.within[scale] = lambda x: 1 + x % 3
     else:
