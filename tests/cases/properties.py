@@ -93,14 +93,20 @@ class Properties:
             if opset >= FIRST_OPSET or domain != m.DEFAULT_DOMAIN
         ]
         now = {entry.domain or m.DEFAULT_DOMAIN: entry.version for entry in case.model.opset_import}
-        for side in ([n for n in opsets if n > now[domain]], [n for n in opsets if n < now[domain]]):
+        for side in (
+            [n for n in opsets if n > now[domain]],
+            [n for n in opsets if n < now[domain]],
+        ):
             if side:
                 opset = chance.choice(side)
                 yield f"to {opset}", {domain: opset}
         yield "small", self._small
         opset = {m.DEFAULT_DOMAIN: max(now[m.DEFAULT_DOMAIN], chance.choice([13, 21]))}
         without = [f"{call.domain}/{call.name}"]
-        yield f"without it, in {opset}", RuntimeTarget(m.Runtime(name=""), self.catalog, opset, without)
+        yield (
+            f"without it, in {opset}",
+            RuntimeTarget(m.Runtime(name=""), self.catalog, opset, without),
+        )
 
     def python(self, case, expected):
         if (case.call.name, case.call.revision.since) == ("Scan", 8):

@@ -21,7 +21,6 @@ from opforge._onnx.run.child import Failed
 from opforge._onnx.run.subjects import subject_of
 from tests.support import ROOT
 
-
 UNTOLD = "|".join(
     [
         # These mean what the default does, or leave the result open.
@@ -158,7 +157,9 @@ def test_the_mended_operators_of_the_reference_agree_with_onnx_runtime(operator,
 
 
 def test_own_operators_have_cases_from_their_declarations_and_bodies(engines):
-    catalog = opforge.load("onnx", ROOT / "tests/cases/own.yaml", ROOT / "examples/acme/operators.yaml")
+    catalog = opforge.load(
+        "onnx", ROOT / "tests/cases/own.yaml", ROOT / "examples/acme/operators.yaml"
+    )
     own = [unit for unit in units(catalog) if unit.domain.startswith("com.")]
     assert {"Project", "Mix", "RmsNorm"} <= {unit.operator for unit in own}
     assert "no body" in why_no_cases("com.team", catalog.operator("Opaque"))
@@ -184,7 +185,9 @@ def is_telling(case, attribute, catalog, engines):
     node.attribute.remove(next(a for a in node.attribute if a.name == attribute.name))
     subject = dataclasses.replace(subject_of(case.model, Weights("", None), catalog), model=model)
     try:
-        found = run_case(case, subject, "reference" if "runtime:" in expected.note else "runtime", engines)
+        found = run_case(
+            case, subject, "reference" if "runtime:" in expected.note else "runtime", engines
+        )
     except Failed:
         return True
     return not deviation(case, expected.outputs, found).is_equal
@@ -196,7 +199,8 @@ def untold(unit, catalog, engines):
         (attribute, choice)
         for attribute in revision.attributes
         for choice in attribute.choices
-        if choice != attribute.default and not re.fullmatch(UNTOLD, f"{unit.operator} {attribute.name}={choice}")
+        if choice != attribute.default
+        and not re.fullmatch(UNTOLD, f"{unit.operator} {attribute.name}={choice}")
     ]
     for case in cases_of(catalog, unit):
         if not pending:
