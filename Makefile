@@ -8,9 +8,9 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Without cached bytecode every start-up compiles opforge again.
 unexport PYTHONDONTWRITEBYTECODE
 # Tests and benchmarks load ONNX Runtime themselves, and it would send telemetry.
-test test-full bench runtimes: export ORT_DISABLE_TELEMETRY := 1
+test test-full sweep bench runtimes: export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test test-full lint bench runtimes vsix chromium neovim compilers
+.PHONY: run test test-full sweep lint bench runtimes vsix chromium neovim compilers
 
 run: .venv/.ready
 	$(BIN)/opforge build
@@ -22,6 +22,10 @@ test: lint
 # The rest: other frameworks, compilers, a browser, real models and long sweeps.
 test-full: $(EVERYTHING)
 	$(BIN)/pytest -m slow -n 2 --dist loadfile
+
+# Shapes, rewrites and generated Python, on many generated cases. It takes about half an hour.
+sweep: .venv/.dev
+	$(BIN)/python -m tests.cases.properties
 
 lint: .venv/.dev
 	$(BIN)/ruff check
