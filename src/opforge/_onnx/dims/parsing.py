@@ -9,7 +9,7 @@ from opforge._onnx.dims.functions import extreme, floor_divide, stretched
 from opforge._onnx.dims.polynomials import Polynomial
 
 _NAME = re.compile(rf"'[^']+'|(?<![\w.]){p.PLAIN_NAME.pattern}")
-_WITHOUT_NAMES = re.compile(r"(?:_\d+|[0-9 +\-*/%(),])*+")
+_WITHOUT_NAMES = re.compile(r"(?>(?:_\d+|[0-9 +\-*/%(),])*)")
 _HIGHEST_POWER = 8
 
 # A numerator and a denominator. sympy writes `floor(N/2 - 1/2)` for `(N - 1)//2`.

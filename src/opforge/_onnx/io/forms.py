@@ -20,7 +20,7 @@ FORM_BY_SUFFIX = {suffix: form for form, suffixes in SUFFIXES.items() for suffix
 LFS_HINT = "run `git lfs pull`"
 
 _FIELDS = "|".join(ModelProto.DESCRIPTOR.fields_by_name)
-_OPENING = re.compile(rf"(?:\s|#.*)*+(?:(?P<json>\{{)|(?P<textproto>(?:{_FIELDS})\s*[:{{]))")
+_OPENING = re.compile(rf"(?>(?:\s|#.*)*)(?:(?P<json>\{{)|(?P<textproto>(?:{_FIELDS})\s*[:{{]))")
 # Any ONNX text with a graph has one, whatever its encoding.
 _ARROW = re.compile(rb"=\0*>")
 

@@ -113,7 +113,7 @@ def _case(definition: _schemas.Definition, node: onnx.NodeProto) -> str:
         if all(has(*pair) for pair in values.items()):
             return case
     names = " and ".join(next(iter(definition.cases.values())))
-    raise ValueError(f"{node.op_type}: {names} must be written out, as one of its choices")
+    raise ValueError(f"{node.op_type}: {names} must be set to one of its choices")
 
 
 def _restore_names(model: onnx.ModelProto, needed: _Needed) -> None:
