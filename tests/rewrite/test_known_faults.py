@@ -156,6 +156,15 @@ def test_an_infinite_pixel_stays_infinite_under_a_filter():
     assert_equivalent(source, opforge.migrate(source, 13), {"x": f4([[np.inf, 1, 2, 3]])})
 
 
+@pytest.mark.parametrize(("rounding", "size"), [("ceil", 4), ("floor", 38)])
+def test_a_tie_between_pixels_survives_the_rounding_of_the_scale(rounding, size):
+    modes = (
+        f'coordinate_transformation_mode = "asymmetric", nearest_mode = "round_prefer_{rounding}"'
+    )
+    graph = f'(float[7] x) => (float[?] y) <int64[1] s = {{{size}}}> {{ y = Resize <{modes}> (x, "", "", s) }}'
+    assert_equivalent(model(19, graph), opforge.migrate(model(19, graph), without="Resize"))
+
+
 def test_a_zero_keeps_its_sign():
     (found,) = running.on_runtime(moved("log1p_negative_zero"), {"x": f4([-0.0])})
     assert (found[0], np.signbit(found[0])) == (0, True)

@@ -105,8 +105,11 @@ def _source_places(node: Node, b: Builder, axis: _Axis) -> Value:
 
 def _nearest(node: Node, x: Value, axis: _Axis, place: Value) -> Value:
     rounding = node.value("nearest_mode")
-    shift = {"round_prefer_floor": -0.5, "round_prefer_ceil": 0.5}.get(rounding, 0)
-    index = (place + shift).op("Ceil" if rounding in ("ceil", "round_prefer_floor") else "Floor")
+    index = place.op("Ceil" if rounding == "ceil" else "Floor")
+    if rounding.startswith("round"):
+        # ONNX Runtime takes what is this near to a half for a tie.
+        middle = 0.5 + (1e-6 if rounding == "round_prefer_floor" else -1e-6)
+        index += (place - index > middle).like(index)
     return x.take(index.cast("int64").clamp(0, axis.old - 1), axis.axis)
 
 
