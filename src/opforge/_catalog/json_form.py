@@ -11,7 +11,7 @@ from opforge._base.diagnostics import Location, error_at
 from opforge._base.phrases import code
 from opforge._base.positions import Lines
 from opforge._base.record import Record
-from opforge.model import FORMAT_VERSION, Catalog, Domain, Kernel, Omission, Source
+from opforge.model import FORMAT_VERSION, Catalog, Domain, Kernel, Omission, Runtime, Source
 
 
 class _Header(msgspec.Struct):
@@ -26,6 +26,7 @@ class SavedCatalog(Record, frozen=True, kw_only=True):
     domains: tuple[Domain, ...]
     kernels: tuple[Kernel, ...] = ()
     omitted: tuple[Omission, ...] = ()
+    runtimes: tuple[Runtime, ...] = ()
 
 
 def encode(catalog: Catalog) -> bytes:
@@ -69,9 +70,7 @@ def decode(text: str, file: str) -> Catalog:
         raise error_at(place, str(error).removesuffix(byte[0] if byte else "")) from None
     except RecursionError:
         raise error_at(Location(file), "it is nested too deeply to be a catalog") from None
-    catalog = Catalog(
-        sources=saved.sources, domains=saved.domains, kernels=saved.kernels, omitted=saved.omitted
-    )
+    catalog = Catalog(**{field: getattr(saved, field) for field in Catalog.__struct_fields__})
     if version == 1:
         catalog = replace(catalog, domains=tuple(map(_with_every_opset, catalog.domains)))
     for path, problem in _inconsistencies(catalog):

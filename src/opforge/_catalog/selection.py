@@ -32,6 +32,7 @@ def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
         domains=tuple(domains.values()),
         kernels=tuple(dict.fromkeys(k for c in catalogs for k in c.kernels)),
         omitted=tuple(dict.fromkeys(o for c in catalogs for o in c.omitted)),
+        runtimes=tuple(dict.fromkeys(r for c in catalogs for r in c.runtimes)),
     )
 
 

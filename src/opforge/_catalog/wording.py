@@ -13,6 +13,13 @@ _SCALAR_WORDS = {None: "number", "int64": "int", "float32": "float", "float64": 
 _NOUNS = {"operand": "input", "attribute": "attribute", "result": "output"}
 _FAMILIES = ("bool", "int", "uint", "float", "bfloat", "complex", "string")
 _DTYPE_PARTS = re.compile(r"([a-z]*)(\d{0,9})(.*)", re.DOTALL)
+# The data for which alone a runtime's fault shows.
+FAULT_VALUES = {
+    "large": "large values",
+    "small": "small values",
+    "offset": "values with a large mean",
+    "empty": "empty tensors",
+}
 
 
 def type_text(type_: m.Type) -> str:

@@ -46,13 +46,15 @@ def command(
     --fail-on names its rule. Of two runtime files, it says what NEW has gained and lost.
     """
     from opforge._cli import runtime_diff
+    from opforge._readers.sources import is_runtime
 
-    if runtime_diff.is_runtime(old) or runtime_diff.is_runtime(new):
+    if is_runtime(old) or is_runtime(new):
         sys.exit(runtime_diff.show(old, new, ignore_operator, output_format))
 
     from opforge._cli import diff_report
     from opforge._diff.catalogs import compare_catalogs
-    from opforge._readers.sources import read_sources, split_opset
+    from opforge._readers.frameworks import split_opset
+    from opforge._readers.sources import read_sources
     from opforge._settings.diff_policy import read_policy
 
     policy = read_policy(ignore_rule, ignore_operator, fail_on)

@@ -14,7 +14,7 @@ from opforge._cli import markup, terminal
 from opforge._cli.github import Annotation, Level, workflow_commands
 from opforge._diff.catalogs import Finding
 from opforge._pages.summary import summary
-from opforge._readers.sources import FRAMEWORKS, split_opset
+from opforge._readers.frameworks import FRAMEWORKS, split_opset
 
 _BREAKING, _NEW, _OTHER, _DOCS = "Breaking changes", "New operators", "Other changes", "Docs"
 _FORBIDDEN = "Changes that fail-on forbids"

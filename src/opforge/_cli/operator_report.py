@@ -62,6 +62,9 @@ def _sections(view: RevisionView) -> Iterator[tuple[str, list[str]]]:
         yield f"Kernels of {support.provider}", ["\n    or\n".join(rows)] if any(rows) else []
     if view.support_note:
         yield "About kernels", [wrapped(view.support_note, 2)]
+    for title, span, verdict in view.runtimes:
+        heading = ", ".join(filter(None, [f"On {title}", span]))
+        yield heading, [wrapped(line, 2) for line in verdict.lines()]
     for case, body in [*view.bodies[:1], *(b for b in view.bodies[1:] if b.body.attribute)]:
         title = f"Function body, for {body.context}" if body.context else "Function body"
         title += f", {inert(case[0].lower() + case[1:])}" if body.attribute else ""

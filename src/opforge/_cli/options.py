@@ -52,11 +52,11 @@ _SOURCE_OPTIONS = (
 
 
 def complete_source(ctx: click.Context, param: click.Parameter, begun: str) -> list[CompletionItem]:
-    from opforge._readers.sources import FRAMEWORKS
+    from opforge._readers.frameworks import NAMED_SOURCES
 
-    # A shell offers either words or files, so frameworks come first and files otherwise.
-    frameworks = [CompletionItem(name) for name in FRAMEWORKS if begun and name.startswith(begun)]
-    return frameworks or [CompletionItem(begun, type="file")]
+    # A shell offers either words or files, so names come first and files otherwise.
+    named = [CompletionItem(name) for name in NAMED_SOURCES if begun and name.startswith(begun)]
+    return named or [CompletionItem(begun, type="file")]
 
 
 def source_options(command: _Command) -> _Command:

@@ -1,33 +1,14 @@
 """`opforge diff` of two runtime files."""
 
 import fnmatch
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
-from opforge._base import files, limits
-from opforge._base.atomic import is_file
 from opforge._base.phrases import code, inert
-from opforge._catalog.runtime_names import SHIPPED
 from opforge._cli import github, terminal
 
 _SIGNS = {"lost": "-", "gained": "+", "changed": "~"}
-_KEYS = "runtime|operators|extends|opsets|ir_version|dtypes|without"
-
-
-def is_runtime(name: str) -> bool:
-    """An operator file has `operators` too, but always a `domain`."""
-    path = Path(name)
-    if name in SHIPPED or path.suffix.lower() not in (".yaml", ".yml") or not is_file(path):
-        return name in SHIPPED
-    text = files.read_text(path, limits.REGISTRY_BYTES)
-    top_level = r"""(?m)^["']?(?:{})["']?\s*:"""
-    return bool(re.search(top_level.format(_KEYS), text)) and (
-        bool(re.search(top_level.format("runtime|extends"), text))
-        or not re.search(top_level.format("domain"), text)
-    )
 
 
 def show(old: str, new: str, ignored: Sequence[str], output_format: str) -> int:

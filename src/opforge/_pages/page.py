@@ -11,6 +11,7 @@ from opforge._catalog.parameters import bounds
 from opforge._catalog.wording import type_text, value_text
 from opforge._codegen import endpoints, names
 from opforge._diff.changes import Change
+from opforge._pages.columns import Columns, RuntimeRow
 from opforge._pages.history import structural_changes
 from opforge._pages.kernels import Constraint, Kernels, Support, constraint
 from opforge._pages.samples import Sample, Samples
@@ -89,6 +90,7 @@ class RevisionView(NamedTuple):
     calls: list[Sample]
     support: list[Support] | None
     support_note: str
+    runtimes: list[RuntimeRow]
     bodies: list[Listing]
     facts: list[tuple[str, str]]
 
@@ -113,6 +115,7 @@ class Pages:
         self._samples = {d.name: Samples(d, modules, package) for d in catalog.domains}
         self._aliases = {d.name: endpoints.aliases(d) for d in catalog.domains}
         self.kernels = Kernels(catalog)
+        self.columns = Columns(catalog, self.kernels)
         self._dumps = {d.name: _sources_without_defaults(d) for d in catalog.domains}
 
     def page(self, domain: m.Domain, operator: m.Operator) -> Page:
@@ -149,6 +152,7 @@ class Pages:
             calls=list(self._samples[domain.name].of(operator, revision)),
             support=support,
             support_note=self.kernels.note(domain, operator, revision, support),
+            runtimes=self.columns.runtime_rows(domain, operator, revision),
             bodies=[Listing(_body_title(body, revision), body) for body in newest_first],
             facts=_extras(revision),
         )

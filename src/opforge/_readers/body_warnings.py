@@ -8,10 +8,10 @@ from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, Location
 from opforge._onnx.bodies import function_of
 from opforge._onnx.check.bodies import body_problems
+from opforge._readers.frameworks import read_framework
 from opforge._readers.options import ReadOptions
 from opforge._readers.own import WrittenBody
 from opforge._readers.own.bodies import Places
-from opforge._readers.sources import read_framework
 
 # A body may call a kernel of the team's own, or be written for a later onnx.
 _BEYOND_THE_SOURCES = ("unknown-domain", "unknown-opset")

@@ -12,8 +12,8 @@ from opforge import model as m
 from opforge._base import files
 from opforge._base.diagnostics import OpforgeError
 from opforge._readers import own, registered
+from opforge._readers.frameworks import NAMED_SOURCES, split_opset
 from opforge._readers.onnx import probe
-from opforge._readers.sources import FRAMEWORKS, split_opset
 
 _KEPT = 8
 _read: deque[tuple[object, dict[Path, bytes], m.Catalog]] = deque(maxlen=_KEPT)
@@ -47,7 +47,7 @@ def derive_once(derive: Callable[[], m.Catalog], base: m.Catalog, key: Hashable)
 
 def _files_of(source: str) -> list[Path]:
     name = split_opset(os.fspath(source))[0]
-    if name in FRAMEWORKS:
+    if name in NAMED_SOURCES:
         return []
     return own.yaml_files(Path(name)) if Path(name).is_dir() else [Path(name)]
 

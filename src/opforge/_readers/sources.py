@@ -10,12 +10,12 @@ from opforge import model as m
 from opforge._base import files
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at, suggest
 from opforge._catalog import json_form, selection
+from opforge._catalog.runtime_names import ONNXRUNTIME
+from opforge._readers.frameworks import FRAMEWORKS, NAMED_SOURCES, read_framework, split_opset
 from opforge._readers.options import ReadOptions
 
 if TYPE_CHECKING:
     from opforge._readers.own import WrittenBody
-
-FRAMEWORKS = ("onnx", "onnxruntime", "tensorflow", "paddle", "torch")
 
 _PathLike = str | os.PathLike[str]
 
@@ -81,6 +81,8 @@ def read_sources(
     if options.api_defs and not sources and not options.libraries:
         raise OpforgeError("--api-def needs a TensorFlow source: `tensorflow`, or an OpList file")
     bodies: list[WrittenBody] = []
+    runtimes = [source for source in sources if is_runtime(source)]
+    sources = [source for source in sources if source not in runtimes]
     if options.modules or options.libraries:
         from opforge._readers import user_code
 
@@ -92,7 +94,15 @@ def read_sources(
         )
     else:
         catalogs = _read_all(sources, options, hidden, bodies, default=True)
+    if runtimes and not any(map(_has_onnx, catalogs)):
+        catalogs.insert(0, _read("onnx", options, hidden, bodies))
     whole = selection.merge(catalogs)
+    if runtimes:
+        from opforge._readers.runtimes.as_source import read_runtimes, with_runtimes
+
+        # Its kernels alone would look flawless beside the limits and faults of the others.
+        runtimes = [*[ONNXRUNTIME] * (ONNXRUNTIME in sources), *runtimes]
+        whole = with_runtimes(whole, read_runtimes(whole, runtimes, options.python))
     catalog = selection.select_opsets(whole, _several(include), _several(exclude))
     return Reading(catalog, whole, bodies)
 
@@ -117,6 +127,30 @@ def _read_all(
     return catalogs
 
 
+def is_runtime(source: _PathLike) -> bool:
+    """Whether a source is a runtime file, or the name of one that comes with opforge."""
+    name, opset = split_opset(os.fspath(source))
+    if isinstance(source, str) and name in NAMED_SOURCES:
+        found = name not in FRAMEWORKS
+    # Only a plain file can be read twice, which a pipe cannot.
+    elif found := os.path.isfile(name):  # noqa: PTH113 (it never raises)
+        data = files.read_bytes(Path(name))
+        kind = _recognise(data)
+        found = kind == "operator names" or (kind == "own" and _has_runtime_keys(Path(name), data))
+    if found and opset:
+        hint = f"give both: `onnx@{opset} {name}`"
+        raise OpforgeError(Diagnostic(f"`@{opset}` does not apply to a runtime", hint=hint))
+    return found
+
+
+def _has_runtime_keys(path: Path, data: bytes) -> bool:
+    if re.search(rb"(?m)^domain:", data):
+        return False
+    from opforge._readers.runtimes import as_source
+
+    return as_source.is_runtime_file(path, data)
+
+
 def _several(values: Iterable[object] | _PathLike | int) -> tuple[str, ...]:
     single = isinstance(values, str | int | os.PathLike)
     return (str(values),) if single or not isinstance(values, Iterable) else tuple(map(str, values))
@@ -130,12 +164,6 @@ def _visible(catalog: m.Catalog, hidden: bool) -> m.Catalog:
     return catalog if hidden else selection.without_hidden(catalog)
 
 
-def split_opset(source: str) -> tuple[str, str | None]:
-    """`onnx@13` or `onnx@ai.onnx.ml/3` as its two parts, unless a file has that very name."""
-    parts = re.fullmatch(r"(.+)@((?:[^@/]+/)?[0-9]{1,9})", source)
-    return (parts[1], parts[2]) if parts and not Path(source).exists() else (source, None)
-
-
 def _read(
     source: _PathLike, options: ReadOptions, hidden: bool, bodies: "list[WrittenBody]"
 ) -> m.Catalog:
@@ -147,45 +175,12 @@ def _read(
     return catalog if opset is None else selection.as_of(catalog, opset, name)
 
 
-def read_framework(name: str, options: ReadOptions, *, brief: bool = False) -> m.Catalog:
-    """An installed framework, from the cache if it is there. `brief` is as for `read_onnx`."""
-    from opforge._readers.cache import cached
-
-    # Only onnx is read along with modules, and only TensorFlow with ApiDefs.
-    own = ReadOptions(
-        python=options.python,
-        api_defs=options.api_defs if name == "tensorflow" else (),
-        modules=options.modules if name == "onnx" else (),
-    )
-    packages = ["torch", "torchgen"] if name == "torch" else [name]
-    return cached(lambda: _read_installed(name, own, brief), packages, own, "brief" * brief)
-
-
-def _read_installed(name: str, options: ReadOptions, brief: bool) -> m.Catalog:
-    if name == "tensorflow":
-        from opforge._readers import tensorflow
-
-        return tensorflow.read_installed(options)
-    if name == "paddle":
-        from opforge._readers import paddle
-
-        return paddle.read_installed(options)
-    if name == "torch":
-        from opforge._readers import torch
-
-        return torch.read_installed(options)
-    from opforge._readers import onnx
-
-    return (
-        onnx.read_onnx(options, brief=brief) if name == "onnx" else onnx.read_onnxruntime(options)
-    )
-
-
 def _read_path(
     path: Path, options: ReadOptions, hidden: bool, bodies: "list[WrittenBody]"
 ) -> m.Catalog:
     if not path.exists():
-        hint = suggest(str(path), FRAMEWORKS) or f"a source is a path, or {', '.join(FRAMEWORKS)}"
+        names = ", ".join(NAMED_SOURCES)
+        hint = suggest(str(path), NAMED_SOURCES) or f"a source is a path, or {names}"
         raise OpforgeError(Diagnostic("no such file or source", Location(str(path)), hint=hint))
     if path.is_dir():
         from opforge._readers import own
@@ -234,7 +229,7 @@ def _read_registry(kind: str | None, path: Path, data: bytes, options: ReadOptio
         Location(str(path), 1, 1),
         "this is not a registry that opforge reads" if data.strip() else "the file is empty",
         "a source file is an opforge catalog, operator YAML (`domain:` and `operators:`), "
-        "a TensorFlow OpList, Paddle's operators.json or ops.yaml, "
+        "a runtime file, a TensorFlow OpList, Paddle's operators.json or ops.yaml, "
         "or PyTorch's native_functions.yaml",
     )
 
@@ -245,6 +240,7 @@ _BINARY_OP_LIST = re.compile(
     re.DOTALL,
 )
 _PREAMBLE = re.compile(r"(?>(?:\s+|#.*|%.*|---)*)")
+_OPERATOR_NAME = r"(?:[a-z][\w.]*(?:[./]|::))?[A-Z]\w*+"
 _OPENINGS = (
     ("oplist text", r"op\s*:?\s*[{<\[]"),
     ("paddle json", r"\[\s*[{\]]"),
@@ -252,7 +248,8 @@ _OPENINGS = (
     # A list whose first item has an `op`, though not always as its first key.
     ("paddle yaml", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?(?:op|backward_op)["']?\s*:"""),
     ("native functions", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?func["']?\s*:"""),
-    ("catalog", r'\{\s*"(?:format_version|sources|domains|kernels|omitted)"'),
+    ("catalog", r'\{\s*"(?:format_version|sources|domains|kernels|omitted|runtimes)"'),
+    ("operator names", rf"(?:{_OPERATOR_NAME}[ \t]*+(?=[#\r\n]|\Z){_PREAMBLE.pattern})++\Z"),
     ("own", r"""\{?\s*["']?[\w$.-]+["']?\s*:"""),
 )
 

@@ -14,8 +14,9 @@ from opforge._catalog import selection
 from opforge._catalog.onnx_names import RUNTIME_ADDITIONS, RUNTIME_DOMAINS
 from opforge._onnx import structure as s
 from opforge._readers import registered, remembered
+from opforge._readers.frameworks import read_framework
 from opforge._readers.options import ReadOptions
-from opforge._readers.sources import read_framework, read_sources
+from opforge._readers.sources import read_sources
 
 # The standard operators that hold subgraphs.
 _CONTROL_FLOW = frozenset({"If", "Loop", "Scan", "SequenceMap"})

@@ -10,7 +10,7 @@ from opforge._base.diagnostics import Location, OpforgeError, error_at, suggest
 from opforge._base.phrases import code
 from opforge._base.positions import Lines
 from opforge._build import targets
-from opforge._readers.sources import FRAMEWORKS, split_opset
+from opforge._readers.frameworks import NAMED_SOURCES, split_opset
 
 # A setting is named after its option. The value is the option's own name and the kind it takes.
 _SETTINGS: dict[str, tuple[str, type]] = {
@@ -119,7 +119,7 @@ def _anchored(option: str, value: Any, folder: Path) -> Any:
 def _is_path(option: str, value: Any) -> bool:
     match option:
         case "sources":
-            return split_opset(value)[0] not in FRAMEWORKS
+            return split_opset(value)[0] not in NAMED_SOURCES
         case "targets":
             return targets.is_folder(value)
         case "python":

@@ -4,12 +4,12 @@ from opforge.model._catalog import (
     DEFAULT_DOMAIN,
     FORMAT_VERSION,
     Catalog,
-    Domain,
     Kernel,
     Omission,
     Source,
 )
 from opforge.model._conditions import Condition, Conflict
+from opforge.model._domains import Domain
 from opforge.model._operators import (
     Alias,
     Body,

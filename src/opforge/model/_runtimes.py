@@ -3,7 +3,7 @@
 from typing import Literal
 
 from opforge._base.record import Record
-from opforge.model._catalog import Domain
+from opforge.model._domains import Domain
 from opforge.model._values import Atom
 
 RUNTIME_FORMAT_VERSION = 1

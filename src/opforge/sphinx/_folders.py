@@ -74,7 +74,9 @@ def _stubs(reference: Reference) -> Iterator[tuple[str, str]]:
     catalog = reference.catalog
     # The page of a name with overloads also shows the variants that have other names.
     overloaded = [domain for domain in catalog.domains if reference.overloads.families(domain)]
-    everywhere = _digest(__version__, catalog.kernels, reference.stems, overloaded)
+    everywhere = _digest(
+        __version__, catalog.kernels, catalog.runtimes, reference.stems, overloaded
+    )
     digests = []
     for stem, (domain, operator) in zip(reference.stems, reference.operators, strict=True):
         digests.append(_digest(everywhere, operator, domain.opsets, domain.doc_url, domain.aliases))

@@ -51,6 +51,11 @@ def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[no
         kernels = [definition([s.provider], [bullets(map(_kernel, s.rows))]) for s in view.support]
         listed = [definitions(kernels)] if kernels else []
         yield "Runtime kernels", [*listed, paragraph(view.support_note)]
+    runtimes = [
+        definition([", ".join(filter(None, [title, span]))], [*map(paragraph, verdict.lines())])
+        for title, span, verdict in view.runtimes
+    ]
+    yield "Runtimes", [definitions(runtimes)] if runtimes else []
     for call in view.calls:
         note = [paragraph(*sentence(call.note))] if call.note else []
         yield f"Calling it from {call.label}", [deferred.code(call.code, call.language), *note]

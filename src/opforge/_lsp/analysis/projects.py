@@ -9,7 +9,8 @@ from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
 from opforge._base.phrases import code, listed
 from opforge._readers import own
-from opforge._readers.sources import FRAMEWORKS, split_opset
+from opforge._readers.frameworks import NAMED_SOURCES, split_opset
+from opforge._readers.sources import is_runtime
 from opforge._readers.standard import load_standard
 from opforge._settings.project import build_settings, find_project, project_files
 
@@ -53,9 +54,9 @@ class Operators:
 
     def _settings(self, folder: Path) -> tuple[list[str], dict[str, Any]]:
         settings = build_settings(folder)
-        sources = [x for x in settings.get("sources", ()) if split_opset(x)[0] not in _NOT_NEEDED]
+        sources = [x for x in settings.get("sources", ()) if _is_needed(x)]
         names = (split_opset(source)[0] for source in sources)
-        self.paths = [Path(name).resolve() for name in names if name not in FRAMEWORKS]
+        self.paths = [Path(name).resolve() for name in names if name not in NAMED_SOURCES]
         options = {name: settings[name] for name in _RUN_CODE if settings.get(name)}
         if options and not self._may_run_code:
             keys = listed(code(name.replace("_", "-")) for name in options)
@@ -81,6 +82,13 @@ class Operators:
                 if place := own.locate(path).get((domain, name, since)):
                     return place
         return None
+
+
+def _is_needed(source: str) -> bool:
+    """A runtime file has no operators. Reading the others reports any mistake in them."""
+    with contextlib.suppress(OpforgeError):
+        return split_opset(source)[0] not in _NOT_NEEDED and not is_runtime(source)
+    return True
 
 
 def source_files(source: Path) -> list[Path]:

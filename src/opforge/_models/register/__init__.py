@@ -14,8 +14,9 @@ from opforge._catalog import selection
 from opforge._models.register import hooks
 from opforge._models.register.schemas import schemas_of
 from opforge._readers import registered
+from opforge._readers.frameworks import read_framework
 from opforge._readers.options import ReadOptions
-from opforge._readers.sources import load, read_framework
+from opforge._readers.sources import load
 
 _lock = threading.RLock()
 _registrations: list["Registration"] = []

@@ -3,7 +3,7 @@
 from opforge import model as m
 from opforge._base.phrases import code, listed
 from opforge._catalog.parameters import element_dtype
-from opforge._catalog.wording import value_text
+from opforge._catalog.wording import FAULT_VALUES, value_text
 from opforge._onnx.calls import Call
 from opforge._onnx.targets.limits import (
     all_slots,
@@ -16,12 +16,6 @@ from opforge._onnx.targets.limits import (
 )
 from opforge._onnx.targets.target import Obstacle
 
-VALUES = {
-    "large": "large values",
-    "small": "small values",
-    "offset": "values with a large mean",
-    "empty": "empty tensors",
-}
 _EXACT_IN_FLOAT = 2**24
 _OUTCOMES = {
     "refused": "refuses",
@@ -42,7 +36,7 @@ def fault_obstacle(fault: m.Fault, call: Call) -> Obstacle | None:
     if len(found) < len(met):
         return None
     where = f" where {listed(each.message for each in found)}" if found else ""
-    where += f", for {VALUES[fault.values]}" if fault.values else ""
+    where += f", for {FAULT_VALUES[fault.values]}" if fault.values else ""
     note = f": {fault.note}" if fault.note else ""
     message = f"The runtime {_OUTCOMES[fault.outcome]} this operator{where}{note}"
     if spared:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from opforge import model as m
 from opforge._base.phrases import code, counted, listed
-from opforge._catalog.dtypes import DTYPES
+from opforge._catalog.data_parameters import allowed_dtypes, are_data
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.values import float32_value
 from opforge._catalog.wording import type_text, value_text
@@ -14,7 +14,6 @@ from opforge._onnx.attributes import attribute_items
 from opforge._onnx.calls import Call, Slot, slots
 from opforge._onnx.targets.target import Obstacle
 
-_INDICES = {"int32", "int64"}
 _MOST_NAMED = 8
 _BOUNDS: tuple[tuple[str, str, Callable[[float, float], bool]], ...] = (
     ("minimum", "at least", operator.ge),
@@ -58,15 +57,12 @@ def slots_of(limit: m.Limit, call: Call) -> list[Slot]:
 
 def dtypes_for(call: Call, slot: Slot) -> list[str]:
     """Those that the operator's schema allows."""
-    types = call.revision.allowed_types(slot.parameter) if call.revision else ()
-    dtypes = dict.fromkeys(filter(None, map(element_dtype, types)))
-    return list(dtypes) or [dtype.name for dtype in DTYPES]
+    return allowed_dtypes(call.revision, slot.parameter)
 
 
 def is_data(call: Call, slot: Slot) -> bool:
     """Indices, sizes and conditions are not."""
-    dtypes = set(dtypes_for(call, slot))
-    return not dtypes <= _INDICES and dtypes != {"bool"}
+    return are_data(dtypes_for(call, slot))
 
 
 def broken(limit: m.Limit, call: Call) -> Iterator[Obstacle]:

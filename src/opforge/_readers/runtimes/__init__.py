@@ -10,9 +10,9 @@ from opforge._base.limits import NESTING
 from opforge._base.phrases import code
 from opforge._catalog import selection
 from opforge._catalog.runtime_names import ONNXRUNTIME, SHIPPED, Key
+from opforge._readers.frameworks import read_framework, split_opset
 from opforge._readers.options import ReadOptions
 from opforge._readers.runtimes import files, installed
-from opforge._readers.sources import read_framework, split_opset
 from opforge._readers.yaml_file import Scalar
 
 _HINT = (

@@ -16,9 +16,9 @@ from opforge._catalog.parameters import element_dtype
 from opforge._catalog.runtime_names import ONNXRUNTIME, Key
 from opforge._onnx.targets.onnxruntime import CPU
 from opforge._readers.child import run_probe
+from opforge._readers.frameworks import read_framework
 from opforge._readers.options import ReadOptions
 from opforge._readers.runtimes import files, probe
-from opforge._readers.sources import read_framework
 
 KERNEL_LIMITS = Path(__file__).with_name("onnxruntime-kernels.yaml")
 _ML = "ai.onnx.ml"

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
-from opforge._pages import drawing, history, prose, standing, support
+from opforge._pages import columns, drawing, history, prose, standing, support, verdicts
 from opforge._pages.addresses import Addresses
 from opforge._pages.bodies import Callees
 from opforge._pages.highlight import highlight
@@ -18,7 +18,7 @@ from opforge._pages.overloads import OverloadPages, as_listed, outline
 from opforge._pages.page import NO_DOC, Pages, catalog_title, operator_summary
 from opforge._pages.summary import without_backticks
 from opforge._targets.output import File, TargetOptions
-from opforge._targets.site import data
+from opforge._targets.site import data, verdict_html
 from opforge._targets.site.overloads import narrowings, overload_files
 
 _HERE = Path(__file__).parent
@@ -28,18 +28,15 @@ _NARROWEST_COLUMN = 22
 def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
     addresses = Addresses(catalog)
     pages = Pages(catalog, options.package)
-    tables = support.support_tables(catalog, pages.kernels)
-    template = _environment(catalog, addresses, has_support=bool(tables)).get_template
+    matrix = support.support_page(catalog, pages.columns)
+    template = _environment(catalog, addresses, has_support=bool(matrix)).get_template
     listing, overloads = as_listed(catalog), OverloadPages(catalog, options.package)
     index = template("index.html").render(
         root="", catalog=listing, overloads=overloads, narrowings=narrowings(catalog, overloads)
     )
     yield File("site/index.html", index)
-    if tables:
-        dtypes = support.dtypes_with_kernels(tables)
-        html = template("support.html").render(
-            root="", tables=tables, dtypes=dtypes, kernels=pages.kernels
-        )
+    if matrix:
+        html = template("support.html").render(root="", page=matrix, kernels=pages.kernels)
         yield File("site/support.html", html)
     for domain in catalog.domains:
         if convention_of(domain).declared:
@@ -86,6 +83,8 @@ def _environment(
         known_steps=history.known_steps,
         links_in=functools.partial(_links_in, Callees(catalog), addresses),
         operator_summary=operator_summary,
+        about=columns.about,
+        way_words=verdicts.WORDS,
     )
     environment.filters.update(
         prose=lambda doc, domain: Markup(prose.to_html(doc, domain.doc_url)),
@@ -93,6 +92,8 @@ def _environment(
         plain=without_backticks,
         drawing=lambda *arguments: Markup(drawing.body_drawing(*arguments)),
         breakable=_breakable,
+        verdict_details=verdict_html.details,
+        verdict_cell=verdict_html.cell,
         highlight=lambda *arguments: Markup(highlight(*arguments)),
         passages=lambda page: Markup(data.passages_json(page)),
     )

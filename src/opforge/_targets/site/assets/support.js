@@ -1,87 +1,179 @@
-// Narrows the support tables and recounts them. The address keeps the choice: ?ai.onnx=17&dtype=int8.
+// Narrows the support tables and recounts them. The address alone holds the choices, as in
+// ?ai.onnx=17&runtime=tract&dtype=int8. The controls and the tables both follow it, so they agree.
 {
   const { element, chosenOpset, remember } = window.site;
-  const [name, dtype, gaps] = ["name", "dtype", "gaps"].map((id) => document.getElementById(`support-${id}`));
-  const WORDS = { kernel: "kernel", parts: "in parts", none: "none" };
-  const dtypesOf = (node) => node.dataset.dtypes?.split(" ");
+  const form = document.querySelector(".filters");
+  const PRESENT = ["kernel", "limited", "wrong"];
+  const WORDS = Object.fromEntries([...form.elements.verdict.options].map(({ value, text }) => [value, text]));
+  const words = (text) => text?.split(" ");
+  const wayOf = (node) => node.className.replace("by-", "");
 
   const readRow = (row) => ({
     row,
-    name: row.querySelector("a").textContent.toLowerCase(),
-    dtypes: dtypesOf(row),
-    cells: [...row.querySelectorAll('td[class^="by-"]')].map((cell) => ({
-      cell,
-      way: cell.className.replace("by-", ""),
-      dtypes: dtypesOf(cell),
-    })),
+    name: row.querySelector("a").textContent,
+    dtypes: words(row.dataset.dtypes),
+    tags: JSON.parse(row.dataset.tags ?? "[]"),
+    cells: [...row.querySelectorAll("td:not(.others)")],
   });
 
-  // A kernel for other dtypes is no kernel for the chosen one.
-  function showCell({ cell, way, dtypes }, row, wanted) {
-    if (!dtypes) return way;
-    if (wanted && !dtypes.includes(wanted)) way = "parts" in row.dataset ? "parts" : "none";
-    const listed = element("span", {}, wanted || dtypes.join(" "));
+  const sections = [...document.querySelectorAll(".domain")].map((section) => ({
+    section,
+    domain: section.dataset.domain,
+    select: section.querySelector("select"),
+    columns: [...section.querySelector(".names").querySelectorAll("[data-column]")],
+    parts: [...section.querySelectorAll(".part")].map((part) => ({
+      part,
+      rows: [...part.querySelectorAll("tbody tr")].map(readRow),
+    })),
+  }));
+
+  // Sets the controls from the address. A value that is not among the options counts as none.
+  function readChoices() {
+    const asked = new URLSearchParams(location.search);
+    const choices = { open: asked.get("open") };
+    for (const control of form.elements) {
+      const value = asked.get(control.name) ?? "";
+      if (control.type === "checkbox") control.checked = Boolean(value);
+      else if (control.value !== value) control.value = value;
+      if (control.selectedIndex < 0) control.value = "";
+      choices[control.name] = control.type === "checkbox" ? control.checked : control.value.trim();
+    }
+    return choices;
+  }
+
+  // A cell holds a verdict for each run of opsets. Shows the one that applies, and gives its way.
+  function showCell(cell, allowed, opset, dtype) {
+    const spans = [...cell.querySelectorAll(":scope > div")];
+    const span = spans.find((each) => opset <= Number(each.dataset.last));
+    if (!span) return wayOf(cell);
+    for (const each of spans) each.hidden = each !== span;
+    const taken = words(span.querySelector(".taken")?.textContent);
+    let { way } = span.dataset;
+    if (taken && dtype) {
+      const named = PRESENT.find((each) => words(span.dataset[each])?.includes(dtype));
+      way = taken.includes(dtype) ? (named ?? way) : span.dataset.otherwise;
+    }
+    for (const remark of span.querySelectorAll("li")) {
+      const about = words(remark.dataset.dtypes) ?? taken;
+      remark.hidden = Boolean(dtype && about) && !about.includes(dtype);
+    }
+    const isPartial = way === "kernel" && !dtype && taken?.length < allowed.length;
+    span.querySelector(".way").textContent = isPartial ? `${taken.length} of ${allowed.length} dtypes` : WORDS[way];
+    span.querySelector(".taken")?.classList.toggle("instead", !PRESENT.includes(way));
     cell.className = `by-${way}`;
-    cell.replaceChildren(way === "kernel" ? listed : `${WORDS[way]}; kernels take ${dtypes.join(", ")}`);
     return way;
   }
 
-  function showTotals(card, ways) {
-    const count = (way) => ways.filter((each) => each === way).length;
-    card.querySelector("b").textContent = count("kernel");
-    const [all, parts, none] = card.querySelectorAll("output");
-    [all.value, parts.value, none.value] = [ways.length, count("parts"), count("none")];
-    for (const bar of card.querySelectorAll(".meter i")) {
-      const share = count(bar.className.replace("by-", ""));
-      bar.style.flex = share;
-      bar.hidden = !share;
+  function showTotals(cell, ways) {
+    const count = (...wanted) => ways.filter((way) => wanted.includes(way)).length;
+    cell.querySelector("b").textContent = count(...PRESENT);
+    cell.querySelector("span output").value = ways.length;
+    for (const bar of cell.querySelectorAll(".meter i")) {
+      bar.style.flex = count(wayOf(bar));
+      bar.hidden = !count(wayOf(bar));
+    }
+    for (const item of cell.querySelectorAll("li")) {
+      item.querySelector("output").value = count(item.dataset.way);
+      item.hidden = !count(item.dataset.way);
     }
   }
 
-  // The totals follow the opset and the dtype. The name and the gaps only choose among the rows.
-  function showPart({ part, rows }, opset) {
-    const [wanted, sought] = [dtype?.value, name.value.trim().toLowerCase()];
+  // Where there are several columns, a row opens to say what each runtime does.
+  function showDetails({ row, name, dtypes, cells }, { domain, columns }, isCompact, open) {
+    const key = `${domain}/${name}`;
+    const isOpen = isCompact && open === key;
+    let button = row.querySelector("button");
+    if (!button && dtypes) {
+      button = element("button", { type: "button", "aria-label": `Details of ${name}`, value: key });
+      row.cells[0].prepend(button);
+    }
+    button?.setAttribute("aria-expanded", isOpen);
+    if (!isOpen) return;
+    const entries = cells.map((cell, at) => {
+      const verdict = cell.querySelector(":scope > div:not([hidden])") ?? cell;
+      const content = [...verdict.children].map((child) => child.cloneNode(true));
+      const title = element("dt", { class: "name" }, columns[at].textContent);
+      return element("div", {}, title, element("dd", { class: cell.className }, content));
+    });
+    const list = element("dl", { class: "rows compact verdicts" }, entries);
+    row.after(element("tr", { class: "details" }, element("td", { colspan: cells.length + 1 }, list)));
+  }
+
+  // The totals follow the opset, the dtype and the tag. The rest only choose among the rows.
+  function showPart({ part, rows }, section, shown, opset, { name, dtype, tag, verdict, gaps, open }) {
+    const isCompact = shown.filter(Boolean).length > 1;
     const counted = [];
-    for (const { row, name, dtypes, cells } of rows) {
+    for (const entry of rows) {
+      const { row, dtypes, tags, cells } = entry;
       const inForce = Number(row.dataset.since) <= opset && opset <= Number(row.dataset.last);
-      const applies = inForce && (!wanted || !dtypes || dtypes.includes(wanted));
-      const ways = applies ? cells.map((cell) => showCell(cell, row, wanted)) : [];
-      if (applies) counted.push(ways);
-      row.hidden = !applies || !name.includes(sought) || (gaps.checked && ways.every((way) => way === "kernel"));
+      row.hidden = !inForce || Boolean(dtype && !dtypes?.includes(dtype)) || Boolean(tag && !tags.includes(tag));
+      if (row.hidden) continue;
+      counted.push(cells.map((cell) => showCell(cell, dtypes, opset, dtype)));
+      cells.forEach((cell, at) => (cell.hidden = !shown[at]));
+      const ways = counted.at(-1).filter((_, at) => shown[at]);
+      row.hidden =
+        !entry.name.toLowerCase().includes(name.toLowerCase()) ||
+        Boolean(verdict && !ways.includes(verdict)) ||
+        (gaps && ways.every((way) => PRESENT.includes(way)));
+      if (!row.hidden) showDetails(entry, section, isCompact, open);
     }
-    part.querySelectorAll(".totals > div").forEach((card, at) => showTotals(card, counted.map((ways) => ways[at])));
-    const empty = rows.every(({ row }) => row.hidden);
-    part.querySelector("table").hidden = empty;
-    part.hidden = empty && (Boolean(sought) || !counted.length);
-    return !empty;
+    part.querySelectorAll(".names [data-column]").forEach((head, at) => (head.hidden = !shown[at]));
+    part.querySelectorAll(".totals td:not(.others)").forEach((cell, at) => {
+      cell.hidden = !shown[at];
+      showTotals(cell, counted.map((ways) => ways[at]));
+    });
+    part.querySelector("table").classList.toggle("many", isCompact);
+    const count = rows.filter(({ row }) => !row.hidden).length;
+    part.hidden = !count;
+    return count;
   }
 
-  const sections = [...document.querySelectorAll(".domain")].map((section) => {
-    const parts = [...section.querySelectorAll(".part")].map((part) => ({
-      part,
-      rows: [...part.querySelectorAll("tbody tr")].map(readRow),
-    }));
-    const select = section.querySelector("select");
-    if (select) select.value = chosenOpset(section.dataset.domain) ?? section.dataset.opset;
-    select?.addEventListener("change", () => remember(section.dataset.domain, select.value));
-    return { section, parts, select };
-  });
+  function showSection(entry, choices) {
+    const { section, domain, select, columns, parts } = entry;
+    const shown = columns.map(({ dataset }) => !choices.runtime || dataset.column === choices.runtime);
+    const newest = columns.map(({ dataset }) => Number(dataset.newest));
+    const opset = chosenOpset(domain) ?? Math.min(...newest.filter((_, at) => shown[at]));
+    if (select) select.value = opset;
+    section.querySelectorAll(".aside").forEach((aside, at) => (aside.hidden = !shown[at] || opset <= newest[at]));
+    const counts = shown.includes(true) ? parts.map((part) => showPart(part, entry, shown, opset, choices)) : [];
+    const count = counts.reduce((sum, each) => sum + each, 0);
+    const isNarrowed = choices.name || choices.verdict || choices.gaps;
+    section.querySelector(".count").textContent = isNarrowed ? `${count.toLocaleString("en")} shown` : "";
+    // A section stays while its opset can be changed to bring rows back.
+    section.hidden = !count && !(shown.includes(true) && (chosenOpset(domain) || entry === sections[0]));
+    document.querySelector(`.pills a[href="#${CSS.escape(section.id)}"]`)?.toggleAttribute("hidden", section.hidden);
+    return count;
+  }
 
   function update() {
-    for (const { section, parts, select } of sections) {
-      const opset = Number(select?.value ?? section.dataset.opset);
-      const any = parts.map((part) => showPart(part, opset)).some(Boolean);
-      section.querySelector(".empty").hidden = any;
-      section.hidden = !any && Boolean(name.value.trim()) && section !== sections[0].section;
-      section.querySelector(".aside")?.toggleAttribute("hidden", opset <= Number(section.dataset.newest));
+    const choices = readChoices();
+    document.querySelector(".details")?.remove();
+    for (const card of document.querySelectorAll(".runtimes > div")) {
+      card.hidden = Boolean(choices.runtime) && card.dataset.column !== choices.runtime;
     }
+    document.querySelector(".empty").hidden = sections.map((each) => showSection(each, choices)).some(Boolean);
   }
 
-  if (dtype) {
-    const asked = new URLSearchParams(location.search).get("dtype");
-    dtype.value = [...dtype.options].some(({ value }) => value === asked) ? asked : "";
-    dtype.addEventListener("change", () => remember("dtype", dtype.value));
+  function choose(key, value) {
+    remember(key, value);
+    update();
   }
-  document.getElementById("content").addEventListener("input", update);
+
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", ({ target }) => choose(target.name, target.type === "checkbox" && !target.checked ? "" : target.value));
+  for (const { section, domain, select } of sections) {
+    select?.addEventListener("change", () => choose(domain, select.value));
+    section.addEventListener("click", ({ target }) => {
+      const button = !target.closest("a") && target.closest(".many tbody tr")?.querySelector("button");
+      if (!button) return;
+      // Closing a row above would pull this one from under the pointer.
+      const before = button.getBoundingClientRect().top;
+      choose("open", button.getAttribute("aria-expanded") === "true" ? "" : button.value);
+      scrollBy(0, button.getBoundingClientRect().top - before);
+    });
+  }
+  // The column heads stick below the controls, which may take several lines.
+  new ResizeObserver(() => document.body.style.setProperty("--filters", `${form.offsetHeight}px`)).observe(form);
+  for (const kind of ["pageshow", "popstate"]) addEventListener(kind, update);
   update();
 }
