@@ -164,6 +164,8 @@ def einsum(s):
             dims[term.replace("...", ".").index("j")] = [1]
         s.inputs.append(s.data(dtype, *(dim for part in dims for dim in part), awkward=0))
     s.set(equation=equation)
+    # ONNX Runtime may divide by a size of 0, which ends the process.
+    s.engine = s.engine if s.sizes["E"] else running.on_reference
 
 
 @samples("Det")

@@ -117,11 +117,12 @@ def dft(s):
     inverse, onesided, axis = s.maybe(1), s.maybe(1), s.pick(None, 1, -3)
     parts = (2 if inverse else 1) if onesided else s.pick(1, 2)
     if inverse and onesided:
-        # ONNX Runtime and the reference evaluator differ on more bins than the length has.
-        s.sizes["W"] = max(size // 2, 2)
-        size = max(size, 3)
+        # ONNX Runtime departs from the specification on any other number of bins.
+        s.sizes["W"] = size // 2 + 1
+    else:
+        size += s.pick(-1, 0, 3)
     x = s.floats("B", *((2, "W") if axis is None else ("W", 2)), parts)
-    s.inputs = [x, s.maybe(s.given(size + s.pick(-1, 0, 3))), axis and s.fixed(axis)]
+    s.inputs = [x, s.maybe(s.given(size)), axis and s.fixed(axis)]
     s.set(inverse=inverse, onesided=onesided)
 
 

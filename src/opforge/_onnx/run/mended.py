@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from onnx.reference.op_run import OpRun
+from onnx.reference.ops import op_roi_align
 
 Activation = Callable[[Any], Any]
 
@@ -177,4 +178,15 @@ def _steps(given: dict[str, Any], count: int) -> list[Any]:
     return [np.array(given.get(name) or [1] * count) for name in ("strides", "dilations")]
 
 
-OPERATORS: list[type[OpRun]] = [ConvTranspose, GRU, LSTM, MaxPool, RNN]
+class RoiAlign(op_roi_align.RoiAlign):
+    """The stock one shifts by half a pixel in every version, and fails on an empty image."""
+
+    def _run(self, *inputs: Any, **attributes: Any) -> Any:  # type: ignore[override]
+        x, rois, images = inputs
+        if self.run_params["opsets"][""] < 16:
+            attributes["coordinate_transformation_mode"] = "output_half_pixel"
+        x = x if all(x.shape[2:]) else np.zeros((*x.shape[:2], 1, 1), x.dtype)
+        return super()._run(x, rois, images, **attributes)
+
+
+OPERATORS: list[type[OpRun]] = [ConvTranspose, GRU, LSTM, MaxPool, RNN, RoiAlign]

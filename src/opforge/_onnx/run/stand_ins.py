@@ -18,7 +18,9 @@ from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
 
 # The evaluator has a kernel for each side of these changes, or runtimes never differed.
-_READ_RIGHTLY = frozenset({"dft-axis", "fnuz-infinity", "pool-last-window", "split-count"})
+_READ_RIGHTLY = frozenset(
+    {"dft-axis", "fnuz-infinity", "pool-last-window", "roi-half-pixel", "split-count"}
+)
 _BODIES = "opforge.bodies"
 _Tensor = onnx.TensorProto
 _HALVES = (_Tensor.FLOAT16, _Tensor.BFLOAT16)
