@@ -113,7 +113,7 @@ def _guarded(rw: Rewriter, pattern: Callable[[], _Result], triggers: Iterable[st
     rw.forwarded.clear()
     try:
         result = pattern()
-    except (ArithmeticError, IndexError, ValueError) as error:
+    except (ArithmeticError, IndexError, StopIteration, ValueError) as error:
         # Patterns take it that a node's axes, counts and lists fit its shapes.
         node.inputs, node.attributes, node.outputs = before
         misfit = mistake_in(node.verified(), with_shapes=True)
