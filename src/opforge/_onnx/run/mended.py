@@ -181,12 +181,12 @@ def _steps(given: dict[str, Any], count: int) -> list[Any]:
 class RoiAlign(op_roi_align.RoiAlign):
     """The stock one shifts by half a pixel in every version, and fails on an empty image."""
 
-    def _run(self, *inputs: Any, **attributes: Any) -> Any:  # type: ignore[override]
+    def _run(self, *inputs: Any, **attributes: Any) -> Any:
         x, rois, images = inputs
         if self.run_params["opsets"][""] < 16:
             attributes["coordinate_transformation_mode"] = "output_half_pixel"
         x = x if all(x.shape[2:]) else np.zeros((*x.shape[:2], 1, 1), x.dtype)
-        return super()._run(x, rois, images, **attributes)
+        return super()._run(x, rois, images, **attributes)  # type: ignore[no-untyped-call]
 
 
 OPERATORS: list[type[OpRun]] = [ConvTranspose, GRU, LSTM, MaxPool, RNN, RoiAlign]
