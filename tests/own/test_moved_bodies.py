@@ -61,7 +61,7 @@ X = np.ones((1, 1, 2, 3), np.float32)
 GRID = np.zeros((1, 1, 1, 2), np.float32)
 # By operator: its inputs, and each element of its result.
 CASES = {"Soft": ([X], 1 / 3), "Soft1": ([X], 1 / 6), "Warp": ([X, GRID], 1), "Outer": ([X], 1 / 6)}
-# GridSample came with opset 16.
+# GridSample came with opset 16. Its decomposition needs ranks, which only Python's graph knows.
 REFUSED = {("Warp", 11), ("Warp", 12)}
 MOVES = [(name, opset) for name in CASES for opset in (11, 12, 16, 19, 21)]
 
@@ -91,7 +91,8 @@ def scripted(catalog, generate):  # noqa: F811
 
 def assert_right(name, opset, refusal, build):
     inputs, expected = CASES[name]
-    with pytest.raises(refusal) if (name, opset) in REFUSED else contextlib.nullcontext():
+    is_refused = refusal and (name, opset) in REFUSED
+    with pytest.raises(refusal) if is_refused else contextlib.nullcontext():
         model = build()
         assert {entry.domain: entry.version for entry in model.opset_import}[""] == opset
         onnx.checker.check_model(model)
@@ -108,7 +109,7 @@ def test_in_python(own, standard, name, opset):
             y = getattr(own.opset_com_acme1, name)(*inputs)
             return g.to_model(y=getattr(standard, f"opset{opset}").Identity(y))
 
-    assert_right(name, opset, CallError, build)
+    assert_right(name, opset, None, build)
 
 
 def test_a_body_moves_for_the_inputs_that_its_callers_give(own, standard):
