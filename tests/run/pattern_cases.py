@@ -42,16 +42,11 @@ def pattern_cases(catalog):
                 target = standard_only(catalog, opset, *taken_away)
                 yield f"{operator} {seed}", source, target, sample.feeds()
     for operator in MAKERS:
-        drawn = ((seed, Standard(operator, seed)) for seed in (0, 2, 5, 8))
-        for seed, sample in [pair for pair in drawn if pair[1].is_verifiable][:1]:
-            if (results := sample.results()) is not None:
-                source = sample.model(results=results, has_ranks=True)
-                yield (
-                    f"{operator} {seed}",
-                    source,
-                    target_for(sample, catalog, seed),
-                    sample.feeds(),
-                )
+        seed = next(seed for seed in range(99) if Standard(operator, seed).is_verifiable)
+        sample = Standard(operator, seed)
+        if (results := sample.results()) is not None:
+            source = sample.model(results=results, has_ranks=True)
+            yield f"{operator} {seed}", source, target_for(sample, catalog, seed), sample.feeds()
     for rule, *text, _ in LEGACY_CASES:
         source = old_model(*text)
         yield f"{rule} {text[-1]}", source, {"ai.onnx": 21}, running.random_feeds(source)
