@@ -27,7 +27,7 @@ class Window(NamedTuple):
         return tuple(((sizes - spans) // self.strides + 1).tolist())
 
 
-def _window(s: Sample, least: int = 3, most: int = 5) -> Window:
+def _window(s: Sample, least: int = 3, most: int = 5, picture: Shape = ()) -> Window:
     count = s.rank(least, most) - 2
 
     def each(*patterns: tuple[int, ...]) -> list[list[int]]:
@@ -44,7 +44,11 @@ def _window(s: Sample, least: int = 3, most: int = 5) -> Window:
     pads = s.vary("pads", None, *options)
     ones = [1] * count
     window = Window(
-        _PICTURES[count], tuple(kernel), strides or ones, dilations or ones, pads or [0] * 2 * count
+        picture or _PICTURES[count],
+        tuple(kernel),
+        strides or ones,
+        dilations or ones,
+        pads or [0] * 2 * count,
     )
     s.require(min(window.places()) > 0)
     s.vary("kernel_shape", kernel, None)
@@ -58,18 +62,20 @@ def _batch(s: Sample) -> int:
 @samples("Conv ConvInteger QLinearConv DeformConv")
 def convolution(s: Sample) -> None:
     is_deformed = s.operator == "DeformConv"
-    window = _window(s, 4, 4) if is_deformed else _window(s)
-    batch, group = _batch(s), s.vary("group", None, 1, 2, 4) or 1
-    data, weights = (batch, 4, *window.picture), (4, 4 // group, *window.kernel)
+    # The reference evaluator deforms one element at a time, which is slow.
+    window, size = (_window(s, 4, 4, (3, 4)), 2) if is_deformed else (_window(s), 4)
+    batch, group = _batch(s), s.vary("group", None, 1, 2, size) or 1
+    data, weights = (batch, size, *window.picture), (size, size // group, *window.kernel)
     s.set(X=data, x=data, W=weights, w=weights)
-    s.vary("B", (4,), None)
+    s.vary("B", (size,), None)
     if is_deformed:
         taps = (s.vary("offset_group", None, 1, 2) or 1) * math.prod(window.kernel)
         s.set(offset=(batch, 2 * taps, *window.places()))
         s.vary("mask", None, (batch, taps, *window.places()))
         s.fed |= {"offset", "mask"}
     elif s.operator != "Conv":
-        quantized(s, "x", "w", "y", channels={"w": (4,)})
+        # The reference evaluator applies a scale for each channel rightly only to pictures.
+        quantized(s, "x", "w", "y", channels={"w": (4,)} if len(data) == 4 else {})
 
 
 @samples("ConvTranspose")
