@@ -15,6 +15,7 @@ from opforge._catalog.data_parameters import deciding_parameters
 from opforge._catalog.dtypes import DTYPES
 from opforge._pages.columns import Columns
 from opforge._pages.kernels import Kernels
+from opforge._pages.support import support_page
 from opforge._readers.runtimes.as_source import read_runtimes, with_runtimes
 from opforge._targets import site as target
 from opforge._targets.output import TargetOptions
@@ -185,6 +186,8 @@ def test_beside_a_file_onnxruntime_shows_its_limits_too(folder):
     catalog = opforge.load("onnxruntime", folder / "npu.yaml")
     columns = Columns(catalog, Kernels(catalog)).of(catalog.domains[0])
     assert [column.key for column in columns] == ["onnxruntime", "npu"]
+    (table, *_) = support_page(catalog, Columns(catalog, Kernels(catalog))).sections[0].tables
+    assert not any(row.others for row in table.rows)
     said = verdict(catalog, "onnxruntime", "AveragePool", 19).lines()
     assert "Only where pads is below kernel_shape" in said
 

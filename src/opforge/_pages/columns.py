@@ -13,7 +13,7 @@ from opforge._catalog.runtime_names import ONNXRUNTIME
 from opforge._catalog.wording import dtype_order
 from opforge._pages.kernels import Combination, Kernels, is_expandable
 from opforge._pages.standing import last_opset
-from opforge._pages.verdicts import Remark, Signature, Verdict, Way, judge, variable_of
+from opforge._pages.verdicts import Remark, Signature, Verdict, Way, judge, storable, variable_of
 
 _PROVIDER = "ExecutionProvider"
 
@@ -154,7 +154,11 @@ def about(runtime: m.Runtime) -> Iterator[str]:
     if runtime.ir_version:
         yield f"IR version up to {runtime.ir_version}"
     if runtime.dtypes:
-        yield f"Only {listed(sorted(runtime.dtypes, key=dtype_order))}"
+        lacking = storable(runtime.ir_version).difference(runtime.dtypes)
+        if len(runtime.dtypes) <= len(lacking):
+            yield f"Only {listed(sorted(runtime.dtypes, key=dtype_order))}"
+        elif lacking:
+            yield f"No {listed(sorted(lacking, key=dtype_order), 'or')}"
     if runtime.max_rank is not None:
         yield f"Ranks up to {runtime.max_rank}"
     if runtime.static:

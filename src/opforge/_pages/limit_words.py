@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from opforge import model as m
+from opforge._catalog.dtypes import DTYPES
 from opforge._catalog.wording import FAULT_VALUES, dtype_order, value_text
 
 
@@ -12,6 +13,7 @@ class Code(str):
 
 Phrase = tuple[str, ...]
 
+_DTYPES = tuple(dtype.name for dtype in DTYPES)
 _STATES = {"constant": "a constant", "absent": "left out", "present": "given"}
 _BOUNDS = {"minimum": "at least", "above": "above", "maximum": "at most", "below": "below"}
 
@@ -33,7 +35,8 @@ def limit_phrase(limit: m.Limit) -> Phrase:
         case "max_inputs":
             return (f"the number of inputs is at most {_number(limit)}",)
         case "choices":
-            return name, " is ", *_codes(map(value_text, values), "or")
+            texts = (str(value) if value in _DTYPES else value_text(value) for value in values)
+            return name, " is ", *_codes(texts, "or")
         case "bounds":
             return name, " is ", *joined(list(_bounds(limit.bounds or m.Bounds())), "and")
         case "static":

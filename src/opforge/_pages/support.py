@@ -112,7 +112,7 @@ def _rows(
     domain: m.Domain, part: Part, columns: Columns, own: list[Column]
 ) -> Iterator[SupportRow]:
     convention = convention_of(domain)
-    placed = {*(column.key for column in own), *convention.composite_kernels}
+    placed = {*columns.kernels.devices(domain), *convention.composite_kernels}
     has_others = not placed.issuperset(columns.kernels.providers(domain))
     for operator, revisions in part.operators:
         for revision in revisions:

@@ -1,5 +1,6 @@
 """How a runtime takes one revision, for each dtype. `_onnx.targets` judges a single node."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -95,6 +96,12 @@ def variable_of(slot: m.Parameter) -> str:
     return slot.type.name if isinstance(slot.type, m.VariableType) else ""
 
 
+@functools.cache
+def storable(ir_version: int | None) -> frozenset[str]:
+    """The dtypes that an IR version has, or the newest."""
+    return frozenset(d.name for d in DTYPES if d.ir_version <= (ir_version or d.ir_version))
+
+
 def judge(
     runtime: m.Runtime, supports: Sequence[m.Support], signature: Signature, otherwise: Way
 ) -> Verdict:
@@ -155,7 +162,7 @@ def _option(runtime: m.Runtime, support: m.Support, signature: Signature) -> _Op
 
 def _taken(runtime: m.Runtime, support: m.Support, signature: Signature) -> dict[str, set[str]]:
     """The dtypes of each input and output. An operator's own limit replaces the runtime's."""
-    too_new = {d.name for d in DTYPES if d.ir_version > (runtime.ir_version or d.ir_version)}
+    too_new = storable(None) - storable(runtime.ir_version)
     taken = {name: allowed - too_new for name, allowed in signature.allowed.items()}
     free = set(taken)
     for limit in support.limits:

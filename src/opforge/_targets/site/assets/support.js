@@ -148,6 +148,12 @@
   function update() {
     const choices = readChoices();
     document.querySelector(".details")?.remove();
+    const about = document.querySelector(".about");
+    if (about && about.dataset.runtime !== choices.runtime) {
+      about.dataset.runtime = choices.runtime ?? "";
+      about.firstElementChild.classList.toggle("unneeded", Boolean(choices.runtime));
+      about.open = Boolean(choices.runtime) || about.firstElementChild.hidden;
+    }
     for (const card of document.querySelectorAll(".runtimes > div")) {
       card.hidden = Boolean(choices.runtime) && card.dataset.column !== choices.runtime;
     }
