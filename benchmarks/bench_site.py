@@ -77,6 +77,8 @@ def run():
     whole = in_a_new_folder(lambda out: opforge_cost("build", "-o", out))
     detail = f"{whole.cpu:.1f} s"
     yield Figure("Default build of ONNX, peak memory", whole.megabytes, "MB", 300, detail=detail)
+    runtimes, plain = in_turns(lambda: site("onnx", *SHIPPED), lambda: site("onnx"))
+    yield ratio("ONNX site with every shipped runtime ÷ without", runtimes, plain, 2)
     if not ONNX_EXTENSION.exists():
         print(f"{SHARED} is absent, so the comparisons are left out.", file=sys.stderr)
         return

@@ -110,7 +110,7 @@ def _links_in(callees: Callees, addresses: Addresses, body: m.Body) -> Callable[
     return link
 
 
-def _breakable(name: str) -> Markup:
+def _breakable(name: str, room: int = _NARROWEST_COLUMN) -> Markup:
     """Lets a long name wrap between its words."""
-    long = len(name) > _NARROWEST_COLUMN
+    long = len(name) > room
     return Markup("<wbr>").join(re.split(r"(?<=[a-z])(?=[A-Z])|(?<=_)", name) if long else [name])
