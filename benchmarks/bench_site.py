@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import Figure, in_turns, opforge_cost, process_cost, with_cache
+from opforge._catalog.runtime_names import SHIPPED
 from tests.support import SHARED, chromium
 
 ONNX_EXTENSION = SHARED / "seeds" / "000_a83408748a3f4902.txt"
