@@ -73,6 +73,7 @@ def attend(
     *,
     scale: float | None = None,
     bias: str = "",
+    is_padding: str = "",
     softcap: float = 0,
     sink: str = "",
     blind_at: float | None = None,
@@ -81,7 +82,7 @@ def attend(
     """`sink` is a further score for each head, which takes its share of the weight from the keys.
 
     A query gets zeros if none of its `bias` is above `blind_at`. The softmax has the dtype
-    `precision`.
+    `precision`. A key that `is_padding` is hidden even if its score is NaN.
     """
 
     counts = [(b.info(x).shape or (None,) * 4)[1] for x in (q, k)]
@@ -103,6 +104,8 @@ def attend(
         cap = b.constant_like(softcap, q, "softcap")
         capped = b.op("Mul", b.op("Tanh", b.op("Div", scores, cap)), cap)
     biased = b.op("Add", capped, bias) if bias else capped
+    if is_padding:
+        biased = b.op("Where", is_padding, b.constant_like(-np.inf, q, "never"), biased)
     logits = b.cast(biased, precision) if precision else biased
     weights = _softmax_with_sink(b, logits, sink) if sink else b.op("Softmax", logits)
     weights = b.cast_like(weights, q)

@@ -50,14 +50,17 @@ def plain_attention(node: Node, b: Builder) -> list[str]:
             b.op("Concat", node[f"past_{name}"], x, axis=2)
             for name, x in (("key", k), ("value", v))
         )
-    bias, may_hide_all = _bias(node, b, q, k)
+    bias, may_hide_all, is_padding = _bias(node, b, q, k)
     # ONNX Runtime's kernels, which end at version 24, also take the lowest number to hide a key.
-    hidden = a.lowest(node.dtype("Q")) if node.revision.since < 25 else -np.inf
+    # They overwrite the scores of padding, where the body of later versions adds to them.
+    has_kernel = node.revision.since < 25
+    hidden = a.lowest(node.dtype("Q")) if has_kernel else -np.inf
     found = a.attend(
         b,
         *(q, k, b.cast_like(v, q)),
         scale=node.value("scale"),
         bias=bias,
+        is_padding=is_padding if has_kernel else "",
         softcap=node.value("softcap"),
         blind_at=hidden if may_hide_all else None,
         precision=_precision(node),
@@ -73,8 +76,8 @@ def _precision(node: Node) -> str:
     return str(asked) if is_wider else ""
 
 
-def _bias(node: Node, b: Builder, q: str, k: str) -> tuple[str, bool]:
-    """What is added to the scores, and whether it may leave a query with no key."""
+def _bias(node: Node, b: Builder, q: str, k: str) -> tuple[str, bool, str]:
+    """What is added to the scores, whether it may leave a query no key, and the padding."""
     dtype, mask = node.dtype("Q"), node["attn_mask"]
     if mask and node.dtype("attn_mask") == "bool":
         mask = b.op(
@@ -87,10 +90,11 @@ def _bias(node: Node, b: Builder, q: str, k: str) -> tuple[str, bool]:
         mask = mask if length == total and total is not None else _padded(node, b, mask)
     keys = a.counting(b, a.length_of(b, k, 2))
     queries = a.unsqueeze(b, a.counting(b, a.length_of(b, q, 2)), 1)
-    hidden = []
+    hidden, is_padding = [], ""
     if lengths := node["nonpad_kv_seqlen"]:
         lengths = a.unsqueeze(b, lengths, 1, 2, 3)
-        hidden.append(b.op("Greater", keys, b.op("Sub", lengths, b.constant(1))))
+        is_padding = b.op("Greater", keys, b.op("Sub", lengths, b.constant(1)))
+        hidden.append(is_padding)
     if node["past_key"]:
         queries = b.op("Add", queries, a.length_of(b, node["past_key"], 2))
     elif lengths:
@@ -104,6 +108,6 @@ def _bias(node: Node, b: Builder, q: str, k: str) -> tuple[str, bool]:
         hidden.append(b.op("Greater", b.op("Sub", queries, keys), b.constant(left)))
     may_hide_all = bool(mask or lengths or left >= 0)
     if not hidden:
-        return mask, may_hide_all
+        return mask, may_hide_all, is_padding
     is_hidden = functools.reduce(functools.partial(b.op, "Or"), hidden)
-    return a.hiding(b, is_hidden, mask, dtype), may_hide_all
+    return a.hiding(b, is_hidden, mask, dtype), may_hide_all, is_padding

@@ -37,8 +37,9 @@ def _progression(node: Node, b: Builder) -> tuple[str, str, str]:
     wide = "int64" if "int" in node.dtype("start") else "float64"
     start, limit, delta = (b.cast(b.reshape(x), wide) for x in node.input_list())
     steps = b.op("Div", b.cast(b.op("Sub", limit, start), "float64"), b.cast(delta, "float64"))
-    count = b.cast(b.op("Ceil", b.op("Max", steps, b.constant(0, "float64", "zero"))), "int64")
-    return start, delta, count
+    # ONNX Runtime has no Max of float64 before opset 8.
+    has_any = b.cast(b.op("Greater", steps, b.constant(0, "float64", "zero")), "int64")
+    return start, delta, b.op("Mul", b.cast(b.op("Ceil", steps), "int64"), has_any)
 
 
 def _at(node: Node, b: Builder, start: str, delta: str, positions: str) -> str:

@@ -6,6 +6,7 @@ from opforge import model as m
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
+from opforge._onnx.rewrite.patterns.standard.values import Value, concat, operand, positions
 from opforge._onnx.rewrite.refusals import Declined, Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
 from opforge._onnx.value_info import ValueInfo
@@ -96,13 +97,26 @@ def last_index(node: Node, rw: Rewriter) -> None:
         rw.drop("select_last_index")
         rw.wrap(0, lambda y: rw.op("Sub", last, y))
         return
-    # Whether a NaN wins depends on its place, so the winner is found in the order as it is.
-    first = rw.op(node.name, x, axis=axis)
-    ties = rw.cast(rw.op("Equal", x, rw.op("GatherElements", x, first, axis=axis)), "float32")
-    keeps = {"keepdims": node.attribute("keepdims")}
-    tie = rw.op("Sub", last, rw.op("ArgMax", rw.op("Slice", ties, *backwards), axis=axis, **keeps))
-    is_tied = rw.cast(rw.op("ReduceMax", ties, axes=[axis], **keeps), "bool")
-    rw.replace(rw.op("Where", is_tied, tie, rw.op(node.name, x, axis=axis, **keeps)))
+    keys = Value(rw, x) if node.name == "ArgMax" else -Value(rw, x)
+    is_number, keeps = keys.is_number(), {"keepdims": node.attribute("keepdims")}
+    ties = (is_number & ~(keys < _nan_as_least(keys).max(axis, keep=True))).cast("float32")
+    tie = rw.op("ArgMax", rw.op("Slice", ties.name, *backwards), axis=axis, **keeps)
+    # As in ONNX Runtime, a NaN wins only in the first place.
+    nans = (~is_number).cast("float32")
+    is_late = nans.op("ArgMax", axis=axis, **keeps).cast("bool")
+    is_open = is_late | ~nans.op("ReduceMax", axes=[axis], **keeps).cast("bool")
+    rw.replace(rw.op("Mul", rw.op("Sub", last, tie), is_open.cast("int64").name))
+
+
+def _nan_as_least(x: Value) -> Value:
+    """Minus infinity for each NaN. Before opset 9 there is no Where, and arithmetic keeps a NaN."""
+    b, is_kept = x.b, x > -np.inf
+    if b.has("Where"):
+        return is_kept.where(x, -np.inf)
+    # Reshape takes no size of 0 there, but a size of 1 broadcasts to it.
+    shape = x.shape + (~x.shape.cast("bool")).cast("int64")
+    places = (positions(b, shape.op("ReduceProd", keepdims=0)) + 1).op("Reshape", shape)
+    return concat([x.of(-np.inf).flat(), x.flat()], 0).take(places * is_kept.cast("int64"))
 
 
 @patterns.upgrade("TopK", "k", to=10)
@@ -111,24 +125,24 @@ def top_k_count(node: Node, rw: Rewriter) -> None:
     rw.set(k=[node.value("k")])
 
 
-# For each dtype, a wider one and a number of it that becomes infinite when it is cast back.
-_ROOM_FOR_NAN = {"float16": ("float32", 1e38), "float32": ("float64", 1e300)}
-
-
 @patterns.downgrade("TopK", "largest sorted", below=11)
 def top_k_order(node: Node, rw: Rewriter) -> None:
     """The smallest are the largest of the negatives. A NaN comes last, after the infinities."""
-    if not node.value("largest"):
-        if (dtype := node.dtype("X")) not in _ROOM_FOR_NAN:
-            raise Refused("Before version 11, it finds only the largest elements")
-        x, (wide, limit) = node["X"], _ROOM_FOR_NAN[dtype]
-        low, high, nan = (rw.constant(bound, wide) for bound in (-limit, limit, -np.inf))
-        finite = rw.op("Max", rw.op("Min", rw.op("Neg", rw.cast(x, wide)), high), low)
-        rw.set_input("X", rw.op("Where", rw.op("IsNaN", x), nan, finite))
-
-        def restored(y: str) -> str:
-            return rw.cast(rw.op("Sub", rw.op("Sub", y, y), y), dtype)
-
-        rw.wrap(0, restored, ValueInfo(m.TensorType(wide)))
     node.ignore("sorted")
-    rw.drop("largest", "sorted")
+    if node.value("largest"):
+        rw.drop("largest", "sorted")
+        return
+    if "float" not in node.dtype("X"):
+        raise Refused("Before version 11, it finds only the largest elements")
+
+    def top(keys: Value) -> list[Value]:
+        found = rw.ops(2, "TopK", keys.name, node["K"], axis=node.attribute("axis"))
+        return [Value(rw, name) for name in found]
+
+    x = operand(node, rw, "X")
+    negatives, indices = top(_nan_as_least(-x))
+    # Infinity and NaN now tie. A second search orders them: 0 for NaN, 1 for infinity, else 2.
+    grades, late = top((x < np.inf).cast("float32") + x.is_number().cast("float32"))
+    indices = late + (indices - late) * (grades > 1).cast("int64")
+    # Infinity times 0 gives the NaN back.
+    rw.replace((-negatives * (grades > 0).like(x)).name, indices.name)

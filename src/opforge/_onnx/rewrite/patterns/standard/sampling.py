@@ -114,7 +114,7 @@ def regions_by_gather(node: Node, b: Builder) -> str:
     x, ratio, is_max = given.wide(), node.value("sampling_ratio"), node.value("mode") == "max"
     is_shifted = node.value("coordinate_transformation_mode") == "half_pixel"
     boxes = rois.wide() * node.value("spatial_scale") - (0.5 if is_shifted else 0)
-    taps, is_real, counts = [], [], []
+    taps, is_real, counts, insides = [], [], [], []
     for axis, name in enumerate(("output_height", "output_width")):
         start, end = (boxes.take(column - axis, 1).along(0, 3) for column in (1, 3))
         size, bins = x.size(2 + axis), node.value(name)
@@ -133,11 +133,18 @@ def regions_by_gather(node: Node, b: Builder) -> str:
         taps.append([(i.unsqueeze(*others), x.of(w).unsqueeze(*others)) for i, w in own])
         is_real.append((samples < count).unsqueeze(*others, 5) if ratio <= 0 else None)
         counts.append(count)
+        insides.append(is_inside.unsqueeze(*others))
+    # Outside the image, ONNX Runtime reads the first pixel. A weight of 0 does not hide a NaN.
+    is_inside = insides[0] & insides[1]
+    taps = [[(is_inside.where(i, 0), weight) for i, weight in own] for own in taps]
     terms = _weighted(x.with_spare(2, 3), images.cast("int64").along(0, 5), taps)
-    y = functools.reduce(lambda total, term: total.op("Max" if is_max else "Add", term), terms)
+    y = functools.reduce(_greater if is_max else Value.__add__, terms)
     if is_real[0] and is_real[1]:
         y = (is_real[0] & is_real[1]).where(y, -math.inf if is_max else 0)
-    y = y.max(2, 4) if is_max else y.sum(2, 4)
+    if is_max:
+        y = _greater(y.take(0, 4).take(0, 2), (y > -math.inf).where(y, -math.inf).max(2, 4))
+    else:
+        y = y.sum(2, 4)
     if ratio > 0:
         y = y if is_max else y / ratio**2
     elif is_max:
@@ -145,6 +152,11 @@ def regions_by_gather(node: Node, b: Builder) -> str:
     else:
         y /= (counts[0] * counts[1]).op("Max", 1).unsqueeze(3)
     return y.transpose([0, 3, 1, 2]).like(given).name
+
+
+def _greater(first: Value, second: Value) -> Value:
+    """As in ONNX Runtime's RoiAlign, a NaN wins only if it comes first."""
+    return (first < second).where(second, first)
 
 
 @patterns.decomposition("DeformConv")

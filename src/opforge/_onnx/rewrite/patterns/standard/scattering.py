@@ -22,6 +22,7 @@ patterns = PatternSet()
 
 _JOINS = {"add": "Add", "mul": "Mul", "max": "Max", "min": "Min", "mean": "Add"}
 _JOINS_OF_BOOLS = {"add": "Max", "mul": "Min"}
+_BEATS = {"Max": "Greater", "Min": "Less"}
 
 
 @patterns.decomposition("ScatterElements", fallback=1)
@@ -72,13 +73,27 @@ def _scattered(
     if reduction == "none":
         return take(concat([data, updates.like(data)], axis), sources)
     join = (_JOINS | _JOINS_OF_BOOLS if data.dtype == "bool" else _JOINS)[reduction]
+    x = _summable(data) if reduction == "mean" else data.wide()
+    updates = updates.like(x)
+    # In ONNX Runtime a float stays only if it beats the next, so a NaN ends all that came before.
+    is_contest = x.is_float and join in _BEATS
+    nans = (~updates.is_number()).cast("int64").op("CumSum", axis) if is_contest else None
 
     def joined(before: Value, own: Value, stride: int) -> Value:
-        is_same = keys.cut(0, -stride, axis).equals(keys.cut(stride, None, axis))
-        return is_same.unsqueeze(*trailing).where(before.op(join, own), own)
+        def is_same(marks: Value) -> Value:
+            return marks.cut(0, -stride, axis).equals(marks.cut(stride, None, axis))
 
-    x = _summable(data) if reduction == "mean" else data.wide()
-    y = x.op(join, take(concat([x, running(updates.like(x), axis, joined)], axis), sources))
+        is_run = is_same(keys).unsqueeze(*trailing)
+        if nans:
+            return (is_run & is_same(nans) & before.op(_BEATS[join], own)).where(before, own)
+        return is_run.where(before.op(join, own), own)
+
+    y = take(concat([x, running(updates, axis, joined)], axis), sources)
+    if nans:
+        seen, starts = nans.pad(axis, 1, 0), last_not_above(marked, places - 1, axis)
+        y = (take(seen, starts).equals(take(seen, ends)) & x.op(_BEATS[join], y)).where(x, y)
+    else:
+        y = x.op(join, y)
     if reduction == "mean":
         count = (ends - last_not_above(marked, places - 1, axis) + 1).unsqueeze(*trailing).like(y)
         y = (y if y.is_float else y - y.op("Mod", count)) / count

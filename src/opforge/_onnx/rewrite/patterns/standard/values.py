@@ -112,6 +112,10 @@ class Value:
     def equals(self, other: Operand) -> "Value":
         return self.op("Equal", other)
 
+    def is_number(self) -> "Value":
+        """Not NaN. Before opset 11, Equal takes no floats."""
+        return (self < math.inf) | (self > -math.inf)
+
     def where(self, chosen: Operand, otherwise: Operand) -> "Value":
         """Two numbers are int64."""
         like = next((x for x in (chosen, otherwise) if isinstance(x, Value)), None)
