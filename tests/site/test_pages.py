@@ -73,7 +73,8 @@ def test_extras_are_shown_unless_private():
     revision = m.Revision(since=1, extras={"kernel_name": "abs_cpu", "_comment": "TODO"})
     operator = m.Operator(name="A", revisions=(revision,))
     catalog = m.Catalog(domains=(m.Domain(name="d", backend="paddle", operators=(operator,)),))
-    page = dict(site_target.render(catalog, TargetOptions()))["site/d/A.html"]
+    files = site_target.render(catalog, TargetOptions())
+    page = next(file.content for file in files if file.path == "site/d/A.html")
     assert "abs_cpu" in page
     assert "TODO" not in page
 
