@@ -139,6 +139,6 @@ def test_verification_catches_the_breaks_that_change_a_result(one_child):
     names = {pattern.name for pattern in PATTERNS}
     print(f"caught {caught} of {caught + len(missed)} breaks; missed {missed}")
     print(f"in {len(names & reached)} of {len(names)} patterns; not in {sorted(names - reached)}")
-    assert refused == []
+    assert not refused, "\n".join(map(str, refused))
     assert len(names & reached) >= 0.85 * len(names)
     assert caught >= 0.95 * (caught + len(missed))
