@@ -1,7 +1,7 @@
 """Breaks the rewrite of each pattern on purpose, and counts how many breaks verification catches.
 
 Whether a break changes a result is decided here, with inputs and a comparison of this file's own.
-With `BREAKS=5`, `pytest -s` prints the figure that docs/migrate.md gives.
+With `BREAKS=2`, `pytest -s` prints the figure that docs/migrate.md gives.
 """
 
 import copy

@@ -118,6 +118,15 @@ def test_a_loop_without_a_condition_runs_on_the_reference_evaluator():
     assert (report.verdict, set(report.engines)) == ("different", {"onnx's reference evaluator"})
 
 
+def test_a_loop_of_no_rounds_gathers_the_same_on_both_engines():
+    nodes = """s = Loop(n, "") <body = b (int64 i, bool c) => (bool d, int64[2] o)
+        { d = Identity(c)  o = Add(pair, i) }>  y = Mul(s, x)"""
+    constants = "int64 n = {0}, int64[2] pair = {1, 2}"
+    models = [of(nodes, "int64[2] x", "int64[?,2] y", constants, opset) for opset in (21, 29)]
+    report = opforge.compare(*models)
+    assert (report.verdict, len(set(report.engines)), report.notes) == ("equal", 2, ())
+
+
 def test_sizes_are_found_that_fit_a_mask_to_a_cache_and_new_tokens():
     inputs = "float[B,S,4] x, float[B,P,4] past, float[B,T,1] mask"
     nodes = "all = Concat <axis = 1> (past, x)  y = Concat <axis = 2> (all, mask)"

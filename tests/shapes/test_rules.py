@@ -123,3 +123,9 @@ def test_a_second_rule_for_an_operator_is_an_error():
 def test_every_rule_is_for_an_operator(family_catalog):
     operators = {(domain.name, operator.name) for domain, operator in family_catalog.operators()}
     assert RULES.keys() - operators == set()
+
+
+def test_a_cache_is_not_written_along_its_batch(onnx_catalog):
+    model = model_of("y = TensorScatter <axis = -3> (past, past)", 24)
+    (error,) = claims.inferred(model, onnx_catalog)[1]
+    assert "the axis of the batch" in str(error)

@@ -81,6 +81,8 @@ def _scatter_nd(call: Call) -> None:
 @rules.constraints("TensorScatter")
 def _tensor_scatter(call: Call) -> None:
     cache = h.shape_of(call, least=2)
+    if h.integer(call, "axis", -2) == -len(cache):
+        raise Mismatch(f"`axis` cannot be {-len(cache)}, which is the axis of the batch")
     h.require_shape(call, "update", h.with_size(cache, h.integer(call, "axis", -2), None))
     h.require_shape(call, "write_indices", cache[:1])
 

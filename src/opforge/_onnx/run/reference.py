@@ -14,6 +14,8 @@ from onnx.reference.op_run import OpRun
 from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.run import documented, legacy, mended
+from opforge._onnx.run.values import numpy_dtype
+from opforge._onnx.value_info import from_type_proto
 
 
 class Loop(OpRun):
@@ -33,7 +35,16 @@ class Loop(OpRun):
             rounds.append(results[len(carried) :])
             carried = tuple(results[: len(carried)])
         gathered = range(len(body.output_names) - 1 - len(carried))
+        if not rounds:
+            return *carried, *map(_empty_stack, body.proto_.output[1 + len(carried) :])
         return *carried, *(np.array([results[i] for results in rounds]) for i in gathered)
+
+
+def _empty_stack(entry: onnx.ValueInfoProto) -> Any:
+    """With no round to show them, the dtype and the shape are those that the body declares."""
+    info = from_type_proto(entry.type)
+    shape = [size if isinstance(size, int) else 0 for size in info.shape or ()]
+    return np.empty([0, *shape], numpy_dtype(info.dtype or "float32"))
 
 
 def load(model: onnx.ModelProto) -> Callable[[Mapping[str, Any]], list[Any]]:
