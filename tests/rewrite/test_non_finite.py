@@ -78,3 +78,17 @@ def test_attention_ignores_what_the_padding_of_its_keys_holds():
     feeds = {"q": q, "k": k, "v": v, "n": np.array([2])}
     assert np.isfinite(running.on_runtime(source, feeds)[0]).all()
     assert_kept(source, opforge.migrate(source, 20), feeds)
+
+
+@pytest.mark.parametrize("antialias", [0, 1])
+@pytest.mark.parametrize("mode", ["linear", "cubic"])
+def test_a_resize_makes_no_nan_of_its_own(mode, antialias):
+    """ONNX Runtime makes some, out of neighbours with a weight of 0."""
+    node = f'Resize <mode = "{mode}", antialias = {antialias}> (x, "", s)'
+    source = model(19, f"(float[1,40,5,7] x, float[4] s) => (float[?,?,?,?] y) {{ y = {node} }}")
+    result = opforge.migrate(source, 19, without="Resize")
+    for scales in ((3, 1.7), (0.5, 0.75), (0.6, 2)):
+        feeds = {"x": odd(1, 40, 5, 7, share=0.08), "s": np.float32([1, 1, *scales])}
+        (wanted,), (found,) = (running.on_runtime(each, feeds) for each in (source, result))
+        is_number = ~np.isnan(wanted)
+        assert_allclose(found[is_number], wanted[is_number], rtol=1e-4, atol=1e-4)

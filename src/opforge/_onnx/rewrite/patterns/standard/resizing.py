@@ -117,11 +117,18 @@ def _interpolated(node: Node, x: Value, axis: _Axis, place: Value) -> Value:
     """The weights have a row for each neighbour. With `antialias`, shrinking widens the kernel."""
     b, is_cubic, is_filtered = x.b, node.value("mode") == "cubic", node.value("antialias")
     reach: Size = 2 if is_cubic else 1
-    narrowing = axis.scale.op("Min", 1) if is_filtered else place.of(1)
     if is_filtered:
-        reach = (reach / narrowing).op("Ceil").cast("int64")
+        widening = (1 / axis.scale).op("Max", 1)
+        support, centre = widening * reach, place + 0.5
+        reach = support.op("Ceil").cast("int64")
     index = place.op("Floor").cast("int64") + (positions(b, reach * 2) - (reach - 1)).unsqueeze(1)
-    distance = abs(index.cast("float32") - place) * narrowing
+    pixels = index.cast("float32")
+    distance = abs(pixels - place)
+    if is_filtered:
+        # Rounding decides whether the farthest neighbours count, which matters if they are NaN.
+        first, end = ((edge + 0.5).op("Floor") for edge in (centre - support, centre + support))
+        distance = abs(pixels - centre + 0.5) * (1 / widening)
+        distance = ((pixels < end) & ~(pixels < first)).where(distance, 2)
     if is_cubic:
         weights = cubic_weight(distance, node.value("cubic_coeff_a"))
     else:
@@ -131,6 +138,12 @@ def _interpolated(node: Node, x: Value, axis: _Axis, place: Value) -> Value:
         weights = inside.equals(index).where(weights, 0)
     if excludes or is_filtered:
         weights /= weights.sum(0)
+    if is_cubic and is_filtered and not excludes:
+        # Neighbours that read one edge share their weight, as opposite signs make infinity a NaN.
+        for edge in (0, axis.old - 1):
+            is_edge = inside.equals(edge)
+            mean = is_edge.where(weights, 0).sum(0) / is_edge.like(weights).sum(0)
+            weights = is_edge.where(mean, weights)
     # A neighbour without weight reads the nearest pixel, lest its NaN or infinity spread.
     nearest = place.op("Round").cast("int64").clamp(0, axis.old - 1)
     is_weightless = weights.equals(0)
