@@ -51,7 +51,7 @@ def main(names):
         running.run_units(job, units, journals, running.cores(), tell)
     for name, each, journal in zip(names, subjects, journals, strict=True):
         conclusion = conclude(each.loads, journal, units, catalog)
-        shipped(name).write_text(text_of(conclusion))
+        shipped(name).write_text(text_of(conclusion, is_quick=True))
         print(name, each.loads.version, dict(conclusion.outcomes))
     shutil.rmtree(JOURNALS)
 

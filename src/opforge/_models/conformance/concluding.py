@@ -90,7 +90,10 @@ def _lacking_dtypes(journal: Journal, units: Sequence[Unit]) -> tuple[set[str], 
                 answered.update([dtype] * (seen.outcome != "refused"))
             rounding.update([key] * seen.is_rounded)
     lacking = {d for d in tried if d not in answered and len(tried[d]) >= _MANY_OPERATORS}
-    if len(rounding) >= max(_MANY_OPERATORS, len(tried["float64"]) / 3):
+    if lacking and answered:
+        # The file then lists the others, and must not list one that no case had.
+        lacking |= {dtype.name for dtype in DTYPES} - tried.keys()
+    if len(rounding) >= max(_MANY_OPERATORS, len(tried.get("float64", ())) / 3):
         return lacking | {"float64"}, "It takes double, but computes it only as exactly as float"
     return lacking if answered else set(), ""
 

@@ -81,20 +81,21 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
             output = request.output
             folder = f"{output.stem}-cases" if output and not is_stream(output) else ""
             outcome.conclusion = conclude(subjects[0].loads, journal, units, catalog, folder)
-            outcome.text = text_of(outcome.conclusion)
+            outcome.text = text_of(outcome.conclusion, request.is_quick)
             if output:
                 _write(output, outcome.text, outcome.conclusion.cases)
         journal.remove()
     return outcome
 
 
-def text_of(conclusion: Conclusion) -> str:
+def text_of(conclusion: Conclusion, is_quick: bool) -> str:
     cases, set_aside = conclusion.outcomes.total(), conclusion.set_aside.total()
     heading = (
         f"Measured by `opforge conformance` with {counted(cases, 'case')}, on onnx "
         f"{onnx.__version__}. {set_aside:,} more had no certain result, and were set aside. "
         "An operator that is not listed ran in no case."
     )
+    heading += " Of revisions that are alike, one ran in full and the others briefly." * is_quick
     return runtime_text(conclusion.runtime, heading)
 
 
