@@ -58,7 +58,7 @@ class Fault(Record, frozen=True, kw_only=True):
 
     when: tuple[Limit, ...] = ()
     unless: tuple[Limit, ...] = ()
-    values: Literal["", "large", "small", "offset", "empty"] = ""
+    values: Literal["", "large", "small", "offset", "empty", "containers"] = ""
     outcome: Literal["refused", "wrong", "crash", "hang"] = "refused"
     note: str = ""
     case: str = ""

@@ -130,7 +130,7 @@ def _supports(
         if any(seen.outcome != "refused" for seen in cases):
             later = [opset for opset in opsets if opset > span[-1]]
             first = span[0] if span[0] > opsets[0] else None
-            support = _support(ours, cases)
+            support = _support(ours, observations)
             yield replace(support, first=first, last=later[0] - 1 if later else None)
 
 

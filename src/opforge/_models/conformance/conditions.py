@@ -24,7 +24,7 @@ _COSTS = {
     "inputs": 3.2,
     "opset": 3.0,
     "operand": 7.0,
-    "values": 5.0,
+    "values": 9.0,
 }
 _FOR_A_FURTHER_VALUE = 1.0
 # These can be stated only as the opposite of a limit, and an exception has room for one of those.

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from opforge import model as m
 from opforge._models.conformance.conditions import Condition, Table
 from opforge._models.conformance.explaining import Rule, Search
@@ -10,13 +12,14 @@ from opforge._models.conformance.observations import Observation
 from opforge._onnx.run.values import KINDS
 
 Failure = Literal["refused", "wrong", "crash", "hang"]
-Extreme = Literal["", "large", "small", "offset", "empty"]
+Extreme = Literal["", "large", "small", "offset", "empty", "containers"]
 
 # A refusal comes first, since it hides what the kernel would have done. A wrong formula gives the
 # right result by chance far more often than a node that is refused gets through.
 _FOR_A_PASS: dict[Failure, float] = {"refused": 3, "crash": 2, "hang": 2, "wrong": 0.4}
 # No limit on a node keeps these away, so what shows only for them is stated apart.
-_EXTREMES: tuple[Extreme, ...] = ("empty", "large", "offset", "small")
+_NUMBERS: tuple[Extreme, ...] = ("large", "offset", "small")
+_EXTREMES: tuple[Extreme, ...] = ("containers", "empty", *_NUMBERS)
 
 
 class Finding(NamedTuple):
@@ -33,6 +36,13 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
     def cases_with(*outcomes: str) -> int:
         return sum(1 << i for i, seen in enumerate(observations) if seen.outcome in outcomes)
 
+    # Extreme numbers can spoil other numbers, but do not explain a refusal or a wrong shape.
+    observations = [
+        replace(seen, values="plain")
+        if seen.values in _NUMBERS and _is_not_about_numbers(seen)
+        else seen
+        for seen in observations
+    ]
     findings: list[Finding] = []
     distinct = len({(tuple(seen.facts), seen.values) for seen in observations})
     explained = 0
@@ -51,6 +61,10 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
             # A wrong result keeps its note, even inside what is refused.
             explained |= rule.cases & ~cases_with("wrong")
     return findings
+
+
+def _is_not_about_numbers(seen: Observation) -> bool:
+    return seen.outcome == "refused" or (seen.outcome == "wrong" and " against " in seen.message)
 
 
 def _rules(

@@ -22,7 +22,7 @@ _MOST_ITEMS = 16
 
 
 class Observation(msgspec.Struct, array_like=True):
-    """`values` is the kind of its data, or `empty`. `text` is the case, if it went wrong.
+    """`values` is the kind of its data. `text` is the case, if it went wrong.
 
     `data` names the one parameter whose dtype is that of all the data, if there is one. A wrong
     result `is_rounded` if it is what float32 would give.
@@ -53,16 +53,26 @@ def observe(case: Case, opset: int, expected: list[Any]) -> Observation:
     call, given = case.call, all_slots(case.call)
     facts = [*_of_tensors(call, given), *_of_values(case), *_of_presence(call, given)]
     data = _by_variable([slot for slot in given if is_data(call, slot)] or given[:1])
-    is_empty = any(0 in (slot.info.shape or ()) for slot in given) or any(
-        getattr(value, "size", 1) == 0 for value in (*case.feeds.values(), *expected)
-    )
     return Observation(
         id=case.id,
         opset=opset,
         facts=list(dict.fromkeys(facts)),
         data=data[0].parameter.name if len(data) == 1 else "",
-        values="empty" if is_empty else case.values,
+        values=_kind_of_data(case, given, expected),
     )
+
+
+def _kind_of_data(case: Case, given: list[Slot], expected: list[Any]) -> str:
+    """As a fault's `values` names it, where it is one of those."""
+    for slot in (slot for slot in given if not isinstance(slot.type, m.TensorType)):
+        allowed = case.call.revision.allowed_types(slot.parameter) if case.call.revision else ()
+        if any(isinstance(type_, m.TensorType) for type_ in allowed):
+            return "containers"
+    arrays = [x for x in (*case.feeds.values(), *expected) if isinstance(x, np.ndarray)]
+    if any(0 in (slot.info.shape or ()) for slot in given) or any(x.size == 0 for x in arrays):
+        return "empty"
+    integers = (x for x in expected if isinstance(x, np.ndarray) and x.dtype == "int64")
+    return "large" if any(abs(x).max() > 2**32 for x in integers) else case.values
 
 
 def dtypes_of(observation: Observation) -> set[str]:

@@ -101,7 +101,7 @@ def _value(limit: m.Limit) -> Any:
         return limit.values[0]
     if limit.bounds:
         return _given(**{key: getattr(limit.bounds, name) for name, key in _BOUNDS.items()})
-    if all(value in _DTYPE_ORDER for value in limit.values):
+    if all(value in _DTYPE_ORDER or value == "undefined" for value in limit.values):
         return _dtypes(map(str, limit.values))
     return [x if type(x) in (int, float, bool) else str(x) for x in limit.values]
 

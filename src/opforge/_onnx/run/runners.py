@@ -20,6 +20,7 @@ _STRING = 8
 _NAMES = "float32 uint8 int8 uint16 int16 int32 int64 object bool float16 float64 uint32 uint64"
 _DTYPES = dict(enumerate([*_NAMES.split(), "complex64", "complex128"], 1))
 _CODES = {name: code for code, name in _DTYPES.items()}
+_OPENVINO_DTYPES = "boolean string f16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64"
 
 
 class _OnnxRuntime:
@@ -73,6 +74,11 @@ class _OpenVino:
             "ENABLE_CPU_PINNING": "NO",
         }
         compiled = self.core.compile_model(self.core.read_model(model), "CPU", config)
+        if any(
+            port.element_type.get_type_name() not in _OPENVINO_DTYPES.split()
+            for port in compiled.outputs
+        ):
+            raise TypeError("its Python interface gives no output of this dtype")
         # It drops the inputs that nothing reads, and the ports of the rest may have several names.
         names = {name for port in compiled.inputs for name in port.get_names()}
         results = compiled(_arrays({name: feeds[name] for name in feeds if name in names}))

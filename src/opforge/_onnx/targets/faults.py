@@ -58,9 +58,11 @@ def _not_spared(fault: m.Fault, call: Call, in_doubt: bool) -> Obstacle | None:
 
 def _has_values(values: str, call: Call) -> bool:
     """Whether the graph itself shows such data. Any node might be fed some, and that is no test."""
+    if values == "containers":
+        return any(s.type and not isinstance(s.type, m.TensorType) for s in all_slots(call))
     if values == "empty":
         return any(0 in (slot.info.shape or ()) for slot in all_slots(call))
-    numbers = (n for s in call.input_slots() if is_data(call, s) for n in s.info.numbers or ())
+    numbers = (n for s in all_slots(call) if is_data(call, s) for n in s.info.numbers or ())
     return values == "large" and any(
         isinstance(n, int) and abs(n) > _EXACT_IN_FLOAT for n in numbers
     )

@@ -108,8 +108,8 @@ _FAULT = Record(
     **LIMIT_KEYS,
     unless=Key(Record("limits", **LIMIT_KEYS), "Limits that spare a node which keeps them all."),
     values=Key(
-        _word("large", "small", "offset", "empty"),
-        "The data for which alone it shows: large or small numbers, a large mean, or no elements.",
+        _word("large", "small", "offset", "empty", "containers"),
+        "The only data for which it shows. Containers are sequences, maps and optionals.",
     ),
     outcome=Key(
         _word("refused", "wrong", "crash", "hang"),

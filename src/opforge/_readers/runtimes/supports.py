@@ -140,7 +140,11 @@ class OperatorReader:
         return found
 
     def _choice(self, scalar: Scalar, parameters: list[m.Parameter]) -> m.Atom:
-        if any(_item_type(parameter) == m.DTypeType() for parameter in parameters):
+        is_dtype = any(_item_type(parameter) == m.DTypeType() for parameter in parameters)
+        # `undefined` is the default of a dtype that may be left out.
+        if is_dtype and scalar.text == "undefined":
+            return scalar.text
+        if is_dtype:
             return next(iter(read_dtypes(scalar, self._problems)), "")
         number = number_in(scalar)
         value: m.Atom = scalar.text if number is None else number
