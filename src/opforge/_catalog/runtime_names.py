@@ -10,7 +10,7 @@ from opforge._catalog.onnx_names import RUNTIME_ADDITIONS, RUNTIME_DOMAINS
 
 ONNXRUNTIME = "onnxruntime"
 # The runtime files that come with opforge.
-SHIPPED = ("tensorrt",)
+SHIPPED = ("openvino", "opencv", "tract", "tensorrt", "onnxruntime-web", "onnxruntime-1.15")
 _QUALIFIED = re.compile(r"(.*?)(?:/|::?)(.+)|(.+)\.(.+)")
 
 Key = tuple[str, str]

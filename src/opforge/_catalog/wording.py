@@ -19,6 +19,7 @@ FAULT_VALUES = {
     "small": "small values",
     "offset": "values with a large mean",
     "empty": "empty tensors",
+    "containers": "sequences, maps and optionals",
 }
 
 

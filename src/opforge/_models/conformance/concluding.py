@@ -15,7 +15,7 @@ from opforge._models.conformance.conditions import Table
 from opforge._models.conformance.findings import Finding, findings_of, limit_of
 from opforge._models.conformance.observations import Measured, Observation, dtypes_of
 from opforge._models.conformance.running import Journal
-from opforge._onnx.cases.generate import Unit
+from opforge._onnx.cases.generate import Unit, why_no_cases
 
 # A dtype is lacking throughout, and not in an operator, where this many say so.
 _MANY_OPERATORS = 10
@@ -48,7 +48,8 @@ def conclude(
     lacking_dtypes, note = _lacking_dtypes(journal, units)
     conclusion, operators = Conclusion(loads), {}
     for domain, operator in catalog.operators():
-        if is_standard_domain(domain.name) and operator.latest.origin == "onnx":
+        is_standard = is_standard_domain(domain.name) and operator.latest.origin == "onnx"
+        if is_standard or not why_no_cases(domain.name, operator):
             key = domain.name, operator.name
             operators[key] = m.RuntimeOperator(domain=key[0], name=key[1], untested=True)
     for key, revisions in by_operator(journal, units):

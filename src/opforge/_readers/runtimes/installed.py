@@ -48,8 +48,7 @@ def read_installed(python: str | None) -> m.Runtime:
         providers=tuple(answer["providers"]),
     )
     if answer["operators"] is None:
-        measured = _measured(runtime.version, read_framework("onnx", ReadOptions(), brief=True))
-        return replace(measured, version=runtime.version) if measured else runtime
+        return runtime
     own = read_framework(ONNXRUNTIME, ReadOptions(python=python))
     catalog = selection.merge([read_framework("onnx", ReadOptions(), brief=True), own])
     supports: dict[Key, list[m.Support]] = {
