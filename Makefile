@@ -36,7 +36,7 @@ lint: .venv/.dev
 bench: $(EVERYTHING)
 	$(BIN)/python -m benchmarks $(TOPICS)
 
-# Measures the runtime files that come with opforge again. It takes about 10 minutes on 2 cores.
+# Measures the runtime files that come with opforge again. A run that was interrupted resumes.
 runtimes: .venv/.dev .envs/runtimes/.ready .envs/onnxruntime-1.15/.ready requirements/node/node_modules/.ready
 	$(BIN)/python scripts/measure_runtimes.py $(RUNTIMES)
 

@@ -47,11 +47,11 @@ def main(names):
     subjects = [subject(name, catalog) for name in names]
     journals = [running.Journal(JOURNALS / name, name) for name in names]
     with progress() as tell:
-        job = measuring.Job(subjects, seconds=SECONDS, brief=measuring.alike(units, catalog))
+        job = measuring.Job(subjects, seconds=SECONDS)
         running.run_units(job, units, journals, running.cores(), tell)
     for name, each, journal in zip(names, subjects, journals, strict=True):
         conclusion = conclude(each.loads, journal, units, catalog)
-        shipped(name).write_text(text_of(conclusion, is_quick=True))
+        shipped(name).write_text(text_of(conclusion, is_quick=False))
         print(name, each.loads.version, dict(conclusion.outcomes))
     shutil.rmtree(JOURNALS)
 

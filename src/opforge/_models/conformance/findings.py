@@ -36,13 +36,7 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
     def cases_with(*outcomes: str) -> int:
         return sum(1 << i for i, seen in enumerate(observations) if seen.outcome in outcomes)
 
-    # Extreme numbers can spoil other numbers, but do not explain a refusal or a wrong shape.
-    observations = [
-        replace(seen, values="plain")
-        if seen.values in _NUMBERS and _is_not_about_numbers(seen)
-        else seen
-        for seen in observations
-    ]
+    observations = [replace(seen, values=_telling_values(seen)) for seen in observations]
     findings: list[Finding] = []
     distinct = len({(tuple(seen.facts), seen.values) for seen in observations})
     explained = 0
@@ -63,8 +57,14 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
     return findings
 
 
-def _is_not_about_numbers(seen: Observation) -> bool:
-    return seen.outcome == "refused" or (seen.outcome == "wrong" and " against " in seen.message)
+def _telling_values(seen: Observation) -> str:
+    """The kind of its data, as far as that can be the cause of a failure."""
+    fed = (value for kind, _, value in seen.facts if kind == "fed")
+    if seen.outcome != "refused" and any(abs(int(value)) >= 2**31 for value in fed):
+        return "large"
+    # Extreme numbers can spoil other numbers, but do not explain a refusal or a wrong shape.
+    is_other = seen.outcome == "refused" or (seen.outcome == "wrong" and " against " in seen.message)
+    return "plain" if is_other and seen.values in _NUMBERS else seen.values
 
 
 def _rules(

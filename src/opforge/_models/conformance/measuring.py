@@ -28,7 +28,7 @@ from opforge.text import to_text
 
 # Once a revision has hung, its other cases get this many times the slowest that was answered.
 _PATIENCE, _LEAST_SECONDS = 20, 1.0
-_FEW_CASES, _WIDELY_LOADED = 2, 19
+_FEW_CASES, _WIDELY_LOADED = 2, 18
 _SHOWN_CHARACTERS = 2000
 
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError
 from opforge._catalog import selection
+from opforge._catalog.dtypes import DTYPE_CODES
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.runtime_names import ONNXRUNTIME, Key
 from opforge._onnx.targets.onnxruntime import CPU
@@ -21,6 +22,7 @@ from opforge._readers.options import ReadOptions
 from opforge._readers.runtimes import files, probe
 
 KERNEL_LIMITS = Path(__file__).with_name("onnxruntime-kernels.yaml")
+_DTYPES = frozenset(DTYPE_CODES)
 _ML = "ai.onnx.ml"
 # Every release loads these.
 _SAFE_IR, _SAFE_OPSET = 3, 7
@@ -144,7 +146,7 @@ def _corrected(kernel: m.Support, measured: m.RuntimeOperator) -> Iterator[m.Sup
         first = max(kernel.first or 1, found.first or 1)
         last = min(filter(None, (kernel.last, found.last)), default=None)
         if first <= (last or first):
-            limits = kernel.limits + tuple(x for x in found.limits if x.kind != "dtypes")
+            limits = kernel.limits + tuple(x for x in found.limits if not set(x.values) & _DTYPES)
             faults = kernel.faults + found.faults
             yield replace(kernel, first=first, last=last, limits=limits, faults=faults)
 

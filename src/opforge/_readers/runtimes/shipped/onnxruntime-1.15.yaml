@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 1,902 cases, on onnx 1.24.0. 2 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 5,942 cases, on onnx 1.24.0. 32 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: onnxruntime
@@ -6,14 +6,23 @@ version: 1.15.1
 evidence: measured
 opsets: {ai.onnx: [7, 19], ai.onnx.ml: [1, 3]}
 ir_version: 9
-dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64, complex64, complex128, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]
+dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]
 operators:
+  Abs:
+  Acos: {dtypes: [float, float16]}
+  Acosh: {dtypes: [float, float16]}
   Add: {dtypes: [float, int32, int64, float16, double]}
   And:
+  ArgMax: {dtypes: [float, uint8, int8, int32, float16, double]}
+  ArgMin: {dtypes: [float, int32, float16, double]}
+  Asin: {dtypes: [float, float16]}
+  Asinh: {dtypes: [float, float16]}
+  Atan: {dtypes: [float, float16]}
+  Atanh: {dtypes: [float, float16]}
   AveragePool: {opsets: [null, 18], dtypes: [float, float16]}
   Cast: {opsets: [null, 18]}
   Clip: {dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]}
-  Concat: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]}
+  Concat:
   Constant: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]}
   ConstantOfShape:
   Conv: {dtypes: [float, float16]}
@@ -27,23 +36,20 @@ operators:
   Div: {dtypes: [float, int32, int64, float16, double]}
   DynamicQuantizeLinear:
   Einsum: {dtypes: [float, int32, int64, float16, double]}
-  Equal: {opsets: [null, 18]}
+  Equal: {opsets: [null, 18], dtypes: [float, int32, int64, string, bool, float16, double]}
   Erf: {dtypes: [float, float16]}
   Exp:
-  Expand: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]}
-  Flatten: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]}
+  Expand:
+  Flatten:
   Floor:
-  Gather:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
-    note: not tested with string
+  Gather: {note: not tested with string}
   GatherElements:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]
-  GatherND: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]}
+  GatherND:
   Gemm: {dtypes: [float, float16, double]}
   GlobalAveragePool: {dtypes: [float, float16]}
   Greater: {dtypes: [float, int32, int64, float16, double]}
   GreaterOrEqual: {dtypes: [float, int32, int64, float16, double]}
-  Identity: {opsets: [null, 18]}
+  Identity: {opsets: [null, 18], except: [{ranks: [4], values: containers}]}
   InstanceNormalization: {dtypes: [float, float16]}
   IsNaN:
   LayerNormalization:
@@ -52,27 +58,104 @@ operators:
       - {choices: {axis: [0, 1]}, ranks: {Scale: [1]}}
       - {values: offset, outcome: wrong, note: off by 0.028}
   LeakyRelu:
+  Less: {dtypes: [float, int32, int64, float16, double]}
+  LessOrEqual: {dtypes: [float, int32, int64, float16, double]}
+  MatMul:
+  MatMulInteger:
+  Max: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
+  MaxPool: [{opsets: [null, 7], dtypes: [float, uint8, int8, float16]}, {opsets: [8, null]}]
+  Min: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
+  Mod:
+  Mul: {dtypes: [float, int32, int64, float16, double]}
+  Neg: {dtypes: [float, int8, int32, int64, float16, double]}
+  Not:
+  Or:
+  Pad:
+    opsets: [null, 18]
+    dtypes: [float, uint8, int8, int32, int64, bool, float16, double, uint32, uint64]
+    except: [{dtypes: {axes: [int32]}}]
+  Pow: {dtypes: {Y: [float, int32, int64, float16, double]}}
+  QLinearConv: {ranks: {w_scale: [0]}, except: [{dtypes: {y_zero_point: [int8], w: [uint8]}}]}
+  QLinearMatMul: {same_dtype: [a, y_zero_point]}
+  QuantizeLinear: {opsets: [null, 18], dtypes: {x: [float, float16]}}
+  Range:
+  Reciprocal:
+  ReduceMax:
+    dtypes: [float, uint8, int8, int32, int64, float16, double]
+    except:
+      - {choices: {noop_with_empty_axes: [1], keepdims: [0]}, outcome: wrong, note: 'the shape [2, 3, 4, 5] against [] for negative values'}
+  ReduceMean: {dtypes: [float, int32, float16, double]}
+  ReduceMin: {dtypes: [float, uint8, int8, int32, int64, float16, double]}
+  ReduceSum: {dtypes: [float, int32, int64, float16, double]}
+  Relu: {dtypes: [float, int8, int32, float16, double]}
+  Reshape: {opsets: [null, 18]}
+  Resize:
+    - opsets: [null, 12]
+      dtypes: {X: [float, uint8, int8, int32, float16]}
+      note: not tested with string or bool
+      except: [{unless: {bounds: {axes: {min: 2}}}, outcome: crash, note: Aborted}]
+    - opsets: [13, 18]
+      dtypes: {X: [float, uint8, int8, int32, float16]}
+      same_dtype: [roi, scales]
+      note: not tested with string or bool
+      except: [{unless: {bounds: {axes: {min: 2}}}, outcome: crash, note: Aborted}]
+    - opsets: [19, null]
+      dtypes: {X: [float, uint8, int8, int32, float16]}
+      same_dtype: [roi, scales]
+      note: not tested with string or bool
+      except: [{dtypes: {X: [float16]}}, {unless: {bounds: {axes: {min: 2}}}, outcome: crash, note: Aborted}]
+  Round:
+  Shape:
+    - opsets: [null, 18]
+      dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]
+    - opsets: [19, null]
+      dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]
+      static: true
+  Sigmoid:
+  Sin:
+  Slice:
+  Softmax:
+  Split:
+  Sqrt:
+  Squeeze:
+  Sub: {dtypes: [float, int32, int64, float16, double]}
+  Tanh:
+  Tile:
+  Transpose:
+  Trilu: {dtypes: [float, int64, float16, double]}
+  Unsqueeze:
+  Where: {dtypes: [float, uint8, int32, int64, string, float16, double]}
 untested:
-  [Abs, Acos, Acosh, AffineGrid, ArgMax, ArgMin, Asin, Asinh, Atan, Atanh, Attention, BatchNormalization, Bernoulli,
-  BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, BlackmanWindow, CastLike, CausalConvWithState, Ceil,
-  Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence, ConvTranspose, Cosh, CumProd, DFT, DeformConv,
-  DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU, GeGLU, Gelu, GlobalLpPool, GlobalMaxPool,
-  GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow, HardSigmoid, HardSwish, Hardmax, If,
-  ImageDecoder, IsInf, LRN, LSTM, Less, LessOrEqual, LinearAttention, Log, Log1p, LogCumSumExp, LogSoftmax, Loop,
-  LpNormalization, LpPool, MatMul, MatMulInteger, Max, MaxPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
-  MelWeightMatrix, Min, Mish, Mod, Mul, Multinomial, Neg, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, Not,
-  OneHot, Optional, OptionalGetElement, OptionalHasElement, Or, PRelu, Pack, Pad, Pow, QLinearConv, QLinearMatMul,
-  QuantizeLinear, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Range,
-  Reciprocal, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
-  ReduceSum, ReduceSumSquare, RegexFullMatch, Relu, Reshape, Resize, ReverseSequence, RoiAlign, RotaryEmbedding, Round,
-  STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt, SequenceConstruct, SequenceEmpty, SequenceErase,
-  SequenceInsert, SequenceLength, SequenceMap, Shape, Shrink, Sigmoid, Sign, Sin, Sinh, Size, Slice, Softmax,
-  SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, Split, SplitToSequence, Sqrt, Squeeze, StringConcat,
-  StringNormalizer, StringSplit, Sub, Sum, SwiGLU, Swish, Tan, Tanh, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
-  Tile, TopK, Transpose, Trilu, Unique, Unpack, Unsqueeze, Upsample, Where, Xor, ai.onnx.ml/ArrayFeatureExtractor,
-  ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap, ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer,
-  ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer, ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier,
-  ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer, ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier,
-  ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler, ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier,
-  ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap, ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad,
-  ai.onnx.preview.training/Adam, ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum]
+  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
+  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
+  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
+  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
+  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
+  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
+  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
+  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
+  ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
+  SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
+  ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
+  ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,
+  ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier, ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler,
+  ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier, ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap,
+  ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad, ai.onnx.preview.training/Adam,
+  ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum, com.microsoft/Attention, com.microsoft/BiasAdd,
+  com.microsoft/BiasGelu, com.microsoft/BiasSplitGelu, com.microsoft/DequantizeLinear,
+  com.microsoft/DynamicQuantizeMatMul, com.microsoft/EmbedLayerNormalization, com.microsoft/FastGelu,
+  com.microsoft/FusedConv, com.microsoft/FusedGemm, com.microsoft/FusedMatMul, com.microsoft/GatherBlockQuantized,
+  com.microsoft/Gelu, com.microsoft/GemmFastGelu, com.microsoft/GroupNorm, com.microsoft/GroupQueryAttention,
+  com.microsoft/MatMulBnb4, com.microsoft/MatMulIntegerToFloat, com.microsoft/MatMulNBits,
+  com.microsoft/MultiHeadAttention, com.microsoft/NhwcConv, com.microsoft/NhwcMaxPool, com.microsoft/QAttention,
+  com.microsoft/QEmbedLayerNormalization, com.microsoft/QGemm, com.microsoft/QLinearAdd,
+  com.microsoft/QLinearAveragePool, com.microsoft/QLinearConcat, com.microsoft/QLinearConv,
+  com.microsoft/QLinearGlobalAveragePool, com.microsoft/QLinearLeakyRelu, com.microsoft/QLinearMul,
+  com.microsoft/QLinearReduceMean, com.microsoft/QLinearSigmoid, com.microsoft/QLinearSoftmax,
+  com.microsoft/QLinearWhere, com.microsoft/QuantizeLinear, com.microsoft/QuickGelu, com.microsoft/RotaryEmbedding,
+  com.microsoft/SkipGroupNorm, com.microsoft/SkipLayerNormalization, com.microsoft/SkipSimplifiedLayerNormalization,
+  com.microsoft/TransposeMatMul]

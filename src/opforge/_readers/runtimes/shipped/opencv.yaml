@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 2,133 cases, on onnx 1.24.0. 3 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 6,179 cases, on onnx 1.24.0. 38 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: opencv
@@ -7,22 +7,31 @@ evidence: measured
 opsets: {ai.onnx: [7, 29], ai.onnx.ml: [1, 5]}
 ir_version: 14
 local_functions: false
+dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
 operators:
+  Abs: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Acos: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Acosh: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Add: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  AffineGrid:
+    dtypes: [float, float16, double]
+    except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]
   And:
+  ArgMax: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  ArgMin: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Asin: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Asinh: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Atan: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Atanh: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   AveragePool: {dtypes: [float, float16]}
   Cast:
     dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
     choices:
       to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
     except: [{choices: {round_mode: [down, nearest]}, values: large, outcome: wrong, note: off by 2e+03}]
-  Clip:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]
-    except: [{dtypes: [uint64], values: small}]
+  Clip: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32]}
   Concat: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
-  Constant:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz]
-    except: [{present: [value_ints], outcome: wrong, note: off by 1.1e+12}]
+  Constant: {except: [{values: large, outcome: wrong, note: off by 1.1e+12}]}
   ConstantOfShape:
   Conv: {dtypes: [float, float16], except: [{constant: [X]}]}
   ConvInteger: {except: [{constant: [x]}]}
@@ -47,24 +56,20 @@ operators:
   Expand: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Flatten: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Floor: {dtypes: [float, float16, double]}
-  Gather:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
-    note: not tested with string
+  Gather: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   GatherElements:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     except: [{ranks: [3], unless: {bounds: {indices: {max: 0}}}}]
   GatherND:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
-    except: [{outcome: wrong, note: off by 3.1 for negative values}]
+    except: [{unless: {bounds: {indices: {min: -1}}}, outcome: wrong, note: off by 3.1 for negative values}]
   Gemm: {dtypes: [float, float16, double]}
   GlobalAveragePool: {dtypes: [float, float16]}
   Greater: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   GreaterOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Identity:
-    - {opsets: [null, 18], dtypes: [float]}
-    - opsets: [19, null]
-      dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
-      except: [{ranks: [4], dtypes: [float]}]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    except: [{values: containers}]
   InstanceNormalization: {except: [{values: offset, outcome: wrong, note: off by 0.00086}]}
   IsNaN: {dtypes: [float, float16, double], except: [{ranks: [0], outcome: wrong, note: off by 1}]}
   LayerNormalization:
@@ -77,27 +82,122 @@ operators:
   LeakyRelu:
     dtypes: [float, float16, double]
     except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]
+  Less: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  LessOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  MatMul: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
+  MatMulInteger:
+  Max: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  MaxPool:
+    except:
+      - {constant: [X], choices: {auto_pad: [NOTSET]}}
+      - {ranks: {Indices: [3]}}
+      - {present: [Indices], choices: {auto_pad: [SAME_LOWER]}, outcome: wrong, note: off by 14}
+  Min: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Mod: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Mul: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Neg: {dtypes: [float, int32, int64, float16, double]}
+  Not:
+  Or:
+  Pad:
+    ranks: [1, 2, 3, 4, 5]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    except: [{dtypes: [uint64], choices: {mode: [edge]}}]
+  Pow: {dtypes: {Y: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}}
+  QLinearConv: {except: [{constant: [x]}]}
+  QLinearMatMul:
+  QuantizeLinear:
+    dtypes:
+      x: [float, float16, bfloat16]
+      y_scale: [float, float16, bfloat16]
+      y_zero_point: [uint8, int8, uint16, int16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4]
+    except:
+      - {choices: {axis: [1]}, unless: {bounds: {block_size: {max: 0}}}, outcome: wrong, note: off by 2.6e+02}
+      - {dtypes: {y_scale: [float16]}, outcome: wrong, note: off by 1}
+      - {dtypes: {y_zero_point: [uint4, int4]}, outcome: wrong, note: off by 15}
+      - {unless: {bounds: {axis: {min: -2}}}, values: large, outcome: wrong, note: off by 15}
+  Range:
+  Reciprocal: {dtypes: [float, float16, double]}
+  ReduceMax: {dtypes: [float, uint8, int8, int32, int64, float16, double]}
+  ReduceMean:
+    dtypes: [float, int32, int64, float16, double]
+    except: [{dtypes: [int32, int64], present: [axes], outcome: wrong, note: off by 1}]
+  ReduceMin: {dtypes: [float, uint8, int8, int32, int64, float16, double]}
+  ReduceSum: {dtypes: [float, int32, int64, float16, double]}
+  Relu: {dtypes: [float, float16, double]}
+  Reshape:
+    - opsets: [null, 13]
+      dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    - opsets: [14, null]
+      dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+      except: [{values: empty}]
+  Resize:
+    - opsets: [null, 10]
+      present: [mode]
+      choices:
+        coordinate_transformation_mode: [align_corners, asymmetric, half_pixel, half_pixel_symmetric, pytorch_half_pixel, tf_half_pixel_for_nn]
+      absent: [axes]
+      note: not tested with bool
+      except: [{outcome: wrong, note: off by 1.4}]
+    - opsets: [11, null]
+      present: [mode]
+      choices:
+        coordinate_transformation_mode: [align_corners, asymmetric, half_pixel, half_pixel_symmetric, pytorch_half_pixel, tf_half_pixel_for_nn]
+      absent: [axes]
+      note: not tested with bool
+  Round:
+  Shape: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Sigmoid:
+    dtypes: [float, float16, double]
+    except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]
+  Sin: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Slice: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Softmax: {dtypes: [float, float16]}
+  Split:
+    except:
+      - {absent: [axis], ranks: [2, 3, 4, 5, 6], present: [split]}
+      - {absent: [axis], ranks: [4, 5], outcome: wrong, note: 'the shape [3, 3, 4, 5] against [5, 2, 4, 5]'}
+  Sqrt: {dtypes: [float, float16, double]}
+  Squeeze: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Sub: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Tanh: {dtypes: [float, float16, double], except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Tile: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Transpose: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Trilu:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    except: [{ranks: [5], outcome: wrong, note: off by 2}]
+  Unsqueeze: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Where: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
 untested:
-  [Abs, Acos, Acosh, AffineGrid, ArgMax, ArgMin, Asin, Asinh, Atan, Atanh, Attention, BatchNormalization, Bernoulli,
-  BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, BlackmanWindow, CastLike, CausalConvWithState, Ceil,
-  Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence, ConvTranspose, Cosh, CumProd, DFT, DeformConv,
-  DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU, GeGLU, Gelu, GlobalLpPool, GlobalMaxPool,
-  GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow, HardSigmoid, HardSwish, Hardmax, If,
-  ImageDecoder, IsInf, LRN, LSTM, Less, LessOrEqual, LinearAttention, Log, Log1p, LogCumSumExp, LogSoftmax, Loop,
-  LpNormalization, LpPool, MatMul, MatMulInteger, Max, MaxPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
-  MelWeightMatrix, Min, Mish, Mod, Mul, Multinomial, Neg, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, Not,
-  OneHot, Optional, OptionalGetElement, OptionalHasElement, Or, PRelu, Pack, Pad, Pow, QLinearConv, QLinearMatMul,
-  QuantizeLinear, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Range,
-  Reciprocal, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
-  ReduceSum, ReduceSumSquare, RegexFullMatch, Relu, Reshape, Resize, ReverseSequence, RoiAlign, RotaryEmbedding, Round,
-  STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt, SequenceConstruct, SequenceEmpty, SequenceErase,
-  SequenceInsert, SequenceLength, SequenceMap, Shape, Shrink, Sigmoid, Sign, Sin, Sinh, Size, Slice, Softmax,
-  SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, Split, SplitToSequence, Sqrt, Squeeze, StringConcat,
-  StringNormalizer, StringSplit, Sub, Sum, SwiGLU, Swish, Tan, Tanh, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
-  Tile, TopK, Transpose, Trilu, Unique, Unpack, Unsqueeze, Upsample, Where, Xor, ai.onnx.ml/ArrayFeatureExtractor,
-  ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap, ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer,
-  ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer, ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier,
-  ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer, ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier,
-  ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler, ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier,
-  ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap, ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad,
-  ai.onnx.preview.training/Adam, ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum]
+  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
+  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
+  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
+  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
+  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
+  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
+  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
+  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
+  ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
+  SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
+  ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
+  ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,
+  ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier, ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler,
+  ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier, ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap,
+  ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad, ai.onnx.preview.training/Adam,
+  ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum, com.microsoft/Attention, com.microsoft/BiasAdd,
+  com.microsoft/BiasGelu, com.microsoft/BiasSplitGelu, com.microsoft/DequantizeLinear,
+  com.microsoft/DynamicQuantizeMatMul, com.microsoft/EmbedLayerNormalization, com.microsoft/FastGelu,
+  com.microsoft/FusedConv, com.microsoft/FusedGemm, com.microsoft/FusedMatMul, com.microsoft/GatherBlockQuantized,
+  com.microsoft/Gelu, com.microsoft/GemmFastGelu, com.microsoft/GroupNorm, com.microsoft/GroupQueryAttention,
+  com.microsoft/MatMulBnb4, com.microsoft/MatMulIntegerToFloat, com.microsoft/MatMulNBits,
+  com.microsoft/MultiHeadAttention, com.microsoft/NhwcConv, com.microsoft/NhwcMaxPool, com.microsoft/QAttention,
+  com.microsoft/QEmbedLayerNormalization, com.microsoft/QGemm, com.microsoft/QLinearAdd,
+  com.microsoft/QLinearAveragePool, com.microsoft/QLinearConcat, com.microsoft/QLinearConv,
+  com.microsoft/QLinearGlobalAveragePool, com.microsoft/QLinearLeakyRelu, com.microsoft/QLinearMul,
+  com.microsoft/QLinearReduceMean, com.microsoft/QLinearSigmoid, com.microsoft/QLinearSoftmax,
+  com.microsoft/QLinearWhere, com.microsoft/QuantizeLinear, com.microsoft/QuickGelu, com.microsoft/RotaryEmbedding,
+  com.microsoft/SkipGroupNorm, com.microsoft/SkipLayerNormalization, com.microsoft/SkipSimplifiedLayerNormalization,
+  com.microsoft/TransposeMatMul]

@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 2,133 cases, on onnx 1.24.0. 3 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 6,179 cases, on onnx 1.24.0. 38 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: openvino
@@ -8,21 +8,32 @@ note: 'It takes double, but computes it only as exactly as float'
 opsets: {ai.onnx: [7, 29], ai.onnx.ml: [1, 5]}
 ir_version: 14
 local_functions: false
-dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64, complex64, complex128, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0, uint2, int2, float6e2m3, float6e3m2]
+dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
 operators:
+  Abs:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Acos:
+  Acosh:
   Add:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  AffineGrid: {dtypes: [float]}
   And:
+  ArgMax:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
+  ArgMin:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
+  Asin:
+  Asinh:
+  Atan:
+  Atanh:
   AveragePool:
   Cast:
+    choices: {to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
     dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
-    choices:
-      to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64, bfloat16, float8e4m3fn, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
-    except:
-      - {choices: {to: [float8e5m2fnuz]}, values: large}
-      - {choices: {to: [bfloat16, uint4, int4, float4e2m1]}, outcome: wrong, note: 'the shape [2, 3, 4, 5] against [60]'}
-      - {choices: {to: [float8e4m3fn, float8e5m2, float8e8m0]}, values: large, outcome: wrong, note: float8_e8m0fnu against uint8}
   Clip:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 2}]
@@ -33,16 +44,10 @@ operators:
     - opsets: [null, 12]
       dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64]
       absent: [value_float]
-      except:
-        - {dtypes: [string], ranks: [0, 1]}
-        - {dtypes: [bfloat16, float8e4m3fn, float8e5m2], outcome: wrong, note: float8_e5m2 against uint8}
-        - {present: [value_ints], outcome: wrong, note: off by 1.1e+12}
+      except: [{dtypes: [string], ranks: [0, 1]}, {values: large, outcome: wrong, note: off by 1.1e+12}]
     - opsets: [13, null]
-      dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64, bfloat16, float8e4m3fn, float8e5m2]
-      except:
-        - {dtypes: [string], ranks: [0, 1]}
-        - {dtypes: [bfloat16, float8e4m3fn, float8e5m2], outcome: wrong, note: float8_e5m2 against uint8}
-        - {present: [value_ints], outcome: wrong, note: off by 1.1e+12}
+      dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64]
+      except: [{dtypes: [string], ranks: [0, 1]}, {values: large, outcome: wrong, note: off by 1.1e+12}]
   ConstantOfShape:
   Conv:
   ConvInteger: {except: [{absent: [x_zero_point], dtypes: {x: [uint8]}}]}
@@ -51,11 +56,12 @@ operators:
     dtypes: [float, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 9.3e+16}]
   DequantizeLinear:
-    dtypes: {x: [uint8, int8, uint16, int16, int32]}
-    except:
-      - {choices: {axis: [1]}, unless: {bounds: {block_size: {max: 0}}}}
-      - {dtypes: {y: [bfloat16]}, outcome: wrong, note: bfloat16 against float16}
-      - {dtypes: {x_scale: [bfloat16]}, outcome: wrong, note: bfloat16 against float16}
+    - opsets: [null, 22]
+      dtypes: {x: [uint8, int8, uint16, int16, int32], y: [float, float16], x_scale: [float, float16]}
+      except: [{choices: {axis: [1]}, unless: {bounds: {block_size: {max: 0}}}}]
+    - opsets: [23, null]
+      dtypes: {x: [uint8, int8, uint16, int16, int32], y: [float, float16]}
+      except: [{choices: {axis: [1]}, unless: {bounds: {block_size: {max: 0}}}}]
   Div:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
@@ -80,8 +86,10 @@ operators:
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
   GatherElements:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    bounds: {axis: {max: 1}}
     except:
-      - {ranks: [3], unless: {bounds: {indices: {max: 0}}}}
+      - {ranks: [3], unless: {bounds: {indices: {min: 2}}}}
+      - {choices: {axis: [-1]}}
       - {dtypes: [int64], values: large, outcome: wrong, note: off by 3.2e+16}
   GatherND:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
@@ -97,39 +105,155 @@ operators:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
   Identity:
-    - opsets: [null, 18]
-      dtypes: [float]
-      except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
-    - opsets: [19, null]
-      dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-      except: [{ranks: [4], dtypes: [float]}, {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{values: containers}, {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
   InstanceNormalization:
   IsNaN: {dtypes: [float, float16]}
   LayerNormalization:
     dtypes: {X: [float, float16]}
     except: [{ranks: {Scale: [1]}, unless: {bounds: {axis: {min: -1}}}}, {choices: {axis: [0, 1]}, ranks: {Scale: [1]}}]
   LeakyRelu: {dtypes: [float, float16]}
+  Less:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
+  LessOrEqual:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]
+  MatMul:
+    dtypes: [float, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 24}]
+  MatMulInteger: {except: [{absent: [a_zero_point], present: [b_zero_point]}]}
+  Max:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
+  MaxPool:
+    except:
+      - {choices: {storage_order: [1]}, present: [Indices], outcome: wrong, note: 'the shape [1, 2, 4, 6] against [1, 2, 6, 4]'}
+  Min:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Mod: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]}
+  Mul:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1.8e+17}]
+  Neg:
+    dtypes: [float, int8, int16, int32, int64, float16]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Not:
+  Or:
+  Pad:
+    choices: {mode: [constant, edge, reflect]}
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except:
+      - {unless: {constant: [constant_value]}, outcome: wrong, note: off by 1}
+      - {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}
+  Pow: {dtypes: {Y: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]}}
+  QLinearConv:
+    except:
+      - {constant: [x]}
+      - {absent: [B], unless: {bounds: {group: {max: 1}}}}
+      - {ranks: {w_scale: [1]}, outcome: wrong, note: off by 22}
+  QLinearMatMul: {ranks: {b_scale: [0]}, except: [{ranks: {y: [0, 1]}}]}
+  QuantizeLinear:
+    dtypes: {y_zero_point: [uint8, int8, uint16, int16]}
+    bounds: {block_size: {max: 0}}
+    except: [{dtypes: {y_zero_point: [uint8]}, outcome: wrong, note: off by 1}]
+  Range: {dtypes: [float, int16, int32, int64, float16]}
+  Reciprocal: {dtypes: [float, float16]}
+  ReduceMax:
+    dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
+  ReduceMean: {dtypes: [float, int32, int64, float16, uint32, uint64]}
+  ReduceMin:
+    dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
+  ReduceSum:
+    dtypes: [float, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int32], values: large, outcome: wrong, note: off by 15}]
+  Relu:
+    dtypes: [float, int8, int16, int32, int64, float16]
+    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
+  Reshape:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{constant: [data], values: empty}, {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Resize:
+    choices:
+      coordinate_transformation_mode: [align_corners, asymmetric, half_pixel, pytorch_half_pixel, tf_half_pixel_for_nn]
+    dtypes: {X: [float, uint8, int8, int32, int64, float16]}
+    note: not tested with string or bool
+    except:
+      - {choices: {exclude_outside: [1]}, outcome: wrong, note: off by 1.9}
+      - {choices: {antialias: [1]}, outcome: wrong, note: off by 0.53}
+      - {dtypes: {X: [int32, int64]}, values: empty, outcome: wrong, note: off by 2}
+      - {unless: {same_dtype: [X, scales]}, values: large, outcome: wrong, note: off by 2}
+  Round:
+  Shape: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
+  Sigmoid: {dtypes: [float, float16]}
+  Sin:
+  Slice:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except:
+      - {unless: {constant: [axes]}, outcome: crash, note: Segmentation fault}
+      - {dtypes: [int64, uint32], values: large, outcome: wrong, note: 'the shape [1, 3, 2, 4, 3] against [1, 3, 2, 4, 1]'}
+  Softmax: {dtypes: [float, float16]}
+  Split:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Sqrt: {dtypes: [float, float16]}
+  Squeeze:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Sub:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Tanh: {dtypes: [float, float16]}
+  Tile:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
+  Transpose:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
+  Trilu:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Unsqueeze:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    constant: [axes]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
+  Where:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
 untested:
-  [Abs, Acos, Acosh, AffineGrid, ArgMax, ArgMin, Asin, Asinh, Atan, Atanh, Attention, BatchNormalization, Bernoulli,
-  BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, BlackmanWindow, CastLike, CausalConvWithState, Ceil,
-  Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence, ConvTranspose, Cosh, CumProd, DFT, DeformConv,
-  DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU, GeGLU, Gelu, GlobalLpPool, GlobalMaxPool,
-  GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow, HardSigmoid, HardSwish, Hardmax, If,
-  ImageDecoder, IsInf, LRN, LSTM, Less, LessOrEqual, LinearAttention, Log, Log1p, LogCumSumExp, LogSoftmax, Loop,
-  LpNormalization, LpPool, MatMul, MatMulInteger, Max, MaxPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
-  MelWeightMatrix, Min, Mish, Mod, Mul, Multinomial, Neg, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, Not,
-  OneHot, Optional, OptionalGetElement, OptionalHasElement, Or, PRelu, Pack, Pad, Pow, QLinearConv, QLinearMatMul,
-  QuantizeLinear, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Range,
-  Reciprocal, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
-  ReduceSum, ReduceSumSquare, RegexFullMatch, Relu, Reshape, Resize, ReverseSequence, RoiAlign, RotaryEmbedding, Round,
-  STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt, SequenceConstruct, SequenceEmpty, SequenceErase,
-  SequenceInsert, SequenceLength, SequenceMap, Shape, Shrink, Sigmoid, Sign, Sin, Sinh, Size, Slice, Softmax,
-  SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, Split, SplitToSequence, Sqrt, Squeeze, StringConcat,
-  StringNormalizer, StringSplit, Sub, Sum, SwiGLU, Swish, Tan, Tanh, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
-  Tile, TopK, Transpose, Trilu, Unique, Unpack, Unsqueeze, Upsample, Where, Xor, ai.onnx.ml/ArrayFeatureExtractor,
-  ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap, ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer,
-  ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer, ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier,
-  ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer, ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier,
-  ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler, ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier,
-  ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap, ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad,
-  ai.onnx.preview.training/Adam, ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum]
+  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
+  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
+  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
+  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
+  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
+  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
+  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
+  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
+  ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
+  SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
+  ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
+  ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,
+  ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier, ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler,
+  ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier, ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap,
+  ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad, ai.onnx.preview.training/Adam,
+  ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum, com.microsoft/Attention, com.microsoft/BiasAdd,
+  com.microsoft/BiasGelu, com.microsoft/BiasSplitGelu, com.microsoft/DequantizeLinear,
+  com.microsoft/DynamicQuantizeMatMul, com.microsoft/EmbedLayerNormalization, com.microsoft/FastGelu,
+  com.microsoft/FusedConv, com.microsoft/FusedGemm, com.microsoft/FusedMatMul, com.microsoft/GatherBlockQuantized,
+  com.microsoft/Gelu, com.microsoft/GemmFastGelu, com.microsoft/GroupNorm, com.microsoft/GroupQueryAttention,
+  com.microsoft/MatMulBnb4, com.microsoft/MatMulIntegerToFloat, com.microsoft/MatMulNBits,
+  com.microsoft/MultiHeadAttention, com.microsoft/NhwcConv, com.microsoft/NhwcMaxPool, com.microsoft/QAttention,
+  com.microsoft/QEmbedLayerNormalization, com.microsoft/QGemm, com.microsoft/QLinearAdd,
+  com.microsoft/QLinearAveragePool, com.microsoft/QLinearConcat, com.microsoft/QLinearConv,
+  com.microsoft/QLinearGlobalAveragePool, com.microsoft/QLinearLeakyRelu, com.microsoft/QLinearMul,
+  com.microsoft/QLinearReduceMean, com.microsoft/QLinearSigmoid, com.microsoft/QLinearSoftmax,
+  com.microsoft/QLinearWhere, com.microsoft/QuantizeLinear, com.microsoft/QuickGelu, com.microsoft/RotaryEmbedding,
+  com.microsoft/SkipGroupNorm, com.microsoft/SkipLayerNormalization, com.microsoft/SkipSimplifiedLayerNormalization,
+  com.microsoft/TransposeMatMul]

@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 2,177 cases, on onnx 1.24.0. 3 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 6,179 cases, on onnx 1.24.0. 38 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: tract
@@ -7,15 +7,23 @@ evidence: measured
 opsets: {ai.onnx: [7, 29], ai.onnx.ml: [1, 5]}
 ir_version: 14
 local_functions: false
+dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
 operators:
+  Abs: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Acos:
+  Acosh:
   Add: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   And:
+  ArgMax: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double]}
+  ArgMin: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double]}
+  Asin:
+  Asinh:
+  Atan:
+  Atanh:
   AveragePool:
   Cast:
+    choices: {to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
     dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
-    choices:
-      to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64, float8e4m3fn, float8e5m2, float8e5m2fnuz, float8e8m0]
-    except: [{choices: {to: [float8e4m3fn, float8e5m2, float8e5m2fnuz, float8e8m0]}, values: large}]
   Clip: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Concat: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Constant: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
@@ -44,49 +52,155 @@ operators:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
   Flatten: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Floor: {dtypes: [float, float16, double]}
-  Gather:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
-    note: not tested with string
+  Gather: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   GatherElements: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   GatherND:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
-    except: [{outcome: crash, note: Aborted for negative values}]
+    except: [{unless: {bounds: {indices: {min: -1}}}, outcome: crash, note: Aborted for negative values}]
   Gemm:
     except: [{dtypes: [int32, int64, float16, double, uint32, uint64, bfloat16], choices: {beta: [0.5, 1.0, 3.0]}}]
   GlobalAveragePool:
   Greater: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   GreaterOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Identity:
-    - {opsets: [null, 18], dtypes: [float]}
-    - opsets: [19, null]
-      dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
-      except: [{ranks: [4], dtypes: [float]}]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    except: [{values: containers}]
   InstanceNormalization: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   IsNaN: {dtypes: [float, float16]}
   LayerNormalization: {dtypes: {X: [float, float16, double]}}
   LeakyRelu: {dtypes: [float, float16]}
   Less: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  LessOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  MatMul:
+    dtypes: [float, int32, int64, float16, double, uint32, uint64]
+    except: [{ranks: [1]}, {dtypes: [int64, uint32, uint64], outcome: crash, note: Aborted}]
+  MatMulInteger: {except: [{ranks: {B: [1]}}, {ranks: [1], outcome: wrong, note: 'the shape [5] against [1, 5]'}]}
+  Max: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  MaxPool:
+  Min: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Mod:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]
+    except: [{ranks: [5], outcome: wrong, note: off by 3}]
+  Mul: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Neg: {dtypes: [float, int8, int16, int32, int64, float16, double]}
+  Not:
+  Or:
+  Pad:
+    choices: {mode: [constant, edge, reflect]}
+    constant: [pads, constant_value, axes]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]
+    bounds: {pads: {min: 0}}
+    except:
+      - {unless: {bounds: {pads: {min: 0}}}, outcome: crash, note: Aborted}
+      - {present: [constant_value], choices: {mode: [edge, reflect]}, outcome: wrong, note: off by 3.6}
+  Pow: {except: [{dtypes: {Y: [double, bfloat16], X: [float, bfloat16]}}]}
+  QLinearConv:
+  QLinearMatMul: {except: [{ranks: {y: [0, 1]}}]}
+  QuantizeLinear:
+    - opsets: [null, 18]
+      dtypes: {y_zero_point: [uint8, int8], y_scale: [float]}
+      bounds: {block_size: {max: 0}}
+      constant: [y_scale, y_zero_point]
+    - opsets: [19, null]
+      dtypes: {y_zero_point: [uint8, int8], y_scale: [float], x: [float, bfloat16]}
+      bounds: {block_size: {max: 0}}
+      constant: [y_scale, y_zero_point]
+  Range: {except: [{outcome: refused}]}
+  Reciprocal: {dtypes: [float, float16, double]}
+  ReduceMax: {dtypes: [float, uint8, int8, int32, int64, float16, double], constant: [axes]}
+  ReduceMean: {dtypes: [float, int32, int64, float16, double], constant: [axes]}
+  ReduceMin: {dtypes: [float, uint8, int8, int32, int64, float16, double], constant: [axes]}
+  ReduceSum: {dtypes: [float, int32, int64, float16, double], constant: [axes]}
+  Relu: {dtypes: [float, int8, int16, int32, int64, float16, double]}
+  Reshape:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    constant: [shape]
+  Resize:
+    - opsets: [null, 10]
+      dtypes: {X: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+      constant: [scales, sizes]
+      note: not tested with bool
+      except:
+        - {choices: {coordinate_transformation_mode: [align_corners]}, outcome: wrong, note: off by 2.4}
+        - {outcome: wrong, note: off by 2}
+        - {present: [roi], outcome: wrong, note: off by 1.1}
+        - {dtypes: {X: [int32, int64]}, values: empty, outcome: wrong, note: off by 2}
+        - {unless: {same_dtype: [X, scales]}, values: large, outcome: wrong, note: off by 2}
+    - opsets: [11, null]
+      dtypes: {X: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+      constant: [scales, sizes]
+      note: not tested with bool
+      except:
+        - {choices: {coordinate_transformation_mode: [align_corners]}, outcome: wrong, note: off by 2.4}
+        - {present: [roi], outcome: wrong, note: off by 1.1}
+        - {dtypes: {X: [int32, int64]}, values: empty, outcome: wrong, note: off by 2}
+        - {unless: {same_dtype: [X, scales]}, values: large, outcome: wrong, note: off by 2}
+  Round: {dtypes: [float, float16]}
+  Shape: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Sigmoid: {dtypes: [float, float16]}
+  Sin:
+  Slice:
+    bounds: {starts: {min: -2}}
+    constant: [axes, starts, steps]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    except:
+      - {dtypes: [float], unless: {constant: [ends]}}
+      - {dtypes: [uint32], values: large, outcome: wrong, note: off by 8}
+  Softmax: {dtypes: [float, float16, double]}
+  Split:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    constant: [split]
+  Sqrt: {dtypes: [float, float16, double]}
+  Squeeze:
+    - opsets: [null, 12]
+      dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+      constant: [axes]
+      present: [axes]
+    - opsets: [13, null]
+      dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+      constant: [axes]
+  Sub: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Tanh: {dtypes: [float, float16, double]}
+  Tile:
+    constant: [repeats]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+  Transpose: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Trilu: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Unsqueeze:
+    constant: [axes]
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+  Where: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
 untested:
-  [Abs, Acos, Acosh, AffineGrid, ArgMax, ArgMin, Asin, Asinh, Atan, Atanh, Attention, BatchNormalization, Bernoulli,
-  BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, BlackmanWindow, CastLike, CausalConvWithState, Ceil,
-  Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence, ConvTranspose, Cosh, CumProd, DFT, DeformConv,
-  DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU, GeGLU, Gelu, GlobalLpPool, GlobalMaxPool,
-  GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow, HardSigmoid, HardSwish, Hardmax, If,
-  ImageDecoder, IsInf, LRN, LSTM, LessOrEqual, LinearAttention, Log, Log1p, LogCumSumExp, LogSoftmax, Loop,
-  LpNormalization, LpPool, MatMul, MatMulInteger, Max, MaxPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
-  MelWeightMatrix, Min, Mish, Mod, Mul, Multinomial, Neg, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, Not,
-  OneHot, Optional, OptionalGetElement, OptionalHasElement, Or, PRelu, Pack, Pad, Pow, QLinearConv, QLinearMatMul,
-  QuantizeLinear, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Range,
-  Reciprocal, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
-  ReduceSum, ReduceSumSquare, RegexFullMatch, Relu, Reshape, Resize, ReverseSequence, RoiAlign, RotaryEmbedding, Round,
-  STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt, SequenceConstruct, SequenceEmpty, SequenceErase,
-  SequenceInsert, SequenceLength, SequenceMap, Shape, Shrink, Sigmoid, Sign, Sin, Sinh, Size, Slice, Softmax,
-  SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, Split, SplitToSequence, Sqrt, Squeeze, StringConcat,
-  StringNormalizer, StringSplit, Sub, Sum, SwiGLU, Swish, Tan, Tanh, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
-  Tile, TopK, Transpose, Trilu, Unique, Unpack, Unsqueeze, Upsample, Where, Xor, ai.onnx.ml/ArrayFeatureExtractor,
-  ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap, ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer,
-  ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer, ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier,
-  ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer, ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier,
-  ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler, ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier,
-  ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap, ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad,
-  ai.onnx.preview.training/Adam, ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum]
+  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
+  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
+  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
+  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
+  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
+  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
+  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
+  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
+  ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
+  SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
+  ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
+  ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,
+  ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier, ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler,
+  ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier, ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap,
+  ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad, ai.onnx.preview.training/Adam,
+  ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum, com.microsoft/Attention, com.microsoft/BiasAdd,
+  com.microsoft/BiasGelu, com.microsoft/BiasSplitGelu, com.microsoft/DequantizeLinear,
+  com.microsoft/DynamicQuantizeMatMul, com.microsoft/EmbedLayerNormalization, com.microsoft/FastGelu,
+  com.microsoft/FusedConv, com.microsoft/FusedGemm, com.microsoft/FusedMatMul, com.microsoft/GatherBlockQuantized,
+  com.microsoft/Gelu, com.microsoft/GemmFastGelu, com.microsoft/GroupNorm, com.microsoft/GroupQueryAttention,
+  com.microsoft/MatMulBnb4, com.microsoft/MatMulIntegerToFloat, com.microsoft/MatMulNBits,
+  com.microsoft/MultiHeadAttention, com.microsoft/NhwcConv, com.microsoft/NhwcMaxPool, com.microsoft/QAttention,
+  com.microsoft/QEmbedLayerNormalization, com.microsoft/QGemm, com.microsoft/QLinearAdd,
+  com.microsoft/QLinearAveragePool, com.microsoft/QLinearConcat, com.microsoft/QLinearConv,
+  com.microsoft/QLinearGlobalAveragePool, com.microsoft/QLinearLeakyRelu, com.microsoft/QLinearMul,
+  com.microsoft/QLinearReduceMean, com.microsoft/QLinearSigmoid, com.microsoft/QLinearSoftmax,
+  com.microsoft/QLinearWhere, com.microsoft/QuantizeLinear, com.microsoft/QuickGelu, com.microsoft/RotaryEmbedding,
+  com.microsoft/SkipGroupNorm, com.microsoft/SkipLayerNormalization, com.microsoft/SkipSimplifiedLayerNormalization,
+  com.microsoft/TransposeMatMul]
