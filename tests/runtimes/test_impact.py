@@ -41,6 +41,13 @@ def test_it_agrees_with_creating_a_session(node_cases):
     found = {case.name: (verdict(case.model).supported, loads(case.model)) for case in cases}
     disagreements = [name for name, (ours, real) in found.items() if ours != real]
     print(len(found), disagreements)
+    # The measurement knows of kernels that refuse a node only when they run.
+    for case in (case for case in cases if found[case.name] == (False, True)):
+        session = onnxruntime.InferenceSession(case.model.SerializeToString())
+        names = [entry.name for entry in session.get_inputs()]
+        with pytest.raises(Exception, match="ONNXRuntimeError"):
+            session.run(None, dict(zip(names, case.data_sets[0][0], strict=True)))
+        disagreements.remove(case.name)
     # These load only where the machine has the locale en_US.UTF-8.
     assert [name for name in disagreements if "strnormalizer" not in name] == []
     assert (False, False) in found.values()

@@ -63,7 +63,9 @@ def _telling_values(seen: Observation) -> str:
     if seen.outcome != "refused" and any(abs(int(value)) >= 2**31 for value in fed):
         return "large"
     # Extreme numbers can spoil other numbers, but do not explain a refusal or a wrong shape.
-    is_other = seen.outcome == "refused" or (seen.outcome == "wrong" and " against " in seen.message)
+    is_other = seen.outcome == "refused" or (
+        seen.outcome == "wrong" and " against " in seen.message
+    )
     return "plain" if is_other and seen.values in _NUMBERS else seen.values
 
 

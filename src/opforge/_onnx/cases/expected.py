@@ -61,6 +61,8 @@ def expected_of(case: Case, catalog: m.Catalog, engines: Engines) -> Expected:
         return Expected(set_aside="disagree", note=note)
     if _has_nan(outputs):
         return Expected(set_aside="undefined", note="NaN")
+    if any(map(_has_numbers_among_strings, outputs)):
+        return Expected(set_aside="undefined", note="a zero among strings")
     return Expected(outputs, tuple(sorted(found, reverse=True)), note="; ".join(notes))
 
 
@@ -132,6 +134,12 @@ def run_case(case: Case, subject: Subject, engine: Engine, engines: Engines) -> 
 def _widened(value: Any) -> Any:
     is_half = isinstance(value, np.ndarray) and value.dtype.name in _HALVES
     return value.astype("float32") if is_half else value
+
+
+def _has_numbers_among_strings(value: Any) -> bool:
+    """The reference evaluator fills a tensor of strings with the number 0, as in Trilu."""
+    is_text = isinstance(value, np.ndarray) and value.dtype == object
+    return is_text and not all(isinstance(item, str | bytes) for item in value.flat)
 
 
 def _has_nan(value: Any) -> bool:

@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 5,942 cases, on onnx 1.24.0. 32 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 7,253 cases, on onnx 1.24.0. 66 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: onnxruntime
@@ -20,9 +20,27 @@ operators:
   Atan: {dtypes: [float, float16]}
   Atanh: {dtypes: [float, float16]}
   AveragePool: {opsets: [null, 18], dtypes: [float, float16]}
+  BatchNormalization:
+    note: not tested with opset 9
+    except: [{dtypes: {input_mean: [float, double], scale: [float, double]}, unless: {same_dtype: [scale, input_mean]}}]
+  Bernoulli:
+  BitShift: {dtypes: [uint8, uint32, uint64]}
+  BitwiseAnd:
+  BitwiseNot:
+  BitwiseOr:
+  BitwiseXor:
+  BlackmanWindow: {note: not tested with double}
   Cast: {opsets: [null, 18]}
+  CastLike: {opsets: [null, 18]}
+  Ceil:
+  Celu:
+  CenterCropPad:
+    dtypes: [float, uint8, int8, int32, int64, bool, float16, double, uint32, uint64]
+    except: [{dtypes: {shape: [int32]}}]
   Clip: {dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]}
+  Compress:
   Concat:
+  ConcatFromSequence:
   Constant: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]}
   ConstantOfShape:
   Conv: {dtypes: [float, float16]}
@@ -30,16 +48,23 @@ operators:
     dtypes: {w: [uint8]}
     ranks: {w_zero_point: [0]}
     except: [{absent: [x_zero_point], outcome: crash, note: Segmentation fault}]
+  ConvTranspose: {dtypes: [float, float16]}
   Cos: {dtypes: [float, float16]}
+  Cosh: {dtypes: [float, float16]}
   CumSum: {dtypes: [float, int32, int64, float16, double]}
+  DepthToSpace: {dtypes: [float, float16, double]}
   DequantizeLinear: {opsets: [null, 18]}
+  Det: {dtypes: [float, float16]}
   Div: {dtypes: [float, int32, int64, float16, double]}
+  Dropout:
   DynamicQuantizeLinear:
   Einsum: {dtypes: [float, int32, int64, float16, double]}
+  Elu: {dtypes: [float, float16]}
   Equal: {opsets: [null, 18], dtypes: [float, int32, int64, string, bool, float16, double]}
   Erf: {dtypes: [float, float16]}
   Exp:
   Expand:
+  EyeLike: {dtypes: {output: [float, int32, int64, double, uint64]}}
   Flatten:
   Floor:
   Gather: {note: not tested with string}
@@ -47,8 +72,14 @@ operators:
   GatherND:
   Gemm: {dtypes: [float, float16, double]}
   GlobalAveragePool: {dtypes: [float, float16]}
+  GlobalLpPool: {dtypes: [float, float16]}
+  GlobalMaxPool: {dtypes: [float, float16]}
   Greater: {dtypes: [float, int32, int64, float16, double]}
   GreaterOrEqual: {dtypes: [float, int32, int64, float16, double]}
+  GridSample: {dtypes: {grid: [float, float16]}}
+  HammingWindow: {except: [{choices: {output_datatype: [double]}, outcome: wrong, note: only as exact as float32}]}
+  HardSigmoid: {dtypes: [float, float16]}
+  HardSwish: {dtypes: [float, float16]}
   Identity: {opsets: [null, 18], except: [{ranks: [4], values: containers}]}
   InstanceNormalization: {dtypes: [float, float16]}
   IsNaN:
@@ -60,6 +91,8 @@ operators:
   LeakyRelu:
   Less: {dtypes: [float, int32, int64, float16, double]}
   LessOrEqual: {dtypes: [float, int32, int64, float16, double]}
+  Log:
+  LogSoftmax:
   MatMul:
   MatMulInteger:
   Max: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
@@ -70,6 +103,7 @@ operators:
   Neg: {dtypes: [float, int8, int32, int64, float16, double]}
   Not:
   Or:
+  PRelu: {dtypes: [float, int32, int64, float16, double]}
   Pad:
     opsets: [null, 18]
     dtypes: [float, uint8, int8, int32, int64, bool, float16, double, uint32, uint64]
@@ -115,10 +149,12 @@ operators:
   Sin:
   Slice:
   Softmax:
+  Softplus: {dtypes: [float, float16]}
   Split:
   Sqrt:
   Squeeze:
   Sub: {dtypes: [float, int32, int64, float16, double]}
+  Sum:
   Tanh:
   Tile:
   Transpose:
@@ -126,19 +162,15 @@ operators:
   Unsqueeze:
   Where: {dtypes: [float, uint8, int32, int64, string, float16, double]}
 untested:
-  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
-  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
-  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
-  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
-  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
-  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
-  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
-  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  [Attention, Col2Im, DFT, DeformConv, GRU, HannWindow, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention,
+  Log1p, LogCumSumExp, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
+  MelWeightMatrix, Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional,
+  OptionalGetElement, OptionalHasElement, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
   RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
   ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
   SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
-  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
-  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
   TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
   ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
   ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,

@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 6,139 cases, on onnx 1.24.0. 38 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 7,770 cases, on onnx 1.24.0. 75 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: onnxruntime-web
@@ -21,35 +21,73 @@ operators:
   Atan: {dtypes: [float, float16]}
   Atanh: {dtypes: [float, float16]}
   AveragePool: {dtypes: [float, float16]}
+  BatchNormalization:
+    note: not tested with opset 9
+    except: [{dtypes: {input_mean: [float, double], scale: [float, double]}, unless: {same_dtype: [scale, input_mean]}}]
+  Bernoulli: {opsets: [null, 21]}
+  BitCast: {dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}}
+  BitShift: {dtypes: [uint8, uint32, uint64]}
+  BitwiseAnd:
+  BitwiseNot:
+  BitwiseOr:
+  BitwiseXor:
+  BlackmanWindow: {note: not tested with double}
   Cast:
     choices: {to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
     dtypes:
       input: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64, uint4, int4]
+  CastLike:
+    dtypes:
+      target_type: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]
+  Ceil:
+  Celu:
+  CenterCropPad:
+    dtypes: [float, uint8, int8, int32, int64, bool, float16, double, uint32, uint64]
+    except: [{dtypes: {shape: [int32]}}]
   Clip: {dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]}
+  Compress:
   Concat:
   Constant: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]}
   ConstantOfShape:
   Conv: {dtypes: [float, float16]}
   ConvInteger: {ranks: {w_zero_point: [0]}}
+  ConvTranspose: {bounds: {output_shape: {min: 3}}, dtypes: [float, float16]}
   Cos:
+  Cosh: {dtypes: [float, float16]}
+  CumProd:
   CumSum: {dtypes: [float, int32, int64, float16, double]}
+  DepthToSpace:
+    - {opsets: [null, 10], dtypes: [float, uint8, int8, float16, double], except: [{dtypes: [uint8, int8]}]}
+    - {opsets: [11, null], dtypes: [float, uint8, int8, float16, double]}
   DequantizeLinear: {dtypes: {x: [uint8, int8, uint16, int16, int32, uint4, int4]}}
+  Det: {dtypes: [float, float16]}
   Div:
+  Dropout:
   DynamicQuantizeLinear:
   Einsum: {dtypes: [float, int32, int64, float16, double]}
+  Elu: {dtypes: [float, float16]}
   Equal:
   Erf: {dtypes: [float, float16]}
   Exp:
   Expand:
+  EyeLike: {dtypes: {output: [float, int32, int64, double, uint64]}}
   Flatten:
   Floor:
   Gather: {note: not tested with string}
   GatherElements:
   GatherND:
+  Gelu: {dtypes: [float, float16]}
   Gemm: {dtypes: [float, float16, double]}
   GlobalAveragePool: {dtypes: [float, float16]}
+  GlobalLpPool: {opsets: [null, 21], dtypes: [float, float16]}
+  GlobalMaxPool: {dtypes: [float, float16]}
   Greater:
   GreaterOrEqual:
+  GridSample: {dtypes: {grid: [float, float16]}}
+  GroupNormalization:
+  HammingWindow:
+  HardSigmoid: {dtypes: [float, float16]}
+  HardSwish: {dtypes: [float, float16]}
   Identity:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, double, uint32, uint64]
     except: [{values: containers}]
@@ -59,6 +97,8 @@ operators:
   LeakyRelu:
   Less:
   LessOrEqual:
+  Log:
+  LogSoftmax:
   MatMul:
   MatMulInteger:
   Max: {dtypes: [float, uint8, int8, int32, int64, float16, double, uint32, uint64]}
@@ -69,6 +109,7 @@ operators:
   Neg:
   Not:
   Or:
+  PRelu: {dtypes: [float, int32, int64, float16, double, uint32]}
   Pad:
     dtypes: [float, uint8, int8, int32, int64, bool, float16, double, uint32, uint64]
     except: [{dtypes: {axes: [int32]}}]
@@ -99,10 +140,12 @@ operators:
   Sin:
   Slice:
   Softmax:
+  Softplus: {dtypes: [float, float16]}
   Split:
   Sqrt:
   Squeeze:
   Sub:
+  Sum:
   Tanh:
   Tile:
   Transpose:
@@ -110,19 +153,15 @@ operators:
   Unsqueeze:
   Where: {dtypes: [float, uint8, int8, int32, int64, string, float16, double, uint32]}
 untested:
-  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
-  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
-  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
-  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
-  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
-  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
-  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
-  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  [Attention, Col2Im, DFT, DeformConv, GRU, HannWindow, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention,
+  Log1p, LogCumSumExp, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
+  MelWeightMatrix, Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional,
+  OptionalGetElement, OptionalHasElement, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
   RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
   ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
   SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
-  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
-  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
   TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
   ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
   ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,

@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 6,179 cases, on onnx 1.24.0. 38 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 8,087 cases, on onnx 1.24.0. 75 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: opencv
@@ -24,21 +24,57 @@ operators:
   Atan: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Atanh: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   AveragePool: {dtypes: [float, float16]}
+  BatchNormalization:
+    choices: {training_mode: [0], spatial: [1]}
+    dtypes: {X: [float, float16], scale: [float, float16, bfloat16], input_mean: [float, float16]}
+    note: not tested with opset 9
+  BitCast: {dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, double, uint32, uint64]}}
+  BitShift:
+    choices: {direction: [LEFT]}
+    except:
+      - {ranks: [5]}
+      - {ranks: {Y: [4]}, dtypes: [uint8]}
+      - {ranks: {Y: [1]}}
+      - {ranks: [0], outcome: wrong, note: off by 1.1e+02}
+  BitwiseAnd:
+  BitwiseNot:
+  BitwiseOr:
+  BitwiseXor:
+  BlackmanWindow: {note: not tested with double}
   Cast:
     dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
     choices:
       to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
     except: [{choices: {round_mode: [down, nearest]}, values: large, outcome: wrong, note: off by 2e+03}]
+  CastLike:
+    dtypes:
+      input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double]
+      target_type: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
+  CausalConvWithState:
+    dtypes: [float, float16]
+    except:
+      - {present: [activation], choices: {activation: [none]}}
+      - {unless: {bounds: {dilation: {max: 1}}}, outcome: wrong, note: 'the shape [2, 3, 4] against [2, 3, 2]'}
+  Ceil: {dtypes: [float, float16, double]}
+  Celu:
+  CenterCropPad: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Clip: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32]}
+  Compress:
   Concat: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Constant: {except: [{values: large, outcome: wrong, note: off by 1.1e+12}]}
   ConstantOfShape:
   Conv: {dtypes: [float, float16], except: [{constant: [X]}]}
   ConvInteger: {except: [{constant: [x]}]}
+  ConvTranspose: {dtypes: [float, float16], except: [{constant: [X], present: [B]}]}
   Cos: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Cosh: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  CumProd: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
   CumSum: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
+  DepthToSpace: {dtypes: [float, uint8, int8, int64, float16, double]}
   DequantizeLinear: {dtypes: {x: [uint8, int8, uint16, int16, int32]}}
+  Det:
   Div: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Dropout: {dtypes: {data: [float, float16, double]}}
   DynamicQuantizeLinear:
   Einsum:
     dtypes: [float, float16, double]
@@ -46,6 +82,7 @@ operators:
       - {choices: {equation: ['ij,jk']}}
       - {choices: {equation: [ij->]}, outcome: crash, note: Segmentation fault}
       - {dtypes: [double], outcome: wrong, note: only as exact as float32}
+  Elu: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Equal: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Erf:
     dtypes: [float, float16, double]
@@ -54,6 +91,7 @@ operators:
       - {values: small, outcome: wrong, note: off by 3.3e-07}
   Exp: {dtypes: [float, float16, double]}
   Expand: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  EyeLike: {dtypes: {output: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double]}}
   Flatten: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Floor: {dtypes: [float, float16, double]}
   Gather: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
@@ -63,10 +101,22 @@ operators:
   GatherND:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     except: [{unless: {bounds: {indices: {min: -1}}}, outcome: wrong, note: off by 3.1 for negative values}]
+  Gelu: {dtypes: [float, float16, double], except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Gemm: {dtypes: [float, float16, double]}
   GlobalAveragePool: {dtypes: [float, float16]}
+  GlobalMaxPool: {dtypes: [float, float16]}
   Greater: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   GreaterOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  GridSample: {dtypes: {X: [float, float16]}}
+  GroupNormalization: {dtypes: [float, float16, double]}
+  HammingWindow:
+    - {opsets: [null, 28], except: [{choices: {output_datatype: [double]}, outcome: wrong, note: off by 6.9e-08}]}
+    - opsets: [29, null]
+      except:
+        - {choices: {output_datatype: [double]}, outcome: wrong, note: off by 6.9e-08}
+        - {outcome: wrong, note: off by 0.007}
+  HardSigmoid: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  HardSwish: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Identity:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     except: [{values: containers}]
@@ -84,6 +134,10 @@ operators:
     except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]
   Less: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   LessOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Log: {dtypes: [float, float16, double], except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  LogSoftmax:
+    dtypes: [float, float16]
+    except: [{values: large, outcome: wrong, note: NaN or infinity in other places}]
   MatMul: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
   MatMulInteger:
   Max: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
@@ -98,6 +152,7 @@ operators:
   Neg: {dtypes: [float, int32, int64, float16, double]}
   Not:
   Or:
+  PRelu: {except: [{dtypes: [int32, int64, float16, double, uint32, uint64, bfloat16], ranks: [4, 5]}]}
   Pad:
     ranks: [1, 2, 3, 4, 5]
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
@@ -152,6 +207,11 @@ operators:
   Sin: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Slice: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Softmax: {dtypes: [float, float16]}
+  Softplus:
+    except:
+      - {dtypes: [double], outcome: wrong, note: only as exact as float32}
+      - {values: large, outcome: wrong, note: NaN or infinity in other places}
+      - {values: offset, outcome: wrong, note: NaN or infinity in other places}
   Split:
     except:
       - {absent: [axis], ranks: [2, 3, 4, 5, 6], present: [split]}
@@ -159,6 +219,7 @@ operators:
   Sqrt: {dtypes: [float, float16, double]}
   Squeeze: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Sub: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Sum: {dtypes: [float, float16, double]}
   Tanh: {dtypes: [float, float16, double], except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Tile: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Transpose: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
@@ -168,19 +229,15 @@ operators:
   Unsqueeze: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Where: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
 untested:
-  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
-  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
-  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
-  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
-  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
-  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
-  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
-  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  [Attention, Col2Im, DFT, DeformConv, GRU, HannWindow, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention,
+  Log1p, LogCumSumExp, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
+  MelWeightMatrix, Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional,
+  OptionalGetElement, OptionalHasElement, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
   RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
   ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
   SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
-  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
-  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
   TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
   ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
   ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,

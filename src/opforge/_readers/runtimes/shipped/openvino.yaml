@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 6,179 cases, on onnx 1.24.0. 38 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 8,087 cases, on onnx 1.24.0. 75 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: openvino
@@ -31,12 +31,37 @@ operators:
   Atan:
   Atanh:
   AveragePool:
+  BatchNormalization:
+    same_dtype: [scale, input_mean]
+    choices: {spatial: [1]}
+    dtypes: {X: [float, float16]}
+    note: not tested with opset 9
+  BitShift:
+    except:
+      - {choices: {direction: [LEFT]}, dtypes: [uint8], outcome: wrong, note: 'the shape [] against [1]'}
+      - {ranks: [0], outcome: wrong, note: 'the shape [] against [1]'}
+  BitwiseAnd: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  BitwiseNot: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]}
+  BitwiseOr: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  BitwiseXor: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  BlackmanWindow: {choices: {output_datatype: [float, float16]}}
   Cast:
     choices: {to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
     dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
+  CastLike:
+    dtypes: {target_type: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
+    except: [{dtypes: {input: [int64]}, values: large, outcome: wrong, note: off by 3.6e+16}]
+  Ceil: {dtypes: [float, float16]}
+  Celu:
+  CenterCropPad:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 7.2e+16}]
   Clip:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 2}]
+  Compress:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
   Concat:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
@@ -51,10 +76,15 @@ operators:
   ConstantOfShape:
   Conv:
   ConvInteger: {except: [{absent: [x_zero_point], dtypes: {x: [uint8]}}]}
+  ConvTranspose:
   Cos:
+  Cosh:
   CumSum:
     dtypes: [float, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 9.3e+16}]
+  DepthToSpace:
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
+    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
   DequantizeLinear:
     - opsets: [null, 22]
       dtypes: {x: [uint8, int8, uint16, int16, int32], y: [float, float16], x_scale: [float, float16]}
@@ -65,9 +95,16 @@ operators:
   Div:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
+  Dropout:
+    dtypes: {data: [float, float16]}
+    constant: [training_mode]
+    except:
+      - {unless: {bounds: {training_mode: {max: 0}}}}
+      - {unless: {constant: [data]}, outcome: wrong, note: off by 1.6}
   DynamicQuantizeLinear:
   Einsum:
     except: [{choices: {equation: [ii]}}, {dtypes: [int32, int64], values: large, outcome: wrong, note: off by 29}]
+  Elu:
   Equal: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
   Erf: {dtypes: [float, float16], except: [{values: small, outcome: wrong, note: off by 3.3e-07}]}
   Exp: {dtypes: [float, float16]}
@@ -76,6 +113,7 @@ operators:
     except:
       - {values: empty, outcome: wrong, note: 'the shape [] against [1]'}
       - {dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}
+  EyeLike:
   Flatten:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
@@ -94,16 +132,26 @@ operators:
   GatherND:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 2.9e+16}]
+  Gelu: {dtypes: [float, float16]}
   Gemm:
     dtypes: [float, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int32, int64, uint32], values: large, outcome: wrong, note: off by 23}]
   GlobalAveragePool:
+  GlobalLpPool: {static: true}
+  GlobalMaxPool:
   Greater:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
   GreaterOrEqual:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
+  GridSample: {ranks: [4]}
+  GroupNormalization: {dtypes: [float, float16]}
+  HammingWindow:
+    - {opsets: [null, 28], choices: {output_datatype: [float, float16]}}
+    - {opsets: [29, null], choices: {output_datatype: [float, float16]}, except: [{outcome: wrong, note: off by 0.007}]}
+  HardSigmoid:
+  HardSwish:
   Identity:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except: [{values: containers}, {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
@@ -119,6 +167,8 @@ operators:
   LessOrEqual:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]
+  Log: {dtypes: [float, float16]}
+  LogSoftmax: {dtypes: [float, float16]}
   MatMul:
     dtypes: [float, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 24}]
@@ -141,6 +191,9 @@ operators:
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
   Not:
   Or:
+  PRelu:
+    dtypes: [float, int32, int64, float16, uint32, uint64]
+    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 18}]
   Pad:
     choices: {mode: [constant, edge, reflect]}
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
@@ -196,6 +249,7 @@ operators:
       - {unless: {constant: [axes]}, outcome: crash, note: Segmentation fault}
       - {dtypes: [int64, uint32], values: large, outcome: wrong, note: 'the shape [1, 3, 2, 4, 3] against [1, 3, 2, 4, 1]'}
   Softmax: {dtypes: [float, float16]}
+  Softplus:
   Split:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
@@ -206,6 +260,7 @@ operators:
   Sub:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Sum: {dtypes: [float, float16]}
   Tanh: {dtypes: [float, float16]}
   Tile:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
@@ -224,19 +279,15 @@ operators:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
 untested:
-  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
-  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
-  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
-  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
-  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
-  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
-  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
-  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  [Attention, Col2Im, DFT, DeformConv, GRU, HannWindow, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention,
+  Log1p, LogCumSumExp, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
+  MelWeightMatrix, Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional,
+  OptionalGetElement, OptionalHasElement, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
   RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
   ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
   SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
-  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
-  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
   TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
   ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
   ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,

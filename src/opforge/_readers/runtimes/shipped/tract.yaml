@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 6,179 cases, on onnx 1.24.0. 38 more had no certain result, and were set aside.
+# Measured by `opforge conformance` with 8,118 cases, on onnx 1.24.0. 75 more had no certain result, and were set aside.
 # An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
 format: 1
 runtime: tract
@@ -21,35 +21,58 @@ operators:
   Atan:
   Atanh:
   AveragePool:
+  BatchNormalization:
+    same_dtype: [scale, input_mean]
+    constant: [scale, B, mean, var, input_mean, input_var]
+    choices: {spatial: [1], training_mode: [0]}
+    dtypes: {X: [float, float16, double]}
+    note: not tested with opset 9
+  BitShift:
+  BitwiseAnd:
+  BitwiseNot:
+  BitwiseOr:
+  BitwiseXor:
+  BlackmanWindow: {choices: {output_datatype: [float, float16]}, constant: [size], note: not tested with double}
   Cast:
     choices: {to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
     dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  CastLike:
+    dtypes: {target_type: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Ceil: {dtypes: [float, float16, double]}
+  Celu: {except: [{unless: {choices: {alpha: [1.0]}}, outcome: wrong, note: off by 0.42}]}
   Clip: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Compress: {constant: [input]}
   Concat: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Constant: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   ConstantOfShape: {constant: [input], except: [{absent: [value], outcome: wrong, note: float32 against float64}]}
   Conv:
   ConvInteger:
+  ConvTranspose: {except: [{unless: {bounds: {output_shape: {min: 4}}}, outcome: wrong, note: off by 7.2}]}
   Cos:
+  Cosh:
   CumSum: {constant: [axis], dtypes: [float, int32, int64, float16, double, uint32, uint64]}
+  DepthToSpace: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   DequantizeLinear:
     dtypes: {x: [uint8, int8, int32], x_scale: [float]}
     bounds: {block_size: {max: 0}}
     constant: [x_scale, x_zero_point]
     except: [{unless: {same_dtype: [x_scale, y]}, outcome: wrong, note: float16 against float32}]
   Div: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Dropout: {dtypes: {data: [float, float16, double]}, except: [{unless: {bounds: {training_mode: {max: 0}}}}]}
   DynamicQuantizeLinear:
   Einsum:
     dtypes: [float, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]
     except:
       - {dtypes: [uint16, int16, int64, uint32, uint64], outcome: crash, note: Aborted}
       - {choices: {equation: [ij->]}, outcome: wrong, note: 'the shape [] against [3, 4]'}
+  Elu:
   Equal: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Erf: {dtypes: [float, float16], except: [{values: small, outcome: wrong, note: off by 1.2e-06}]}
   Exp: {dtypes: [float, float16, double]}
   Expand:
     constant: [shape]
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+  EyeLike: {dtypes: {output: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}}
   Flatten: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Floor: {dtypes: [float, float16, double]}
   Gather: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
@@ -57,11 +80,29 @@ operators:
   GatherND:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     except: [{unless: {bounds: {indices: {min: -1}}}, outcome: crash, note: Aborted for negative values}]
+  Gelu: {dtypes: [float, float16]}
   Gemm:
     except: [{dtypes: [int32, int64, float16, double, uint32, uint64, bfloat16], choices: {beta: [0.5, 1.0, 3.0]}}]
   GlobalAveragePool:
+  GlobalLpPool: {except: [{outcome: wrong, note: off by 1.4}]}
+  GlobalMaxPool:
   Greater: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   GreaterOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  GridSample: {except: [{dtypes: {X: [double]}, outcome: wrong, note: only as exact as float32}]}
+  GroupNormalization: {dtypes: [float, float16, double]}
+  HammingWindow:
+    - opsets: [null, 28]
+      choices: {output_datatype: [float, float16, double]}
+      constant: [size]
+      except: [{choices: {output_datatype: [double]}, outcome: wrong, note: off by 6.9e-08}]
+    - opsets: [29, null]
+      choices: {output_datatype: [float, float16, double]}
+      constant: [size]
+      except:
+        - {outcome: wrong, note: off by 0.007}
+        - {choices: {output_datatype: [double]}, outcome: wrong, note: off by 6.9e-08}
+  HardSigmoid:
+  HardSwish: {dtypes: [float, float16]}
   Identity:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     except: [{values: containers}]
@@ -71,6 +112,10 @@ operators:
   LeakyRelu: {dtypes: [float, float16]}
   Less: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   LessOrEqual: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Log: {dtypes: [float, float16, double]}
+  LogSoftmax:
+    dtypes: [float, float16, double]
+    except: [{values: large, outcome: wrong, note: NaN or infinity in other places}]
   MatMul:
     dtypes: [float, int32, int64, float16, double, uint32, uint64]
     except: [{ranks: [1]}, {dtypes: [int64, uint32, uint64], outcome: crash, note: Aborted}]
@@ -85,6 +130,7 @@ operators:
   Neg: {dtypes: [float, int8, int16, int32, int64, float16, double]}
   Not:
   Or:
+  PRelu: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
   Pad:
     choices: {mode: [constant, edge, reflect]}
     constant: [pads, constant_value, axes]
@@ -138,6 +184,7 @@ operators:
   Round: {dtypes: [float, float16]}
   Shape: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Sigmoid: {dtypes: [float, float16]}
+  Sign: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Sin:
   Slice:
     bounds: {starts: {min: -2}}
@@ -147,6 +194,10 @@ operators:
       - {dtypes: [float], unless: {constant: [ends]}}
       - {dtypes: [uint32], values: large, outcome: wrong, note: off by 8}
   Softmax: {dtypes: [float, float16, double]}
+  Softplus:
+    except:
+      - {values: large, outcome: wrong, note: NaN or infinity in other places}
+      - {values: offset, outcome: wrong, note: NaN or infinity in other places}
   Split:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     constant: [split]
@@ -160,6 +211,7 @@ operators:
       dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
       constant: [axes]
   Sub: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Sum: {dtypes: [float, float16, double]}
   Tanh: {dtypes: [float, float16, double]}
   Tile:
     constant: [repeats]
@@ -171,19 +223,15 @@ operators:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
   Where: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
 untested:
-  [Attention, BatchNormalization, Bernoulli, BitCast, BitShift, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor,
-  BlackmanWindow, CastLike, CausalConvWithState, Ceil, Celu, CenterCropPad, Col2Im, Compress, ConcatFromSequence,
-  ConvTranspose, Cosh, CumProd, DFT, DeformConv, DepthToSpace, DequantizePacked, Det, Dropout, Elu, Expm1, EyeLike, GRU,
-  GeGLU, Gelu, GlobalLpPool, GlobalMaxPool, GridSample, GroupNormalization, GroupedMatMul, HammingWindow, HannWindow,
-  HardSigmoid, HardSwish, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention, Log, Log1p, LogCumSumExp,
-  LogSoftmax, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization, MelWeightMatrix,
-  Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional, OptionalGetElement,
-  OptionalHasElement, PRelu, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
+  [Attention, Col2Im, DFT, DeformConv, GRU, HannWindow, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention,
+  Log1p, LogCumSumExp, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
+  MelWeightMatrix, Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional,
+  OptionalGetElement, OptionalHasElement, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
   RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
   ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
-  SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
-  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softplus, Softsign, SpaceToDepth, SplitToSequence,
-  StringConcat, StringNormalizer, StringSplit, Sum, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
+  SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink,
+  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softsign, SpaceToDepth, SplitToSequence,
+  StringConcat, StringNormalizer, StringSplit, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
   TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
   ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
   ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,
