@@ -147,7 +147,8 @@ def _corrected(kernel: m.Support, measured: m.RuntimeOperator) -> Iterator[m.Sup
         last = min(filter(None, (kernel.last, found.last)), default=None)
         if first <= (last or first):
             limits = kernel.limits + tuple(x for x in found.limits if not set(x.values) & _DTYPES)
-            faults = kernel.faults + found.faults
+            # A refused combination rests on few cases, and would rule out nodes that run.
+            faults = kernel.faults + tuple(x for x in found.faults if x.outcome != "refused")
             yield replace(kernel, first=first, last=last, limits=limits, faults=faults)
 
 
