@@ -1,5 +1,6 @@
-# Measured by `opforge conformance` with 8,087 cases, on onnx 1.24.0. 75 more had no certain result, and were set aside.
-# An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others briefly.
+# Measured by `opforge conformance` with 12,892 cases, on onnx 1.24.0. 155 more had no certain result, and were set
+# aside. An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others
+# briefly.
 format: 1
 runtime: opencv
 version: 5.1.0
@@ -94,6 +95,10 @@ operators:
   EyeLike: {dtypes: {output: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double]}}
   Flatten: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Floor: {dtypes: [float, float16, double]}
+  GRU:
+    choices:
+      layout: [0]
+      activations: [Affine, Elu, HardSigmoid, LeakyRelu, Relu, ScaledTanh, Softplus, Softsign, Tanh, ThresholdedRelu]
   Gather: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   GatherElements:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
@@ -115,13 +120,34 @@ operators:
       except:
         - {choices: {output_datatype: [double]}, outcome: wrong, note: off by 6.9e-08}
         - {outcome: wrong, note: off by 0.007}
+  HannWindow: {except: [{choices: {output_datatype: [double]}, outcome: wrong, note: only as exact as float32}]}
   HardSigmoid: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   HardSwish: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Hardmax:
+    - opsets: [null, 12]
+      dtypes: [float, float16, double]
+      except: [{ranks: [3, 4, 5, 6], unless: {bounds: {axis: {min: 3}}}, outcome: wrong, note: off by 1}]
+    - {opsets: [13, null], dtypes: [float, float16, double]}
   Identity:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     except: [{values: containers}]
+  If:
+  ImageDecoder:
   InstanceNormalization: {except: [{values: offset, outcome: wrong, note: off by 0.00086}]}
+  IsInf:
+    except: [{choices: {detect_positive: [0], detect_negative: [0]}}, {ranks: [0], outcome: wrong, note: off by 1}]
   IsNaN: {dtypes: [float, float16, double], except: [{ranks: [0], outcome: wrong, note: off by 1}]}
+  LRN:
+    ranks: [4]
+    dtypes: [float, float16, double]
+    except: [{choices: {size: [2]}}, {dtypes: [double], outcome: wrong, note: off by 1.5}]
+  LSTM:
+    choices: {activations: [Sigmoid, Tanh]}
+    except:
+      - {present: [Y_c], absent: [Y_h]}
+      - {unless: {bounds: {sequence_lens: {min: 4}}}, outcome: wrong, note: off by 0.71}
+      - {choices: {input_forget: [1]}, outcome: wrong, note: off by 0.16}
+      - {present: [clip], outcome: wrong, note: off by 0.61}
   LayerNormalization:
     dtypes: {X: [float, double]}
     except:
@@ -138,6 +164,8 @@ operators:
   LogSoftmax:
     dtypes: [float, float16]
     except: [{values: large, outcome: wrong, note: NaN or infinity in other places}]
+  LpNormalization: {except: [{dtypes: [double], outcome: wrong, note: NaN or infinity in other places}]}
+  LpPool: {dtypes: [float, float16], except: [{constant: [X]}]}
   MatMul: {dtypes: [float, int32, int64, float16, double, uint32, uint64]}
   MatMulInteger:
   Max: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
@@ -146,11 +174,20 @@ operators:
       - {constant: [X], choices: {auto_pad: [NOTSET]}}
       - {ranks: {Indices: [3]}}
       - {present: [Indices], choices: {auto_pad: [SAME_LOWER]}, outcome: wrong, note: off by 14}
+  Mean: {dtypes: [float, float16, double]}
   Min: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Mish: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Mod: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Mul: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Neg: {dtypes: [float, int32, int64, float16, double]}
+  NegativeLogLikelihoodLoss: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  NonMaxSuppression: {except: [{values: empty, outcome: wrong, note: 'the shape [0, 3] against [4, 3]'}]}
+  NonZero: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Not:
+  OneHot:
+    dtypes:
+      depth: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32]
+      values: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint64]
   Or:
   PRelu: {except: [{dtypes: [int32, int64, float16, double, uint32, uint64, bfloat16], ranks: [4, 5]}]}
   Pad:
@@ -170,14 +207,41 @@ operators:
       - {dtypes: {y_scale: [float16]}, outcome: wrong, note: off by 1}
       - {dtypes: {y_zero_point: [uint4, int4]}, outcome: wrong, note: off by 15}
       - {unless: {bounds: {axis: {min: -2}}}, values: large, outcome: wrong, note: off by 15}
+  RMSNormalization:
+    dtypes: {X: [float, float16, double]}
+    except:
+      - {dtypes: {scale: [double], X: [float]}}
+      - {choices: {axis: [0, 1]}, ranks: {scale: [1]}}
+      - {ranks: {scale: [1]}, unless: {bounds: {axis: {min: -1}}}}
+  RNN: {choices: {activations: [Relu, Sigmoid, Tanh]}, dtypes: [float, float16]}
+  RandomNormalLike:
   Range:
   Reciprocal: {dtypes: [float, float16, double]}
+  ReduceL1:
+    dtypes: [float, int32, int64, float16, double]
+    except: [{ranks: [0], choices: {noop_with_empty_axes: [1]}, outcome: wrong, note: off by 3.5}]
+  ReduceL2:
+    dtypes: [float, int32, int64, float16, double]
+    except: [{dtypes: [int32, int64], outcome: wrong, note: off by 1}]
+  ReduceLogSum:
+    note: not tested with uint32 or uint64
+    except:
+      - {dtypes: [bfloat16], unless: {constant: [data]}}
+      - {dtypes: [int32, int64], outcome: wrong, note: off by 1}
+      - {choices: {noop_with_empty_axes: [1]}, absent: [axes], outcome: wrong, note: off by 1.1}
+  ReduceLogSumExp:
+    dtypes: [float, int32, int64, float16, double]
+    except: [{dtypes: [int32, int64], outcome: wrong, note: off by 1}]
   ReduceMax: {dtypes: [float, uint8, int8, int32, int64, float16, double]}
   ReduceMean:
     dtypes: [float, int32, int64, float16, double]
     except: [{dtypes: [int32, int64], present: [axes], outcome: wrong, note: off by 1}]
   ReduceMin: {dtypes: [float, uint8, int8, int32, int64, float16, double]}
+  ReduceProd: {dtypes: [float, int32, int64, float16, double]}
   ReduceSum: {dtypes: [float, int32, int64, float16, double]}
+  ReduceSumSquare:
+    dtypes: [float, int32, int64, float16, double]
+    except: [{ranks: [0], choices: {noop_with_empty_axes: [1]}, outcome: wrong, note: off by 0.26}]
   Relu: {dtypes: [float, float16, double]}
   Reshape:
     - opsets: [null, 13]
@@ -199,19 +263,44 @@ operators:
         coordinate_transformation_mode: [align_corners, asymmetric, half_pixel, half_pixel_symmetric, pytorch_half_pixel, tf_half_pixel_for_nn]
       absent: [axes]
       note: not tested with bool
+  RoiAlign: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  RotaryEmbedding: {present: [position_ids], dtypes: [float, float16], except: [{constant: [position_ids]}]}
   Round:
+  Scan:
+    opsets: [9, null]
+    dtypes:
+      initial_state_and_scan_inputs: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+  Scatter:
+  ScatterElements:
+    bounds: {axis: {min: 0}}
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+    choices: {reduction: [add, max, min, mul, none]}
+  ScatterND:
+    choices: {reduction: [add, max, min, mul, none]}
+    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
+  Selu: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Shape: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Shrink: {dtypes: [float, float16], note: not tested with double}
   Sigmoid:
     dtypes: [float, float16, double]
     except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]
+  Sign: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  SimplifiedLayerNormalization: {absent: [inv_std_var]}
   Sin: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Sinh: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  Size: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Slice: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Softmax: {dtypes: [float, float16]}
+  SoftmaxCrossEntropyLoss:
+    dtypes: [float, float16, double]
+    except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]
   Softplus:
     except:
       - {dtypes: [double], outcome: wrong, note: only as exact as float32}
       - {values: large, outcome: wrong, note: NaN or infinity in other places}
       - {values: offset, outcome: wrong, note: NaN or infinity in other places}
+  Softsign: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  SpaceToDepth: {dtypes: [float, uint8, int8, int64, float16, double]}
   Split:
     except:
       - {absent: [axis], ranks: [2, 3, 4, 5, 6], present: [split]}
@@ -220,38 +309,37 @@ operators:
   Squeeze: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Sub: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
   Sum: {dtypes: [float, float16, double]}
+  Swish:
+    dtypes: [float, float16, double]
+    except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]
+  Tan: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Tanh: {dtypes: [float, float16, double], except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
+  ThresholdedRelu: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Tile: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  TopK:
   Transpose: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
   Trilu:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]
     except: [{ranks: [5], outcome: wrong, note: off by 2}]
   Unsqueeze: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64]}
+  Upsample: {present: [mode], choices: {mode: [nearest]}, bounds: {scales: {max: 2.0}}}
   Where: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, double, uint32, uint64]}
+  Xor:
 untested:
-  [Attention, Col2Im, DFT, DeformConv, GRU, HannWindow, Hardmax, If, ImageDecoder, IsInf, LRN, LSTM, LinearAttention,
-  Log1p, LogCumSumExp, Loop, LpNormalization, LpPool, MaxRoiPool, MaxUnpool, Mean, MeanVarianceNormalization,
-  MelWeightMatrix, Mish, Multinomial, NegativeLogLikelihoodLoss, NonMaxSuppression, NonZero, OneHot, Optional,
-  OptionalGetElement, OptionalHasElement, Pack, RMSNormalization, RNN, RandomNormal, RandomNormalLike, RandomUniform,
-  RandomUniformLike, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceProd, ReduceSumSquare, RegexFullMatch,
-  ReverseSequence, RoiAlign, RotaryEmbedding, STFT, Scan, Scatter, ScatterElements, ScatterND, Selu, SequenceAt,
-  SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SequenceMap, Shrink, Sign,
-  SimplifiedLayerNormalization, Sinh, Size, SoftmaxCrossEntropyLoss, Softsign, SpaceToDepth, SplitToSequence,
-  StringConcat, StringNormalizer, StringSplit, SwiGLU, Swish, Tan, TensorScatter, TfIdfVectorizer, ThresholdedRelu,
-  TopK, Unique, Unpack, Upsample, Xor, ai.onnx.ml/ArrayFeatureExtractor, ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap,
-  ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer, ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer,
-  ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier, ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer,
-  ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier, ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler,
-  ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier, ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap,
-  ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad, ai.onnx.preview.training/Adam,
-  ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum, com.microsoft/Attention, com.microsoft/BiasAdd,
-  com.microsoft/BiasGelu, com.microsoft/BiasSplitGelu, com.microsoft/DequantizeLinear,
-  com.microsoft/DynamicQuantizeMatMul, com.microsoft/EmbedLayerNormalization, com.microsoft/FastGelu,
-  com.microsoft/FusedConv, com.microsoft/FusedGemm, com.microsoft/FusedMatMul, com.microsoft/GatherBlockQuantized,
-  com.microsoft/Gelu, com.microsoft/GemmFastGelu, com.microsoft/GroupNorm, com.microsoft/GroupQueryAttention,
-  com.microsoft/MatMulBnb4, com.microsoft/MatMulIntegerToFloat, com.microsoft/MatMulNBits,
-  com.microsoft/MultiHeadAttention, com.microsoft/NhwcConv, com.microsoft/NhwcMaxPool, com.microsoft/QAttention,
-  com.microsoft/QEmbedLayerNormalization, com.microsoft/QGemm, com.microsoft/QLinearAdd,
+  [Attention, Col2Im, DFT, DeformConv, LinearAttention, STFT, Unique, Unpack, ai.onnx.ml/ArrayFeatureExtractor,
+  ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap, ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer,
+  ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer, ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier,
+  ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer, ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier,
+  ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler, ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier,
+  ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap, ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad,
+  ai.onnx.preview.training/Adam, ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum,
+  com.microsoft/Attention, com.microsoft/BiasAdd, com.microsoft/BiasGelu, com.microsoft/BiasSplitGelu,
+  com.microsoft/DequantizeLinear, com.microsoft/DynamicQuantizeMatMul, com.microsoft/EmbedLayerNormalization,
+  com.microsoft/FastGelu, com.microsoft/FusedConv, com.microsoft/FusedGemm, com.microsoft/FusedMatMul,
+  com.microsoft/GatherBlockQuantized, com.microsoft/Gelu, com.microsoft/GemmFastGelu, com.microsoft/GroupNorm,
+  com.microsoft/GroupQueryAttention, com.microsoft/MatMulBnb4, com.microsoft/MatMulIntegerToFloat,
+  com.microsoft/MatMulNBits, com.microsoft/MultiHeadAttention, com.microsoft/NhwcConv, com.microsoft/NhwcMaxPool,
+  com.microsoft/QAttention, com.microsoft/QEmbedLayerNormalization, com.microsoft/QGemm, com.microsoft/QLinearAdd,
   com.microsoft/QLinearAveragePool, com.microsoft/QLinearConcat, com.microsoft/QLinearConv,
   com.microsoft/QLinearGlobalAveragePool, com.microsoft/QLinearLeakyRelu, com.microsoft/QLinearMul,
   com.microsoft/QLinearReduceMean, com.microsoft/QLinearSigmoid, com.microsoft/QLinearSoftmax,
