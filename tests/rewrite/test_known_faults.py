@@ -231,3 +231,12 @@ def test_callers_of_other_dtypes_keep_their_digits():
     graph = """(float[4] a, double[4] b) => (float[4] y, double[4] z) { y = l.F(a, a)  z = l.F(b, b) }"""
     source = model(17, graph, function, ', "l" : 1')
     assert_equivalent(source, opforge.migrate(source, 15), {"b": 1e8 + np.arange(4.0)})
+
+
+@pytest.mark.parametrize("rounding", ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
+def test_a_symmetric_resize_breaks_ties_as_the_kernel_does(rounding):
+    node = f'Resize <coordinate_transformation_mode = "half_pixel_symmetric", nearest_mode = "{rounding}">'
+    source = model(19, f'(float[N] x, float[1] s) => (float[?] y) {{ y = {node} (x, "", s) }}')
+    result = opforge.migrate(source, without="Resize")
+    for size, scale in ((5, 0.6), (5, 2.5), (24, 1.3), (26, 1.7)):
+        assert_equivalent(source, result, {"x": f4(range(size)), "s": f4([scale])})

@@ -93,7 +93,10 @@ def _source_places(node: Node, b: Builder, axis: _Axis) -> Value:
     elif mode == "align_corners":
         place = index * (old - 1) / gaps
     elif mode == "half_pixel_symmetric":
-        place = old / 2 * (1 - new / (scale * old)) + centre - 0.5
+        # ONNX Runtime adds these in float64, which decides the pixel at a tie.
+        offset = (old / 2 * (1 - new / (scale * old))).cast("float64")
+        middle = (index + 0.5).like(offset) / scale.like(offset)
+        place = (offset + middle - 0.5).like(index)
     elif mode == "pytorch_half_pixel":
         place = (new > 1).where(centre - 0.5, 0)
     else:
