@@ -176,7 +176,7 @@ def test_a_real_catalog_comes_back_whole(source, request, tmp_path, monkeypatch)
     monkeypatch.setenv("OPFORGE_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(cache, "_SETTLED_BY", float("inf"))
     fresh = opforge.load(source, python=python, hidden=True)
-    monkeypatch.setattr("opforge._readers.sources._read_installed", None)
+    monkeypatch.setattr("opforge._readers.frameworks._read_installed", None)
     assert repr(opforge.load(source, python=python, hidden=True)) == repr(fresh)
 
 

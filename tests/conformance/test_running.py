@@ -1,3 +1,4 @@
+import functools
 import os
 import shlex
 import signal
@@ -111,7 +112,10 @@ def test_an_interrupted_run_resumes(opforge_cli, tmp_path):
         "--timeout",
         "600",
     ]
-    with subprocess.Popen([sys.executable, "-m", "opforge", *words], cwd=tmp_path) as process:
+    # A shell that starts the tests in the background has them, and their children, ignore Ctrl-C.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [sys.executable, "-m", "opforge", *words]
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=heed) as process:
         while process.poll() is None and not (
             "Xor" in log.read_text() and list(tmp_path.glob("r.yaml.partial/*.measured"))
         ):
