@@ -249,7 +249,7 @@ _OPENINGS = (
     ("paddle yaml", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?(?:op|backward_op)["']?\s*:"""),
     ("native functions", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?func["']?\s*:"""),
     ("catalog", r'\{\s*"(?:format_version|sources|domains|kernels|omitted|runtimes)"'),
-    ("operator names", rf"(?:{_OPERATOR_NAME}[ \t]*+(?=[#\r\n]|\Z){_PREAMBLE.pattern})++\Z"),
+    ("operator names", rf"(?>(?:{_OPERATOR_NAME}[ \t]*+(?=[#\r\n]|\Z){_PREAMBLE.pattern})+)\Z"),
     ("own", r"""\{?\s*["']?[\w$.-]+["']?\s*:"""),
 )
 
