@@ -20,7 +20,7 @@ EXTRAS = PROJECT["optional-dependencies"]
 ACME = ROOT / "examples/acme/operators.yaml"
 # These use every dependency, and expect nothing that only a newer onnx has.
 TESTS = [
-    "tests/changes/test_runtime_verdict.py",
+    "tests/runtimes/test_impact.py",
     "tests/lsp/test_hover.py",
     "tests/own/test_yaml_file.py",
     "tests/python/test_graphs.py",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
+import ml_dtypes
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -57,7 +58,9 @@ _WORDS = ("a", "b", "c", "one", "Two", "")
 
 
 def numpy_dtype(dtype: str) -> np.dtype[Any]:
-    return np.dtype(onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0))
+    # onnx 1.18 itself would give float32 for a narrow float.
+    narrow = getattr(ml_dtypes, dtype, None)
+    return np.dtype(narrow or onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0))
 
 
 def is_float(dtype: str | None) -> bool:
