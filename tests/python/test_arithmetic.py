@@ -282,6 +282,7 @@ def test_the_sizes_of_results_follow_from_whole_arithmetic(op):
         (lambda op, img, n: op.Div(img, 255.0), "`B` is a float, but the result would be uint8"),
         (lambda op, img, n: op.Div(np.uint8([1]), 2.0), "`B` is a float"),
         (lambda op, img, n: op.Pow(op.Shape(img), -0.5), "`Y` is a float"),
+        (lambda op, img, n: op.Pow(op.Shape(img), np.float32([1, 0.5])), "`Y` is a float"),
         (lambda op, img, n: op.Pow(n, -1), "negative exponent"),
         (lambda op, img, n: img**-1, "cannot represent"),
         (lambda op, img, n: op.Shape(img) ** -1, "negative exponent"),

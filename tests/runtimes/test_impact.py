@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import onnx
 import onnxruntime
 import pytest
@@ -46,7 +47,7 @@ def test_it_agrees_with_creating_a_session(node_cases):
         session = onnxruntime.InferenceSession(case.model.SerializeToString())
         names = [entry.name for entry in session.get_inputs()]
         with pytest.raises(Exception, match="ONNXRuntimeError"):
-            session.run(None, dict(zip(names, case.data_sets[0][0], strict=True)))
+            session.run(None, dict(zip(names, map(np.asarray, case.data_sets[0][0]), strict=True)))
         disagreements.remove(case.name)
     # These load only where the machine has the locale en_US.UTF-8.
     assert [name for name in disagreements if "strnormalizer" not in name] == []

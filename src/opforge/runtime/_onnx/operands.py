@@ -194,10 +194,17 @@ def _refuse_floats(request: Request, data: Mapping[int, Any]) -> None:
                 continue
             literal = _attempt(request, position, literals.read, given)
             kind = literals.family(literal.dtype) if literal.array.size else ""
-            if kind == "float" and (is_power or literal.origin is not Origin.ARRAY):
+            # Pow takes an exponent of another dtype, and a whole one loses no fraction.
+            is_array = kind == "float" and literal.origin is Origin.ARRAY
+            may_pass = is_array and (not is_power or _are_natural(literal.array))
+            if kind == "float" and not may_pass:
                 raise request.input_error(position, literals.float_beside(dtype))
             if kind == "int" and is_power and position and literal.array.min() < 0:
                 raise request.input_error(position, literals.NEGATIVE_EXPONENT)
+
+
+def _are_natural(array: Any) -> bool:
+    return bool(((array >= 0) & (array == array.round())).all())
 
 
 def _casts_exactly(request: Request) -> bool:
