@@ -13,7 +13,8 @@ def family_catalog():
 @pytest.fixture(scope="session")
 def family(family_catalog, tmp_path_factory):
     """The package for onnx and ONNX Runtime."""
-    return packages.load(family_catalog, tmp_path_factory.mktemp("family"), "family_ops")
+    # Each folder that imports this fixture sets it up again, which must not unload the first.
+    return packages.load_once(family_catalog, tmp_path_factory.mktemp("family"), "family_ops")
 
 
 @pytest.fixture(scope="session")

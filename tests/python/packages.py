@@ -33,6 +33,15 @@ def load(catalog, folder, package, **options):
         sys.path.remove(str(folder / "python"))
 
 
+_loaded = {}
+
+
+def load_once(catalog, folder, package):
+    if package not in _loaded:
+        _loaded[package] = load(catalog, folder, package)
+    return _loaded[package]
+
+
 def _tool(name, *arguments, cwd):
     command = [sys.executable, "-m", name, *map(str, arguments)]
     done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", timeout=900)
