@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 import onnx
 
@@ -10,6 +9,7 @@ from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
 from opforge._base.phrases import code
 from opforge._models.check_records import CheckReport, report_of
+from opforge._models.opening import PathLike, opened
 from opforge._onnx import structure as s
 from opforge._onnx.check.model import model_problems
 from opforge._onnx.io.reading import ModelFile, read_model, weights_of
@@ -18,14 +18,12 @@ from opforge._onnx.problems import STOPPED, Problem, first_problems
 from opforge._readers.standard import load_standard, source_names, with_runtime
 from opforge.text import ParseError
 
-_PathLike = str | os.PathLike[str]
-
 
 def check(
-    model: onnx.ModelProto | _PathLike,
+    model: onnx.ModelProto | PathLike,
     *,
-    sources: _PathLike | Iterable[_PathLike] = (),
-    base_dir: _PathLike | None = None,
+    sources: PathLike | Iterable[PathLike] = (),
+    base_dir: PathLike | None = None,
 ) -> CheckReport:
     """What `opforge check` finds in a model, or in the file of one.
 
@@ -37,9 +35,8 @@ def check(
         return report_of(check_file(os.fspath(model), catalog))
     if not isinstance(model, onnx.ModelProto):
         raise OpforgeError(f"check takes a path or a ModelProto, not {type(model).__name__}")
-    file = ModelFile(s.text_of(model.graph.name) or "the model", model)
+    *_, file, weights = opened(model, base_dir)
     catalog = with_runtime(catalog, model, checking=True)
-    weights = Weights(file.name, None if base_dir is None else Path(base_dir))
     return report_of(check_model(file, catalog, weights))
 
 

@@ -11,7 +11,7 @@ from opforge import model as m
 from opforge._base.phrases import code, listed
 from opforge._models.compare import branches, contents
 from opforge._models.compare.records import Comparison, Differences
-from opforge._models.opening import opened
+from opforge._models.opening import PathLike, opened
 from opforge._models.verdict import Run, concluded
 from opforge._onnx import dims
 from opforge._onnx import structure as s
@@ -26,20 +26,19 @@ from opforge._onnx.run.trial import Trial
 from opforge._onnx.value_info import ValueInfo, refined, shapes_differ
 from opforge._readers.standard import load_standard, source_names, with_runtime
 
-_PathLike = str | os.PathLike[str]
 _LABELS = "A", "B"
 
 
 def compare(
-    a: onnx.ModelProto | _PathLike,
-    b: onnx.ModelProto | _PathLike,
+    a: onnx.ModelProto | PathLike,
+    b: onnx.ModelProto | PathLike,
     *,
     inputs: given.Source | Iterable[given.Source] = (),
     dims: Mapping[str, int] | None = None,
     atol: float | None = None,
     rtol: float | None = None,
-    sources: _PathLike | Iterable[_PathLike] = (),
-    base_dir: _PathLike | None = None,
+    sources: PathLike | Iterable[PathLike] = (),
+    base_dir: PathLike | None = None,
 ) -> Comparison:
     """What `opforge compare` finds in two models, or in their files.
 

@@ -1,5 +1,6 @@
 """The values that tell formulas apart. Each kind shows faults that the others hide."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -57,6 +58,7 @@ _INTEGERS: dict[Kind, tuple[int, int]] = {
 _WORDS = ("a", "b", "c", "one", "Two", "")
 
 
+@functools.cache
 def numpy_dtype(dtype: str) -> np.dtype[Any]:
     # onnx 1.18 itself would give float32 for a narrow float.
     narrow = getattr(ml_dtypes, dtype, None)

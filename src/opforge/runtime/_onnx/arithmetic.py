@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from opforge.runtime._onnx import formulas, literals, sizes, types
+from opforge._onnx.run.values import numpy_dtype
+from opforge.runtime._onnx import formulas, literals, sizes
 from opforge.runtime._onnx.calls import call_standard, cast, in_dtype
 from opforge.runtime._onnx.scope import CURRENT
 from opforge.runtime._onnx.values import Tensor, info_of, is_eager, is_strong, is_value
@@ -51,7 +52,7 @@ def _require_integers(symbol: str, *operands: Any) -> None:
         raise literals.Unsuitable(literals.float_beside(dtype))
     is_typed = data.origin or data.array.ndim
     may_wrap = symbol != "%" and literals.family(data.dtype) == "int"
-    if is_typed and may_wrap and not np.can_cast(data.array.dtype, types.numpy_dtype(dtype)):
+    if is_typed and may_wrap and not np.can_cast(data.array.dtype, numpy_dtype(dtype)):
         raise literals.Unsuitable(
             f"is {data.dtype} to numpy, but the result would be {dtype} and could wrap; cast the "
             f"tensor to a wider dtype, or write the data as `tensor(data, dt.{dtype})`"
@@ -114,7 +115,7 @@ def _comparison(name: str, *operands: Any) -> Any:
 
 
 def _are_whole_numbers(operands: tuple[Any, ...]) -> bool:
-    limits = np.iinfo(types.numpy_dtype(_dtype(*operands)))
+    limits = np.iinfo(numpy_dtype(_dtype(*operands)))
     least, most = max(limits.min, 1 - 2**53), min(limits.max, 2**53 - 1)
     numbers = [operand for operand in operands if not is_strong(operand)]
     return all(type(n) is float and n.is_integer() and least <= n <= most for n in numbers)

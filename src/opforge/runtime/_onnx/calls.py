@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opforge import model as m
+from opforge._onnx.run.values import numpy_dtype
 from opforge._onnx.structure import USUAL_OPSET
 from opforge.runtime._onnx import (
     attributes,
@@ -88,7 +89,7 @@ def guarded(value: Any, failed: Any, reason: str) -> Any:
         if failed.numpy().any():
             raise CallError(reason)
         return value
-    zero = np.zeros(1, types.numpy_dtype(info_of(value).dtype))
+    zero = np.zeros(1, numpy_dtype(info_of(value).dtype))
     name = f"fails if {reason}"
     return call_standard(
         "Add", value, call_standard("Gather", zero, cast(failed, "int64"), _name=name)

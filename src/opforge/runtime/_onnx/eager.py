@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.run import sessions
-from opforge._onnx.run.values import as_declared
+from opforge._onnx.run.values import as_declared, numpy_dtype
 from opforge._onnx.structure import USUAL_OPSET
 from opforge._onnx.value_info import ABSENT, ValueInfo, from_type_proto
 from opforge.runtime._attributes import dtype_name
@@ -26,7 +26,6 @@ from opforge.runtime._onnx import (
     inference,
     literals,
     subgraphs,
-    types,
 )
 from opforge.runtime._onnx.opsets import Opsets
 from opforge.runtime._onnx.requests import Request, count_results
@@ -209,7 +208,7 @@ def _check_exchangeable(model: onnx.ModelProto) -> None:
     for value in (*model.graph.input, *model.graph.output):
         type_ = from_type_proto(value.type).type
         dtype = element_dtype(type_) if type_ else None
-        if dtype and types.numpy_dtype(dtype).isbuiltin != 1:
+        if dtype and numpy_dtype(dtype).isbuiltin != 1:
             raise sessions.Unavailable(f"it exchanges no {dtype} arrays with numpy")
 
 

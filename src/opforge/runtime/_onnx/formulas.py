@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from opforge._onnx import dims
-from opforge.runtime._onnx import literals, types
+from opforge._onnx.run.values import numpy_dtype
+from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.calls import call_standard as op
 from opforge.runtime._onnx.calls import cast, guarded
 from opforge.runtime._onnx.values import info_of, is_eager
@@ -90,7 +91,7 @@ def integer_power(base: Any, exponent: Any) -> Any:
     """For exponents that only a run knows. That fails where a float64 is not the exact result."""
     dtype, wide = _dtype(base), cast(exponent, "float64")
     power = op("Pow", cast(base, "float64"), wide)
-    limits = np.iinfo(types.numpy_dtype(dtype))
+    limits = np.iinfo(numpy_dtype(dtype))
     unfit = [
         op("Less", wide, 0),
         op("Greater", wide, _EXACT - 1),

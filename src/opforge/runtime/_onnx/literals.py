@@ -10,6 +10,7 @@ import onnx
 import onnx_ir as ir
 from numpy.typing import NDArray
 
+from opforge._onnx.run.values import numpy_dtype
 from opforge.runtime._attributes import dtype_name, shown
 from opforge.runtime._onnx import types
 from opforge.runtime._onnx.values import WeakTensor, info_of, is_value
@@ -136,7 +137,7 @@ def choose_dtype(
 def convert(literal: Literal, dtype: str) -> NDArray[Any]:
     """Floats may round. Nothing may overflow, lose a fraction or change what it is."""
     array = literal.array
-    target = types.numpy_dtype(dtype)
+    target = numpy_dtype(dtype)
     if literal.dtype == dtype or not array.size:
         return array.astype(target, copy=False)
     is_number = array.size == 1 and literal.dtype in ("int64", "float64")

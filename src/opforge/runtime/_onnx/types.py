@@ -5,7 +5,6 @@ import functools
 import numbers
 from typing import Any
 
-import numpy as np
 import onnx_ir as ir
 
 from opforge import model as m
@@ -44,11 +43,6 @@ def is_known(dtype: str) -> bool:
 
 def data_type(dtype: str) -> ir.DataType:
     return _DATA_TYPES[dtype]
-
-
-@functools.cache
-def numpy_dtype(dtype: str) -> np.dtype[Any]:
-    return np.dtype(object) if dtype == "string" else _DATA_TYPES[dtype].numpy()
 
 
 def to_ir(type_: m.Type | None) -> Any:
