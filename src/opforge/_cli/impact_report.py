@@ -24,6 +24,7 @@ from opforge._models.impact.operators import Consequence, OperatorImpact
 from opforge._models.impact.records import LISTED_NODES, report_of
 from opforge._models.impact.verdict import Gap
 from opforge._onnx import structure
+from opforge._onnx.targets.cautions import caution_sentences
 
 _REFUSED = "What else `opforge migrate` would refuse"
 _ACTION, _READ, _FINE, _SAME, _UNKNOWN = (
@@ -207,6 +208,8 @@ def _github(assessment: Assessment) -> Iterator[Annotation]:
             yield from at_nodes(
                 verdict.runtime.name, f"{_name(gap)}: {gap.obstacle.message}", gap.nodes
             )
+        for sentence in caution_sentences(verdict.cautions):
+            yield Annotation("warning", verdict.runtime.name, sentence, whole)
         for provider in verdict.providers:
             for line in (gap_text(assessment, gap) for gap in provider.fallbacks):
                 yield Annotation("notice", f"{provider.name} falls back", line, whole)

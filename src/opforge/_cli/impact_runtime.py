@@ -11,6 +11,7 @@ from opforge._models.impact.assessment import Assessment
 from opforge._models.impact.records import grouped
 from opforge._models.impact.verdict import Gap, ProviderVerdict, Verdict
 from opforge._onnx import structure
+from opforge._onnx.targets.cautions import caution_sentences
 
 _SHOWN_NODES = 3
 
@@ -54,7 +55,8 @@ def ruling(verdict: Verdict) -> str:
         return f"{title} cannot run the model"
     if not verdict.judges_nodes:
         return f"{title} takes the opset and the IR version; its nodes are not judged"
-    return f"{title} takes the opset and can run every node"
+    but = ", but gets some wrong for extreme numbers" * bool(verdict.cautions)
+    return f"{title} takes the opset and can run every node{but}"
 
 
 def sizes_advice(names: Sequence[str]) -> str:
@@ -95,6 +97,7 @@ def runtime_lines(assessment: Assessment, verdict: Verdict) -> Iterator[Line]:
                 yield Line(depth + 1, mending(assessment, gap.nodes, gap.obstacle.message))
 
     yield from (Line(0, refusal, stops=True) for refusal in verdict.refusals)
+    yield from (Line(0, sentence) for sentence in caution_sentences(verdict.cautions))
     if not verdict.judges_nodes:
         yield Line(0, "This release does not show its operators")
     if not verdict.judges_nodes or not verdict.providers:

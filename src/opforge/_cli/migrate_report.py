@@ -17,6 +17,7 @@ from opforge._models.migrate.verification import RewriteRun, Verdict
 from opforge._models.verdict import Run
 from opforge._onnx.rewrite.migration import Place
 from opforge._onnx.structure import path_text
+from opforge._onnx.targets.cautions import caution_sentences
 
 # Most rewrites add a few small constants, which are not worth a word.
 _NOTABLE_GROWTH, _NOTABLE_BYTES = 1.1, 4096
@@ -76,6 +77,8 @@ def _text(outcome: Outcome, target: str) -> Iterator[str]:
         yield from _other_changes(outcome)
         yield ""
         yield from _verdict(outcome.verdict)
+        for sentence in caution_sentences(outcome.cautions):
+            yield from markup.wrapped(f"{sentence}.", "")
     yield ""
     if not outcome.is_written:
         may_allow = outcome.verdict.is_in_doubt and not outcome.verdict.is_failure
@@ -242,6 +245,10 @@ def _json(outcome: Outcome) -> dict[str, object]:
             place_json(each.place)
             | {"reason": each.reason, "needs": each.refusal.needs, "nearest": each.nearest}
             for each in outcome.stuck
+        ],
+        "cautions": [
+            {"domain": c.domain, "operator": c.name, "values": c.values, "note": c.note}
+            for c in outcome.cautions
         ],
         "verdict": verdict.status,
         "reason": verdict.reason or None,

@@ -163,6 +163,8 @@ def about(runtime: m.Runtime) -> Iterator[str]:
         yield f"Ranks up to {runtime.max_rank}"
     if runtime.static:
         yield "Fixed sizes only"
+    if runtime.folds_sizes:
+        yield "What follows from sizes counts as a constant"
     if not runtime.local_functions:
         yield "No local functions"
     if runtime.providers:

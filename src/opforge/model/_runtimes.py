@@ -105,6 +105,7 @@ class Runtime(Record, frozen=True, kw_only=True):
     A domain that `opsets` leaves out may have any opset. `ir_version` is the newest. `operators` is
     None where the runtime does not show them, and no node is then judged. `dtypes`, `max_rank` and
     `static` limit every input and output, except where an operator has a limit of that kind for it.
+    One that `folds_sizes` takes for a constant whatever follows from constants and tensors' sizes.
 
     The last two are only ONNX Runtime's. `schemas` has the operators that it defines itself.
     Where it has no kernel, it runs a standard operator's function body, and on the CPU it computes
@@ -121,6 +122,7 @@ class Runtime(Record, frozen=True, kw_only=True):
     dtypes: tuple[str, ...] = ()
     max_rank: int | None = None
     static: bool = False
+    folds_sizes: bool = False
     operators: tuple[RuntimeOperator, ...] | None = None
     schemas: tuple[Domain, ...] = ()
     providers: tuple[str, ...] = ()

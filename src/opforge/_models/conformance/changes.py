@@ -49,10 +49,11 @@ def _of_runtime(old: m.Runtime, new: m.Runtime) -> Iterator[Change]:
             "local_functions": [runtime.local_functions],
             "max_rank": [_ANY_OPSET if runtime.max_rank is None else runtime.max_rank],
             "static": [not runtime.static],
+            "folds_sizes": [runtime.folds_sizes],
         }
 
     before, after = room(old), room(new)
-    usual = {"local_functions": True, "static": False}
+    usual = {"local_functions": True, "static": False, "folds_sizes": False}
     for key in (key for key in before if before[key] != after[key]):
         was, now = (flow(settings_of(x).get(key, usual.get(key, "any"))) for x in (old, new))
         is_less = any(b < a for a, b in zip(before[key], after[key], strict=True))

@@ -10,6 +10,7 @@ from opforge._models.conformance.conditions import Condition, Table
 from opforge._models.conformance.explaining import Rule, Search
 from opforge._models.conformance.observations import Observation
 from opforge._onnx.run.values import KINDS
+from opforge._onnx.targets.faults import EXTREME_NUMBERS
 
 Failure = Literal["refused", "wrong", "crash", "hang"]
 Extreme = Literal["", "large", "small", "offset", "empty", "containers"]
@@ -17,9 +18,8 @@ Extreme = Literal["", "large", "small", "offset", "empty", "containers"]
 # A refusal comes first, since it hides what the kernel would have done. A wrong formula gives the
 # right result by chance far more often than a node that is refused gets through.
 _FOR_A_PASS: dict[Failure, float] = {"refused": 3, "crash": 2, "hang": 2, "wrong": 0.4}
-# No limit on a node keeps these away, so what shows only for them is stated apart.
-_NUMBERS: tuple[Extreme, ...] = ("large", "offset", "small")
-_EXTREMES: tuple[Extreme, ...] = ("containers", "empty", *_NUMBERS)
+# What shows only for such data is stated apart.
+_EXTREMES: tuple[Extreme, ...] = ("containers", "empty", *EXTREME_NUMBERS)
 
 
 class Finding(NamedTuple):
@@ -66,7 +66,7 @@ def _telling_values(seen: Observation) -> str:
     is_other = seen.outcome == "refused" or (
         seen.outcome == "wrong" and " against " in seen.message
     )
-    return "plain" if is_other and seen.values in _NUMBERS else seen.values
+    return "plain" if is_other and seen.values in EXTREME_NUMBERS else seen.values
 
 
 def _rules(

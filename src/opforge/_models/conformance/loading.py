@@ -1,4 +1,4 @@
-"""Finds what a back end loads at all: its opsets, its IR versions, and local functions."""
+"""Finds what a back end loads at all: opsets, IR versions, local functions and computed shapes."""
 
 import numpy as np
 
@@ -13,6 +13,8 @@ _ML = "ai.onnx.ml"
 _NODES = ("Relu(x)", "Add(x, x)", "Identity(x)", "Sigmoid(x)")
 _USUAL_OPSET, _FIRST_IR, _FUNCTIONS_IR = 13, 4, 8
 _FUNCTION = '<domain: "local", opset_import: ["" : {}]> f (x) => (y) {{ y = {} }}'
+_TAKING_A_SHAPE = ("Reshape", "Expand", "Tile")
+_FEEDS = {"x": np.ones((2, 3), "float32"), "shape": np.array([2, 3], "int64")}
 
 
 def what_it_loads(
@@ -45,6 +47,7 @@ def what_it_loads(
         local_functions=trials.runs(
             "local.f(x)", f'{imports}, "local" : 1', _FUNCTIONS_IR, function
         ),
+        folds_sizes=all(trials.takes_only_sizes(name, imports) for name in _TAKING_A_SHAPE),
     )
 
 
@@ -56,15 +59,28 @@ class _Trials:
     def runs(self, node: str, imports: str, ir_version: int = _FIRST_IR, rest: str = "") -> bool:
         if node in self._dying:
             return False
-        header = f"<ir_version: {ir_version}, opset_import: [{imports}]>"
-        model = parse_model(
-            f"{header} g (float[2, 3] x) => (float[2, 3] y) {{ y = {node} }} {rest}"
-        )
+        graph = f"(float[2, 3] x) => (float[2, 3] y) {{ y = {node} }} {rest}"
         try:
-            self._backend.run(model, {"x": np.ones((2, 3), "float32")}, self._seconds)
-        except Failed:
-            return False
+            return self._answers(graph, imports, ir_version)
         except Died:
             self._dying.add(node)
+            return False
+
+    def takes_only_sizes(self, operator: str, imports: str) -> bool:
+        """Whether it refuses a shape that is fed, and takes one that is computed from sizes."""
+        result, node = "(float[?, ?] y)", f"y = {operator}(x, shape)"
+        fed = f"(float[2, 3] x, int64[2] shape) => {result} {{ {node} }}"
+        computed = f"(float[2, 3] x) => {result} {{ shape = Shape(x)\n {node} }}"
+        try:
+            return not self._answers(fed, imports) and self._answers(computed, imports)
+        except Died:
+            return False
+
+    def _answers(self, graph: str, imports: str, ir_version: int = _FIRST_IR) -> bool:
+        model = parse_model(f"<ir_version: {ir_version}, opset_import: [{imports}]> g {graph}")
+        feeds = {entry.name: _FEEDS[entry.name] for entry in model.graph.input}
+        try:
+            self._backend.run(model, feeds, self._seconds)
+        except Failed:
             return False
         return True

@@ -54,6 +54,7 @@ def settings_of(runtime: m.Runtime) -> dict[str, Any]:
         dtypes=_dtypes(runtime.dtypes),
         max_rank=runtime.max_rank,
         static=runtime.static or None,
+        folds_sizes=runtime.folds_sizes or None,
     )
 
 

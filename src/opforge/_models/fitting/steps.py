@@ -22,6 +22,7 @@ from opforge._onnx.rewrite.planning import Plan, Planner, walk_for_moving
 from opforge._onnx.rewrite.refusals import Refusal
 from opforge._onnx.sizing.fixing import fix_sizes
 from opforge._onnx.sizing.solving import CannotFix, open_sizes
+from opforge._onnx.targets.cautions import Caution, cautions_for
 from opforge._onnx.targets.runtime import RuntimeTarget
 from opforge._onnx.targets.target import Target
 from opforge._onnx.tensors import MOST_INTEGERS
@@ -161,6 +162,14 @@ class Fitting:
                 cause = f"The runtime takes IR versions up to {newest}, and {need}"
                 raise _whole_model_refused(cause)
         return done
+
+    def cautions(self) -> list[Caution]:
+        """For the model as it is now."""
+        if self.aim.goal.runtime is None or not isinstance(self.target, RuntimeTarget):
+            return []
+        with self._weights.small_ones_embedded(self._model, MOST_INTEGERS):
+            calls = walk_for_moving(self._model, self.aim.catalog, self._uncalled).calls
+        return cautions_for(((call, call, call.nodes) for call in calls), self.target)
 
     def _add_bodies(self) -> None:
         """For each of a team's operators that the runtime lacks, or for all if there is none."""

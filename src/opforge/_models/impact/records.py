@@ -72,6 +72,17 @@ class Misfit(_Record, frozen=True, kw_only=True):
     nodes: tuple[NodePlace, ...]
 
 
+class Caution(_Record, frozen=True, kw_only=True):
+    """Nodes that run rightly unless they are fed extreme `values`, as a runtime file names them."""
+
+    domain: str
+    name: str
+    values: str
+    note: str
+    node_count: int
+    nodes: tuple[NodePlace, ...]
+
+
 class ProviderVerdict(_Record, frozen=True, kw_only=True):
     """`supported` is None for a provider that is not judged."""
 
@@ -92,6 +103,7 @@ class RuntimeVerdict(_Record, frozen=True, kw_only=True):
     refusals: tuple[str, ...]
     missing_kernels: tuple[Misfit, ...]
     providers: tuple[ProviderVerdict, ...]
+    cautions: tuple[Caution, ...] = ()
 
 
 class StuckNodes(_Record, frozen=True, kw_only=True):
@@ -213,6 +225,17 @@ def _runtime(assessment: found.Assessment, ruling: verdict.Verdict) -> RuntimeVe
         refusals=tuple(ruling.refusals),
         missing_kernels=misfits(ruling.gaps),
         providers=tuple(providers),
+        cautions=tuple(
+            Caution(
+                domain=each.domain,
+                name=each.name,
+                values=each.values,
+                note=each.note,
+                node_count=len(each.nodes),
+                nodes=_places(assessment, each.nodes),
+            )
+            for each in ruling.cautions
+        ),
     )
 
 

@@ -14,6 +14,7 @@ from opforge._onnx.calls import Call
 from opforge._onnx.rewrite.fragment import Rewrite
 from opforge._onnx.rewrite.planning import Plan
 from opforge._onnx.settings import given_by
+from opforge._onnx.targets.cautions import Caution, cautions_for
 from opforge._onnx.targets.onnxruntime import CPU
 from opforge._onnx.targets.runtime import RuntimeTarget
 from opforge._onnx.targets.target import Obstacle
@@ -53,6 +54,7 @@ class Verdict(NamedTuple):
     refusals: list[str]
     gaps: list[Gap]
     providers: list[ProviderVerdict]
+    cautions: list[Caution]
 
     @property
     def supported(self) -> bool:
@@ -110,8 +112,8 @@ def verdict_on(
     ]
     # An ONNX Runtime that is too old to show its operators still names its providers.
     judges_nodes = runtime.operators is not None or not runtime.providers
-    gaps = _gaps(subjects, target)
-    return Verdict(runtime, judges_nodes, opset_supported, refusals, gaps, providers)
+    gaps, cautions = _gaps(subjects, target), cautions_for(subjects, target)
+    return Verdict(runtime, judges_nodes, opset_supported, refusals, gaps, providers, cautions)
 
 
 def _provider(name: str, subjects: list[Subject], target: RuntimeTarget) -> ProviderVerdict:

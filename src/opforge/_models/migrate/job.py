@@ -22,6 +22,7 @@ from opforge._onnx.io.writing import write_whole
 from opforge._onnx.rewrite.migration import CannotMigrate, Rewritten, Stuck
 from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.whole import settings_for
+from opforge._onnx.targets.cautions import Caution
 from opforge._readers.standard import catalog_for
 from opforge._text.storage import raw_size
 
@@ -58,6 +59,7 @@ class Outcome:
     nearest: Mapping[str, int] = field(default_factory=dict)
     verdict: Verdict = field(default_factory=lambda: Verdict("skipped"))
     warnings: list[Diagnostic] = field(default_factory=list)
+    cautions: list[Caution] = field(default_factory=list)
     is_written: bool = False
 
     def measure(self, model: onnx.ModelProto) -> None:
@@ -94,6 +96,7 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
         return outcome
     outcome.measure(model)
     outcome.imports_after = s.imports_of(model)
+    outcome.cautions = fitting.cautions()
     if verifier:
         tell("Checking the result")
         outcome.verdict = verifier.verify(model, outcome.rewrites, tell)

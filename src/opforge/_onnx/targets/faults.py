@@ -1,5 +1,9 @@
 """Whether a node meets one of a runtime's faults, and what would get it past."""
 
+from typing import Literal
+
+from msgspec.structs import replace
+
 from opforge import model as m
 from opforge._base.phrases import code, listed
 from opforge._catalog.parameters import element_dtype
@@ -15,8 +19,17 @@ from opforge._onnx.targets.limits import (
     values_of,
 )
 from opforge._onnx.targets.target import Obstacle
+from opforge._onnx.tensors import INTEGERS
+from opforge._onnx.value_info import ValueInfo
 
+# Any node might be fed these, so no limit on a node keeps them away.
+EXTREME_NUMBERS: tuple[Literal["large", "offset", "small"], ...] = ("large", "offset", "small")
 _EXACT_IN_FLOAT = 2**24
+# These make large integers out of ordinary ones, if this many of their inputs are not known.
+_PRODUCTS = {
+    **dict.fromkeys(("Mul", "MatMul", "Gemm", "Einsum"), 2),
+    **dict.fromkeys(("Pow", "ReduceProd", "CumProd", "ReduceSumSquare"), 1),
+}
 _OUTCOMES = {
     "refused": "refuses",
     "wrong": "computes a wrong result for",
@@ -46,6 +59,28 @@ def fault_obstacle(fault: m.Fault, call: Call) -> Obstacle | None:
     return (way_out or Obstacle("other" if found else "operator", ""))._replace(message=message)
 
 
+def may_meet(fault: m.Fault, call: Call) -> bool:
+    """Whether only the numbers that a node is fed stand between it and a fault."""
+    return (
+        fault.values in EXTREME_NUMBERS
+        and bool(_unknown_data(call))
+        and fault_obstacle(replace(fault, values=""), call) is not None
+    )
+
+
+def is_known(info: ValueInfo) -> bool:
+    """Whether each element follows from constants and the sizes of tensors."""
+    return info.items is not None and None not in info.items
+
+
+def _unknown_data(call: Call) -> list[ValueInfo]:
+    inputs = call.input_slots()
+    data = [slot for slot in inputs if is_data(call, slot)] or inputs[:1]
+    # Shape gives the same whatever its input holds.
+    is_fixed = bool(call.outputs) and all(map(is_known, call.outputs))
+    return [] if is_fixed else [slot.info for slot in data if not is_known(slot.info)]
+
+
 def _not_spared(fault: m.Fault, call: Call, in_doubt: bool) -> Obstacle | None:
     for limit in fault.unless:
         is_unknown = (
@@ -62,10 +97,12 @@ def _has_values(values: str, call: Call) -> bool:
         return any(s.type and not isinstance(s.type, m.TensorType) for s in all_slots(call))
     if values == "empty":
         return any(0 in (slot.info.shape or ()) for slot in all_slots(call))
+    if values != "large":
+        return False
     numbers = (n for s in all_slots(call) if is_data(call, s) for n in s.info.numbers or ())
-    return values == "large" and any(
-        isinstance(n, int) and abs(n) > _EXACT_IN_FLOAT for n in numbers
-    )
+    factors = sum(info.dtype in INTEGERS for info in _unknown_data(call))
+    is_product = factors >= _PRODUCTS.get(call.name, len(call.inputs) + 1)
+    return is_product or any(isinstance(n, int) and abs(n) > _EXACT_IN_FLOAT for n in numbers)
 
 
 def _met(limit: m.Limit, call: Call, in_doubt: bool) -> Obstacle | None:

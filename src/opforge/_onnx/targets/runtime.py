@@ -13,9 +13,10 @@ from opforge._catalog.parameters import slot_range
 from opforge._catalog.runtime_names import ONNXRUNTIME, is_onnxruntimes, takes_away
 from opforge._onnx.calls import Call
 from opforge._onnx.targets import limits
-from opforge._onnx.targets.faults import fault_obstacle
+from opforge._onnx.targets.faults import fault_obstacle, is_known, may_meet
 from opforge._onnx.targets.onnxruntime import CPU, obstacles_in_body, widened
 from opforge._onnx.targets.target import Obstacle, Target
+from opforge._onnx.value_info import as_stored
 
 _FUNCTIONS_SINCE_IR, _OVERLOADS_SINCE_IR = 8, 10
 _TAKEN_AWAY = "The operator is taken away"
@@ -97,12 +98,28 @@ class RuntimeTarget(Target):
             return absent
         if listed is None:
             return list(self._general_obstacles(call, ()))
+        call = self._folded(call)
         found = self._closest(call, listed, opset)
         if found and self._expands(call, listed, opset):
             inner = obstacles_in_body(call, opset, self, self._catalog)
             if inner is not None and (not inner or found[0].kind == "operator"):
                 return inner
         return found
+
+    def cautions(self, call: Call) -> list[m.Fault]:
+        """For a legal node, the faults that it meets if it is fed extreme numbers."""
+        opset = self.opsets.get(call.domain, call.opset or 1)
+        listed, call = self._listed.get((call.domain, call.name)), self._folded(call)
+        supports = self._supports(listed, opset) if listed else []
+        taking = (support for support in supports if not self._against(call, support))
+        found = ([f for f in support.faults if may_meet(f, call)] for support in taking)
+        return min(found, key=len, default=[])
+
+    def _folded(self, call: Call) -> Call:
+        if not self.runtime.folds_sizes:
+            return call
+        inputs = (as_stored(info) if is_known(info) else info for info in call.inputs)
+        return dataclasses.replace(call, inputs=tuple(inputs))
 
     def _cannot_call(self, function: onnx.FunctionProto) -> str:
         newest = self.ir_version or _OVERLOADS_SINCE_IR

@@ -26,6 +26,7 @@ _RUNTIME_KEYS = frozenset(
         "dtypes",
         "max_rank",
         "static",
+        "folds_sizes",
         "opsets",
     ]
 )

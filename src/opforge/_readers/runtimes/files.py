@@ -151,6 +151,7 @@ class _Reading:
             dtypes=dtypes or base.dtypes,
             max_rank=base.max_rank if max_rank is None else max_rank,
             static=document.get("static", base.static),
+            folds_sizes=document.get("folds_sizes", base.folds_sizes),
             operators=tuple(operators.values()),
             schemas=_schemas_without(base.schemas, without),
         )

@@ -167,6 +167,7 @@ FILE = Record(
     dtypes=Key(_DTYPES, "The dtypes of every input and output; any by default.", mistaken="types"),
     max_rank=LIMIT_KEYS["max_rank"],
     static=Key(Flag(), "Whether all sizes must be fixed.", mistaken="static_shapes"),
+    folds_sizes=Key(Flag(), "Whether what follows from the sizes of tensors counts as a constant."),
     operators=Key(
         Either(MapOf(Either(_Nothing(), _some(_SUPPORT))), ListOf(_NAME)),
         "Its operators, as Name or domain/Name, each with its limits or a list of alternatives.",
