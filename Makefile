@@ -2,29 +2,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OTHER_ENVIRONMENTS := $(foreach name,tensorflow paddle torch onnx-1.16 onnxruntime-1.15 onnxruntime-1.20 runtimes,.envs/$(name)/.ready)
-EVERYTHING := .venv/.dev $(OTHER_ENVIRONMENTS) requirements/node/node_modules/.ready chromium neovim compilers
+NODE_MODULES := requirements/node/node_modules/.ready
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+# A file's tests share a worker. tests/conftest.py puts the longest files first.
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # Without cached bytecode every start-up compiles opforge again.
 unexport PYTHONDONTWRITEBYTECODE
+# Tests run cargo and CMake, which would look for this make's job server.
+unexport MAKEFLAGS
 # Tests and benchmarks load ONNX Runtime themselves, and it would send telemetry.
-test test-full sweep bench runtimes: export ORT_DISABLE_TELEMETRY := 1
+export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test test-full sweep lint bench runtimes vsix chromium neovim compilers
+.PHONY: run test test-full sweep lint bench runtimes dist vsix programs
 
 run: .venv/.ready
 	$(BIN)/opforge build
 
-# Needs only Python.
-test: lint
-	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile
+# Needs only Python, so the tests find no other program.
+test: .venv/.ready lint
+	PATH="$(CURDIR)/$(BIN)" $(PYTEST) -m "not slow"
 
-# The rest: other frameworks, compilers, a browser, real models and long sweeps.
-test-full: $(EVERYTHING)
-	$(BIN)/pytest -m slow -n 2 --dist loadfile
+# The rest: other frameworks, compilers, browsers and real models.
+test-full: .venv/.ready .venv/.dev programs $(OTHER_ENVIRONMENTS) $(NODE_MODULES)
+	$(PYTEST) -m slow
 
 # Shapes, rewrites and generated Python, on many generated cases. It takes about half an hour.
-sweep: .venv/.dev
+sweep: .venv/.ready .venv/.dev
 	$(BIN)/python -m tests.cases.properties
 
 lint: .venv/.dev
@@ -33,23 +37,36 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(EVERYTHING)
+# Writes the tables of docs/benchmarks.md.
+bench: .venv/.ready .venv/.dev .envs/torch/.ready $(NODE_MODULES)
 	$(BIN)/python -m benchmarks $(TOPICS)
 
 # Measures the runtime files that come with opforge again. A run that was interrupted resumes.
-runtimes: .venv/.dev .envs/runtimes/.ready .envs/onnxruntime-1.15/.ready requirements/node/node_modules/.ready
+runtimes: .venv/.ready .venv/.dev .envs/runtimes/.ready .envs/onnxruntime-1.15/.ready $(NODE_MODULES)
 	$(BIN)/python scripts/measure_runtimes.py $(RUNTIMES)
 
-vsix: .venv/.ready requirements/node/node_modules/.ready
+# Builds the sdist and, from that, the wheel. Each is then installed and tried outside the checkout.
+dist: .venv/.dev
+	rm -f dist/opforge-*
+	$(BIN)/uv build --out-dir dist
+	OPFORGE_DIST="$(CURDIR)/dist" $(BIN)/pytest tests/test_install.py -k "wheel or sdist"
+
+vsix: .venv/.ready $(NODE_MODULES)
 	$(BIN)/python scripts/pack_vscode.py dist/opforge.vsix
 
-# Installing compiles the parser and the printer of ONNX text, so an edit to them installs again.
-.venv/.ready: pyproject.toml requirements/dev.txt $(wildcard src/opforge/_text/*.py)
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements/dev.txt --editable ".[onnxruntime]"
-	touch $@
+# mypy and setuptools are for the next step, which pip would take in silence.
+.venv/.installed: pyproject.toml requirements/dev.txt
+	@echo "Installing opforge and its dependencies into .venv"
+	@$(PYTHON) -m venv .venv
+	@OPFORGE_UNCOMPILED=1 $(BIN)/pip install --quiet --disable-pip-version-check \
+		--constraint requirements/dev.txt --editable ".[onnxruntime]" mypy setuptools
+	@touch $@
 
-.venv/.dev: .venv/.ready
+.venv/.ready: .venv/.installed $(wildcard src/opforge/_text/*.py)
+	@$(BIN)/python scripts/compile_text.py
+	@touch $@
+
+.venv/.dev: .venv/.installed
 	$(BIN)/pip install --quiet --requirement requirements/dev.txt
 	touch $@
 
@@ -68,15 +85,10 @@ vsix: .venv/.ready requirements/node/node_modules/.ready
 	touch $@
 
 # onnxruntime-node's install script would download CUDA libraries.
-requirements/node/node_modules/.ready: requirements/node/package.json
+$(NODE_MODULES): requirements/node/package.json
 	npm install --ignore-scripts --no-package-lock --no-audit --no-fund --prefix requirements/node
 	touch $@
 
-chromium:
-	@scripts/ensure-chromium
-
-neovim:
-	@scripts/ensure-neovim
-
-compilers:
-	@scripts/ensure-compilers
+# One after the other, since apt allows one install at a time.
+programs:
+	@for script in scripts/ensure-*; do $$script || exit 1; done

@@ -27,6 +27,24 @@ assert providers._get_local_constants
 providers._get_local_constants = providers.Constants
 
 
+# The files with the longest tests. They start first, so that no core waits for one at the end.
+LONGEST = (
+    "tests/run/test_broken_patterns.py",
+    "tests/test_manual.py",
+    "tests/cases/",
+    "tests/contrib/",
+    "tests/conformance/",
+    "tests/test_install.py",
+    "tests/sphinx_extension/",
+    "tests/test_lower_bounds.py",
+    "tests/python/test_to_python.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+
+
 def pytest_configure(config):
     """The run has a cache of its own, which its workers and the commands that they start share."""
     if not hasattr(config, "workerinput"):
