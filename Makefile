@@ -38,7 +38,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # Writes the tables of docs/benchmarks.md.
-bench: .venv/.ready .venv/.dev .envs/torch/.ready $(NODE_MODULES)
+bench: .venv/.ready .venv/.dev .envs/torch/.ready .envs/tensorflow/.ready $(NODE_MODULES)
 	$(BIN)/python -m benchmarks $(TOPICS)
 
 # Measures the runtime files that come with opforge again. A run that was interrupted resumes.
@@ -56,7 +56,7 @@ vsix: .venv/.ready $(NODE_MODULES)
 
 # mypy and setuptools are for the next step, which pip would take in silence.
 .venv/.installed: pyproject.toml requirements/dev.txt
-	@echo "Installing opforge and its dependencies into .venv"
+	@echo "Installing opforge and its dependencies into .venv. That takes about half a minute."
 	@$(PYTHON) -m venv .venv
 	@OPFORGE_UNCOMPILED=1 $(BIN)/pip install --quiet --disable-pip-version-check \
 		--constraint requirements/dev.txt --editable ".[onnxruntime]" mypy setuptools

@@ -1,26 +1,44 @@
-"""`python -m benchmarks [TOPIC...]` prints each figure as a row of docs/benchmarks.md."""
+"""Measures the benchmarks, and writes each one's table into docs/benchmarks.md."""
 
-import importlib
+import argparse
+import multiprocessing
 import os
 import sys
-from pathlib import Path
+import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor
 
+from benchmarks import page
+from benchmarks.measure import figures_of
 
-def row(figure):
-    target, met = "", True
-    if figure.at_most is not None:
-        target, met = f"≤ {figure.at_most:g}", figure.value <= figure.at_most
-    if figure.at_least is not None:
-        target, met = f"≥ {figure.at_least:g}", figure.value >= figure.at_least
-    value = f"{figure.value:,.0f}" if figure.value >= 100 else f"{figure.value:.3g}"
-    verdict = "" if met else " (missed)"
-    return f"| {figure.name} | {value} {figure.unit} | {target}{verdict} | {figure.detail} |"
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("topics", nargs="*", help=f"any of {', '.join(page.topics())}; all by default")
+parser.add_argument("--small", action="store_true", help="try small inputs, and write nothing")
+options = parser.parse_args()
+if unknown := set(options.topics) - set(page.topics()):
+    parser.error(f"unknown topic: {', '.join(sorted(unknown))}")
 
-
-# A peer has no cache. The benchmark of start-up, which is about the cache, turns it on again.
-os.environ["OPFORGE_NO_CACHE"] = "1"
-modules = sorted(Path(__file__).parent.glob("bench_*.py"))
-for topic in sys.argv[1:] or [module.stem.removeprefix("bench_") for module in modules]:
-    print(f"\n{topic}\n\n| Figure | Measured | Target | Detail |\n| --- | --- | --- | --- |")
-    for figure in importlib.import_module(f"benchmarks.bench_{topic}").run():
-        print(row(figure), flush=True)
+os.environ |= {
+    "BENCH_SMALL": "1" if options.small else "",
+    # A peer has no cache.
+    "OPFORGE_NO_CACHE": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+failed = []
+for topic in options.topics or page.topics():
+    print(f"\nMeasuring {topic}", flush=True)
+    start = time.monotonic()
+    # A new process, so that no topic pays for collecting the objects of the one before.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        try:
+            figures = pool.submit(figures_of, topic).result()
+        except Exception:
+            traceback.print_exc()
+            failed.append(topic)
+            continue
+    if figures:
+        print(f"\n{page.table(figures)}\nThat took {time.monotonic() - start:.0f} s.", flush=True)
+    if figures and not options.small:
+        page.write(topic, figures)
+if failed:
+    sys.exit(f"These failed, and keep their old tables: {', '.join(failed)}")

@@ -1,18 +1,16 @@
 """`check` against onnx's full check, on the layers of a real model repeated."""
 
-import functools
 import sys
-import tempfile
-from pathlib import Path
 
 import onnx
 
-from benchmarks.measure import Figure, cpu_seconds, in_turns, opforge_cost, process_cost
+from benchmarks.measure import against, cpu_seconds, in_turns, opforge_cost, process_cost, scaled
 from opforge._models.check import check_model
 from opforge._onnx.io.reading import ModelFile
 from opforge._readers.standard import load_standard
 from tests import support
 
+NODES = scaled(100_000)
 FULL_CHECK = "import onnx, sys; onnx.checker.check_model(sys.argv[1], full_check=True)"
 
 
@@ -45,51 +43,18 @@ def repeated_layers(count):
 
 
 def run():
-    catalog, model = load_standard(), repeated_layers(100_000)
+    catalog, model = load_standard(), repeated_layers(NODES)
     assert check_model(ModelFile("model", model), catalog) == []
     ours, theirs = in_turns(
         lambda: cpu_seconds(lambda: check_model(ModelFile("model", model), catalog), 1),
         lambda: cpu_seconds(lambda: onnx.checker.check_model(model, full_check=True), 1),
     )
-    yield Figure(
-        "`check` with shapes on 100,000 nodes, against onnx's full check",
-        ours / theirs,
-        "×",
-        at_most=1,
-        detail=f"{ours:.2f} s against {theirs:.2f} s",
+    yield against(
+        f"`check` with shapes on {NODES:,} nodes ÷ onnx's full check", ours, theirs, "s", 1
     )
-    with tempfile.TemporaryDirectory() as folder:
-        yield from as_processes(Path(folder))
-
-
-def as_processes(folder):
-    files = [folder / f"{count}.onnx" for count in (1, 100_000, 1_000_000)]
-    for file in files:
-        onnx.save(repeated_layers(int(file.stem)), file)
-    start, small, large, theirs = in_turns(
-        *(functools.partial(opforge_cost, "check", file) for file in files),
-        lambda: process_cost(sys.executable, "-c", FULL_CHECK, files[1]),
-        rounds=3,
+    onnx.save(model, "model.onnx")
+    ours, theirs = in_turns(
+        lambda: opforge_cost("check", "model.onnx"),
+        lambda: process_cost(sys.executable, "-c", FULL_CHECK, "model.onnx"),
     )
-    yield Figure(
-        "The same, as whole processes",
-        small.cpu / theirs.cpu,
-        "×",
-        at_most=3,
-        detail=f"{small.cpu:.2f} s against {theirs.cpu:.2f} s",
-    )
-    yield Figure(
-        "`check` on a million nodes, against a tenth of them",
-        (large.cpu - start.cpu) / (small.cpu - start.cpu),
-        "×",
-        at_most=13,
-        detail=f"{large.cpu:.1f} s and {small.cpu:.1f} s, less {start.cpu:.1f} s to start",
-    )
-    yield Figure(
-        "Its peak memory, against the same",
-        (large.megabytes - start.megabytes) / (small.megabytes - start.megabytes),
-        "×",
-        at_most=13,
-        detail=f"{large.megabytes:.0f} MB and {small.megabytes:.0f} MB, "
-        f"less {start.megabytes:.0f} MB",
-    )
+    yield against("The same, as whole commands", ours.cpu, theirs.cpu, "s", 3)

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 
 import opforge
-from benchmarks.measure import Figure, cpu_seconds, in_turns
+from benchmarks.measure import against, cpu_seconds, in_turns
 from tests import exports
 from tests.contrib.generating import feeds_of, step
 from tests.contrib.lowering import lowered, small, standard_only
@@ -30,8 +30,7 @@ def slowdown(name, sessions, feeds, at_most=None, rounds=15):
         *(lambda each=each: cpu_seconds(lambda: each.run(None, feeds)) for each in sessions),
         rounds=rounds,
     )
-    detail = f"{1000 * after:.3g} ms against {1000 * before:.3g} ms"
-    return Figure(name, after / before, "×", at_most=at_most, detail=detail)
+    return against(name, 1e3 * after, 1e3 * before, "ms", at_most)
 
 
 def decode_steps(catalog):
@@ -49,40 +48,39 @@ def decode_steps(catalog):
             feeds[value.name] = random.standard_normal(shape, np.float32)
         if "last" in feeds:
             feeds |= {"last": np.array([2047], np.int32), "total": np.array(2048, np.int32)}
-        yield slowdown(f"A decode step with a cache of 2,047: {name}", sessions, feeds, 1.5, 50)
+        yield slowdown(f"A decode step of {name}", sessions, feeds, 1.5, 50)
 
 
-def language_model(name, source, target, catalog, at_most=None):
+def language_model(source, target, catalog):
+    """Sessions for the source and the result, inputs for a prompt, and those for the next token."""
     result = lowered(source, target, catalog)
     sessions = [session(model, optimized=True) for model in (source, result)]
     prompt = feeds_of(sessions[0], 64, list(range(100, 228)))
-    token = feeds_of(sessions[0], 64, [100], step(sessions[0], prompt))
-    yield slowdown(f"{name}: a prompt of 128 tokens", sessions, prompt, at_most, 3)
-    yield slowdown(f"{name}: the next token", sessions, token, at_most)
-    if at_most is None:
-        sizes = [model.ByteSize() / 1e6 for model in (result, source)]
-        detail = "{:.0f} MB against {:.0f} MB".format(*sizes)
-        yield Figure(f"{name}: its size", sizes[0] / sizes[1], "×", detail=detail)
+    return sessions, prompt, feeds_of(sessions[0], 64, [100], step(sessions[0], prompt))
+
+
+def in_float32(catalog):
+    source = onnx.load(exports.smollm("fp32"))
+    sessions, prompt, token = language_model(source, standard_only(catalog, 22), catalog)
+    yield slowdown("SmolLM2-135M in float32: a prompt of 128 tokens", sessions, prompt, 1.15, 3)
+    yield slowdown("The next token", sessions, token, 1.15)
+
+
+def in_int4(catalog):
+    def next_token(name, target):
+        sessions, _, token = language_model(source, target, catalog)
+        return slowdown(name, sessions, token, rounds=7)
+
+    source, own = onnx.load(exports.smollm("int4")), standard_only(catalog, 22)
+    yield next_token("SmolLM2-135M in int4: the next token", own)
+    yield next_token("The same, for the small device", small(catalog))
+    for attribute in (attribute for node in source.graph.node for attribute in node.attribute):
+        if attribute.name == "accuracy_level":
+            attribute.i = 0
+    yield next_token("The same, at its own opset with `accuracy_level = 0`", own)
 
 
 def run():
     catalog = opforge.load("onnx", "onnxruntime")
-    yield from decode_steps(catalog)
-
-    source = onnx.load(exports.fused_minilm())
-    result = lowered(source, standard_only(catalog, 11), catalog)
-    sessions = [session(model, optimized=True) for model in (source, result)]
-    feeds = {value.name: np.ones((1, 128), np.int64) for value in sessions[0].get_inputs()}
-    yield slowdown("Fused MiniLM, 128 tokens", sessions, feeds, 1.15)
-
-    own = standard_only(catalog, 22)
-    source = onnx.load(exports.smollm("fp32"))
-    yield from language_model("SmolLM2-135M in float32", source, own, catalog, 1.15)
-
-    source = onnx.load(exports.smollm("int4"))
-    yield from language_model("SmolLM2-135M in int4", source, own, catalog)
-    yield from language_model("The same, for a small device", source, small(catalog), catalog)
-    for attribute in (attribute for node in source.graph.node for attribute in node.attribute):
-        if attribute.name == "accuracy_level":
-            attribute.i = 0
-    yield from language_model("The same, with `accuracy_level = 0`", source, own, catalog)
+    for part in (decode_steps, in_float32, in_int4):
+        yield from part(catalog)

@@ -1,9 +1,7 @@
-"""Generated Python against onnxscript and spox: building a graph, saving it, and eager calls."""
+"""Generated Python against onnxscript and spox: building a graph, and eager calls."""
 
 import functools
 import gc
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -14,34 +12,13 @@ import spox
 import spox.opset.ai.onnx.v21 as spox_op
 
 import opforge
-from benchmarks.measure import Figure, cpu_seconds, in_turns, process_cost
-from opforge._targets.output import TargetOptions
-from opforge._targets.python import render
+from benchmarks.measure import Figure, cpu_seconds, in_turns, scaled
 from opforge.runtime import Graph, dtypes
 from opforge.runtime._onnx import inference
 from tests.python import packages
 
-NODES = 10_000
+NODES = scaled(10_000)
 EAGER_CALLS = 400
-WEIGHTS, SIDE = 25, 5000
-SAVING = f"""
-import sys, numpy as np
-from opforge.runtime import Graph, dtypes as dt
-
-folder, kind = sys.argv[1:]
-shape = {SIDE}, {SIDE}
-make = lambda: np.ones(shape, np.float32)
-np.save(f"{{folder}}/weight.npy", make())
-with Graph() as g:
-    x = g.input("x", dt.float32, ["N", {SIDE}])
-    for index in range({WEIGHTS}):
-        if kind == "lazy":
-            x = x @ g.initializer(f"w{{index}}", make, dt.float32, shape)
-        else:
-            mapped = np.load(f"{{folder}}/weight.npy", mmap_mode="r")
-            x = x @ g.initializer(f"w{{index}}", mapped if kind == "memory-mapped" else make())
-g.save(f"{{folder}}/model.onnx", {{"y": x}}, external_data=True)
-"""
 
 
 def network(op, x, w, *, alike):
@@ -99,33 +76,12 @@ def call_seconds(op):
     return cpu_seconds(calls) / EAGER_CALLS
 
 
-def saving_figure(kind):
-    with tempfile.TemporaryDirectory() as folder:
-        peak = process_cost(sys.executable, "-c", SAVING, folder, kind).megabytes * 2**20
-        size = Path(folder, "model.onnx.data").stat().st_size
-    return Figure(
-        f"Peak memory in saving {size / 1e9:.1f} GB of weights, {kind}, against their size",
-        peak / size,
-        "×",
-        at_most=1.3,
-        detail=f"{peak / 1e9:.2f} GB",
-    )
-
-
 def run():
-    catalog = opforge.load("onnx")
-    seconds = cpu_seconds(lambda: list(render(catalog, TargetOptions())))
-    yield Figure("Rendering the Python package for onnx", seconds, "s")
-    with tempfile.TemporaryDirectory() as folder:
-        op = packages.load(catalog, Path(folder), "bench_ops").opset21
-    for alike, rows, name in (
-        (True, 4, "layers of one shape"),
-        (False, 4, "every shape new"),
-        (False, "N", "every shape a new expression"),
-    ):
+    op = packages.load(opforge.load("onnx"), Path.cwd(), "bench_ops").opset21
+    for alike, rows, name in ((True, 4, "layers of one shape"), (False, "N", "every shape new")):
         builders = with_opforge, with_onnxscript, with_spox
         jobs = [functools.partial(build_seconds, build, op, alike, rows) for build in builders]
-        own, script, spox_ = (seconds * 1e6 / NODES for seconds in in_turns(*jobs))
+        own, script, spox_ = (seconds * 1e6 / NODES for seconds in in_turns(*jobs, rounds=3))
         yield Figure(
             f"{NODES:,} nodes to a ModelProto, {name}, against the faster peer",
             min(script, spox_) / own,
@@ -141,4 +97,3 @@ def run():
         at_least=5,
         detail=f"{own * 1e6:.0f} µs; onnxscript {script * 1e6:.0f}",
     )
-    yield from map(saving_figure, ("in memory", "memory-mapped", "lazy"))

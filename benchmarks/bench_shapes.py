@@ -1,11 +1,9 @@
 """Shape inference against onnx's and two symbolic ones: how much it knows, and how fast."""
 
-import contextlib
 import functools
 import logging
 import statistics
 import subprocess
-import tempfile
 from pathlib import Path
 
 import onnx
@@ -13,13 +11,14 @@ import onnx_ir as ir
 from onnx_shape_inference import infer_symbolic_shapes
 from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 
-from benchmarks.measure import Figure, cpu_seconds, in_turns
+from benchmarks.measure import Figure, against, cpu_seconds, in_turns, scaled
 from opforge._onnx.value_info import from_type_proto
 from opforge._onnx.walk import find_calls
 from opforge._readers.standard import catalog_for, load_standard
 from tests import exports, support
 from tests.shapes import claims
 
+NODES = scaled(20_000)
 DEEP_LLAMA = """
 import sys, make
 make.LAYERS = 30
@@ -71,11 +70,12 @@ def share(tool, model):
 
 
 def shares():
-    models = [claims.without_declarations(onnx.load(exports.path(x))) for x in exports.NAMES]
+    names = exports.NAMES[: scaled(len(exports.NAMES))]
+    models = [claims.without_declarations(onnx.load(exports.path(x))) for x in names]
     for name, tool in TOOLS.items():
         found = [share(tool, model) for model in models]
         yield Figure(
-            f"Values with a whole shape in {len(models)} exports, {name}",
+            f"Whole shapes in {len(models)} exports: {name}",
             100 * statistics.mean(each or 0 for each in found),
             "%",
             at_least=98 if name == "opforge" else None,
@@ -104,7 +104,7 @@ def speed(model):
         rounds=3,
     )
     return Figure(
-        f"A Llama of 30 layers and {len(model.graph.node):,} nodes, against the faster peer",
+        f"A Llama of 30 layers and {len(model.graph.node):,} nodes ÷ the faster peer",
         ours / min(script, package),
         "×",
         at_most=0.33,
@@ -126,23 +126,16 @@ def growing(count):
 
 
 def growth():
-    catalog, models = load_standard(), [growing(count) for count in (2_000, 20_000)]
+    catalog, models = load_standard(), [growing(count) for count in (NODES // 10, NODES)]
     walks = (functools.partial(find_calls, model, catalog) for model in models)
     # Once each, since a second walk would find its expressions in the caches.
     few, many = (cpu_seconds(walk, 1) for walk in walks)
-    name = "Sizes that grow without end, 20,000 nodes against 2,000"
-    return Figure(name, many / few, "×", at_most=13, detail=f"{many:.1f} s and {few:.2f} s")
-
-
-@contextlib.contextmanager
-def quiet_peers():
-    logging.disable(logging.WARNING)
-    yield
-    logging.disable(logging.NOTSET)
+    name = f"Sizes that grow without end: {NODES:,} nodes ÷ a tenth of them"
+    return against(name, many, few, "s", 13)
 
 
 def run():
-    with quiet_peers(), tempfile.TemporaryDirectory() as folder:
-        yield from shares()
-        yield speed(deep_llama(Path(folder)))
+    logging.disable(logging.WARNING)
+    yield from shares()
+    yield speed(deep_llama(Path.cwd()))
     yield growth()

@@ -1,14 +1,22 @@
 """What every benchmark uses: CPU clocks, and a figure that knows its target.
 
-A benchmark is a module `bench_<topic>.py` of this folder whose `run()` yields Figures.
+A benchmark is a module `bench_<topic>.py` of this folder whose `run()` yields Figures. It runs in
+an empty temporary folder. docs/benchmarks.md has a heading for it, which ends in (`topic`).
 """
 
+import contextlib
+import importlib
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from typing import NamedTuple
+
+from benchmarks.page import number
+
+IS_SMALL = bool(os.environ.get("BENCH_SMALL"))
 
 # A child starts with its parent's peak memory, so a small go-between does the measuring.
 _GO_BETWEEN = """
@@ -36,6 +44,21 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+def figures_of(topic) -> list[Figure]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return list(importlib.import_module(f"benchmarks.bench_{topic}").run())
+
+
+def scaled(size: int) -> int:
+    """With `--small`, a twentieth of it."""
+    return size // 20 if IS_SMALL else size
+
+
+def against(name, ours, theirs, unit, at_most=None) -> Figure:
+    detail = f"{number(ours)} {unit} against {number(theirs)} {unit}"
+    return Figure(name, ours / theirs, "×", at_most, detail=detail)
+
+
 def cpu_seconds(work, repeat=3) -> float:
     """The least CPU time that `work()` takes in this process."""
     times = []
@@ -48,7 +71,7 @@ def cpu_seconds(work, repeat=3) -> float:
 
 def in_turns(*measures, rounds=5) -> list:
     """The least result of each measure. They take turns, so that a busy spell slows them all."""
-    results = [[measure() for measure in measures] for _ in range(rounds)]
+    results = [[measure() for measure in measures] for _ in range(1 if IS_SMALL else rounds)]
     return [min(each) for each in zip(*results, strict=True)]
 
 
@@ -64,8 +87,3 @@ def process_cost(*command, ok=(0,), **options) -> Cost:
 
 def opforge_cost(*arguments, **options) -> Cost:
     return process_cost(sys.executable, "-m", "opforge", *arguments, **options)
-
-
-def with_cache(folder) -> dict[str, str]:
-    """An environment in which opforge keeps its cache in this folder. The first run warms it."""
-    return os.environ | {"OPFORGE_NO_CACHE": "", "OPFORGE_CACHE_DIR": f"{folder}/cache"}

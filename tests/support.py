@@ -15,10 +15,10 @@ SHARED = ROOT.parent / "shared"
 RELEASE = "3f54812"
 
 
-def unpack_release(folder, commit=RELEASE):
-    """The sources of a release, from git's history."""
+def unpack_release(folder):
+    """The sources of release 0.1.0, from git's history."""
     archive = subprocess.run(
-        ["git", "archive", commit, "src"], cwd=ROOT, capture_output=True, check=True
+        ["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True, check=True
     )
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
         tar.extractall(folder)

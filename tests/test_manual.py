@@ -15,6 +15,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from benchmarks import page as benchmark_page
+from benchmarks.measure import against
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -77,3 +79,20 @@ def test_links_between_pages_resolve(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_each_benchmark_has_a_table():
+    modules = (ROOT / "benchmarks").glob("bench_*.py")
+    assert sorted(benchmark_page.topics()) == sorted(m.stem.removeprefix("bench_") for m in modules)
+
+
+@pytest.mark.parametrize("topic", benchmark_page.topics())
+def test_a_benchmark_replaces_its_own_table_and_nothing_else(topic, tmp_path, monkeypatch):
+    before = benchmark_page.PAGE.read_text("utf-8")
+    monkeypatch.setattr(benchmark_page, "PAGE", tmp_path / "page.md")
+    benchmark_page.PAGE.write_text(before, "utf-8")
+    benchmark_page.write(topic, [against("a ÷ b", 3, 2, "s", at_most=1)])
+    head, heading, rest = before.partition(f"(`{topic}`)")
+    row = "| a ÷ b | 1.5 × | ≤ 1 (missed) | 3 s against 2 s |\n"
+    rest = re.sub(r"(?<=--- \|\n)(\|.*\n)*", row, rest, count=1)
+    assert benchmark_page.PAGE.read_text("utf-8") == head + heading + rest

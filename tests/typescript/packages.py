@@ -119,10 +119,10 @@ console.log(JSON.stringify([...y.data]));
 """
 
 
-def one_operator_bundle(package, bundler, imported_for=None):
+def one_operator_bundle(package, bundler):
     """A minified program that calls Softmax, without ONNX Runtime."""
     entry = package / f"{bundler}-entry.js"
-    entry.write_text(_IMPORTS[imported_for or bundler] + _ONE_OPERATOR)
+    entry.write_text(_IMPORTS[bundler] + _ONE_OPERATOR)
     if bundler == "rollup":
         code = run(package, tool("rollup"), entry, "--external=onnxruntime-web", "--silent")
     else:

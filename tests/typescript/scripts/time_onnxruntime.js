@@ -3,7 +3,7 @@
 import { InferenceSession, Tensor } from "onnxruntime-node";
 import { opset21 as op, setBackend, tensor } from "ops";
 import { onnxruntimeBackend } from "ops/backends/onnxruntime";
-import { compare, memory } from "./timing.js";
+import { compare } from "./timing.js";
 import { readRequest, reply } from "./wire.js";
 
 const x = tensor("float32", [2, 2], [1, 2, 3, 4]);
@@ -15,4 +15,4 @@ setBackend(await onnxruntimeBackend());
 const generated = async () => (await op.Softmax(x, { axis: 0 })).data;
 
 if (String(await direct()) !== String(await generated())) throw new Error("the calls disagree");
-reply({ times: await compare(direct, generated), memory: await memory(generated) });
+reply(await compare(direct, generated));
