@@ -49,7 +49,7 @@ runtimes: .venv/.ready .venv/.dev .envs/runtimes/.ready .envs/onnxruntime-1.15/.
 dist: .venv/.dev
 	rm -f dist/opforge-*
 	$(BIN)/uv build --out-dir dist
-	OPFORGE_DIST="$(CURDIR)/dist" $(BIN)/pytest tests/test_install.py -k "wheel or sdist"
+	$(BIN)/python -m tests.installed dist/opforge-*
 
 vsix: .venv/.ready $(NODE_MODULES)
 	$(BIN)/python scripts/pack_vscode.py dist/opforge.vsix

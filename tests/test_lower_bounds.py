@@ -11,8 +11,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from tests.guards import some
+from tests.installed import MODEL, TOOLS, run
 from tests.support import ROOT
-from tests.test_install import MODEL, TOOLS, run
 
 pytestmark = pytest.mark.slow
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from opforge._base.diagnostics import OpforgeError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name and its module. Importing them here would slow `--help` and generated packages.
 _FUNCTIONS = {
