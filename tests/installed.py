@@ -18,6 +18,10 @@ MODEL = (
     '<ir_version: 8, opset_import: ["" : 12]>\n'
     "g (float[2,3,4] x) => (float[2,3,4] y) {y=Softmax(x)}\n"
 )
+NORM = """
+<ir_version: 8, opset_import: ["" : 17]>
+g (float[2,4] x, float[4] scale) => (float[2,4] y) { y = LayerNormalization(x, scale) }
+"""
 BACKEND = """
 from onnx.reference import ReferenceEvaluator
 
@@ -82,8 +86,12 @@ def _fit(opforge, folder):
     opforge("convert m.onnxtxt m.onnx")
     opforge("check m.onnx")
     assert "Softmax" in opforge("impact m.onnx --to 13", status=1)
-    assert "Verified" in opforge("migrate m.onnx new.onnx --runtime tensorrt --without Softmax")
-    assert "Softmax" not in opforge("convert new.onnx -").replace("Softmax_", "")
+    (folder / "norm.onnxtxt").write_text(NORM)
+    report = opforge(
+        "migrate norm.onnxtxt new.onnx --runtime tensorrt --without LayerNormalization"
+    )
+    assert "Verified" in report
+    assert "Sqrt(" in opforge("convert new.onnx -")
     assert "Relu" in opforge("list" + "".join(f" --runtime {name}" for name in SHIPPED))
 
 
