@@ -27,6 +27,7 @@ CALLS = [
     "aten.add.out(x(), x(), out=x())",
     "aten.add_.Scalar(x(), 1)",
     "aten.relu(x())",
+    "aten.__and__.Tensor(x() > 0, x() > 0.3)",
     "aten.max(x())",
     "aten.max(x(), 1)",
     "aten.max(x(), x())",
@@ -158,6 +159,12 @@ def test_checkers_flag_each_mistake_and_nothing_else(
         "team.fill.rows(x(), None)",
         "target: torch._ops.OpOverload = aten.add.Tensor",
         "print(aten.item(x()) > 0, aten.add.overloads(), aten.add.Tensor.tags)",
+        "from torch._decomp import get_decompositions, remove_decompositions",
+        "table = get_decompositions([aten.addmm])",
+        "remove_decompositions(table, [aten.addmm, aten.add.Tensor, team.scale])",
+        "several = [aten.addmm, aten.gelu]",
+        "get_decompositions(several)",
+        "packet: torch._ops.OpOverloadPacket = aten.add",
     ]
     (project / "correct.py").write_text(PRELUDE + "\n".join(correct) + "\n")
     (project / "mistakes.py").write_text(PRELUDE + "\n".join(MISTAKES) + "\n")

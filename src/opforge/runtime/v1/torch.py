@@ -46,7 +46,9 @@ if TYPE_CHECKING:
     Stream: TypeAlias = torch.Stream
     Overload: TypeAlias = torch._ops.OpOverload
 
-    class Packet:
-        """An OpOverloadPacket, except for its `__getattr__`, which would let any overload pass."""
+    class Packet(torch._ops.OpOverloadPacket):  # type: ignore[misc, unused-ignore]
+        """Without the `__getattr__`, which would let any overload's name pass."""
+
+        __getattr__: None  # type: ignore[assignment, unused-ignore]
 
         def overloads(self) -> list[str]: ...
