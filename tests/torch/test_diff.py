@@ -2,11 +2,13 @@
 
 import json
 import random
+import re
 from collections import Counter
 
 import pytest
 
 import opforge
+from opforge._catalog import json_form
 from opforge._catalog.schemas import schema_text
 from opforge._diff.catalogs import compare_catalogs
 from opforge._readers.torch.definitions import Definition, catalog
@@ -29,6 +31,7 @@ def changes(old, new):
         ("(int a) -> ()", "(int a, int b=1) -> ()", False, "New argument `int b=1`"),
         (f"({OUT}) -> ()", f"(int b=1, {OUT}) -> ()", False, "New argument `int b=1`"),
         ("(int a) -> ()", "(int a, int b) -> ()", True, "New required argument `int b`"),
+        (f"({OUT}) -> ()", f"({OUT}, int b) -> ()", True, "New required argument `int b`"),
         ("(int a) -> ()", "(int b) -> ()", True, "The argument `a` was renamed to `b`"),
         ("(int a, int b) -> ()", "(int b) -> ()", True, "The argument `a` was removed"),
         (
@@ -75,6 +78,42 @@ def test_kernels_and_tags_that_came_or_went_break_nothing(opforge_cli, tmp_path)
     ]
 
 
+UNDERSCORES = [HERE / f"data/underscore.{side}.yaml" for side in ("old", "new")]
+
+
+def broken(done):
+    assert done.returncode == 1
+    return {change["operator"] for change in json.loads(done.stdout)["changes"] if change["breaks"]}
+
+
+def test_underscore_operators_are_compared_in_files_and_saved_catalogs(opforge_cli, tmp_path):
+    saved = [tmp_path / "old.json", tmp_path / "new.json"]
+    for source, file in zip(UNDERSCORES, saved, strict=True):
+        file.write_bytes(json_form.encode(opforge.load(source)))
+    for pair in (UNDERSCORES, saved, (saved[0], UNDERSCORES[1])):
+        done = opforge_cli("diff", *pair, "--format", "json")
+        assert (broken(done), done.stderr) == ({"__and__.Tensor", "_scaled_mm"}, "")
+
+
+def test_a_catalog_that_only_names_an_internal_operator_still_shows_its_loss(opforge_cli, tmp_path):
+    saved = json.loads(json_form.encode(opforge.load(UNDERSCORES[0])))
+    del saved["omitted"][0]["definition"]
+    (tmp_path / "old.json").write_text(json.dumps(saved))
+    (tmp_path / "new.yaml").write_text("- func: relu(Tensor self) -> Tensor")
+    done = opforge_cli("diff", tmp_path / "old.json", tmp_path / "new.yaml", "--format", "json")
+    assert broken(done) == {"__and__.Tensor", "_scaled_mm"}
+    assert "1 internal operator can be compared only by name" in done.stderr
+
+
+def test_a_dunder_is_in_the_list_the_site_its_search_and_the_stubs(opforge_cli, tmp_path):
+    rows = json.loads(opforge_cli("list", UNDERSCORES[0], "--format", "json").stdout)
+    assert [row["name"] for row in rows] == ["__and__.Tensor", "relu"]
+    assert opforge_cli("build", UNDERSCORES[0], "-o", tmp_path).returncode == 0
+    assert (tmp_path / "site/aten/__and__.html").is_file()
+    assert any("__and__" in script.read_text() for script in tmp_path.glob("site/**/*.js"))
+    assert "\n__and__: " in (tmp_path / "python/ops/aten.pyi").read_text()
+
+
 @pytest.mark.slow
 def test_generated_edits_get_pytorchs_verdict(in_torch):
     chance = random.Random(0)
@@ -90,6 +129,8 @@ def test_generated_edits_get_pytorchs_verdict(in_torch):
         (accepted, *pair)
         for pair, accepted in zip(pairs, verdicts, strict=True)
         if accepted == any(change.breaking for change in changes(*pair))
+        # PyTorch's check overlooks a required argument that comes after an `out`.
+        and not (accepted and re.search(r"!.*\bn[0-9]+[,)]|![^,]* n[0-9]+[,)]", pair[1]))
     ]
     assert wrong[:5] == []
 
@@ -104,7 +145,7 @@ def test_two_releases_get_pytorchs_verdicts(shared, installed, in_torch):
     kept = sorted(was.keys() & now.keys())
     verdicts = in_torch("verdicts.py", [(was[name], now[name]) for name in kept])
     refused = {name for name, accepted in zip(kept, verdicts, strict=True) if not accepted}
-    findings = compare_catalogs(old, installed, internal=True)
+    findings = compare_catalogs(old, installed)
     assert len(refused) >= 10
     assert {f.operator for f in findings if f.change.breaking} == refused | (
         was.keys() - now.keys()

@@ -54,6 +54,8 @@ class Convention(NamedTuple):
     composite_kernels: tuple[str, ...] = ()
     # Tags that the installed framework works out, and that its file of definitions does not state.
     implied_tags: tuple[str, ...] = ()
+    # Whether saved graphs hold its internal operators, so that a change to one breaks models.
+    saves_internal: bool = False
 
     @property
     def declared(self) -> bool:
@@ -125,6 +127,7 @@ TORCH = Convention(
         "CompositeExplicitAutogradNonFunctional",
     ),
     implied_tags=("inplace", "out", "pt2_compliant_tag"),
+    saves_internal=True,
 )
 CONVENTIONS = {convention.name: convention for convention in (ONNX, TENSORFLOW, PADDLE, TORCH)}
 

@@ -9,6 +9,7 @@ from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, OpforgeError, suggest
 from opforge._base.limits import OPSETS_IN_DOMAIN
 from opforge._base.phrases import code
+from opforge._catalog.conventions import convention_of
 
 
 def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
@@ -31,7 +32,7 @@ def merge(catalogs: Sequence[m.Catalog]) -> m.Catalog:
         sources=tuple(dict.fromkeys(s for c in catalogs for s in c.sources)),
         domains=tuple(domains.values()),
         kernels=tuple(dict.fromkeys(k for c in catalogs for k in c.kernels)),
-        omitted=tuple(dict.fromkeys(o for c in catalogs for o in c.omitted)),
+        omitted=tuple({(o.domain, o.operator): o for c in catalogs for o in c.omitted}.values()),
         runtimes=tuple(dict.fromkeys(r for c in catalogs for r in c.runtimes)),
     )
 
@@ -102,14 +103,30 @@ def without_hidden(catalog: m.Catalog) -> m.Catalog:
         kept = []
         for operator in domain.operators:
             if reason := _reason_to_hide(domain, operator.latest):
-                omitted.append(
-                    m.Omission(domain=domain.name, operator=operator.name, reason=reason)
-                )
+                omission = m.Omission(domain=domain.name, operator=operator.name, reason=reason)
+                is_saved = convention_of(domain).saves_internal
+                omitted.append(replace(omission, definition=operator if is_saved else None))
             else:
                 kept.append(operator)
         if kept or not domain.operators:
             domains.append(replace(domain, operators=tuple(kept)))
     return replace(catalog, domains=tuple(domains), omitted=tuple(omitted))
+
+
+def with_internal(
+    catalog: m.Catalog, wanted: Callable[[m.Omission], bool] = lambda omission: True
+) -> m.Catalog:
+    """Takes back the operators that were left out with their definitions, which are PyTorch's."""
+    taken: dict[str, dict[str, m.Operator]] = {}
+    for omission in catalog.omitted:
+        if omission.definition and wanted(omission):
+            taken.setdefault(omission.domain, {})[omission.operator] = omission.definition
+    omitted = tuple(o for o in catalog.omitted if o.operator not in taken.get(o.domain, ()))
+    domains = tuple(
+        m.Domain(name=name, backend="torch", operators=tuple(operators.values()))
+        for name, operators in taken.items()
+    )
+    return merge([replace(catalog, omitted=omitted), m.Catalog(domains=domains)])
 
 
 def _reason_to_hide(domain: m.Domain, revision: m.Revision) -> str:

@@ -51,6 +51,9 @@ def command(
     if is_runtime(old) or is_runtime(new):
         sys.exit(runtime_diff.show(old, new, ignore_operator, output_format))
 
+    from opforge._base.diagnostics import Diagnostic
+    from opforge._base.phrases import counted
+    from opforge._catalog.conventions import convention_of
     from opforge._cli import diff_report
     from opforge._diff.catalogs import compare_catalogs
     from opforge._readers.frameworks import split_opset
@@ -66,6 +69,18 @@ def command(
     )
     as_of_opset = any(split_opset(source)[1] is not None for source in (old, new))
     findings = compare_catalogs(before, after, history=not as_of_opset, internal=hidden)
+    unknown = {
+        (omission.domain, omission.operator)
+        for catalog in (before, after)
+        for omission in catalog.omitted
+        if omission.definition is None
+        and (domain := catalog.domain(omission.domain))
+        and convention_of(domain).saves_internal
+    }
+    if unknown:
+        message = f"{counted(len(unknown), 'internal operator')} can be compared only by name"
+        hint = "an earlier opforge saved the catalog without them; build it again"
+        click.echo(Diagnostic(message, severity="warning", hint=hint), err=True)
     kept = [finding for finding in findings if not policy.ignores(finding)]
     shown = [f for f in kept if docs or not f.change.docs_only or policy.forbids(f)]
     report = diff_report.Report(

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base.phrases import code
 from opforge._catalog.conventions import Convention, convention_of
+from opforge._catalog.selection import with_internal
 from opforge._diff.changes import Change, change
 from opforge._diff.revisions import compare_revisions, removal, retirement
 from opforge._diff.schemas import compare_schemas, membership_changes
@@ -41,11 +42,13 @@ def compare_catalogs(
 ) -> list[Finding]:
     """By domain and operator. Without `history`, only the revisions last in force are compared.
 
-    Operators that a framework keeps to itself are left out unless `internal` is set.
+    Operators that a framework keeps out of saved graphs are left out unless `internal` is set.
     """
+    old, new = with_internal(old), with_internal(new)
     left_out_before, left_out_now = (
         {(o.domain, o.operator): o.reason for o in catalog.omitted} for catalog in (old, new)
     )
+    is_like = _is_installed(old) == _is_installed(new)
     old, new = _comparable(old, new), _comparable(new, old)
     old_kernels, new_kernels = _providers(old), _providers(new)
     findings = []
@@ -56,9 +59,12 @@ def compare_catalogs(
         olds, news = _operators(old, earlier), _operators(new, domain.name)
         convention = convention_of(domain)
         renamings = _alias_changes(old.domain(earlier), new.domain(domain.name))
-        for name in sorted(olds.keys() | news.keys()):
+        # Of an operator that an earlier release left out of a catalog, only the name is known.
+        named = (name for owner, name in left_out_before if owner == domain.name)
+        for name in sorted({*olds, *news, *(named if convention.saves_internal else ())}):
             was, now, key = olds.get(name), news.get(name), (domain.name, name)
-            if not internal and all(map(_is_internal, filter(None, (was, now)))):
+            is_private = all(map(_is_internal, filter(None, (was, now))))
+            if is_private and not (internal or convention.saves_internal):
                 continue
             if was and now and convention_of(domain).declared:
                 steps = _redeclared(was.latest, now.latest, old_kernels[key], new_kernels[key])
@@ -70,6 +76,9 @@ def compare_catalogs(
                 )
             elif now:
                 steps = _arrived(now, left_out_before.get(key))
+            else:
+                is_gone = is_like and key not in left_out_now
+                steps = iter([(None, None, removal())] if is_gone else [])
             for before, after, found in steps:
                 old_since, new_since = (
                     r.since if r and domain.opsets else None for r in (before, after)

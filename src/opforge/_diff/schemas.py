@@ -1,4 +1,7 @@
-"""Compares two declared schemas. A change breaks exactly where PyTorch's own check refuses it."""
+"""Compares two declared schemas. A change breaks where PyTorch's own check refuses it.
+
+So does a new required argument after the first `out`, which that check overlooks.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -63,10 +66,9 @@ def _argument_changes(old: Sequence[m.Parameter], new: Sequence[m.Parameter]) ->
             yield change(f"{noun(before)}-removed", message, [before])
             continue
         yield from _changes_within(before, after)
-    for at, after in added.items():
+    for after in added.values():
         text = code(schemas.parameter_text(after))
-        # The check does not look past the last of the old arguments and the first `out`.
-        if after.default is None and at < new_out:
+        if after.default is None:
             yield change(
                 f"required-{noun(after)}-added", f"New required argument {text}", [], [after]
             )

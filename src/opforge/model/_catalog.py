@@ -38,11 +38,15 @@ class Source(Record, frozen=True, kw_only=True):
 
 
 class Omission(Record, frozen=True, kw_only=True):
-    """An operator that a source has and the catalog leaves out."""
+    """An operator that a source has and the catalog leaves out.
+
+    One that saved graphs hold keeps its `definition`, so that it can still be compared.
+    """
 
     domain: str
     operator: str
     reason: str
+    definition: Operator | None = None
 
 
 class Catalog(Record, frozen=True, kw_only=True):

@@ -76,7 +76,8 @@ def _operator(
     parameters = schema.parameters
     if schema.namespace == "prims" or (schema.namespace, schema.base_name) in _TAKE_NUMBERS:
         parameters = tuple(map(_taking_numbers, parameters))
-    internal = schema.base_name.startswith("_") and "core" not in tags
+    # `__and__` is what `a & b` calls.
+    internal = bool(re.fullmatch(r"(?!__.+__$)_.*", schema.base_name)) and "core" not in tags
     revision = m.Revision(
         since=1,
         parameters=parameters,
