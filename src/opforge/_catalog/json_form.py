@@ -88,6 +88,9 @@ def _with_every_opset(domain: Domain) -> Domain:
 
 def _inconsistencies(catalog: Catalog) -> Iterator[tuple[str, str]]:
     """What the types cannot say and the rest of opforge relies on, with where it is broken."""
+    for o, omission in enumerate(catalog.omitted):
+        if omission.definition and not omission.definition.revisions:
+            yield f"$.omitted[{o}]", f"{code(omission.operator)} needs revisions"
     for d, domain in enumerate(catalog.domains):
         path = f"$.domains[{d}]"
         if not domain.name or catalog.domain(domain.name) is not domain:

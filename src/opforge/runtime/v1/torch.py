@@ -49,6 +49,6 @@ if TYPE_CHECKING:
     class Packet(torch._ops.OpOverloadPacket):  # type: ignore[misc, unused-ignore]
         """Without the `__getattr__`, which would let any overload's name pass."""
 
-        __getattr__: None  # type: ignore[assignment, unused-ignore]
+        __getattr__: None  # type: ignore[assignment, misc, unused-ignore]
 
         def overloads(self) -> list[str]: ...
