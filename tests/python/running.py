@@ -1,9 +1,15 @@
 """Checks models and runs them on a stock ONNX Runtime."""
 
+import contextlib
+
 import numpy as np
 import onnx
 import onnxruntime
 
+from opforge.runtime import CallError
+
+# What a run may stop at. Its other failures are faults.
+RUN_FAILURES = ("fails if", "by zero")
 X = np.array([[-1, 0, 2], [3, -4, 5]], np.float32)
 
 
@@ -22,3 +28,25 @@ def imports_of(model):
 def shape_of(model, output=0):
     sizes = model.graph.output[output].type.tensor_type.shape.dim
     return [size.dim_param or size.dim_value or None for size in sizes]
+
+
+class Refused(Exception):
+    pass
+
+
+@contextlib.contextmanager
+def refusals():
+    try:
+        yield
+    except (CallError, ZeroDivisionError) as error:
+        raise Refused(error) from None
+    except Exception as error:
+        if not any(words in str(error) for words in RUN_FAILURES):
+            raise
+        raise Refused(error) from None
+
+
+def run_quietly(model, **feeds):
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 4, 1
+    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)[0]

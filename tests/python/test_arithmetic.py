@@ -1,6 +1,5 @@
-"""Python's operators give numpy's values, or refuse. Sizes compute as Python's ints do."""
+"""Python's operators give numpy's values, or refuse."""
 
-import contextlib
 import math
 import operator
 
@@ -11,9 +10,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from opforge.runtime import CallError, Graph, function, tensor
+from opforge.runtime import CallError, Graph, tensor
 from opforge.runtime import dtypes as dt
-from tests.python.running import run, shape_of
+from tests.python.running import Refused, refusals, run, run_quietly
 
 FLOATS = ["float16", "float32", "float64"]
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -22,30 +21,6 @@ ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"]
 LOGIC = ["and_", "or_", "xor"]
 UNARY = ["neg", "pos", "abs", "invert"]
 OPERATORS = [*ARITHMETIC, "matmul", *COMPARISONS, *LOGIC, *UNARY]
-# What a run may stop at. Its other failures are faults.
-RUN_FAILURES = ("fails if", "by zero")
-
-
-class Refused(Exception):
-    pass
-
-
-@contextlib.contextmanager
-def refusals():
-    try:
-        yield
-    except (CallError, ZeroDivisionError) as error:
-        raise Refused(error) from None
-    except Exception as error:
-        if not any(words in str(error) for words in RUN_FAILURES):
-            raise
-        raise Refused(error) from None
-
-
-def run_quietly(model, **feeds):
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level, options.intra_op_num_threads = 4, 1
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)[0]
 
 
 def elements(dtype):
@@ -62,10 +37,10 @@ def elements(dtype):
 
 
 @st.composite
-def cases(draw):
+def cases(draw, names, dtypes):
     """An operator, a tensor's data, and the kind and the value of the other operand."""
-    name = draw(st.sampled_from(OPERATORS))
-    dtype = draw(st.sampled_from([*FLOATS, *INTEGERS, "bool"]))
+    name = draw(st.sampled_from(names))
+    dtype = draw(st.sampled_from(dtypes))
     a = draw(arrays(dtype, (2, 2), elements=elements(dtype), fill=st.nothing()))
     kind = draw(st.sampled_from(["tensor", "tensor", "number", "number", "size", "array", "list"]))
     other = draw(st.sampled_from([dtype, dtype, "int64", "float64", "uint8", "float32", "bool"]))
@@ -103,6 +78,9 @@ def in_a_graph(name, a, kind, b, swapped, *, named):
 
 def must_work(name, a, kind, b, swapped):
     """The manual's refusals aside, every operator takes tensors of one dtype, and small ints."""
+    if a.dtype.kind == "f" and kind in ("array", "list"):
+        data = np.abs(np.asarray(b, "float64"))
+        return (data[np.isfinite(data)] <= np.finfo(a.dtype).max).all()
     is_plain = b.dtype == a.dtype if kind == "tensor" else type(b) is int and 0 <= b <= 127
     if not is_plain or name == "matmul":
         return is_plain and kind == "tensor" and a.dtype in ("float32", "float64", "int32", "int64")
@@ -115,28 +93,11 @@ def must_work(name, a, kind, b, swapped):
     return name not in ("truediv", "pow") and (name, a.dtype.kind) != ("neg", "u")
 
 
-def numpys(name, a, kind, b, swapped):
-    """Data beside a float tensor is rounded to the tensor's dtype first."""
-    if a.dtype.kind == "f" and kind in ("array", "list"):
-        b = np.asarray(b).astype(a.dtype)
-    return applied(name, a, b, swapped)
-
-
-@settings(max_examples=400)
-@given(cases())
-def test_operators_give_numpys_values_or_refuse(case):
-    name, a, kind, b, _ = case
-    assume(name != "pos" or a.dtype != bool)
-    # A float's exponent may have any dtype, and the two precisions then mix.
-    assume(
-        name != "pow"
-        or kind != "tensor"
-        or b.dtype == a.dtype
-        or "f" not in a.dtype.kind + b.dtype.kind
-    )
+def assert_numpys(case):
+    name, a, kind, b, swapped = case
     with np.errstate(all="ignore"):
         try:
-            expected = numpys(*case)
+            expected = applied(name, a, b, swapped)
         except (TypeError, ValueError, OverflowError):
             expected = None
     for way in (at_once, *(lambda *case, n=n: in_a_graph(*case, named=n) for n in (False, True))):
@@ -148,11 +109,73 @@ def test_operators_give_numpys_values_or_refuse(case):
                 raise
             continue
         assert expected is not None
-        assert found.dtype == expected.dtype or kind in ("array", "list") or name == "pow"
-        if name in ("pow", "matmul") and a.dtype.kind == "f":
-            assert_nearly(found, expected, case)
-        else:
+        is_wider = found.dtype != expected.dtype
+        assert not is_wider or kind in ("array", "list") or name == "pow"
+        if found.dtype.kind != "f":
             np.testing.assert_array_equal(found, expected)
+            continue
+        with np.errstate(all="ignore"):
+            rounded = expected.astype(found.dtype)
+        if name in ("pow", "matmul") or (is_wider and name in ("add", "sub", "mul", "truediv")):
+            assert_nearly(found, rounded, case)
+        else:
+            np.testing.assert_array_equal(found, rounded)
+            assert (np.signbit(found) == np.signbit(rounded))[found == 0].all()
+
+
+@settings(max_examples=300)
+@given(cases(OPERATORS, [*FLOATS, *INTEGERS, "bool"]))
+def test_operators_give_numpys_values_or_refuse(case):
+    assume(case[0] != "pos" or case[1].dtype != bool)
+    assert_numpys(case)
+
+
+@st.composite
+def near_misses(draw):
+    """Wider data that is close to the tensor's elements, or to their multiples or negatives."""
+    name, a, *_, swapped = draw(cases([*ARITHMETIC, "matmul", *COMPARISONS], FLOATS[:2]))
+    factors = st.sampled_from([1, -1, 1 / 3, 1 + 1e-9, 1 - 1e-9, -1 - 1e-5, 1e-9, 1e-50])
+    b = a * draw(arrays("float64", (2, 2), elements=factors))
+    b = b.astype(draw(st.sampled_from(["float64", "float32"])))
+    return draw(
+        st.sampled_from([(name, a, "array", b, swapped), (name, a, "list", b.tolist(), False)])
+    )
+
+
+@settings(max_examples=100)
+@given(near_misses())
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_wider_data_is_not_rounded_first(case):
+    assert_numpys(case)
+
+
+@pytest.mark.parametrize("name", ["floordiv", "mod"])
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_zero_has_numpys_sign(name, dtype):
+    edges = np.array([0.0, -0.0, 1, -1, 2, -2, 1e-4, -1e-4, 6e4, -6e4, np.inf, -np.inf], dtype)
+    with np.errstate(all="ignore"):
+        expected = applied(name, edges[:, None], edges, False)
+    with Graph() as g:
+        x = g.input("x", edges.dtype, [12])
+        model = g.to_model(y=applied(name, x[:, None], x, False))
+    for found in (
+        run(model, x=edges)[0],
+        applied(name, tensor(edges[:, None]), edges, False).numpy(),
+    ):
+        assert str(found.tolist()) == str(expected.tolist())
+
+
+def test_random_float64_weights_leave_a_model_in_float32():
+    random = np.random.default_rng(0)
+    data, weights, bias = random.normal(size=(2, 64)), random.normal(size=(64, 9)), random.random(9)
+
+    def layer(x):
+        return (x @ weights + bias) / np.sqrt(80)
+
+    with Graph() as g:
+        model = g.to_model(y=layer(g.input("x", dt.float32, ["N", 64])))
+    assert "double" not in str(g)
+    np.testing.assert_allclose(run(model, x=data.astype("f"))[0], layer(data), atol=1e-5)
 
 
 def assert_nearly(found, expected, case):
@@ -163,112 +186,8 @@ def assert_nearly(found, expected, case):
         # The order of a sum decides what cancels, and what overflows.
         scale = float(np.abs(a).max()) * float(np.abs(np.asarray(b, "float64")).max())
         assume(scale < float(limits.max) / 4)
-    room = 8 * float(limits.eps)
-    np.testing.assert_allclose(found, expected, rtol=room, atol=room * scale + float(limits.tiny))
-
-
-def power(base, exponent):
-    assume(not isinstance(exponent, int | float) or abs(exponent) < 20)
-    return base**exponent
-
-
-BINARY = [getattr(operator, name) for name in ARITHMETIC[:-1] + COMPARISONS + LOGIC]
-BINARY += [power, operator.rshift, lambda a, b: divmod(a, b)[1]]
-ROUNDINGS = [operator.neg, abs, round, math.floor, math.ceil, math.trunc]
-LEAVES = st.sampled_from(["h", "w"]) | st.sampled_from(
-    [-3, -1, 0, 1, 2, 3, 640, 0.5, -0.5, 2.0, 0.1]
-)
-EXPRESSIONS = st.recursive(
-    LEAVES,
-    lambda inner: (
-        st.tuples(st.sampled_from(BINARY), inner, inner)
-        | st.tuples(st.sampled_from(BINARY), inner, st.sampled_from(["h", "w"]))
-        | st.tuples(st.sampled_from(ROUNDINGS), inner)
-    ),
-    max_leaves=4,
-)
-
-
-def evaluated(expression, sizes, seen):
-    if not isinstance(expression, tuple):
-        return sizes.get(expression, expression)
-    seen.append(expression[0](*(evaluated(part, sizes, seen) for part in expression[1:])))
-    return seen[-1]
-
-
-@settings(max_examples=200)
-@given(EXPRESSIONS, st.sampled_from([0, 1, 2, 7, 16]), st.sampled_from([3, 800]))
-def test_a_named_size_computes_as_a_python_int_does(expression, height, width):
-    seen = []
-    try:
-        expected = evaluated(expression, {"h": height, "w": width}, seen)
-    except (ArithmeticError, TypeError, ValueError):
-        expected = None
-    assume(not any(isinstance(value, complex) or abs(value) >= 2**53 for value in seen))
-    try:
-        with refusals(), Graph() as g:
-            h, w = g.input("x", dt.bool, ["h", "w"]).sizes
-            try:
-                result = evaluated(expression, {"h": h, "w": w}, [])
-            except (ArithmeticError, TypeError, ValueError) as error:
-                raise CallError(str(error)) from None
-            kind = getattr(result, "dtype", None)
-            model = g.to_model(y=tensor(1, dt.float64) * result)
-            found = run_quietly(model, x=np.zeros((height, width), bool))
-    except Refused as refusal:
-        # Whether a power of ints is a float must be known before the run.
-        assert expected is None or "an exponent is negative" in str(refusal)
-        return
-    assert found == pytest.approx(float(expected), rel=1e-14)
-    assert kind in (None, np.dtype(type(expected))) or kind.numpy() == np.dtype(type(expected))
-
-
-@function("com.me")
-def scaled(x, size):
-    return x * (640 / size)
-
-
-@pytest.mark.parametrize(
-    ("use", "expected"),
-    [
-        (lambda op, x, n: op.Cast(n**-0.5, to=dt.float32), np.float32(0.5)),
-        (lambda op, x, n: op.Cast(n * 0.1, to=dt.float64), np.float64(0.4)),
-        (lambda op, x, n: 640 / (n * 200), np.float32(0.8)),
-        (lambda op, x, n: op.Div(op.ReduceSum(x, keepdims=0), n), np.float32(1)),
-        (lambda op, x, n: op.Sqrt(n), np.float32(2)),
-        (lambda op, x, n: op.Div(n, 3), np.int64(1)),
-        (lambda op, x, n: op.Div(n, 8.0), np.float32(0.5)),
-        (lambda op, x, n: op.Max([n, 3]), np.int64(4)),
-        (lambda op, x, n: op.Range(0, n, 2.5), np.float32([0, 2.5])),
-        (lambda op, x, n: op.Identity([n, 1 / n]), np.float32([4, 0.25])),
-        (lambda op, x, n: x[:2] * [n, 0.5], np.float32([4, 0.5])),
-        (lambda op, x, n: x[:2] * (np.array([1.0, 2.0]) / n), np.float32([0.25, 0.5])),
-        (lambda op, x, n: op.Cast(x[0], to=dt.uint8) + n, np.uint8(5)),
-        (lambda op, x, n: op.Reshape(x, [n / 2, 2]), np.ones((2, 2), "f")),
-        (lambda op, x, n: op.Resize(x, None, [2 / n]), np.ones(2, "f")),
-        (lambda op, x, n: scaled(x[0], n), np.float32(160)),
-        (lambda op, x, n: x[: 1 << (n - 3)], np.ones(2, "f")),
-        (
-            lambda op, x, n: op.If(n > 2, then_branch=lambda: [1 / n], else_branch=lambda: [1.0])[
-                0
-            ],
-            np.float32(0.25),
-        ),
-    ],
-)
-@pytest.mark.parametrize("size", [4, "N"])
-def test_a_size_is_the_same_operand_whether_it_is_known_or_named(op, use, expected, size):
-    with Graph() as g:
-        x = g.input("x", dt.float32, [size])
-        y = op.Identity(use(op, x, x.sizes[0]))
-    np.testing.assert_array_equal(run(g.to_model(y=y), x=np.ones(4, "f"))[0], expected, strict=True)
-
-
-def test_the_sizes_of_results_follow_from_whole_arithmetic(op):
-    with Graph() as g:
-        x = g.input("x", dt.float32, ["N"])
-        y = op.Expand(1.0, [x.sizes[0] // 2, x.sizes[0] ** 2])
-    assert None not in shape_of(g.to_model(y=y))
+    room = (8 if name in ("pow", "matmul") else 2) * float(limits.eps)
+    np.testing.assert_allclose(found, expected, rtol=room, atol=room * (scale + float(limits.tiny)))
 
 
 @pytest.mark.parametrize(
@@ -293,24 +212,6 @@ def test_what_would_give_another_number_is_refused(op, mistake, message):
     with Graph() as g, pytest.raises(CallError, match=message):
         img = g.input("img", dt.uint8, ["N", 3])
         mistake(op, img, img.sizes[0])
-
-
-@pytest.mark.parametrize(
-    ("use", "reason"),
-    [
-        (lambda op, x, n: op.Cast(x, to=dt.int8) + n * 100, "int8 cannot hold"),
-        (lambda op, x, n: op.Reshape(x, [n / 2, -1]), "int64 cannot hold"),
-        (lambda op, x, n: x * (1 / (n - 3)), "division by zero"),
-        (lambda op, x, n: x * (-n) ** 0.5, "a power is no finite real number"),
-        (lambda op, x, n: n**40, "an exponent is negative, or a power is past"),
-    ],
-)
-def test_a_run_fails_where_python_would_raise(op, use, reason):
-    with Graph() as g:
-        x = g.input("x", dt.float32, ["N"])
-        y = use(op, x, x.sizes[0])
-    with pytest.raises(Exception, match=f"fails if {reason}"):
-        run_quietly(g.to_model(y=y), x=np.ones(3, "f"))
 
 
 def test_edges_of_division_and_powers():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from opforge._onnx.run.values import numpy_dtype
-from opforge.runtime._onnx import formulas, literals, sizes
+from opforge.runtime._onnx import formulas, literals, sizes, wide_data
 from opforge.runtime._onnx.calls import call_standard, cast, in_dtype
 from opforge.runtime._onnx.scope import CURRENT
 from opforge.runtime._onnx.values import Tensor, info_of, is_eager, is_strong, is_value
@@ -50,9 +50,8 @@ def _require_integers(symbol: str, *operands: Any) -> None:
         return
     if literals.family(data.dtype) == "float":
         raise literals.Unsuitable(literals.float_beside(dtype))
-    is_typed = data.origin or data.array.ndim
     may_wrap = symbol != "%" and literals.family(data.dtype) == "int"
-    if is_typed and may_wrap and not np.can_cast(data.array.dtype, numpy_dtype(dtype)):
+    if data.is_typed and may_wrap and not np.can_cast(data.array.dtype, numpy_dtype(dtype)):
         raise literals.Unsuitable(
             f"is {data.dtype} to numpy, but the result would be {dtype} and could wrap; cast the "
             f"tensor to a wider dtype, or write the data as `tensor(data, dt.{dtype})`"
@@ -95,7 +94,8 @@ def _power(base: Any, exponent: Any) -> Any:
     base, exponent = _as_tensors(base, exponent)
     if is_eager(exponent) and not formulas.is_natural(exponent):
         raise literals.Unsuitable(literals.NEGATIVE_EXPONENT)
-    if is_eager(exponent) and info_of(exponent).shape == ():
+    may_wrap = np.can_cast(numpy_dtype(_dtype(exponent)), numpy_dtype(dtype))  # As in numpy.
+    if is_eager(exponent) and info_of(exponent).shape == () and may_wrap:
         return formulas.repeated_product(base, int(exponent))
     return formulas.integer_power(base, exponent)
 
@@ -125,11 +125,21 @@ def _unequal(*operands: Any) -> Any:
     return call_standard("Not", _comparison("Equal", *operands))
 
 
+def _has_wider_data(operands: tuple[Any, ...]) -> bool:
+    if all(is_strong(operand) or type(operand) in (int, float) for operand in operands):
+        return False
+    dtype = _dtype(*operands)
+    data = _data(operands) if dtype in ("float16", "bfloat16", "float32") else None
+    return data is not None and wide_data.is_wider(data, dtype)
+
+
 def _apply(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
     try:
-        if any(map(is_strong, operands)):
-            return operation(*operands)
-        return sizes.compute(symbol, operation, *operands)
+        if not any(map(is_strong, operands)):
+            return sizes.compute(symbol, operation, *operands)
+        if _has_wider_data(operands):
+            return wide_data.compute(symbol, operation, *operands)
+        return operation(*operands)
     except literals.Unsuitable as problem:
         name = _ARITHMETIC.get(symbol)
         raise CallError(

@@ -91,8 +91,9 @@ def guarded(value: Any, failed: Any, reason: str) -> Any:
         return value
     zero = np.zeros(1, numpy_dtype(info_of(value).dtype))
     name = f"fails if {reason}"
+    # Adding the zero would change the sign of another.
     return call_standard(
-        "Add", value, call_standard("Gather", zero, cast(failed, "int64"), _name=name)
+        "Sub", value, call_standard("Gather", zero, cast(failed, "int64"), _name=name)
     )
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+from collections.abc import Iterable
 
 import onnx
 
@@ -10,7 +11,7 @@ from opforge._catalog.parameters import shared_variable
 from opforge._catalog.type_names import type_named
 from opforge._catalog.type_variables import origins
 from opforge._onnx.rules import rule_for
-from opforge._onnx.structure import domain_name
+from opforge._onnx.structure import all_nodes, domain_name
 from opforge._readers.onnx.installed import installed_revision, last_opset
 from opforge.runtime._schema import IMPORTED_WITH_BODIES, Attribute, CallError, Operator, Slot
 
@@ -49,6 +50,7 @@ class Definition:
         rule = rule_for(self.domain, self.name)
         self.has_shape_rule = rule.shapes is not None and not self.functions
         self.is_disputed = rule.is_disputed
+        self.has_disputed_body = any(has_disputed_node(body.node) for body in self.functions)
         self.inert_floats = self._inert_floats()
 
     def _inert_floats(self) -> frozenset[str]:
@@ -63,6 +65,11 @@ class Definition:
             if a.type == m.ScalarType("float32") and not a.choices and a.minimum is None
             if a.name not in tested and "scale" not in a.name
         )
+
+
+def has_disputed_node(nodes: Iterable[onnx.NodeProto]) -> bool:
+    """Whether onnx may infer a size for one of these nodes that a run contradicts."""
+    return any(rule_for(domain_name(n.domain), n.op_type).is_disputed for n in all_nodes(nodes))
 
 
 @functools.cache

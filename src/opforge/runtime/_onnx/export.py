@@ -43,7 +43,7 @@ def draft_model(root: Root, outputs: Mapping[str, ir.Value]) -> Draft:
         if value.producer() is not None and (value.shape is not None or not value.uses()):
             writer.names.setdefault(id(value), name)
     model = onnx.ModelProto(producer_name="opforge", producer_version=__version__)
-    writer.mark(root.graph, outputs.values())
+    writer.mark(root.graph, [*outputs.values(), *inputs.values()])
     writer.write_contents(model.graph, root.graph, outputs)
     for name, value in outputs.items():
         writer.describe(model.graph.output.add(), name, value)

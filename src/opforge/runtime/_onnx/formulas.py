@@ -12,7 +12,7 @@ from opforge.runtime._onnx.calls import cast, guarded
 from opforge.runtime._onnx.values import info_of, is_eager
 
 # A float64 holds every whole number up to this one.
-_EXACT = 2**53
+EXACT = 2**53
 
 
 def _dtype(value: Any) -> str:
@@ -36,12 +36,20 @@ def _has_wrong_sign(rest: Any, divisor: Any) -> Any:
     return op("And", op("Greater", op("Abs", rest), 0), differs)
 
 
+def _with_sign(value: Any, source: Any) -> Any:
+    """Also for a zero, whose sign ONNX Runtime's Where loses."""
+    if is_eager(source) and (source.numpy() > 0).all():
+        return op("Abs", value)
+    return op("Mul", op("Abs", value), op("Sign", source))
+
+
 def remainder(left: Any, right: Any) -> Any:
     """Python's has the sign of the divisor, and ONNX's of floats that of the dividend."""
     if literals.family(_dtype(left)) != "float":
         return op("Mod", left, right)
     rest = op("Mod", left, right, fmod=1)
-    return op("Where", _has_wrong_sign(rest, right), op("Add", rest, right), rest)
+    rest = op("Where", _has_wrong_sign(rest, right), op("Add", rest, right), rest)
+    return _with_sign(rest, right)
 
 
 def floor_division(left: Any, right: Any) -> Any:
@@ -60,7 +68,10 @@ def _float_division(left: Any, right: Any) -> Any:
     nearly = op("Sub", nearly, cast(_has_wrong_sign(rest, right), _dtype(left)))
     floor = op("Floor", nearly)
     whole = op("Add", floor, cast(op("Greater", op("Sub", nearly, floor), 0.5), _dtype(left)))
-    return op("Where", op("Greater", op("Abs", right), 0), whole, op("Div", left, right))
+    quotient = op("Div", left, right)
+    whole = op("Where", op("Greater", op("Abs", right), 0), whole, quotient)
+    # The reciprocal of a zero shows its sign.
+    return _with_sign(whole, op("Add", quotient, op("Reciprocal", quotient)))
 
 
 def _integer_division(left: Any, right: Any) -> Any:
@@ -94,9 +105,9 @@ def integer_power(base: Any, exponent: Any) -> Any:
     limits = np.iinfo(numpy_dtype(dtype))
     unfit = [
         op("Less", wide, 0),
-        op("Greater", wide, _EXACT - 1),
-        op("Less", power, max(limits.min, 1 - _EXACT)),
-        op("Greater", power, min(limits.max, _EXACT - 1)),
+        op("Greater", wide, EXACT - 1),
+        op("Less", power, max(limits.min, 1 - EXACT)),
+        op("Greater", power, min(limits.max, EXACT - 1)),
     ]
     failed = op("Or", op("Or", *unfit[:2]), op("Or", *unfit[2:]))
     reason = f"an exponent is negative, or a power is past {dtype} or 2**53"

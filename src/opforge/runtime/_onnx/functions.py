@@ -93,7 +93,7 @@ def _add_call(
 def _like(original: ir.Value, value: ir.Value) -> ir.Value:
     """A size stays one on its way into a function and out of it."""
     if not is_strong(original):
-        as_weak(value)
+        as_weak(value, getattr(original, "_magnitude", None))
     return value
 
 

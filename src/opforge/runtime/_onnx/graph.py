@@ -11,6 +11,7 @@ import onnx_ir as ir
 
 from opforge import model as m
 from opforge import text
+from opforge._onnx.check.declarations import disagreement
 from opforge._onnx.value_info import Shape, ValueInfo, from_type_proto
 from opforge._onnx.value_types import dtype_name
 from opforge.runtime._attributes import shown
@@ -75,15 +76,23 @@ class Graph:
         shape: Sequence[int | str | None] | None = None,
         *,
         doc: str = "",
+        default: AnyOperand[D] | ir.TensorProtocol | None = None,
     ) -> Tensor[D]: ...
     @overload
     def input(self, name: str, dtype: onnx.TypeProto, *, doc: str = "") -> Any: ...
     def input(
-        self, name: str, dtype: object, shape: Sequence[Any] | None = None, *, doc: str = ""
+        self,
+        name: str,
+        dtype: object,
+        shape: Sequence[Any] | None = None,
+        *,
+        doc: str = "",
+        default: Any = None,
     ) -> Any:
         """Adds an input: a tensor of a dtype, or a value of any TypeProto.
 
-        A size in `shape` is a number, a name, or None if unknown.
+        A size in `shape` is a number, a name, or None if unknown. With a `default`, which is
+        stored as a weight, a run may leave the input out.
         """
         what = f"input `{name}`"
         if isinstance(dtype, onnx.TypeProto):
@@ -93,7 +102,13 @@ class Graph:
         else:
             sizes = None if shape is None else _shape(what, shape)
             info = ValueInfo(m.TensorType(_dtype(what, dtype)), sizes)
+        held = None if default is None else _weight(f"the default of {what}", default, dtype, None)
+        if held is not None and (odd := disagreement(info_of_data(info.dtype or "", held), info)):
+            raise CallError(f"the default of {what} is {odd[1]}, but must be {odd[2]}")
         value = self._root.claim(checked_name(name), lambda: self._root.add_input(name, info))
+        if held is not None:
+            value.const_value = held
+            self._root.graph.register_initializer(value)
         value.doc_string = doc or None
         return value
 

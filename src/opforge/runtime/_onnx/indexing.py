@@ -8,7 +8,7 @@ import numpy as np
 from opforge import model as m
 from opforge._onnx.tensors import INTEGERS
 from opforge.runtime._attributes import shown
-from opforge.runtime._onnx import literals
+from opforge.runtime._onnx import literals, magnitudes
 from opforge.runtime._onnx.calls import call_standard, current_opset
 from opforge.runtime._onnx.scope import CURRENT, root_of
 from opforge.runtime._onnx.values import Tensor, as_weak, eager_value, info_of, is_eager, is_value
@@ -44,7 +44,8 @@ def _size(x: Tensor, axis: int) -> Any:
             call_standard("Shape", _without_inferred_sizes(x) if is_misread else x),
         )
     if ("size", id(x), axis) not in made:
-        made["size", id(x), axis] = as_weak(call_standard("Gather", made["shape", id(x)][1], axis))
+        size = call_standard("Gather", made["shape", id(x)][1], axis)
+        made["size", id(x), axis] = as_weak(size, magnitudes.of_size(x, axis))
     return made["size", id(x), axis]
 
 

@@ -14,11 +14,12 @@ import onnx_ir as ir
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError, suggest
 from opforge._base.phrases import code, listed
-from opforge._onnx.calls import Values
+from opforge._onnx.calls import Call, Values
 from opforge._onnx.check.declarations import disagreement
 from opforge._onnx.io.reading import read_whole
 from opforge._onnx.io.references import Tensors, is_external
 from opforge._onnx.io.weights import Extent, Weights
+from opforge._onnx.rules import rule_for
 from opforge._onnx.structure import (
     all_blocks,
     all_nodes,
@@ -31,7 +32,7 @@ from opforge._onnx.value_info import Size, ValueInfo, from_type_proto, refined, 
 from opforge._readers.onnx.installed import installed_catalog
 from opforge.runtime._attributes import shown
 from opforge.runtime._onnx import calls, foreign_graphs, inference, literals, nodes
-from opforge.runtime._onnx.definitions import imported_definitions
+from opforge.runtime._onnx.definitions import has_disputed_node, imported_definitions
 from opforge.runtime._onnx.library import Library, callees_first
 from opforge.runtime._onnx.protos import InlinedCall
 from opforge.runtime._onnx.scope import CURRENT, Root, Scope
@@ -67,6 +68,7 @@ class Inlined:
         self._nodes, self._functions = graph.node, callees_first(model.functions)
         used = set()
         for block in (graph.node, *(function.node for function in model.functions)):
+            self._root.has_disputed_size |= has_disputed_node(block)
             for node in all_nodes(block):
                 node.domain = graph_domain(node.domain)
                 used.add((node.domain, node.op_type))
@@ -125,7 +127,7 @@ class Inlined:
         misfits = [p for p in inference.errors(walked) if p.rule == "shape-mismatch"]
         if misfits and not scope.never_taken:
             raise self._error(inference.problem_text(misfits[0]))
-        declared = self._declared_outputs({name: info_of(values[name]) for name in given})
+        declared = self._declared_outputs({name: info_of(values[name]) for name in given}, walked)
         with self._root.lock:
             self._root.opsets.suggest(self._imports)
             self._bring_bodies()
@@ -136,17 +138,21 @@ class Inlined:
             scope.graph.append(node)
         return dict(zip(body.output, results, strict=True))
 
-    def _declared_outputs(self, given: Mapping[str, ValueInfo]) -> list[ValueInfo]:
+    def _declared_outputs(
+        self, given: Mapping[str, ValueInfo], walked: list[Call]
+    ) -> list[ValueInfo]:
         """An exporter may declare the sizes of its one sample, so they are the last resort.
 
         They count only for operators outside the standard, and inputs that are as declared.
+        After a disputed size they are what onnx infers, which a run contradicts.
         """
         pairs = [
             pair
             for name, info in given.items()
             for pair in itertools.zip_longest(self._declared[name].shape or (), info.shape or ())
         ]
-        if not self._others or any(isinstance(own, int) and own != size for own, size in pairs):
+        is_resized = any(isinstance(own, int) and own != size for own, size in pairs)
+        if not self._others or is_resized or any(map(_is_disputed, walked)):
             return [without_sizes(info) for _, info in self._outputs]
         # The model's names for sizes mean nothing here, and could differ from call to call.
         sizes: dict[Size, Size] = {own: size for own, size in pairs if isinstance(own, str)}
@@ -158,6 +164,7 @@ class Inlined:
         for domain, name in self._others:
             found = imported_definitions(domain, name, versions.get(domain, 1))
             if len(found) == 1:
+                self._root.has_disputed_size |= found[0].has_disputed_body
                 self._root.opsets.require(found[0], versions.get(domain, 1))
                 for body in found[0].functions[:1]:
                     self._root.opsets.note_inputs(body, ())
@@ -228,6 +235,11 @@ class Inlined:
             for value in node.outputs:
                 value.name = value.name and prefix + value.name
         return graph
+
+
+def _is_disputed(call: Call) -> bool:
+    has_gap = any(None in (info.shape or ()) for info in call.outputs)
+    return has_gap and rule_for(call.domain, call.name).is_disputed
 
 
 def _loaded(source: ModelSource) -> tuple[onnx.ModelProto, Weights]:

@@ -48,6 +48,11 @@ class Literal(NamedTuple):
     dtype: str
     origin: Origin
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether numpy counts its dtype, as it does for all but a lone Python number."""
+        return bool(self.origin or self.array.ndim)
+
 
 def family(dtype: str) -> str:
     return next((name for name in _FAMILIES if name in dtype), "")
@@ -61,9 +66,11 @@ def float_beside(dtype: str) -> str:
 
 
 def as_data(given: Any) -> Any:
-    """With a Python number of the same kind in place of each weak tensor."""
+    """With a Python number, or an array, of the same kind in place of each weak tensor."""
     if type(given) is WeakTensor:
-        return {"bool": True, "int64": 1}.get(info_of(given).dtype or "", 1.0)
+        info = info_of(given)
+        number = {"bool": True, "int64": 1}.get(info.dtype or "", 1.0)
+        return np.full((1,) * info.rank, number) if info.rank else number
     return list(map(as_data, given)) if isinstance(given, list | tuple) else given
 
 

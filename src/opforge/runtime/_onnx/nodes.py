@@ -60,7 +60,8 @@ def add_node(
             name=name,
             graph=scope.graph,
         )
-    if definition.is_disputed and None in (verdict.outputs[0].shape or ()):
+    is_disputed = definition.is_disputed and None in (verdict.outputs[0].shape or ())
+    if is_disputed or definition.has_disputed_body:
         scope.root.has_disputed_size = True
     if definition.is_constant:
         results[0].const_value = attributes.constant_data(request.settings)

@@ -1,6 +1,7 @@
 """Arithmetic on sizes that only a run knows. It gives what Python's ints and floats would give.
 
-Each result is a WeakTensor of int64, float64 or bool. Where Python raises, the run fails.
+Each result is a WeakTensor of int64, float64 or bool. Where Python raises, or its int would pass
+int64, the run fails.
 """
 
 from collections.abc import Callable
@@ -8,13 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from opforge.runtime._onnx import formulas, literals
+from opforge.runtime._onnx import formulas, literals, magnitudes
 from opforge.runtime._onnx.calls import call_standard as op
 from opforge.runtime._onnx.calls import cast, guarded, in_dtype, recast
-from opforge.runtime._onnx.values import as_weak, info_of, is_eager, is_value
+from opforge.runtime._onnx.values import as_weak, info_of, is_eager, is_value, same_as
 from opforge.runtime._schema import CallError
 
 _ROUNDINGS = {"floor": "Floor", "ceil": "Ceil", "round": "Round"}
+_MAY_WRAP = {"+": "Add", "-": "Sub", "*": "Mul", "//": "Div", "neg": "Neg", "abs": "Abs"}
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_PAST_INT64 = "a whole number made of sizes is past int64"
 
 
 def compute(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
@@ -23,6 +27,11 @@ def compute(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
         # With a known size, `[0] * size` repeats the list.
         raise CallError(f"`{symbol}` cannot take a list and a size that only a run knows")
     kinds = {literals.family(_dtype(operand)) for operand in operands}
+    if symbol == "~" and kinds == {"bool"} and not info_of(operands[0]).rank:
+        raise CallError(
+            "`~` on a comparison of sizes gives -1 or -2 where the sizes are known; "
+            "write the opposite comparison, or `op.Not(...)`"
+        )
     is_float = "float" in kinds or symbol == "/" or (symbol == "**" and _is_negative(operands[1]))
     is_logic = kinds == {"bool"} and symbol in ("&", "|", "^", "~", "==", "!=")
     dtype = "float64" if is_float else "bool" if is_logic else "int64"
@@ -30,8 +39,36 @@ def compute(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
     if is_float and symbol in ("/", "//", "%"):
         values[1] = _divisor(values[1])
     if symbol == "**":
-        return as_weak(_power(values[0], values[1]))
-    return as_weak(operation(*values))
+        return _power(operands[0], values[0], values[1])
+    if symbol in _COMPARISONS and kinds == {"int", "float"}:
+        values = _exactly_comparable(operands, values)
+    result = operation(*values)
+    if info_of(result).dtype != "int64":
+        return as_weak(result)
+    magnitude = magnitudes.of_result(symbol, *operands)
+    if symbol in _MAY_WRAP and magnitude.most >= magnitudes.INT64:
+        return as_weak(_unwrapped(result, _MAY_WRAP[symbol], values))
+    return as_weak(result, magnitude)
+
+
+def _unwrapped(result: Any, name: str, operands: list[Any]) -> Any:
+    """Wrapping moves a number by 2**64 or more, which even float32 shows."""
+    roughly = op(name, *(cast(operand, "float32") for operand in operands))
+    error = op("Abs", op("Sub", roughly, cast(result, "float32")))
+    checked = guarded(result, op("Greater", error, 2.0**62), _PAST_INT64)
+    return same_as(checked, result)
+
+
+def _exactly_comparable(operands: tuple[Any, ...], values: list[Any]) -> list[Any]:
+    """Python does not round an int to compare it with a float."""
+    position = int(literals.family(_dtype(operands[0])) == "float")
+    whole, other = operands[position], operands[1 - position]
+    is_small = not is_value(other) and np.all(np.abs(other) < formulas.EXACT)
+    if not is_small and magnitudes.of(whole).most > formulas.EXACT:
+        is_kept = op("Equal", cast(values[position], "int64"), whole)
+        reason = "a whole number past 2**53 is compared with a float"
+        values[position] = guarded(values[position], op("Not", is_kept), reason)
+    return values
 
 
 def _dtype(operand: Any) -> str:
@@ -57,16 +94,16 @@ def _divisor(value: Any) -> Any:
     return value
 
 
-def _power(base: Any, exponent: Any) -> Any:
+def _power(given: Any, base: Any, exponent: Any) -> Any:
     known = exponent.numpy() if is_eager(exponent) else None
     if _dtype(base) == "float64":
         power = op("Pow", base, exponent)
         failed = op("Not", op("Less", op("Abs", power), np.inf))
-        return guarded(power, failed, "a power is no finite real number")
-    # A square cannot overflow, and the sizes of later results can be worked out from it.
+        return as_weak(guarded(power, failed, "a power is no finite real number"))
+    # The sizes of later results can be worked out from a product.
     if known is not None and known.ndim == 0 and known <= 2:
-        return formulas.repeated_product(base, int(known))
-    return formulas.integer_power(base, exponent)
+        return given * given if known == 2 else given * 1 if known else given * 0 + 1
+    return as_weak(formulas.integer_power(base, exponent), magnitudes.at_most(formulas.EXACT))
 
 
 def shifted(symbol: str, left: Any, right: Any) -> Any:
@@ -81,7 +118,9 @@ def shifted(symbol: str, left: Any, right: Any) -> Any:
 
 def rounded(way: str, size: Any) -> Any:
     """`math.floor`, `math.ceil`, `math.trunc` and `round`."""
-    if _dtype(size) == "float64":
-        size = _in(size, "float64")
-        size = op(_ROUNDINGS[way], size) if way in _ROUNDINGS else size
-    return as_weak(cast(size, "int64"))
+    if _dtype(size) != "float64":
+        return as_weak(cast(size, "int64"), magnitudes.of(size))
+    size = _in(size, "float64")
+    size = op(_ROUNDINGS[way], size) if way in _ROUNDINGS else size
+    fits = op("Less", op("Abs", size), float(magnitudes.INT64))
+    return as_weak(cast(guarded(size, op("Not", fits), _PAST_INT64), "int64"))

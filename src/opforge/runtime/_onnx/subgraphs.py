@@ -12,6 +12,7 @@ from opforge._onnx.structure import free_names
 from opforge._onnx.subgraphs import Passed, branch_taken, passed_to, signature
 from opforge._onnx.value_info import ValueInfo, common_shape, refined
 from opforge.runtime._onnx import foreign_graphs, inference, literals, nodes
+from opforge.runtime._onnx.definitions import has_disputed_node
 from opforge.runtime._onnx.requests import Request
 from opforge.runtime._onnx.scope import Scope
 from opforge.runtime._onnx.values import Value, info_of, is_value
@@ -154,6 +155,7 @@ class _Builder:
         outer = self._outer_values() if free else {}
         if missing := [name for name in free if name not in outer]:
             raise self._error(f"uses `{missing[0]}`, which names no value in the graph")
+        self._scope.root.has_disputed_size |= has_disputed_node(proto.node)
         closed = onnx.GraphProto()
         closed.CopyFrom(proto)
         closed.input.extend(onnx.ValueInfoProto(name=name) for name in free)

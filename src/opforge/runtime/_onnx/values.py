@@ -39,12 +39,14 @@ class Value(ir.Value):
     _eager = False
     _data: Any = None
     _inferred: _Inferred | None = None
+    # How large a whole number made of sizes can be.
+    _magnitude: Any = None
 
     def numpy(self) -> Any:
         """The data: an array, a list for a sequence, a dict for a map, None if empty."""
         if self._eager:
             return self._data
-        if self.const_value is None:
+        if self.const_value is None or self.is_graph_input():
             raise CallError(
                 f"`{self.name}` is part of a graph and has no data; "
                 "run the model, or call the operator outside a Graph"
@@ -199,6 +201,12 @@ def info_of(value: ir.Value) -> ValueInfo:
     return types.info_from_ir(value.type, value.shape)
 
 
+def same_as(value: Any, other: ir.Value) -> Any:
+    """For a new value with the other's type, shape and elements, which inference cannot tell."""
+    value._inferred.info = info_of(other)
+    return value
+
+
 def eager_value(type_: m.Type, data: Any) -> Value:
     value = new_value(ValueInfo(type_, data.shape if isinstance(type_, m.TensorType) else None))
     value._eager = True
@@ -220,7 +228,7 @@ def is_strong(given: object) -> bool:
     return type(given) is not WeakTensor and is_value(given)
 
 
-def as_weak(value: Any) -> Any:
+def as_weak(value: Any, magnitude: object = None) -> Any:
     """Marks a result that no one else holds."""
-    value.__class__ = WeakTensor
+    value.__class__, value._magnitude = WeakTensor, magnitude
     return value
