@@ -111,6 +111,14 @@ def test_a_wrong_declaration_is_left_out_with_a_warning(opforge_cli, tmp_path):
     assert "wrong_value_info.onnxtxt:4:3: warning: `Constant` gives int64[1]" in done.stderr
 
 
+def test_an_input_with_a_default_can_still_be_given(there_and_back):
+    rebuilt = there_and_back(AWKWARD / "default_inputs.onnxtxt")
+    assert (rebuilt.domain, rebuilt.model_version) == ("com.me", 3)
+    ones = np.ones((1, 2), "f")
+    assert run(rebuilt, model=ones)[0].tolist() == [1.5, 2.5]
+    assert run(rebuilt, model=ones, bias=np.float32([1, 2]))[0].tolist() == [2, 3]
+
+
 def holding(*tensors):
     """A model that gives each tensor twice: as a weight, and as a Constant."""
     helper, graph = onnx.helper, onnx.GraphProto(name="g", initializer=tensors)

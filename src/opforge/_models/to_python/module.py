@@ -169,21 +169,25 @@ def _build(model: onnx.ModelProto, shapes: Shapes, source: Source) -> Iterator[s
         *_stated_shapes(graph, shapes, block, source),
     ]
     yield from body or [f"{2 * py.INDENT}pass"]
-    yield py.lines(py.enclose("return ", _outputs(graph, block)), py.INDENT)
+    made, versions = _outputs(graph, block), list(_versions(model))
+    variable = source.fresh("model") if versions else ""
+    yield py.lines(py.enclose(f"{variable} = " if versions else "return ", made), py.INDENT)
+    if versions:
+        yield from (f"{py.INDENT}{variable}.{assignment}" for assignment in versions)
+        yield f"{py.INDENT}return {variable}"
+
+
+def _versions(model: onnx.ModelProto) -> Iterator[str]:
+    if model.domain:
+        yield f"domain = {literals.string(model.domain)}"
+    if model.model_version:
+        yield f"model_version = {model.model_version}"
 
 
 def _inputs(model: onnx.ModelProto, block: Block, source: Source) -> Iterator[str]:
-    weights = {tensor.name for tensor in model.graph.initializer}
-    replaceable = [index for index, entry in enumerate(model.graph.input) if entry.name in weights]
-    if replaceable and model.ir_version >= 4:
-        message = (
-            "inputs that have an initializer become constant weights, which cannot be replaced"
-        )
-        source.warnings.append(
-            Problem(("graph", "input", replaceable[0]), "", message, "", "warning")
-        )
     for entry in model.graph.input:
-        if entry.name in weights:
+        # Before IR version 4 every weight had to be listed as an input.
+        if entry.name in block.weights and model.ir_version < 4:
             continue
         info = from_type_proto(entry.type)
         described: list[Code] = (
@@ -194,8 +198,10 @@ def _inputs(model: onnx.ModelProto, block: Block, source: Source) -> Iterator[st
         if info.dtype and info.shape is not None:
             described.append(literals.shape(info.shape))
         doc = entry.doc_string and literals.string(entry.doc_string)
-        call = py.call("g.input", literals.string(entry.name), *described, doc=doc)
-        yield block.assign(block.define(entry.name), call)
+        variable, weight = block.define(entry.name), block.weights.pop(entry.name, None)
+        default = None if weight is None else literals.data(weight, variable, source)
+        call = py.call("g.input", literals.string(entry.name), *described, doc=doc, default=default)
+        yield block.assign(variable, call)
 
 
 def _stated_shapes(
