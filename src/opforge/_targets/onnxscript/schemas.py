@@ -13,10 +13,12 @@ from google.protobuf.message import Message
 from opforge import model as m
 from opforge._catalog.dtypes import DTYPE_CODES, dtype_to_onnx
 from opforge._catalog.onnx_names import attribute_kind, type_to_onnx
+from opforge._catalog.parameters import bounds
 from opforge._codegen.body_moves import BodyMover, Outcome
 from opforge._codegen.names import unique
 from opforge._codegen.signature import Signature
-from opforge._onnx.attributes import attribute_proto
+from opforge._onnx.attributes import attribute_proto, plain_value
+from opforge._onnx.bodies import is_own
 from opforge._onnx.structure import graph_domain, imports_of
 
 _ANY_TENSOR = [f"tensor({dtype_to_onnx(dtype)})" for dtype in DTYPE_CODES if dtype != "undefined"]
@@ -29,7 +31,7 @@ def row(
     taken = [option.parameter.name for option in signature.options]
     names = unique((given.name for given in signature.inputs), str, taken=taken)
     slots = (*revision.operands, *revision.results)
-    return {
+    described = {
         "since": revision.since,
         "inputs": [_slot(*named) for named in zip(names, revision.operands, strict=True)],
         "outputs": [_slot(result.name, result) for result in revision.results],
@@ -44,7 +46,22 @@ def row(
             for option in signature.options
         },
         "body": _packed(body),
-    } | ({} if body is None else {"moves": _moves(body, revision, mover)})
+    }
+    if body is not None:
+        described["moves"] = _moves(body, revision, mover)
+    if is_own(revision) and (ruled := [a for a in revision.attributes if a.choices or bounds(a)]):
+        described["rules"] = {attribute.name: _rule(attribute) for attribute in ruled}
+    return described
+
+
+def _rule(attribute: m.Parameter) -> dict[str, Any]:
+    type_ = attribute.type.element if isinstance(attribute.type, m.ListType) else attribute.type
+    return {
+        "choices": [plain_value(choice, type_) for choice in attribute.choices],
+        "any_case": attribute.any_case,
+        "is_float": type_ == m.ScalarType("float32"),
+        "bounds": [[bound.of, bound.is_upper, bound.limit] for bound in bounds(attribute)],
+    }
 
 
 def _moves(body: onnx.FunctionProto, revision: m.Revision, mover: BodyMover) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from onnx import helper
 from onnxscript import evaluator, ir, tensor
 from onnxscript.values import Opset
 
-from . import _schemas
+from . import _rules, _schemas
 
 # The first with both local functions and 4-bit dtypes; onnxscript's own least.
 _IR_VERSION = 10
@@ -27,7 +27,8 @@ def with_bodies(model: onnx.ModelProto, *opsets: Opset) -> onnx.ModelProto:
 
     Any ONNX runtime can then run it, with no kernels for those operators. Name the
     `opsets` that only branches and loops use, since onnxscript does not import those.
-    Raises ValueError where a body cannot keep its meaning in the model's opset.
+    Raises ValueError where a body cannot keep its meaning in the model's opset, and
+    for an attribute that is outside its choices or bounds.
     """
     whole = onnx.ModelProto()
     whole.CopyFrom(model)
@@ -35,7 +36,8 @@ def with_bodies(model: onnx.ModelProto, *opsets: Opset) -> onnx.ModelProto:
     for function in whole.functions:
         imports = _imports(function) | imports
     needed: _Needed = {}
-    present = {(function.domain, function.name) for function in whole.functions}
+    present = {(each.domain, each.name): each for each in whole.functions}
+    _rules.check_nodes(whole.graph.node, imports, present, {})
     _gather(whole.graph.node, imports, needed, present)
     for function in whole.functions:
         own = _imports(function)

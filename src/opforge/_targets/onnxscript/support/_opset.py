@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 from onnxscript import evaluator
 from onnxscript.values import Op, Opset
 
-from . import _bodies, _schemas
+from . import _bodies, _rules, _schemas
 
 # The first call loads ONNX Runtime, which sends telemetry unless this is set by then.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -26,6 +26,7 @@ class NoSuchOperator:
 class _Operator(Op):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         definition = _schemas.find(self.opset.domain, self.opset.version, self.name)
+        _rules.check_call(self.opset.domain, self.opset.version, self.name, kwargs)
         runner: Any = evaluator.default()
         if definition is not None and (definition.body is not None or definition.cases):
             runner = _bodies.in_place_of(runner)
