@@ -9,7 +9,8 @@ import { onnxruntimeBackend } from "ops/backends/onnxruntime";
 import { readRequest } from "./wire.js";
 
 const { opset13, opset21: op, setBackend, tensor, toArray } = modules;
-setBackend(await onnxruntimeBackend({ runtime: await import(process.env.RUNTIME) }));
+const runtime = await import(process.env.RUNTIME);
+setBackend(await onnxruntimeBackend({ runtime }));
 const { graphs, newest } = readRequest();
 const vector = (...values) => tensor("float32", [values.length], values);
 const count = (value) => tensor("int64", [], [value]);
@@ -191,9 +192,61 @@ test("a subgraph may still be bytes", async () => {
     const [doubled, seen] = await op.Loop(n, true, [x], { body: graphs.model });
     return { y: opset13.Softmax(op.Add(doubled, 1)), seen };
   };
-  const f = await trace(XN, build, { shapes: { y: ["N"] } });
+  const f = await trace(XN, build);
   assert.deepEqual((await f.run({ x, n: count(2) })).y, await (await build({ x, n: count(2) })).y);
 });
+
+test("an output of unknown rank gets that of a trial run, which no other node sees", async (t) => {
+  const warn = t.mock.method(console, "warn", () => {});
+  const inputs = { x: { dtype: "float32", shape: ["N", "M"] } };
+  const f = await trace(inputs, async ({ x }) => {
+    const y = await op.Squeeze(op.Neg(x));
+    return { y, size: op.Size(y), sizes: op.Shape(y) };
+  });
+  const session = await runtime.InferenceSession.create(f.model, { logSeverityLevel: 3 });
+  const found = await session.run({ x: new runtime.Tensor("float32", [1, 2, 3], [1, 3]) });
+  assert.deepEqual([found.y.dims, [...found.sizes.data], found.size.data[0]], [[3], [3n], 3n]);
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(warn.mock.calls[0].arguments[0], /rank of the output y .* a trial run, 2;/);
+  // No trial has sizes that fit this one.
+  const odd = await trace(inputs, async ({ x }) => ({
+    x,
+    y: op.Squeeze(op.Reshape(x, op.Concat([op.Div(op.Shape(x), [7, 1]), [7]], { axis: 0 }))),
+  }));
+  assert.match(warn.mock.calls[1].arguments[0], /an empty shape/);
+  await odd.dispose();
+});
+
+test("a run sees its inputs as they were, also on a runtime that reads them late", async () => {
+  const create = async (...args) => {
+    const session = await runtime.InferenceSession.create(...args);
+    const run = (feeds) => setTimeout(1).then(() => session.run(feeds));
+    return { outputMetadata: session.outputMetadata, run, release: () => session.release() };
+  };
+  const before = globalThis.setImmediate;
+  for (const each of [{ ...runtime, InferenceSession: { create } }, runtime]) {
+    setBackend(await onnxruntimeBackend({ runtime: each }));
+    const f = await trace(X, async ({ x }) => ({ x, y: op.Neg(x) }));
+    const frame = vector(0);
+    const runs = [1, 2, 3].map((value) => (frame.data.fill(value), f.run({ x: frame })));
+    frame.data.fill(9);
+    assert.equal(globalThis.setImmediate, before);
+    const expected = [1, 2, 3].map((value) => ({ x: vector(value), y: vector(-value) }));
+    assert.deepEqual(await Promise.all(runs), expected);
+  }
+});
+
+if (process.env.RUNTIME === "onnxruntime-node") {
+  test("a run copies no input, and lets other work have its turn", async (t) => {
+    const f = await trace(X, async ({ x }) => ({ y: op.Neg(x) }));
+    const run = t.mock.method(runtime.InferenceSession.prototype, "run");
+    let hadTurn = false;
+    setImmediate(() => (hadTurn = true));
+    await f.run({ x });
+    assert.equal(run.mock.calls[0].arguments[0].x.data, x.data);
+    assert.ok(hadTurn);
+  });
+}
 
 test("what is drawn at random in a trace is drawn in each run", async () => {
   let early;

@@ -31,6 +31,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File | Skip]:
         ".npmrc": manifest.NPMRC,
         "src/index.ts": manifest.index_module(catalog, roots, traces=bool(traceable)),
         "src/families.ts": dtypes.families_module(catalog),
+        "src/runtime/common-dtypes.ts": dtypes.common_dtypes_module(),
     }
     patterns = ["tsconfig.json", "src/runtime/*.ts"]
     if traceable:

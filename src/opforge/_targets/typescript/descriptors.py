@@ -8,6 +8,7 @@ from opforge._catalog.parameters import is_vector, shared_variable
 from opforge._catalog.type_variables import origins
 from opforge._codegen.signature import Option, typescript_signature
 from opforge._codegen.typescript_layout import Code, Group, enclose, lay_out, literal, string
+from opforge._targets.typescript.dtypes import COMMON_DTYPES, USUAL_DTYPES
 from opforge._targets.typescript.generics import (
     allowed_dtypes,
     attribute_kind,
@@ -15,11 +16,6 @@ from opforge._targets.typescript.generics import (
     value_kind,
 )
 from opforge._targets.typescript.refinements import BodyCase, refinements
-
-_USUAL_DTYPES = (
-    *("float32", "float64", "float16", "int64", "int32", "bool", "string"),
-    *("uint8", "int8", "int16", "uint16", "uint32", "uint64"),
-)
 
 
 def descriptor(
@@ -76,6 +72,11 @@ def _strings(texts: Sequence[str]) -> Group | None:
     return Group("[", list(map(string, texts)), "]", fill=True) if texts else None
 
 
+def _dtypes(dtypes: Sequence[str]) -> Code | None:
+    name = COMMON_DTYPES.get(tuple(dtypes))
+    return f"${name}" if name else _strings(dtypes)
+
+
 def _slot(
     revision: m.Revision, slot: m.Parameter, *, checked: bool = False, **literal_rules: bool | str
 ) -> Group:
@@ -91,7 +92,7 @@ def _slot(
         minimum=not is_result and many.minimum > 0 and str(many.minimum),
         dtypes=_strings(sorted(dtypes or ())),
         variable=not is_result and _is_shared(revision, slot) and string(shared_variable(slot)),
-        literals=not is_result and kind == "tensor" and _strings(_literal_dtypes(revision, slot)),
+        literals=not is_result and kind == "tensor" and _dtypes(_literal_dtypes(revision, slot)),
         **literal_rules,
         countFrom=is_result and _strings(many.count_from),
         kind=kind != "tensor" and string(kind),
@@ -111,7 +112,7 @@ def _literal_dtypes(revision: m.Revision, operand: m.Parameter) -> list[str]:
         return []
     # A default that a call can fall back on is what the compiler takes a literal for.
     default = found.default if operand.presence == "optional" else ""
-    usual = [dtype for dtype in dict.fromkeys([default, *_USUAL_DTYPES]) if dtype in allowed]
+    usual = [dtype for dtype in dict.fromkeys([default, *USUAL_DTYPES]) if dtype in allowed]
     return usual or [min(allowed)]
 
 

@@ -26,6 +26,18 @@ FAMILIES = {
     "Complex": ("complex64", "complex128"),
     "Quantized": ("qint8", "qint16", "qint32", "quint8", "quint16"),
 }
+# For a literal, best first.
+USUAL_DTYPES = (
+    *("float32", "float64", "float16", "int64", "int32", "bool", "string"),
+    *("uint8", "int8", "int16", "uint16", "uint32", "uint64"),
+)
+# The lists of those that most inputs have. A bundle holds each once.
+COMMON_DTYPES = {
+    USUAL_DTYPES: "usualDTypes",
+    USUAL_DTYPES[:3]: "floatDTypes",
+    USUAL_DTYPES[:5] + USUAL_DTYPES[7:]: "numberDTypes",
+    USUAL_DTYPES[:5] + USUAL_DTYPES[11:]: "wideDTypes",
+}
 # The keys of `DataTypes` in runtime/dtypes.ts.
 BUILT_IN = frozenset(
     {"bool", "int2", "int4", "uint2", "uint4", "bfloat16", "string", "resource", "variant"}.union(
@@ -75,6 +87,15 @@ def _dtypes_in(catalog: m.Catalog) -> Iterator[str]:
                 if parameter.type in (m.DTypeType(), m.ListType(m.DTypeType())):
                     yield from map(str, parameter.choices)
     yield from (dtype for dtype in map(element_dtype, types) if dtype is not None)
+
+
+def common_dtypes_module() -> str:
+    lists = (
+        comment("The dtypes for a literal at many inputs, best first.")
+        + lay_out(Group(f"export const {name} = [", list(map(string, dtypes)), "];", fill=True))
+        for dtypes, name in COMMON_DTYPES.items()
+    )
+    return "\n\n".join([HEADER.rstrip(), *lists]) + "\n"
 
 
 def onnx_codes_module() -> str:

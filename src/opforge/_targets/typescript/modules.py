@@ -15,6 +15,7 @@ from opforge._onnx.bodies import UnusableBody
 from opforge._targets.output import File, Skip
 from opforge._targets.typescript.bodies import OLDEST_SOUND_OPSET, Bodies
 from opforge._targets.typescript.descriptors import descriptor
+from opforge._targets.typescript.dtypes import COMMON_DTYPES
 from opforge._targets.typescript.functions import Function
 from opforge._targets.typescript.generics import IMPORTED_TYPES
 from opforge._targets.typescript.refinements import BodyCase
@@ -28,6 +29,7 @@ _IMPORTED_VALUES = {
     "subgraphs": "backends/onnx/subgraph",
     "tensor": "runtime/tensor",
     "tolerates": "runtime/attributes",
+    **dict.fromkeys(COMMON_DTYPES.values(), "runtime/common-dtypes"),
 }
 _COMMENT_LINE = re.compile(r"^ *(?:/\*\*|\*).*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w\"])[$A-Z]\w+")

@@ -3,28 +3,37 @@ import { explained } from "../backends/onnx/errors.js";
 import { BackendError } from "../runtime/backend.js";
 import { copied } from "../runtime/call.js";
 import { describe, isTensor, requireInRange, type Tensor } from "../runtime/tensor.js";
+import { runImmediately } from "./immediate.js";
 
 type Port = { readonly name: string; readonly dtype: string };
 
-/** Copies of a run's inputs, and the runtime's tensors over them. */
+/** A run's inputs or their copies, and the runtime's tensors over them. */
 interface Staged {
   readonly copies: Tensor[];
   readonly feeds: Record<string, object>;
 }
 
-/** Runs the session of a traced model. The runtime reads inputs later, so it is given copies. */
+/** Runs the session of a traced model. A runtime that reads inputs later is given copies. */
 export class Runner {
   readonly #runtime: OnnxRuntime;
   readonly #session: Session;
   readonly #inputs: readonly Port[];
   readonly #outputs: readonly string[];
+  readonly #isImmediate: boolean;
   #running = 0;
   #whenIdle: (() => void) | undefined;
   // What the last run is done with. Fresh memory costs several times a copy into it.
   #spare: Staged | undefined;
   #disposed: Promise<void> | undefined;
 
-  constructor(runtime: OnnxRuntime, session: Session, inputs: Port[], outputs: string[]) {
+  constructor(
+    runtime: OnnxRuntime,
+    session: Session,
+    inputs: Port[],
+    outputs: string[],
+    isImmediate: boolean,
+  ) {
+    this.#isImmediate = isImmediate;
     this.#runtime = runtime;
     this.#session = session;
     this.#inputs = inputs;
@@ -36,14 +45,16 @@ export class Runner {
     const staged = this.#staged(given as Record<string, unknown>);
     this.#running++;
     try {
-      const fetched = await this.#session.run(staged.feeds);
+      const fetched = await (this.#isImmediate
+        ? runImmediately(this.#session, staged.feeds)
+        : this.#session.run(staged.feeds));
       const results: Record<string, Tensor> = {};
       for (const name of this.#outputs) results[name] = fromRuntime(fetched[name]!);
       return results;
     } catch (error) {
       throw explained(`run(${staged.copies.map(describe).join(", ")})`, error);
     } finally {
-      if (!this.#disposed) this.#spare = staged;
+      if (!this.#disposed && !this.#isImmediate) this.#spare = staged;
       if (!--this.#running) this.#whenIdle?.();
     }
   }
@@ -71,7 +82,8 @@ export class Runner {
         throw new TypeError(`run: ${name} must be a tensor of ${dtype}, not ${describe(input)}`);
       }
       if (!refilled(staged.copies[at], input)) {
-        staged.feeds[name] = toRuntime(this.#runtime, (staged.copies[at] = copied(input)));
+        staged.copies[at] = this.#isImmediate ? input : copied(input);
+        staged.feeds[name] = toRuntime(this.#runtime, staged.copies[at]!);
       }
       requireInRange(dtype, input.data);
       at++;

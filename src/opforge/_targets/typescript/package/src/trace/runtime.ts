@@ -1,15 +1,20 @@
 // What a trace asks of ONNX Runtime: a session, and what its inference knows of results.
 
-import { importRuntime, openSession, type Session } from "../backends/onnx/api.js";
+import { importRuntime, openSession, toRuntime, type Session } from "../backends/onnx/api.js";
 import { explained, subjectOf } from "../backends/onnx/errors.js";
 import { singleNodeModel, type Node, type Sizes } from "../backends/onnx/model.js";
 import type { OnnxRuntimeBackend } from "../backends/onnxruntime.js";
 import { backends, BackendError } from "../runtime/backend.js";
 import type { DType } from "../runtime/dtypes.js";
+import { tensor } from "../runtime/tensor.js";
 import { modelOf, type Port, type Program } from "./writer.js";
 
 const FATAL_ONLY = 4;
 const FOR_A_PROBE = { graphOptimizationLevel: "disabled", intraOpNumThreads: 1 };
+
+// For each size that is not fixed, until a run takes one. Squeeze would drop a 1.
+const TRIAL_SIZES = [2, 32, 1];
+const MOST_TRIAL_ELEMENTS = 2 ** 23;
 
 // onnxruntime-web gives an unknown size as -1 without its sign.
 const isNumber = (size: unknown): size is number => typeof size === "number" && size < 2 ** 32 - 1;
@@ -74,4 +79,29 @@ export async function outputShapes(
     const isSure = isNumber(rank) && rank === otherRanks[at];
     return shape ?? (isSure ? Array<null>(rank).fill(null) : undefined);
   });
+}
+
+/** The outputs' ranks in a run on ones, with one round of each Loop. Empty if none succeeds. */
+export async function triedRanks(
+  program: Program,
+  inputs: readonly (Port & { dtype: DType; shape: Sizes })[],
+  outputs: readonly Port[],
+): Promise<number[]> {
+  const { runtime, open } = await currentRuntime();
+  const session = await open(modelOf(program, inputs, outputs, 1), FOR_A_PROBE).catch(() => {});
+  const ranksAt = async (size: number) => {
+    const feeds = inputs.map(({ name, dtype, shape }) => {
+      const sizes = shape.map((each) => (typeof each === "number" ? each : size));
+      const length = sizes.reduce((a, b) => a * b, 1);
+      if (length > MOST_TRIAL_ELEMENTS) throw new RangeError("too large for a trial");
+      const ones = Array(length).fill(dtype === "string" ? "1" : dtype === "bool" ? true : 1);
+      return [name, toRuntime(runtime, tensor<DType>(dtype, sizes, ones))];
+    });
+    const shapes = await session!.run(Object.fromEntries(feeds));
+    return outputs.map(({ name }) => shapes[name]!.dims[0]!);
+  };
+  let ranks: number[] | undefined;
+  for (const size of TRIAL_SIZES) ranks ??= await ranksAt(size).catch(() => undefined);
+  await session?.release();
+  return ranks ?? [];
 }

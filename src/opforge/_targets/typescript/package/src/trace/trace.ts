@@ -7,9 +7,10 @@ import { awaited, copied } from "../runtime/call.js";
 import type { DType } from "../runtime/dtypes.js";
 import type { Traced, TracedValue } from "../runtime/signatures.js";
 import { describe, isTensor, type Tensor } from "../runtime/tensor.js";
+import { runsImmediately } from "./immediate.js";
 import { admitted, recording } from "./recorder.js";
 import { Runner } from "./runner.js";
-import { currentRuntime, outputShapes } from "./runtime.js";
+import { currentRuntime, outputShapes, triedRanks } from "./runtime.js";
 import { now, operandOf, Recorded, type Block } from "./values.js";
 import { modelOf, programOf } from "./writer.js";
 
@@ -78,9 +79,25 @@ export async function trace<
   });
   const shapes = await outputShapes(session, program, ports, bare);
   const outputs = names.map((name, at) => ({ name, shape: stated.get(name) ?? shapes[at] }));
-  const runner = new Runner(runtime, session, ports, names);
+  const runner = new Runner(runtime, session, ports, names, await runsImmediately(runtime, open));
+  // onnx's checker demands a shape of each output.
+  const ranks = outputs.every(({ shape }) => shape) ? [] : await triedRanks(program, ports, bare);
+  const declared = outputs.map(({ name, shape }, at) => {
+    return { name, shape: shape ?? Array<null>(ranks[at] ?? 0).fill(null), isGuess: !shape };
+  });
+  const model = modelOf(program, ports, declared);
+  const guesses = declared.filter(({ isGuess }) => isGuess);
   return {
-    model: modelOf(program, ports, outputs),
+    get model() {
+      for (const { name, shape } of guesses.splice(0)) {
+        const rank = ranks.length ? `the rank of a trial run, ${shape.length}` : "an empty shape";
+        console.warn(
+          `trace: the rank of the output ${name} cannot be inferred, so the model declares` +
+            ` ${rank}; give the option \`shapes\` to say more`,
+        );
+      }
+      return model;
+    },
     run: (given) => runner.run(given) as Promise<Tensors<Outputs>>,
     dispose: () => runner.dispose(),
   };

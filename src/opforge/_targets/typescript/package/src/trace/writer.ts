@@ -16,6 +16,8 @@ import { Recorded, type Block, type Node, type Operand } from "./values.js";
 export interface Port {
   readonly name: string;
   readonly shape?: Sizes | undefined;
+  /** A shape that may be untrue, which the other nodes that read the value must not see. */
+  readonly isGuess?: boolean;
 }
 
 /** How an output comes from its value. Reshape makes a scalar, which a Loop's condition must be. */
@@ -74,6 +76,7 @@ export function modelOf(
     const attributes = new Map(call.attributes);
     for (const [key, block] of blocks) attributes.set(key, message(subgraphFields(key, block)));
     const operands = node.inputs.map((input) => (input ? nameOf(input) : ""));
+    if (rounds !== undefined && name === "Loop") operands[0] = nameOf(tensor("int64", [], [1]));
     const fields = [];
     if (blocks.has("body") && !isScalar(node.inputs[1]!)) {
       fields.push(derived("Reshape", operands[1]!, (operands[1] = fresh("condition"))));
@@ -133,8 +136,8 @@ export function modelOf(
     const values = block.outputs.map((output) => resolved(main, output));
     values.forEach((value, at) => {
       const isOwn = value instanceof Recorded && value.node && nodes.includes(value.node);
-      const { name: output, way } = gives[at]!;
-      if (isOwn && way === "Identity" && !names.has(value)) names.set(value, output);
+      const { name: output, way, isGuess } = gives[at]!;
+      if (isOwn && way === "Identity" && !isGuess && !names.has(value)) names.set(value, output);
     });
     const fields = [bytesField(2, name), ...nodes.flatMap(nodeFields)];
     values.forEach((value, at) => {
