@@ -13,7 +13,7 @@ RUN_FAILURES = ("fails if", "by zero")
 X = np.array([[-1, 0, 2], [3, -4, 5]], np.float32)
 
 
-def run(model, **feeds):
+def run(model, /, **feeds):
     """An input named `x` is X unless it is given."""
     onnx.checker.check_model(model, full_check=True)
     if "x" in (value.name for value in model.graph.input):

@@ -205,6 +205,9 @@ def assert_nearly(found, expected, case):
         (lambda op, img, n: op.Pow(n, -1), "negative exponent"),
         (lambda op, img, n: img**-1, "cannot represent"),
         (lambda op, img, n: op.Shape(img) ** -1, "negative exponent"),
+        (lambda op, img, n: img * (n * np.int64(2)), "is int64 to numpy"),
+        (lambda op, img, n: pow(n, 2, 5), "takes no modulus"),
+        (lambda op, img, n: round(n / 7, 2), "takes no digits"),
         (lambda op, img, n: [0] * n, "cannot take a list and a size"),
     ],
 )

@@ -134,6 +134,8 @@ def _has_wider_data(operands: tuple[Any, ...]) -> bool:
 
 
 def _apply(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
+    if len(operands) > 2:
+        raise CallError("`pow` takes no modulus here; write `a ** b % m`")
     try:
         if not any(map(is_strong, operands)):
             return sizes.compute(symbol, operation, *operands)

@@ -112,7 +112,7 @@ def _adapted(weak: Any, dtype: str) -> Any:
     own = info_of(weak).dtype
     if own in (dtype, "bool") or literals.family(dtype) != "int":
         return cast(weak, dtype)
-    whole = cast(weak, "int64")
+    whole = (cast if weak._numpy_dtype is None else recast)(weak, "int64")
     failures = []
     if own == "float64":
         difference = call_standard("Sub", cast(whole, own), weak)
@@ -154,5 +154,8 @@ def _as_vector(scalar: Value) -> Any:
     made = scope.made if scope else {}
     key = "vector", id(scalar)
     if key not in made:
-        made[key] = scalar, call_standard("Reshape", scalar, [1])
+        # A call would take a weak float64 for a Python float, and narrow it.
+        is_narrowed = not is_strong(scalar) and info_of(scalar).dtype == "float64"
+        kept = recast(scalar, "float64") if is_narrowed else scalar
+        made[key] = scalar, call_standard("Reshape", kept, [1])
     return made[key][1]

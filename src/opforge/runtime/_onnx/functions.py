@@ -90,10 +90,10 @@ def _add_call(
     return _mapped(returned, lambda value: _like(value, next(remaining)))
 
 
-def _like(original: ir.Value, value: ir.Value) -> ir.Value:
+def _like(original: Any, value: ir.Value) -> ir.Value:
     """A size stays one on its way into a function and out of it."""
     if not is_strong(original):
-        as_weak(value, getattr(original, "_magnitude", None))
+        as_weak(value, original._magnitude, original._numpy_dtype)
     return value
 
 

@@ -66,11 +66,12 @@ def float_beside(dtype: str) -> str:
 
 
 def as_data(given: Any) -> Any:
-    """With a Python number, or an array, of the same kind in place of each weak tensor."""
+    """In place of each weak tensor, data of the kind that known sizes would have given."""
     if type(given) is WeakTensor:
         info = info_of(given)
         number = {"bool": True, "int64": 1}.get(info.dtype or "", 1.0)
-        return np.full((1,) * info.rank, number) if info.rank else number
+        dtype = given._numpy_dtype
+        return number if dtype is None else np.ones((1,) * (info.rank or 0), dtype)[()]
     return list(map(as_data, given)) if isinstance(given, list | tuple) else given
 
 

@@ -103,8 +103,10 @@ def in_scope(scope: Scope, given: Any) -> ir.Value:
 def as_result(scope: Scope, given: Any) -> ir.Value:
     """A value for an output. A float made of sizes is float32 there, as a Python float is."""
     value = in_scope(scope, given)
-    is_wide = type(value) is WeakTensor and info_of(value).dtype == "float64"
-    return add_implicit(scope, "Cast", value, to="float32") if is_wide else value
+    if type(value) is not WeakTensor:
+        return value
+    dtype = literals.usual_array(literals.as_data(value))[0]
+    return value if info_of(value).dtype == dtype else add_implicit(scope, "Cast", value, to=dtype)
 
 
 def _from_data(scope: Scope, type_: m.Type | None, data: Any) -> ir.Value:

@@ -17,6 +17,7 @@ from opforge.runtime._schema import CallError
 
 _ROUNDINGS = {"floor": "Floor", "ceil": "Ceil", "round": "Round"}
 _MAY_WRAP = {"+": "Add", "-": "Sub", "*": "Mul", "//": "Div", "neg": "Neg", "abs": "Abs"}
+_PYTHONS = ("bool", "int64", "float64")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _PAST_INT64 = "a whole number made of sizes is past int64"
 
@@ -26,8 +27,31 @@ def compute(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
     if any(isinstance(operand, list | tuple | str) for operand in operands):
         # With a known size, `[0] * size` repeats the list.
         raise CallError(f"`{symbol}` cannot take a list and a size that only a run knows")
+    stand_ins = literals.as_data(operands)
+    if not any(isinstance(data, np.ndarray | np.generic) for data in stand_ins):
+        return _as_python(symbol, operation, *operands)
+    # Beside numpy's data a size takes the dtype of that, and the result is such data too.
+    dtype = np.result_type(*stand_ins)
+    is_narrow = dtype.name not in _PYTHONS and (symbol != "/" or dtype.kind == "f")
+    if is_narrow:
+        operands = tuple(_through(operand, dtype.name) for operand in operands)
+    result = _as_python(symbol, operation, *operands)
+    if is_narrow and literals.family(_dtype(result)) == literals.family(dtype.name):
+        return as_weak(recast(cast(result, dtype.name), _dtype(result)), None, dtype)
+    return as_weak(result, result._magnitude, np.dtype(_dtype(result)))
+
+
+def _through(operand: Any, dtype: str) -> Any:
+    """With the value that it has in a narrow dtype."""
+    if not is_value(operand):
+        return literals.convert(literals.read(operand), dtype)
+    wide = "float64" if literals.family(dtype) == "float" else "int64"
+    return as_weak(recast(in_dtype(operand, dtype), wide))
+
+
+def _as_python(symbol: str, operation: Callable[..., Any], *operands: Any) -> Any:
     kinds = {literals.family(_dtype(operand)) for operand in operands}
-    if symbol == "~" and kinds == {"bool"} and not info_of(operands[0]).rank:
+    if symbol == "~" and kinds == {"bool"} and operands[0]._numpy_dtype is None:
         raise CallError(
             "`~` on a comparison of sizes gives -1 or -2 where the sizes are known; "
             "write the opposite comparison, or `op.Not(...)`"
@@ -116,10 +140,12 @@ def shifted(symbol: str, left: Any, right: Any) -> Any:
     return left * 2**right if symbol == "<<" else left // 2**right
 
 
-def rounded(way: str, size: Any) -> Any:
+def rounded(way: str, size: Any, digits: int | None = None) -> Any:
     """`math.floor`, `math.ceil`, `math.trunc` and `round`."""
+    if digits is not None:
+        raise CallError("`round` takes no digits here; write `round(a * 100) / 100`")
     if _dtype(size) != "float64":
-        return as_weak(cast(size, "int64"), magnitudes.of(size))
+        return as_weak(recast(size, "int64"), magnitudes.of(size))
     size = _in(size, "float64")
     size = op(_ROUNDINGS[way], size) if way in _ROUNDINGS else size
     fits = op("Less", op("Abs", size), float(magnitudes.INT64))

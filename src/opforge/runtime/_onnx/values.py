@@ -39,8 +39,9 @@ class Value(ir.Value):
     _eager = False
     _data: Any = None
     _inferred: _Inferred | None = None
-    # How large a whole number made of sizes can be.
+    # For a number made of sizes: how large it can be, and its dtype if numpy's data went into it.
     _magnitude: Any = None
+    _numpy_dtype: Any = None
 
     def numpy(self) -> Any:
         """The data: an array, a list for a sequence, a dict for a map, None if empty."""
@@ -228,7 +229,7 @@ def is_strong(given: object) -> bool:
     return type(given) is not WeakTensor and is_value(given)
 
 
-def as_weak(value: Any, magnitude: object = None) -> Any:
+def as_weak(value: Any, magnitude: object = None, numpy_dtype: object = None) -> Any:
     """Marks a result that no one else holds."""
-    value.__class__, value._magnitude = WeakTensor, magnitude
+    value.__class__, value._magnitude, value._numpy_dtype = WeakTensor, magnitude, numpy_dtype
     return value
