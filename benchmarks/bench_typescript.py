@@ -30,7 +30,7 @@ def trace_figures(package):
     random = np.random.default_rng(0)
     corners = random.uniform(0, 600, (8400, 2))
     inputs = {
-        "picture": random.integers(0, 256, (480, 640, 3), "uint8"),
+        "picture": random.integers(0, 256, (1080, 1920, 3), "uint8"),
         "boxes": np.hstack([corners, corners + 40]).astype("float32"),
         "scores": random.uniform(size=8400).astype("float32"),
     }

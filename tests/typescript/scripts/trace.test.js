@@ -217,6 +217,29 @@ test("an output of unknown rank gets that of a trial run, which no other node se
   await odd.dispose();
 });
 
+test("sizes that ONNX infers wrongly are those of the run", async () => {
+  const pool = { kernel_shape: [2], strides: [2], pads: [1, 1], ceil_mode: 1 };
+  const build = async ({ x }) => {
+    const resized = await op.Resize(x, null, [1, 1, 0.7]);
+    const pooled = op.Relu(op.MaxPool(op.Slice(x, [0], [5], [2]), pool));
+    return { resized, widths: op.Concat([op.Shape(resized), op.Shape(pooled)], { axis: 0 }) };
+  };
+  const x = tensor("float32", [1, 1, 1280], new Float32Array(1280));
+  const { widths } = await agreeing({ x: { dtype: "float32", shape: x.shape } }, build, { x });
+  assert.equal(widths.data[2], 896n);
+});
+
+test("JavaScript's own operators refuse a traced value", async () => {
+  for (const y of [(x) => op.Add(x, x * 2), (x) => (x > 0 ? x : op.Neg(x))]) {
+    await assert.rejects(trace(X, async ({ x }) => ({ y: y(x) })), /is no number until/);
+  }
+});
+
+test("an input may lie in shared memory", async () => {
+  const data = new Float32Array(new SharedArrayBuffer(4)).fill(2);
+  await agreeing(X, async ({ x }) => ({ y: op.Neg(x) }), { x: tensor("float32", [1], data) });
+});
+
 test("a run sees its inputs as they were, also on a runtime that reads them late", async () => {
   const create = async (...args) => {
     const session = await runtime.InferenceSession.create(...args);

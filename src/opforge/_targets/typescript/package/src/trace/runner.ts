@@ -82,7 +82,9 @@ export class Runner {
         throw new TypeError(`run: ${name} must be a tensor of ${dtype}, not ${describe(input)}`);
       }
       if (!refilled(staged.copies[at], input)) {
-        staged.copies[at] = this.#isImmediate ? input : copied(input);
+        // The runtime takes no SharedArrayBuffer.
+        const isUsable = (input.data as Uint8Array).buffer instanceof ArrayBuffer;
+        staged.copies[at] = this.#isImmediate && isUsable ? input : copied(input);
         staged.feeds[name] = toRuntime(this.#runtime, staged.copies[at]!);
       }
       requireInRange(dtype, input.data);

@@ -7,6 +7,7 @@ import type { OnnxRuntimeBackend } from "../backends/onnxruntime.js";
 import { backends, BackendError } from "../runtime/backend.js";
 import type { DType } from "../runtime/dtypes.js";
 import { tensor } from "../runtime/tensor.js";
+import { follower, isDisputed } from "./disputed.js";
 import { modelOf, type Port, type Program } from "./writer.js";
 
 const FATAL_ONLY = 4;
@@ -59,8 +60,10 @@ export async function outputShapes(
   outputs: readonly Port[],
 ): Promise<(Sizes | undefined)[]> {
   const named = new Set(inputs.flatMap(({ shape }) => shape ?? []));
-  const isKnown = (size: number | string) => isNumber(size) || named.has(size);
+  const isDoubtful = follower(program.main, [...program.layout.values()].flat(), isDisputed);
   const shapes = outputs.map((_, at) => {
+    const isKnown = (size: number | string) =>
+      isNumber(size) ? !isDoubtful(program.main.outputs[at]) : named.has(size);
     const shape = session.outputMetadata?.[at]?.shape;
     // The runtime gives an empty shape both for a scalar and for an unknown rank.
     return shape?.length ? shape.map((size) => (isKnown(size) ? size : null)) : undefined;

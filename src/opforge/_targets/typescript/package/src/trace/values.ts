@@ -66,6 +66,11 @@ export class Recorded {
     throw new TypeError("a traced value has no shape until the model runs; call Shape on it");
   }
 
+  /** Or `x * 2` would be NaN, and `x > 0` false. */
+  valueOf(): never {
+    throw new TypeError("a traced value is no number until the model runs; call an operator on it");
+  }
+
   get [Symbol.toStringTag](): string {
     return this.dtype;
   }

@@ -7,6 +7,7 @@ import { FIRST_IR_VERSIONS } from "../backends/onnx/codes.js";
 import { bytesField, intField, message, messageField } from "../backends/protobuf.js";
 import { tensor, type Tensor } from "../runtime/tensor.js";
 import { Constants } from "./constants.js";
+import { follower, mayHideDisputed } from "./disputed.js";
 import { importsFor, type Imports } from "./imports.js";
 import { layOut, resolved, type Layout } from "./scopes.js";
 import { OPSET_IR_VERSIONS } from "./table.js";
@@ -54,6 +55,7 @@ export function modelOf(
   const names = new Map<Operand, string>();
   const taken = new Set([...inputs, ...outputs].map(({ name }) => name));
   const constants = new Constants(() => fresh("constant"));
+  const mayBeMisread = follower(main, [...layout.values()].flat(), mayHideDisputed);
   let count = 0;
 
   function fresh(stem: string): string {
@@ -81,10 +83,25 @@ export function modelOf(
     if (blocks.has("body") && !isScalar(node.inputs[1]!)) {
       fields.push(derived("Reshape", operands[1]!, (operands[1] = fresh("condition"))));
     }
+    if (name === "Shape" && mayBeMisread(node.inputs[0])) {
+      fields.push(...withoutInferredSizes(operands[0]!, (operands[0] = fresh("unsized"))));
+    }
     const results = node.outputs.map(nameOf);
     while (results.length < outputsOnNode(call.operator)) results.push(fresh(name));
     const proto = nodeProto({ ...call, attributes }, fresh(name), operands, results);
     return [...fields, messageField(1, proto)];
+  }
+
+  /** A Reshape that copies every axis, but with zeros that inference cannot foresee. */
+  function withoutInferredSizes(input: string, output: string): Uint8Array[] {
+    const [size, zero, shape, zeros] = [fresh("size"), fresh("zero"), fresh("of"), fresh("zeros")];
+    return [
+      plainNode("Size", [input], size),
+      plainNode("Sub", [size, size], zero),
+      plainNode("Shape", [input], shape),
+      plainNode("Mul", [shape, zero], zeros),
+      plainNode("Reshape", [input, zeros], output),
+    ];
   }
 
   function derived(way: Derivation, input: string, output: string): Uint8Array {
