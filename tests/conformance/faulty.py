@@ -50,6 +50,7 @@ FAULTS = {
     "ArgMax": lambda n: refuse(
         n.attributes.get("keepdims") == 0 and n.attributes.get("select_last_index") == 1
     ),
+    "And": lambda n: refuse(n.inputs[0].shape != n.inputs[1].shape),
     "Det": lambda n: refuse(True),
     "Neg": lambda n: n.inputs[0].dtype == "int64" and n.feeds and through_float(n),
 }

@@ -44,6 +44,7 @@ OTHERS = {
     "Ceil": {"opsets": [None, 12]},
     "PRelu": {"constant": ["slope"]},
     "Trilu": {"absent": ["k"]},
+    "And": {"same_shape": ["A", "B"]},
     "Sum": {"max_inputs": 2},
     "Flatten": {"bounds": {"axis": {"min": 0}}},
     "ArgMax": {"except": [{"choices": {"keepdims": [0], "select_last_index": [1]}}]},
@@ -92,7 +93,7 @@ def test_other_faults_and_that_the_file_then_holds(opforge_cli, tmp_path):
     assert measure(opforge_cli, "-o", file, operators=OTHERS).returncode == 0
     assert limits_in(file) == OTHERS
     done = measure(opforge_cli, "--expect", file, operators=OTHERS)
-    assert (done.returncode, done.stdout[:32]) == (0, "The claims hold for 8 operators,")
+    assert (done.returncode, done.stdout[:32]) == (0, "The claims hold for 9 operators,")
 
 
 @pytest.mark.slow

@@ -44,6 +44,8 @@ def obstacles(runtime, model, without=()):
         ("Where: {dtypes: float}", "Where(b, s, s)", "Where(b, i, i)", "dtype", "X"),
         ("Cast: {dtypes: [float, int64]}", "Cast<to=7>(s)", "Cast<to=6>(s)", "dtype", "output"),
         ("Pow: {same_dtype: [X, Y]}", "Pow(s, s)", "Pow(s, i)", "dtype", "Y"),
+        ("Add: {same_shape: [A, B]}", "Add(rows, rows)", "Add(rows, s)", "shape", "B"),
+        ("Sum: {same_shape: data_0}", "Sum(s, s, s)", "Sum(s, s, x)", "shape", "data_0"),
         ("Conv: {ranks: 4}", "Conv(x, w)", "Conv(line, line)", "rank", "X"),
         ("Add: {ranks: 4}", "Add(s, x)", "Add(s, line)", "rank", "B"),
         ("Abs: {max_rank: 3}", "Abs(s)", "Abs(any)", "rank", "X"),

@@ -294,3 +294,16 @@ def test_impact_and_migrate_agree_on_any_runtime(chain, lacking, newest):
     assert not opforge.impact(result, runtime=runtime).action_needed
     feeds = random_feeds(model)
     assert same(on_runtime(result, feeds), on_reference(model, feeds))
+
+
+@pytest.mark.parametrize("node", ["Add(x, row)", "Sub(column, row)", "Max(row, column, x)"])
+def test_inputs_are_expanded_for_a_runtime_that_does_not_broadcast(read, node):
+    entries = "Add: &ab {same_shape: [A, B]}, Sub: *ab, Max: {same_shape: data_0}"
+    runtime = read(f"operators: {{{entries}, Expand: , Shape: }}")
+    signature = "(float[N,4] x, float[4] row, float[N,1] column) => (float[N,4] y)"
+    model = parsed(17, f"y = {node}", signature)
+    result = opforge.migrate(model, runtime=runtime)
+    assert "Expand" in [each.op_type for each in result.graph.node]
+    assert opforge.impact(result, runtime=runtime).runtime.supported
+    feeds = random_feeds(model)
+    assert same(on_runtime(model, feeds), on_runtime(result, feeds))

@@ -25,8 +25,8 @@ def limit_phrase(limit: m.Limit) -> Phrase:
         case "dtypes":
             dtypes = sorted(map(str, values), key=dtype_order)
             return name or "the dtype", " is ", *_codes(dtypes, "or")
-        case "same_dtype":
-            return *_codes(map(str, values), "and"), " have one dtype"
+        case "same_dtype" | "same_shape":
+            return *_codes(map(str, values), "and"), f" have one {limit.kind.partition('_')[2]}"
         case "ranks":
             subject = (name, " has rank ") if name else ("the rank is ",)
             return *subject, *joined([(str(rank),) for rank in values], "or")

@@ -28,12 +28,13 @@ class Limit(Record, frozen=True, kw_only=True):
 
     `parameter` names an input, output, attribute or type variable. Where it is "", `dtypes` and
     `ranks` are about the operator's data, and the other kinds about the whole node. `values` has
-    the dtypes, ranks or choices; the one number of a `max_` kind; or the names of `same_dtype`.
+    the dtypes, ranks or choices; the one number of a `max_` kind; or the names of a `same_` kind.
     """
 
     kind: Literal[
         "dtypes",
         "same_dtype",
+        "same_shape",
         "ranks",
         "max_rank",
         "choices",

@@ -153,7 +153,7 @@ def _is_within(narrow: m.Limit, wide: m.Limit) -> bool:
             )
             for a, b in [(getattr(narrow.bounds, field), getattr(wide.bounds, field))]
         )
-    if narrow.kind == "same_dtype":
+    if narrow.kind in ("same_dtype", "same_shape"):
         return set(narrow.values) >= set(wide.values)
     return set(narrow.values) <= set(wide.values)
 

@@ -21,6 +21,7 @@ _COSTS = {
     "constant": 5.0,
     "dynamic": 4.0,
     "mixed": 4.0,
+    "broadcast": 4.0,
     "inputs": 3.2,
     "opset": 3.0,
     "operand": 7.0,
@@ -28,7 +29,7 @@ _COSTS = {
 }
 _FOR_A_FURTHER_VALUE = 1.0
 # These can be stated only as the opposite of a limit, and an exception has room for one of those.
-_OPPOSITES = frozenset({"computed", "dynamic", "mixed", "inputs"})
+_OPPOSITES = frozenset({"computed", "dynamic", "mixed", "broadcast", "inputs"})
 _LISTABLE = frozenset({"choice", "dtypes", "ranks", "attribute"})
 _ORDERED = frozenset({"attribute", "operand", "inputs", "opset"})
 

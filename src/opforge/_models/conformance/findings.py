@@ -136,6 +136,8 @@ def limit_of(condition: Condition) -> m.Limit:
         return m.Limit(kind="static")
     if kind == "mixed":
         return m.Limit(kind="same_dtype", values=tuple(name.split()))
+    if kind == "broadcast":
+        return m.Limit(kind="same_shape", values=tuple(name.split()))
     if kind == "inputs":
         return m.Limit(kind="max_inputs", values=values)
     if test in ("in", "not"):

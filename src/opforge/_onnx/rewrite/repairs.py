@@ -2,6 +2,8 @@
 
 from opforge._onnx.rewrite.casts import cast_around
 from opforge._onnx.rewrite.rewriter import Rewriter
+from opforge._onnx.rules import rule_for
+from opforge._onnx.rules.elementwise import broadcasting
 from opforge._onnx.targets.target import Obstacle
 from opforge._onnx.tensors import to_tensor
 
@@ -14,6 +16,8 @@ def repair(rw: Rewriter, obstacle: Obstacle) -> bool:
         return False
     if obstacle.kind == "dtype":
         return cast_around(rw, parameter, lambda dtype: dtype in obstacle.allowed)
+    if obstacle.kind == "shape":
+        return _expand_inputs(rw)
     if obstacle.kind == "constant" and (tensor := to_tensor(node.info(name))):
         rw.set_input(name, rw.tensor(tensor, name))
         rw.rules.append("store-constant")
@@ -31,4 +35,24 @@ def repair(rw: Rewriter, obstacle: Obstacle) -> bool:
         rw.rules.append("drop-unused-output")
     else:
         return False
+    return True
+
+
+def _expand_inputs(rw: Rewriter) -> bool:
+    """Broadcasts the inputs of an elementwise node before it gets them."""
+    node, rule = rw.node, "expand-inputs"
+    if rule in rw.rules or rule_for(node.domain, node.name).shapes is not broadcasting:
+        return False
+    result, values = node.call().outputs[0].shape, node.positional_inputs()
+
+    def expanded(value: str) -> str:
+        for other in values:
+            shape = rw.info(value).shape
+            if other != value and (shape is None or None in shape or shape != result):
+                value = rw.op("Expand", value, rw.op("Shape", other))
+        return value
+
+    for operand in node.revision.operands:
+        rw.set_input(operand.name, *map(expanded, node.variadic(operand.name)))
+    rw.rules.append(rule)
     return True

@@ -149,8 +149,8 @@ def _value_met(limit: m.Limit, call: Call, in_doubt: bool) -> Obstacle | None:
 def _clause(limit: m.Limit) -> str:
     name, values = code(limit.parameter), [str(value) for value in limit.values]
     match limit.kind:
-        case "same_dtype":
-            return f"{listed(map(code, values))} have one dtype"
+        case "same_dtype" | "same_shape":
+            return f"{listed(map(code, values))} have one {limit.kind.partition('_')[2]}"
         case "max_rank":
             return f"no rank is above {values[0]}"
         case "max_inputs":

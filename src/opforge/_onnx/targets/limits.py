@@ -110,6 +110,16 @@ def _same_dtype(limit: m.Limit, call: Call) -> Iterator[Obstacle]:
             yield Obstacle("dtype", message, name, (given[0].info.dtype,))
 
 
+def _same_shape(limit: m.Limit, call: Call) -> Iterator[Obstacle]:
+    given = [slot for slot in all_slots(call) if slot.parameter.name in limit.values]
+    for slot in given[1:]:
+        if (shape := slot.info.shape) is None or None in shape or shape != given[0].info.shape:
+            name, first = slot.parameter.name, given[0]
+            message = f"{code(name)} is {slot.info}, and must have the shape of {first.info}"
+            yield Obstacle("shape", message, name)
+            return
+
+
 def _ranks(limit: m.Limit, call: Call) -> Iterator[Obstacle]:
     return rank_obstacles(slots_of(limit, call), limit.values)
 
@@ -233,6 +243,7 @@ def _max_inputs(limit: m.Limit, call: Call) -> Iterator[Obstacle]:
 _TESTS: dict[str, Callable[[m.Limit, Call], Iterator[Obstacle]]] = {
     "dtypes": _dtypes,
     "same_dtype": _same_dtype,
+    "same_shape": _same_shape,
     "ranks": _ranks,
     "max_rank": _max_rank,
     "choices": _choices,

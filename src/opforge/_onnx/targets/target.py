@@ -14,6 +14,7 @@ Kind = Literal[
     "function",  # It calls no local functions, so this one must be inlined.
     "dtype",  # `allowed` has the dtypes that it takes for the parameter.
     "rank",  # `allowed` has the ranks.
+    "shape",  # The parameter must have the shape of another, so that nothing is broadcast.
     "choice",  # `allowed` has the values of an attribute or a constant input.
     "bound",  # `allowed` has the least and the greatest value; None is no bound.
     "constant",  # The input must be an initializer, or the output of a Constant.

@@ -76,6 +76,7 @@ LIMIT_KEYS = {
         mistaken="types dtype",
     ),
     "same_dtype": Key(_NAMES, "Inputs and outputs that have one dtype."),
+    "same_shape": Key(_NAMES, "Inputs and outputs that have one shape: none is broadcast."),
     "ranks": Key(
         Either(_RANKS, MapOf(_RANKS)),
         "The ranks of its data, or those of each input or output that is named.",

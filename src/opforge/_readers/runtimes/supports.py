@@ -87,6 +87,8 @@ class OperatorReader:
             yield m.Limit(kind="dtypes", parameter=name, values=read_dtypes(value, self._problems))
         if same := self._names(entry, "same_dtype", _TENSORS):
             yield m.Limit(kind="same_dtype", values=tuple(same))
+        if same := self._names(entry, "same_shape", _TENSORS):
+            yield m.Limit(kind="same_shape", values=tuple(same))
         for name, value in self._by_parameter(entry, "ranks"):
             yield m.Limit(kind="ranks", parameter=name, values=tuple(sorted({*as_list(value)})))
         if "max_rank" in entry.values:
