@@ -1,7 +1,7 @@
 """From all the cases that a back end ran to the record of its runtime file."""
 
 import itertools
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -12,13 +12,12 @@ from opforge._base.phrases import listed
 from opforge._catalog.dtypes import DTYPES
 from opforge._catalog.runtime_names import Key, is_standard_domain
 from opforge._models.conformance.conditions import Table
+from opforge._models.conformance.dtypes import Lacks, lacks_of
 from opforge._models.conformance.findings import Finding, findings_of, limit_of
 from opforge._models.conformance.observations import Measured, Observation, dtypes_of
 from opforge._models.conformance.running import Journal
 from opforge._onnx.cases.generate import Unit, why_no_cases
 
-# A dtype is lacking throughout, and not in an operator, where this many say so.
-_MANY_OPERATORS = 10
 _NAMED_DTYPES = 4
 
 
@@ -45,7 +44,7 @@ def conclude(
     loads: m.Runtime, journal: Journal, units: Sequence[Unit], catalog: m.Catalog, folder: str = ""
 ) -> Conclusion:
     """Faults name their cases as files in `folder`, if there is one."""
-    lacking_dtypes, note = _lacking_dtypes(journal, units)
+    lacks = lacks_of(_observations(revisions) for _, revisions in by_operator(journal, units))
     conclusion, operators = Conclusion(loads), {}
     for domain, operator in catalog.operators():
         is_standard = is_standard_domain(domain.name) and operator.latest.origin == "onnx"
@@ -55,11 +54,11 @@ def conclude(
     for key, revisions in by_operator(journal, units):
         taken = loads.opset_range(key[0])
         revisions = {n: x for n, x in revisions.items() if not taken or n <= taken.last}
-        everything = [seen for each in revisions.values() for seen in each.observations]
+        everything = _observations(revisions)
         conclusion.outcomes.update(seen.outcome for seen in everything)
         for each in revisions.values():
             conclusion.set_aside.update(each.set_aside)
-        ours = [seen for seen in everything if lacking_dtypes.isdisjoint(dtypes_of(seen))]
+        ours = lacks.beyond(everything)
         if revisions and not everything:
             operators[key] = m.RuntimeOperator(domain=key[0], name=key[1], untested=True)
         elif all(seen.outcome == "refused" for seen in ours):
@@ -67,36 +66,21 @@ def conclude(
             conclusion.lacking += [key] * bool(revisions)
         else:
             findings = [_with_case(each, folder, conclusion) for each in findings_of(ours)]
-            remark = _not_tested(revisions, everything, lacking_dtypes)
-            supports = (replace(each, note=remark) for each in _supports(findings, ours))
+            remark = _not_tested(revisions, everything, lacks.dtypes)
+            supports = (replace(each, note=remark) for each in _supports(findings, ours, lacks))
             operators[key] = m.RuntimeOperator(domain=key[0], name=key[1], supports=(*supports,))
-    dtypes = (dtype.name for dtype in DTYPES if dtype.name not in lacking_dtypes)
+    dtypes = (dtype.name for dtype in DTYPES if dtype.name not in lacks.dtypes)
     conclusion.runtime = replace(
         loads,
-        note=note,
-        dtypes=tuple(dtypes) if lacking_dtypes else (),
+        note="It takes double, but computes it only as exactly as float" * lacks.rounds,
+        dtypes=tuple(dtypes) if lacks.dtypes else (),
         operators=tuple(operators[key] for key in sorted(operators)),
     )
     return conclusion
 
 
-def _lacking_dtypes(journal: Journal, units: Sequence[Unit]) -> tuple[set[str], str]:
-    """Those that no operator takes, and float64 if it is computed as float32, with a note."""
-    tried: dict[str, set[Key]] = defaultdict(set)
-    answered, rounding = set(), set()
-    for key, revisions in by_operator(journal, units):
-        for seen in (seen for each in revisions.values() for seen in each.observations):
-            for dtype in dtypes_of(seen):
-                tried[dtype].add(key)
-                answered.update([dtype] * (seen.outcome != "refused"))
-            rounding.update([key] * seen.is_rounded)
-    lacking = {d for d in tried if d not in answered and len(tried[d]) >= _MANY_OPERATORS}
-    if lacking and answered:
-        # The file then lists the others, and must not list one that no case had.
-        lacking |= {dtype.name for dtype in DTYPES} - tried.keys()
-    if len(rounding) >= max(_MANY_OPERATORS, len(tried.get("float64", ())) / 3):
-        return lacking | {"float64"}, "It takes double, but computes it only as exactly as float"
-    return lacking if answered else set(), ""
+def _observations(revisions: dict[int, Measured]) -> list[Observation]:
+    return [seen for each in revisions.values() for seen in each.observations]
 
 
 def _with_case(finding: Finding, folder: str, conclusion: Conclusion) -> Finding:
@@ -108,7 +92,7 @@ def _with_case(finding: Finding, folder: str, conclusion: Conclusion) -> Finding
 
 
 def _not_tested(
-    revisions: dict[int, Measured], observations: Sequence[Observation], lacking: set[str]
+    revisions: dict[int, Measured], observations: Sequence[Observation], lacking: frozenset[str]
 ) -> str:
     """Where every case was set aside."""
     tried = lacking.union(*map(dtypes_of, observations))
@@ -120,7 +104,7 @@ def _not_tested(
 
 
 def _supports(
-    findings: Sequence[Finding], observations: Sequence[Observation]
+    findings: Sequence[Finding], observations: Sequence[Observation], lacks: Lacks
 ) -> Iterator[m.Support]:
     """An entry for each run of revisions that have the same faults."""
     opsets = sorted({seen.opset for seen in observations})
@@ -131,7 +115,7 @@ def _supports(
         if any(seen.outcome != "refused" for seen in cases):
             later = [opset for opset in opsets if opset > span[-1]]
             first = span[0] if span[0] > opsets[0] else None
-            support = _support(ours, observations)
+            support = lacks.restated(_support(ours, observations), observations)
             yield replace(support, first=first, last=later[0] - 1 if later else None)
 
 

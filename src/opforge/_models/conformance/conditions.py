@@ -58,12 +58,15 @@ class Table:
         self.everything = (1 << len(observations)) - 1
         self.columns: dict[Column, dict[Value, int]] = defaultdict(lambda: defaultdict(int))
         has_one_dtype = all(seen.data for seen in observations)
+        # An attribute that later became an input has one column, as it has one name in a file.
+        inputs = {n for seen in observations for k, n, _ in seen.facts if k in ("operand", "fed")}
         for index, seen in enumerate(observations):
             facts = [*seen.facts, ("opset", "", seen.opset), ("values", "", seen.values)]
             for kind, name, value in facts:
                 if kind != "fed" or sees_feeds:
                     is_data = kind == "dtypes" and has_one_dtype and name == seen.data
-                    column = "operand" if kind == "fed" else kind, "" if is_data else name
+                    is_input = kind == "fed" or (kind == "attribute" and name in inputs)
+                    column = "operand" if is_input else kind, "" if is_data else name
                     self.columns[column][value] |= 1 << index
         cheapest: dict[int, Condition] = {}
         for each in sorted(self._all(), key=lambda each: each.cost):

@@ -1,5 +1,7 @@
 """From the cases of one operator to its faults."""
 
+import functools
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -50,8 +52,12 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
         search = Search(table, answered & ~explained, for_a_pass, weight)
         # There are few cases with extreme data, so each counts in full.
         strict = Search(table, answered & ~explained, _FOR_A_PASS["refused"], 1)
-        for values, rule in _rules(search, strict, table, failed):
-            findings.append(_finding(observations, table, rule, failed, outcome, values))
+        rules = list(_rules(search, strict, table, failed))
+        for values, rule in rules:
+            # A case that another rule explains too would show the wrong fault.
+            others = functools.reduce(operator.or_, (r.cases for _, r in rules if r is not rule), 0)
+            shown = failed & ~others if failed & ~others & rule.cases else failed
+            findings.append(_finding(observations, table, rule, shown, outcome, values))
             # A wrong result keeps its note, even inside what is refused.
             explained |= rule.cases & ~cases_with("wrong")
     return findings

@@ -1,6 +1,7 @@
 """What a worker process does: it makes the cases of a revision, and runs each on the back ends."""
 
 import contextlib
+import functools
 import itertools
 import time
 from collections import Counter
@@ -14,10 +15,11 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base.atomic import cannot_write
 from opforge._models.conformance.observations import Measured, Observation, dtypes_of, observe
+from opforge._models.conformance.shrinking import Shrinker
 from opforge._onnx import structure as s
 from opforge._onnx.cases.case import Case
 from opforge._onnx.cases.expected import deviation, expected_of
-from opforge._onnx.cases.generate import Unit, cases_of
+from opforge._onnx.cases.generate import Unit, cases_of, without_change
 from opforge._onnx.run import backends, folders
 from opforge._onnx.run.child import Child, Died, Failed, Hung
 from opforge._onnx.run.differences import difference
@@ -86,30 +88,43 @@ class _Worker:
         ]
 
     def measure(self, unit: Unit) -> list[Measured]:
-        job = self._job
+        job, catalog = self._job, self._catalog
+        answers = _Answers(catalog, unit, self._engines)
         runs = [
-            _Runs(subject, backend, unit, job.seconds, self._catalog)
+            _Runs(subject, backend, answers, job)
             for subject, backend in zip(job.subjects, self._backends, strict=True)
         ]
-        set_aside: Counter[str] = Counter()
-        dtypes, exported = set(), 0
-        wanted = [each for each in runs if each.is_wanted]
-        cases = cases_of(self._catalog, unit, seed=job.seed) if wanted or job.export else ()
+        exported, wanted = 0, [each for each in runs if each.is_wanted]
+        cases = cases_of(catalog, unit, seed=job.seed) if wanted or job.export else ()
         for case in itertools.islice(cases, _FEW_CASES if unit in job.brief else None):
-            expected = expected_of(case, self._catalog, self._engines)
-            outputs = list(expected.outputs)
-            observation = observe(case, unit.opset, outputs)
-            if expected.set_aside:
-                set_aside[expected.set_aside] += 1
-                dtypes |= dtypes_of(observation)
-                continue
-            if job.export:
-                _export(job.export, case, outputs)
+            if job.export and (answer := answers.of(case)):
+                _export(job.export, case, answer[0])
                 exported += 1
             for each in wanted:
-                each.run(case, outputs, observation)
+                each.run(case)
         found = [each.observations for each in runs] or [[]]
-        return [Measured(each, dict(set_aside), dtypes, exported) for each in found]
+        return [Measured(each, dict(answers.set_aside), answers.dtypes, exported) for each in found]
+
+
+class _Answers:
+    """What the cases of one revision should give. `dtypes` are of those that were `set_aside`."""
+
+    def __init__(self, catalog: m.Catalog, unit: Unit, engines: Engines) -> None:
+        self.catalog, self.unit, self._engines = catalog, unit, engines
+        self.set_aside: Counter[str] = Counter()
+        self.dtypes: set[str] = set()
+        self._known: dict[str, tuple[list[Any], Observation] | None] = {}
+
+    def of(self, case: Case) -> tuple[list[Any], Observation] | None:
+        if case.id not in self._known:
+            expected = expected_of(case, self.catalog, self._engines)
+            outputs = list(expected.outputs)
+            observation = observe(case, self.unit.opset, outputs)
+            self._known[case.id] = None if expected.set_aside else (outputs, observation)
+            if expected.set_aside:
+                self.set_aside[expected.set_aside] += 1
+                self.dtypes |= dtypes_of(observation)
+        return self._known[case.id]
 
 
 _worker: list[_Worker] = []
@@ -136,26 +151,37 @@ class _Runs:
     """One revision on one back end."""
 
     def __init__(
-        self,
-        subject: Subject,
-        backend: backends.Backend,
-        unit: Unit,
-        seconds: float,
-        catalog: m.Catalog,
+        self, subject: Subject, backend: backends.Backend, answers: _Answers, job: Job
     ) -> None:
-        self._subject, self._backend, self._unit = subject, backend, unit
-        self._seconds, self._slowest, self._catalog = seconds, 0.0, catalog
+        self._subject, self._backend, self._answers = subject, backend, answers
+        self._catalog, self._unit = catalog, unit = answers.catalog, answers.unit
+        self._seconds, self._slowest = job.seconds, 0.0
         self._targets: dict[str, RuntimeTarget] = {}
-        self.observations: list[Observation] = []
+        self._seen: dict[str, Observation] = {}
+        simpler = functools.partial(without_change, catalog, unit, job.seed)
+        self._shrinker = Shrinker(simpler, self._outcome_of)
         taken = subject.loads.opset_range(unit.domain)
         is_loaded = taken is None or taken.first <= unit.opset <= taken.last
         self.is_wanted = is_loaded or subject.claims is not None
 
-    def run(self, case: Case, expected: list[Any], observation: Observation) -> None:
-        seen = replace(observation, is_claimed=self._is_claimed(case, observation.values))
-        if self._subject.only_claims and not seen.is_claimed:
-            return
-        self.observations.append(seen)
+    @property
+    def observations(self) -> list[Observation]:
+        return list(self._seen.values())
+
+    def run(self, case: Case) -> None:
+        if (outcome := self._outcome_of(case)) not in ("", "passed"):
+            self._shrinker.shrink(case, outcome)
+
+    def _outcome_of(self, case: Case) -> str:
+        """Empty for a case that is not run."""
+        if case.id not in self._seen and (answer := self._answers.of(case)):
+            seen = replace(answer[1], is_claimed=self._is_claimed(case, answer[1].values))
+            if seen.is_claimed or not self._subject.only_claims:
+                self._seen[case.id] = seen
+                self._try(case, answer[0], seen)
+        return self._seen[case.id].outcome if case.id in self._seen else ""
+
+    def _try(self, case: Case, expected: list[Any], seen: Observation) -> None:
         found, began = None, time.monotonic()
         try:
             found = self._backend.run(case.model, case.feeds, self._seconds)

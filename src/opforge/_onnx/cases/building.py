@@ -74,6 +74,8 @@ def build(s: Sample, catalog: m.Catalog, imports: Mapping[str, int], base: Plan)
         values=kind,
         sizes=sizes,
         tolerance=s.tolerance,
+        plan=s.choices.plan,
+        base=base,
     )
 
 

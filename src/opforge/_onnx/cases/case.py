@@ -7,6 +7,7 @@ from typing import Any
 import onnx
 
 from opforge._onnx.calls import Call
+from opforge._onnx.cases.choices import Plan
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.values import Feeds, Kind
@@ -19,6 +20,7 @@ class Case:
     `id` is fit for a file's name, and follows from the model and its inputs. `call` has the dtypes,
     shapes, attributes and constants, as a runtime's limits read them. `varied` says how the case
     differs from the base of its revision, which has nothing there. `sizes` gives each named size.
+    `plan` makes the case again, and `base` the base.
     """
 
     id: str
@@ -30,3 +32,10 @@ class Case:
     values: Kind
     sizes: Mapping[str, int]
     tolerance: Tolerance
+    plan: Plan
+    base: Plan
+
+    @property
+    def changes(self) -> frozenset[tuple[str, int]]:
+        """`varied`, with the index of each option."""
+        return frozenset((key, self.plan.get(key, 0)) for key in self.varied)

@@ -130,4 +130,6 @@ def _large_integers(base: Choices) -> Iterator[tuple[tuple[str, int], tuple[str,
             if made[key].topic == topic and made[key].options[index] in options
         ]
 
-    return itertools.product(changes("dtype", "int32", "int64")[:2], changes("values", "large"))
+    wide = changes("dtype", "int32", "int64", "uint32", "uint64")
+    of_the_data = [change for change in wide if change[0] == wide[0][0]]
+    return itertools.product(of_the_data, changes("values", "large"))

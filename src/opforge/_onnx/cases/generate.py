@@ -77,6 +77,12 @@ def random_cases(
     return choices.at_random(maker(catalog, unit, seed, standard), f"{unit} {seed}")
 
 
+def without_change(catalog: m.Catalog, unit: Unit, seed: int, case: Case, key: str) -> Case | None:
+    """The case with one choice put back to the base's, if that is valid."""
+    plan = {**case.plan, key: case.base.get(key, 0)}
+    return maker(catalog, unit, seed, None)(choices.Choices(plan), case.base)
+
+
 def maker(catalog: m.Catalog, unit: Unit, seed: int, standard: int | None) -> choices.Make[Case]:
     operator = catalog.operator(unit.operator, unit.domain)
     revision = operator.at(unit.opset) if operator else None
