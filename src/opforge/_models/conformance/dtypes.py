@@ -1,6 +1,6 @@
 """Finds the dtypes that a runtime lacks nearly everywhere, so that its file says so once."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,8 +13,6 @@ from opforge._models.conformance.observations import Observation, dtypes_of
 
 # A dtype is lacking throughout, and not in an operator, where this many were tried with it.
 _MANY_OPERATORS = 10
-# It may still pass where it is a constant, which the runtime computes as it loads the model.
-_MOSTLY_REFUSED = 0.8
 
 
 class Lacks(NamedTuple):
@@ -25,8 +23,7 @@ class Lacks(NamedTuple):
 
     def beyond(self, observations: Sequence[Observation]) -> list[Observation]:
         """Those cases of one operator that the file's own list does not account for."""
-        answered = (dtypes_of(seen) for seen in observations if seen.outcome != "refused")
-        absent = self.dtypes.difference(*answered) | ({"float64"} if self.rounds else set())
+        absent = self.dtypes - _answered(observations) | ({"float64"} if self.rounds else set())
         return [seen for seen in observations if absent.isdisjoint(dtypes_of(seen))]
 
     def restated(self, support: m.Support, observations: Sequence[Observation]) -> m.Support:
@@ -47,23 +44,27 @@ class Lacks(NamedTuple):
         return replace(support, limits=tuple(limits))
 
 
+def _answered(observations: Sequence[Observation]) -> set[str]:
+    """A runtime may fold a node of constants as it loads it, in a dtype that no kernel has."""
+    fed = [seen for seen in observations if any(kind == "computed" for kind, _, _ in seen.facts)]
+    answered = (seen for seen in fed or observations if seen.outcome != "refused")
+    return {dtype for seen in answered for dtype in dtypes_of(seen)}
+
+
 def lacks_of(operators: Iterable[Sequence[Observation]]) -> Lacks:
-    """`operators` gives the cases of each in turn."""
-    users: Counter[str] = Counter()
-    outcomes: dict[str, Counter[bool]] = defaultdict(Counter)
+    """`operators` gives the cases of each in turn. Most of them decide."""
+    tried: Counter[str] = Counter()
+    taken: Counter[str] = Counter()
     rounding = 0
     for observations in operators:
-        users.update({dtype for seen in observations for dtype in dtypes_of(seen)})
-        rounding += any(seen.is_rounded for seen in observations)
-        for seen in observations:
-            for dtype in dtypes_of(seen):
-                outcomes[dtype][seen.outcome == "refused"] += 1
-    refused = {d for d, each in outcomes.items() if each[True] >= _MOSTLY_REFUSED * each.total()}
-    lacking = {dtype for dtype in refused if users[dtype] >= _MANY_OPERATORS}
-    if refused == outcomes.keys():
+        if answered := _answered(observations):
+            tried.update({dtype for seen in observations for dtype in dtypes_of(seen)})
+            taken.update(answered)
+            rounding += any(seen.is_rounded for seen in observations)
+    refused = {dtype for dtype in tried if 2 * taken[dtype] < tried[dtype]}
+    rounds = rounding >= max(_MANY_OPERATORS, tried["float64"] / 3)
+    if not rounds and all(tried[dtype] < _MANY_OPERATORS for dtype in refused):
         return Lacks(frozenset(), False)
-    rounds = rounding >= max(_MANY_OPERATORS, users["float64"] / 3)
-    if lacking or rounds:
-        # The file then lists the others, and must not list one that hardly ever ran.
-        lacking |= refused | ({dtype.name for dtype in DTYPES} - outcomes.keys())
-    return Lacks(frozenset(lacking | ({"float64"} if rounds else set())), rounds)
+    # The file lists the others, and must not list one that no case had.
+    untried = {dtype.name for dtype in DTYPES} - tried.keys()
+    return Lacks(frozenset(refused | untried | ({"float64"} if rounds else set())), rounds)

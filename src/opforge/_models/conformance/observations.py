@@ -80,11 +80,11 @@ def dtypes_of(observation: Observation) -> set[str]:
 
 
 def _by_variable(given: list[Slot]) -> list[Slot]:
-    """The first of those that share a type variable, and so a dtype."""
+    """One of those that share a type variable, and so a dtype: the first that every node has."""
     first: dict[str, Slot] = {}
-    for slot in given:
+    for slot in sorted(given, key=lambda slot: slot.parameter.presence == "optional"):
         first.setdefault(slot.variable or slot.parameter.name, slot)
-    return list(first.values())
+    return [slot for slot in given if any(slot is leader for leader in first.values())]
 
 
 def _of_tensors(call: Call, given: list[Slot]) -> Iterator[Fact]:

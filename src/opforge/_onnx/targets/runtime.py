@@ -190,7 +190,8 @@ class RuntimeTarget(Target):
         if runtime.dtypes:
             typed = [limit for limit in own if limit.kind == "dtypes"]
             covered = [slot for limit in typed for slot in limits.slots_of(limit, call)]
-            free = (slot for slot in given if slot not in covered)
+            shared = {slot.variable for slot in covered} - {""}
+            free = (s for s in given if s not in covered and s.variable not in shared)
             yield from limits.dtype_obstacles(free, runtime.dtypes)
             # The CPU's casts from float16 do not get around a file that takes the dtype away.
             if runtime.providers and any(slot.info.dtype == "float16" for slot in covered):
