@@ -1,11 +1,13 @@
 """The cache of installed frameworks: never stale, and harmless when it goes wrong."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import onnx
 import pytest
 from hypothesis import given
@@ -13,7 +15,7 @@ from hypothesis import strategies as st
 
 import opforge
 from opforge import model as m
-from opforge._readers import cache
+from opforge._readers import cache, child
 from opforge._readers.options import ReadOptions
 from opforge._readers.standard import load_standard
 
@@ -90,6 +92,26 @@ def test_whatever_goes_into_a_catalog_renews_it(framework, changed):
     framework.load(api_defs=api_defs)
     framework.load(api_defs=api_defs)
     assert framework.reads == 2
+
+
+def test_a_library_outside_the_package_renews_it(framework, monkeypatch):
+    monkeypatch.setattr(child, "loaded_libraries", set())
+    library, probe = framework.root / "libkernels.so.1", framework.root / "probe.py"
+    shutil.copy(msgspec._core.__file__, library)
+    probe.write_text(
+        f"import ctypes, pathlib, sys; ctypes.CDLL({str(library)!r})\n"
+        "pathlib.Path(sys.argv[1]).write_text('{}')"
+    )
+
+    def read():
+        child.run_probe(probe, {}, python=None, framework="framework", package="framework")
+        return framework.read()
+
+    for rebuilt, reads in ((False, 1), (False, 1), (True, 2), (False, 2)):
+        if rebuilt:
+            library.write_bytes(library.read_bytes() + b"\0")
+        cache.cached(read, ["framework"], ReadOptions())
+        assert framework.reads == reads
 
 
 def test_a_package_that_shadows_it_is_read(framework, monkeypatch):

@@ -9,5 +9,5 @@ _LAUNCHER = (
 )
 
 
-def script_command(python: str, script: Path) -> list[str]:
-    return [python, "-c", _LAUNCHER, str(script)]
+def script_command(python: str, script: Path, afterwards: str = "") -> list[str]:
+    return [python, "-c", f"{_LAUNCHER}\n{afterwards}", str(script)]

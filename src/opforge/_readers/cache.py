@@ -1,7 +1,9 @@
 """Keeps the catalog of each installed framework in the user's cache folder.
 
-An entry is good while no file has changed in the framework's package, in opforge's own, or among
-the ApiDefs. Versions would not do: people who edit schemas rebuild without changing them.
+An entry is good while no file has changed in the framework's package, in opforge's own, among the
+ApiDefs, or among the shared libraries that the framework loaded.
+
+Versions would not do: people who edit schemas rebuild without changing them.
 """
 
 import contextlib
@@ -55,9 +57,18 @@ def cached(
     catalog = _open(entry, state)
     if catalog is None:
         catalog = read()
-        if all(changed < _SETTLED_BY for *_, changed in stamps):
-            _save(entry, state, catalog)
+        libraries = _library_stamps(in_process)
+        if all(changed < _SETTLED_BY for *_, changed in (*stamps, *libraries)):
+            _save(entry, state, catalog, libraries)
     return catalog
+
+
+def _library_stamps(in_process: bool) -> list[_Stamp]:
+    """A build in place may keep them outside the package."""
+    from opforge._readers import child
+
+    paths = child.libraries_in(Path(child.MAPS)) if in_process else child.loaded_libraries
+    return sorted(_stamps([*paths], set()))
 
 
 def _folder() -> Path:
@@ -131,15 +142,19 @@ def _open(entry: Path, state: bytes) -> m.Catalog | None:
         return None
     size = hashlib.sha256().digest_size
     seal, payload = data[:size], data[size:]
-    return (
-        msgspec.msgpack.decode(payload, type=m.Catalog) if seal == _seal(state, payload) else None
-    )
+    if seal != _seal(state, payload):
+        return None
+    libraries, catalog = msgspec.msgpack.decode(payload, type=tuple[list[_Stamp], m.Catalog])
+    with contextlib.suppress(OSError):
+        if libraries == list(_stamps((path for path, *_ in libraries), set())):
+            return catalog
+    return None
 
 
-def _save(entry: Path, state: bytes, catalog: m.Catalog) -> None:
+def _save(entry: Path, state: bytes, catalog: m.Catalog, libraries: list[_Stamp]) -> None:
     """Failing costs nothing but time. msgpack has no lone surrogates, and no ints past 64 bits."""
     with contextlib.suppress(OSError, OpforgeError, UnicodeError, OverflowError):
-        payload = msgspec.msgpack.encode(catalog)
+        payload = msgspec.msgpack.encode((libraries, catalog))
         entry.parent.mkdir(parents=True, exist_ok=True)
         with replacing(entry) as stream:
             stream.write(_seal(state, payload) + payload)

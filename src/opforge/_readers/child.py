@@ -9,6 +9,7 @@ can explain.
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -20,6 +21,14 @@ from typing import Any
 from opforge._base import limits, telemetry
 from opforge._base.diagnostics import Diagnostic, OpforgeError
 from opforge._base.scripts import script_command
+
+# On Linux, this file lists the shared libraries that a process has loaded.
+MAPS = "/proc/self/maps"
+_COPY_MAPS = f"""import os
+if os.path.exists({MAPS!r}):
+    with open(sys.argv[1] + '.maps', 'wb') as copy: copy.write(open({MAPS!r}, 'rb').read())"""
+# Those of every probe so far. A framework's operators may come from any of them.
+loaded_libraries: set[str] = set()
 
 
 class NotInstalled(OpforgeError):
@@ -33,8 +42,9 @@ def run_probe(
     interpreter = python or sys.executable
     with tempfile.TemporaryDirectory(prefix="opforge-") as folder:
         answer_file, log_file = Path(folder, "answer.json"), Path(folder, "log")
-        command = [*script_command(interpreter, script), str(answer_file), json.dumps(request)]
-        status = _run(command, log_file, framework)
+        command = script_command(interpreter, script, _COPY_MAPS)
+        status = _run([*command, str(answer_file), json.dumps(request)], log_file, framework)
+        loaded_libraries.update(libraries_in(Path(f"{answer_file}.maps")))
         answer = _read_answer(answer_file)
         if answer is None:
             raise _crash(framework, interpreter, status, log_file)
@@ -47,6 +57,11 @@ def run_probe(
     if "error" in answer:
         raise OpforgeError(answer["error"])
     return answer
+
+
+def libraries_in(maps: Path) -> set[str]:
+    text = os.fsdecode(maps.read_bytes()) if maps.exists() else ""
+    return set(re.findall(r"(?m) (/.*\.so[.0-9]*)$", text))
 
 
 def _run(command: list[str], log_file: Path, framework: str) -> int:
