@@ -26,6 +26,7 @@ from opforge._models.impact.verdict import Gap
 from opforge._onnx import structure
 from opforge._onnx.targets.cautions import caution_sentences
 
+_INVALID = "Not valid as it is"
 _REFUSED = "What else `opforge migrate` would refuse"
 _ACTION, _READ, _FINE, _SAME, _UNKNOWN = (
     "Needs action",
@@ -117,7 +118,13 @@ def _summary(assessment: Assessment) -> str:
         )
     if assessment.runtime:
         sentences.append(f"{ruling(assessment.runtime)}.")
-    return " ".join(filter(None, [*sentences, outlook(assessment)]))
+    advice = "The model is not valid; `opforge check` tells more." * bool(assessment.mistakes)
+    return " ".join(filter(None, [*sentences, advice or outlook(assessment)]))
+
+
+def _mistakes(assessment: Assessment) -> Iterator[str]:
+    for message, nodes in assessment.mistakes.items():
+        yield f"{message} ({nodes_text(assessment, nodes)})"
 
 
 def _mending(assessment: Assessment, found: Consequence) -> str:
@@ -126,6 +133,9 @@ def _mending(assessment: Assessment, found: Consequence) -> str:
 
 def _text(assessment: Assessment, everything: bool) -> Iterator[str]:
     yield terminal.inert(f"{assessment.file.name}: {_move(assessment)}")
+    if assessment.mistakes:
+        yield from ("", click.style(_INVALID, "red", bold=True))
+        yield from (line for said in _mistakes(assessment) for line in markup.wrapped(said, "  ! "))
     for title, operators in _shown(assessment, everything).items():
         yield ""
         yield click.style(title, "red" if title == _ACTION else None, bold=True)
@@ -161,6 +171,9 @@ def _text(assessment: Assessment, everything: bool) -> Iterator[str]:
 def _markdown(assessment: Assessment, everything: bool) -> Iterator[str]:
     yield f"# {code(assessment.file.name, whole=True)}: {markup.markdown(_move(assessment))}"
     yield from ("", markup.markdown(_summary(assessment)), *_counts(assessment, everything))
+    if assessment.mistakes:
+        yield from ("", f"## {_INVALID}", "")
+        yield from (f"- {markup.markdown(said)}" for said in _mistakes(assessment))
     for title, operators in _shown(assessment, everything).items():
         yield from ("", f"## {title}", "")
         if title in (_SAME, _UNKNOWN):
@@ -195,6 +208,8 @@ def _github(assessment: Assessment) -> Iterator[Annotation]:
             yield Annotation("error", title, message, assessment.file.locate(path))
 
     whole = Location(assessment.file.name)
+    for message, nodes in assessment.mistakes.items():
+        yield from at_nodes(_INVALID, message, nodes)
     for operator in assessment.operators:
         title = f"{_name(operator)} {_versions(operator)}"
         for found in operator.consequences:

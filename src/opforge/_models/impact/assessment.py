@@ -2,18 +2,21 @@
 
 import copy
 import dataclasses
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import onnx
 
 from opforge import model as m
+from opforge._catalog.runtime_names import is_onnxruntimes
 from opforge._models.fitting.goal import Aim, Goal
 from opforge._models.fitting.steps import Fitting
 from opforge._models.impact.operators import OperatorImpact, assess
 from opforge._models.impact.verdict import Subject, Verdict, subjects_after, verdict_on
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
+from opforge._onnx.interfaces import Findings
 from opforge._onnx.io.reading import ModelFile, WholeModel
 from opforge._onnx.io.weights import UnusableData, Weights
 from opforge._onnx.rewrite.fragment import Loader
@@ -38,7 +41,7 @@ class Assessment(NamedTuple):
     """`imports` are the model's opsets, and `targets` those of `--to`, by domain.
 
     `dry_run` is None where nothing calls for one. `unmendable` has the nodes that it could not
-    mend, each with the reason.
+    mend, each with the reason. `mistakes` make the model invalid as it is.
     """
 
     file: ModelFile
@@ -48,11 +51,13 @@ class Assessment(NamedTuple):
     runtime: Verdict | None
     dry_run: DryRun | None
     unmendable: Mapping[s.Path, str]
+    mistakes: Mapping[str, list[s.Path]]
 
     @property
     def action_needed(self) -> bool:
         refused = self.runtime is not None and not self.runtime.supported
-        return refused or any(operator.action_needed for operator in self.operators)
+        touched = any(operator.action_needed for operator in self.operators)
+        return refused or touched or bool(self.mistakes)
 
 
 def assess_model(whole: WholeModel, goal: Goal, catalog: m.Catalog) -> Assessment:
@@ -60,9 +65,12 @@ def assess_model(whole: WholeModel, goal: Goal, catalog: m.Catalog) -> Assessmen
     file, model, weights = whole.file, whole.model, whole.weights
     aim = Aim(file, model, goal, catalog)
     with weights.small_ones_embedded(model, MOST_INTEGERS):
-        calls = walk_for_moving(model, aim.catalog, goal.runtime is None).calls
+        findings = walk_for_moving(model, aim.catalog, goal.runtime is None)
+        calls, mistakes = findings.calls, _mistakes(findings)
         operators = assess(calls, aim.wanted)
         verdict = _verdict(aim, aim.target, model, weights, calls) if aim.target else None
+    if verdict and mistakes:
+        verdict.refusals.append("The model is not valid as it is")
     is_doubtful = any(
         operator.action_needed or operator.read_docs or (operator.old is None and aim.wanted)
         for operator in operators
@@ -72,7 +80,29 @@ def assess_model(whole: WholeModel, goal: Goal, catalog: m.Catalog) -> Assessmen
         is_possible = not (aim.target and aim.target.opset_refusals(aim.wanted))
         dry_run = _dry_run(aim if is_possible else _move_alone(aim, model), model, weights)
     unmendable = _unmendable(dry_run.stuck if dry_run else (), calls)
-    return Assessment(file, aim.imports, aim.wanted, operators, verdict, dry_run, unmendable)
+    return Assessment(
+        file, aim.imports, aim.wanted, operators, verdict, dry_run, unmendable, mistakes
+    )
+
+
+def _mistakes(findings: Findings) -> dict[str, list[s.Path]]:
+    """The nodes that no runtime takes, by the reason. Runtimes put nodes in order themselves."""
+    found = defaultdict(list)
+    for problem in findings.problems:
+        if problem.rule == "undefined-name" and "is undefined" in problem.message:
+            found[problem.message].append(
+                problem.path[:-2] if "input" in problem.path else problem.path
+            )
+    for call in findings.calls:
+        # Each release of ONNX Runtime has schemas of its own, and ignores stale declarations.
+        if is_onnxruntimes(call.domain, call.name, call.revision):
+            continue
+        for problem in (p for p in call.problems if p.severity == "error" and not p.is_stale):
+            for path in call.nodes:
+                # Sizes need not fit in a branch that is never taken.
+                if problem.rule != "shape-mismatch" or path[:-1] == ("graph", "node"):
+                    found[problem.message].append(path)
+    return dict(found)
 
 
 def _verdict(

@@ -126,6 +126,14 @@ class DryRun(_Record, frozen=True, kw_only=True):
     refusals: tuple[StuckNodes, ...]
 
 
+class Mistake(_Record, frozen=True, kw_only=True):
+    """Nodes that are invalid in the model's own opset."""
+
+    message: str
+    node_count: int
+    nodes: tuple[NodePlace, ...]
+
+
 class ImpactReport(_Record, frozen=True, kw_only=True):
     """`runtime` is None without one, and `migrate` where nothing is in doubt."""
 
@@ -134,6 +142,7 @@ class ImpactReport(_Record, frozen=True, kw_only=True):
     operators: tuple[OperatorImpact, ...]
     runtime: RuntimeVerdict | None
     migrate: DryRun | None
+    mistakes: tuple[Mistake, ...] = ()
 
 
 def grouped(stuck: Sequence[Stuck]) -> list[list[Stuck]]:
@@ -169,6 +178,10 @@ def report_of(assessment: found.Assessment) -> ImpactReport:
         operators=tuple(operators),
         runtime=_runtime(assessment, ruling) if ruling else None,
         migrate=_dry_run(assessment, dry_run) if dry_run else None,
+        mistakes=tuple(
+            Mistake(message=message, node_count=len(nodes), nodes=_places(assessment, nodes))
+            for message, nodes in assessment.mistakes.items()
+        ),
     )
 
 
