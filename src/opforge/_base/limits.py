@@ -5,6 +5,8 @@ MIB = 1 << 20
 REGISTRY_BYTES = 256 * MIB
 YAML_BYTES = 32 * MIB
 TEMPLATE_BYTES = 4 * MIB
+# Of the JSON in a .pt2, which has no weights in it.
+PROGRAM_BYTES = 256 * MIB
 # protobuf cannot hold a larger model, and its text is about three times the size.
 MODEL_BYTES = 2048 * MIB
 TEXT_BYTES = 3 * MODEL_BYTES

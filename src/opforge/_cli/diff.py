@@ -43,13 +43,17 @@ def command(
     """Compare the sources OLD and NEW, such as onnx@13 and onnx@21, or two files.
 
     Exits with 1 when a change breaks models or the code that calls the bindings, or when
-    --fail-on names its rule. Of two runtime files, it says what NEW has gained and lost.
+    --fail-on names its rule. Of two runtimes or back ends, it says what NEW has gained and lost.
     """
     from opforge._cli import runtime_diff
     from opforge._readers.sources import is_runtime
 
     if is_runtime(old) or is_runtime(new):
-        sys.exit(runtime_diff.show(old, new, ignore_operator, output_format))
+        from opforge._readers.runtimes import read_runtime
+        from opforge._readers.standard import load_standard
+
+        first, second = (read_runtime(name, load_standard()) for name in (old, new))
+        sys.exit(runtime_diff.show(first, second, ignore_operator, output_format))
 
     from opforge._base.diagnostics import Diagnostic
     from opforge._base.phrases import counted
@@ -63,10 +67,16 @@ def command(
     policy = read_policy(ignore_rule, ignore_operator, fail_on)
     # With everything loaded, an operator that became hidden is not taken for one that is gone.
     old_options = load_options | ({"python": old_python} if old_python else {})
-    before, after = (
-        read_sources([source], hidden=True, update_overlay=True, **options).catalog
+    was, now = (
+        read_sources([source], hidden=True, update_overlay=True, names_suffice=True, **options)
         for source, options in ((old, old_options), (new, load_options))
     )
+    if was.back_ends or now.back_ends:
+        if not (was.back_ends and now.back_ends):
+            raise click.UsageError("a PyTorch back end can be compared only with another")
+        sides = was.back_ends[0], now.back_ends[0]
+        sys.exit(runtime_diff.show(*sides, ignore_operator, output_format))
+    before, after = was.catalog, now.catalog
     as_of_opset = any(split_opset(source)[1] is not None for source in (old, new))
     findings = compare_catalogs(before, after, history=not as_of_opset, internal=hidden)
     unknown = {

@@ -22,6 +22,7 @@ _GOAL_OPTIONS = (
     ),
     click.option(
         "--runtime",
+        multiple=True,
         metavar="RUNTIME",
         help="What must run the model: a runtime file, a name such as tract, or onnx@17.",
     ),
@@ -46,8 +47,14 @@ def goal_options(command: Callable[..., None]) -> Callable[..., None]:
 def take_goal(options: dict[str, Any], dims: Mapping[str, int]) -> "Goal":
     """Removes them from `options`, which leaves those of `opforge.load`."""
     from opforge._models.fitting.goal import Goal
+    from opforge._readers.back_ends import is_device
 
-    runtime, python = options.pop("runtime"), options.pop("runtime_python")
+    runtimes, python = options.pop("runtime"), options.pop("runtime_python")
+    if len(set(runtimes)) > 1:
+        raise click.UsageError("an ONNX model takes one --runtime")
+    runtime = runtimes[0] if runtimes else None
+    if runtime and is_device(runtime):
+        raise click.UsageError("a device of PyTorch's is for `impact` of a .pt2, not an ONNX model")
     goal = Goal(
         opsets=options.pop("opsets"),
         runtime="onnxruntime" if runtime is None and python else runtime,
@@ -86,8 +93,23 @@ def command(
 ) -> None:
     """Say which nodes of MODEL need action, and whether `opforge migrate` can mend them.
 
-    MODEL is a binary model or ONNX text. Exits with 1 when something needs action.
+    MODEL is a binary model or ONNX text. For a .pt2 of torch.export, --runtime names a PyTorch
+    back end: torch/MPS, pytorch/xla's list, or one or more of ExecuTorch's files of kernels.
+    Exits with 1 when something needs action.
     """
+    from opforge._readers.pt2 import is_program
+
+    if is_program(model):
+        from opforge._cli import impact_program
+        from opforge._models.impact.program import assess_program, require_only_runtime
+
+        runtimes, python = options.pop("runtime"), options.pop("runtime_python")
+        for_onnx = [options.pop(name) for name in ("opsets", "without", "bodies")]
+        require_only_runtime(model, runtimes, *for_onnx, dims)
+        options["python"] = python or options["python"]
+        found = assess_program(model, runtimes, sources, **options)
+        impact_program.show(found, output_format, everything)
+        sys.exit(1 if found.action_needed else 0)
     goal = take_goal(options, dims)
 
     from opforge._cli import impact_report

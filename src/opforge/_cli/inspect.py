@@ -22,9 +22,16 @@ def command(
 ) -> None:
     """Show what MODEL takes and gives, with inferred shapes, and what it is made of.
 
-    Its weights are not loaded.
+    MODEL is an ONNX model, or a .pt2 of torch.export. Its weights are not loaded.
     """
     from opforge._cli import inspect_report
     from opforge._models.inspect import summarise
+    from opforge._readers.pt2 import is_program
 
-    inspect_report.show(summarise(model, sources, **load_options), output_format, everything)
+    if is_program(model):
+        from opforge._models.inspect_program import summarise_program
+
+        summary = summarise_program(model)
+    else:
+        summary = summarise(model, sources, **load_options)
+    inspect_report.show(summary, output_format, everything)

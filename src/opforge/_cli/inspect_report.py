@@ -43,11 +43,19 @@ def _text(summary: Summary, everything: bool) -> Iterator[str]:
     inputs, outputs = _input_rows(summary, everything), _output_rows(summary, everything)
     yield from _section("Inputs", _table(inputs))
     yield from _section("Outputs", _table(outputs))
+    if summary.ranges:
+        ranges = [(size, _range(*bounds)) for size, bounds in summary.ranges.items()]
+        yield from _section("Sizes", _table(ranges))
     yield from _operators(summary)
     yield from _weights(summary)
     if summary.metadata:
         entries = [(key, _shortened(value)) for key, value in summary.metadata.items()]
         yield from _section("Metadata", _table(entries))
+
+
+def _range(least: int | None, most: int | None) -> str:
+    ends = (f"{word} {end:,}" for word, end in (("from", least), ("to", most)) if end is not None)
+    return " ".join(ends) or "any"
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:
@@ -118,14 +126,15 @@ def _operators(summary: Summary) -> list[str]:
     parts = [(summary.subgraphs, "subgraph"), (summary.functions, "local function")]
     within = " and ".join(counted(*part) for part in parts if part[0])
     title = f"Operators: {counted(nodes, 'node')}" + (within and f", with those of {within}")
-    return _section(title if nodes else "Operators", _in_columns(summary.operators))
+    lines = _in_columns(summary.operators, "::" if summary.form == "pt2" else "/")
+    return _section(title if nodes else "Operators", lines)
 
 
-def _in_columns(uses: Sequence[OperatorUse]) -> list[str]:
+def _in_columns(uses: Sequence[OperatorUse], separator: str) -> list[str]:
     """Read downwards, in as many columns as fit."""
     counts = _right([f"{use.nodes:,}" for use in uses])
     cells = [
-        _line(f"{count} {_operator(use)}{_KIND_NOTES[use.kind]}")
+        _line(f"{count} {_operator(use, separator)}{_KIND_NOTES[use.kind]}")
         for count, use in zip(counts, uses, strict=True)
     ]
     lines: list[str] = []
@@ -138,8 +147,8 @@ def _in_columns(uses: Sequence[OperatorUse]) -> list[str]:
     return lines
 
 
-def _operator(use: OperatorUse) -> str:
-    return use.name if use.domain == m.DEFAULT_DOMAIN else f"{use.domain}/{use.name}"
+def _operator(use: OperatorUse, separator: str) -> str:
+    return use.name if use.domain == m.DEFAULT_DOMAIN else f"{use.domain}{separator}{use.name}"
 
 
 def _weights(summary: Summary) -> list[str]:
@@ -190,6 +199,7 @@ def _value_json(info: ValueInfo) -> dict[str, object]:
 
 
 def _json(summary: Summary) -> dict[str, object]:
+    ranges = {size: {"min": a, "max": b} for size, (a, b) in (summary.ranges or {}).items()}
     return {
         "file": summary.file,
         "form": summary.form,
@@ -219,4 +229,5 @@ def _json(summary: Summary) -> dict[str, object]:
             for location, file in summary.data_files.items()
         ],
         "metadata": summary.metadata,
+        **({} if summary.ranges is None else {"sizes": ranges}),
     }

@@ -50,16 +50,27 @@ def command(
     **load_options: Any,
 ) -> None:
     """List the operators of each SOURCE (default: onnx), with the opset of their last change."""
+    from msgspec.structs import replace
+
     from opforge._base.phrases import counted
     from opforge._cli import terminal
     from opforge._pages.filters import Filter
     from opforge._pages.standing import added_by
     from opforge._pages.summary import summary
     from opforge._pages.verdicts import WORDS
-    from opforge._readers.sources import load
+    from opforge._readers.back_ends import names_one
+    from opforge._readers.sources import read_sources
 
-    catalog = load(*sources, **load_options)
-    catalog, read = _with_runtimes(catalog, {*kernels, *lacks, *runtimes}, load_options["python"])
+    # A PyTorch back end that an option names is a source, since it may declare operators.
+    back_ends = [name for name in dict.fromkeys((*kernels, *lacks, *runtimes)) if names_one(name)]
+    reading = read_sources(list(dict.fromkeys((*back_ends, *sources))), **load_options)
+    catalog = reading.catalog
+    # Each comes without its schemas in the catalog.
+    found = (replace(runtime, schemas=()) for runtime in reading.back_ends)
+    read = dict(zip(back_ends, found, strict=False))
+    others = {*kernels, *lacks, *runtimes} - read.keys()
+    catalog, further = _with_runtimes(catalog, others, load_options["python"])
+    read |= further
     named = ([read.get(name, name) for name in names] for names in (kernels, lacks, runtimes))
     wanted = Filter(catalog, tags, *named)
     shown = [column.key for column in wanted.shown]

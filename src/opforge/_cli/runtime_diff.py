@@ -1,27 +1,32 @@
-"""`opforge diff` of two runtime files."""
+"""`opforge diff` of two runtimes."""
 
 import fnmatch
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from opforge._base.phrases import code, inert
 from opforge._cli import github, terminal
 
+if TYPE_CHECKING:
+    from opforge import model as m
+    from opforge._models.conformance.changes import Change
+
 _SIGNS = {"lost": "-", "gained": "+", "changed": "~"}
 
 
-def show(old: str, new: str, ignored: Sequence[str], output_format: str) -> int:
+def show(
+    before: "m.Runtime", after: "m.Runtime", ignored: Sequence[str], output_format: str
+) -> int:
     """Gives the exit status, which is 1 if anything is lost."""
     from opforge._models.conformance.changes import changes_between
-    from opforge._readers.runtimes import read_runtime
-    from opforge._readers.standard import load_standard
 
-    before, after = (read_runtime(name, load_standard()) for name in (old, new))
     changes = [
         change
-        for change in changes_between(before, after)
-        if not any(change.operator and fnmatch.fnmatchcase(change.operator, x) for x in ignored)
+        for change in (*changes_between(before, after), *_redeclared(before, after))
+        for spellings in [{change.operator, change.operator.rpartition("/")[2]} - {""}]
+        if not any(fnmatch.fnmatchcase(name, x) for name in spellings for x in ignored)
     ]
     lost = sum(change.kind == "lost" for change in changes)
     gained = sum(change.kind == "gained" for change in changes)
@@ -52,3 +57,20 @@ def show(old: str, new: str, ignored: Sequence[str], output_format: str) -> int:
         )
     click.echo(inert("\n".join([*lines, total])))
     return int(lost > 0)
+
+
+def _redeclared(before: "m.Runtime", after: "m.Runtime") -> "Iterator[Change]":
+    """Changes to the schemas that a PyTorch back end declares in both of its files."""
+    from opforge._catalog.runtime_names import spelt
+    from opforge._diff.schemas import compare_schemas
+    from opforge._models.conformance.changes import Change
+
+    if before.kind == "onnx":
+        return
+    was, now = (
+        {spelt(d.name, op.name): op.latest for d in runtime.schemas for op in d.operators}
+        for runtime in (before, after)
+    )
+    for name in sorted(was.keys() & now.keys()):
+        for found in compare_schemas(was[name], now[name]):
+            yield Change(name, "lost" if found.breaking else "changed", found.message)

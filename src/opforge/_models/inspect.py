@@ -66,7 +66,7 @@ class DataFile:
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """`file_bytes` is None for a stream."""
+    """`file_bytes` is None for a stream. Only a PyTorch program has `ranges` for its sizes."""
 
     file: str
     form: str
@@ -82,6 +82,7 @@ class Summary:
     functions: int
     weights: Mapping[str, WeightTotal]
     data_files: Mapping[str, DataFile]
+    ranges: Mapping[str, tuple[int | None, int | None]] | None = None
 
 
 def summarise(name: str, sources: Sequence[str], **load_options: Any) -> Summary:

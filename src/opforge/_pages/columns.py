@@ -11,6 +11,7 @@ from opforge._catalog.conventions import convention_of
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.runtime_names import ONNXRUNTIME
 from opforge._catalog.wording import dtype_order
+from opforge._pages.back_ends import BackEnds, framework_of
 from opforge._pages.kernels import Combination, Kernels, is_expandable
 from opforge._pages.standing import last_opset
 from opforge._pages.verdicts import Remark, Signature, Verdict, Way, judge, storable, variable_of
@@ -60,9 +61,13 @@ class Columns:
         # The support page and an operator's page ask for the same.
         self._signatures: dict[tuple[str, str, int], Signature] = {}
         self._spans: dict[tuple[str, str, str, int], list[Span]] = {}
+        self._back_ends = BackEnds(catalog)
+
+    def _runtimes_for(self, domain: m.Domain) -> list[Column]:
+        return [c for c in self.runtimes if c.runtime and framework_of(c.runtime) == domain.backend]
 
     def of(self, domain: m.Domain) -> list[Column]:
-        runtimes = self.runtimes if convention_of(domain).builds_onnx_nodes else []
+        runtimes = self._runtimes_for(domain)
         devices = self.kernels.devices(domain)
         # The record of the installed ONNX Runtime says all that its one provider's kernels do.
         if len(devices) == 1 and any(_is_installed(column) for column in runtimes):
@@ -97,6 +102,10 @@ class Columns:
         cells = []
         for column in columns:
             key = column.key, domain.name, operator.name, revision.since
+            if convention_of(domain).declared:
+                verdict = self._back_ends.verdict(column.runtime or column.key, domain, operator)
+                cells.append([Span(revision.since, last, verdict)])
+                continue
             if column.runtime is None:
                 verdict = self._by_kernels(found, column.key, domain, operator, revision)
                 cells.append([Span(revision.since, last, verdict)])
@@ -118,8 +127,7 @@ class Columns:
         revision: m.Revision,
     ) -> Verdict:
         convention = convention_of(domain)
-        has_parts = is_expandable(revision) or any(n in found for n in convention.composite_kernels)
-        otherwise: Way = "parts" if has_parts else "none"
+        otherwise: Way = "parts" if is_expandable(revision) else "none"
         rows = found.get(provider, [{}] if operator.name in convention.built_in else [])
         if not rows or not convention.builds_onnx_nodes:
             return Verdict("kernel" if rows else otherwise)
@@ -133,7 +141,7 @@ class Columns:
     def runtime_rows(
         self, domain: m.Domain, operator: m.Operator, revision: m.Revision
     ) -> list[RuntimeRow]:
-        columns = self.runtimes if convention_of(domain).builds_onnx_nodes else []
+        columns = self._runtimes_for(domain)
         if not columns or revision.lifecycle == "removed":
             return []
         rows = []

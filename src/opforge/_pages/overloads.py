@@ -13,6 +13,7 @@ from opforge._catalog.overloads import by_base_name, memory_sentences
 from opforge._codegen import names, python_layout
 from opforge._codegen.declared_calls import arguments, attribute_name, overload_attribute
 from opforge._codegen.layout import Group
+from opforge._pages.back_ends import named_kernels
 from opforge._pages.summary import summary
 
 _STYLE = python_layout.STYLE._replace(width=96)
@@ -62,6 +63,8 @@ class OverloadPages:
         self._providers: dict[tuple[str, str], list[str]] = {}
         for kernel in catalog.kernels:
             self._providers.setdefault((kernel.domain, kernel.operator), []).append(kernel.provider)
+        for named, kernel_name in named_kernels(catalog):
+            self._providers.setdefault(named, []).append(kernel_name)
         # By the one that changes no argument, which is among them.
         self._related: dict[tuple[str, str], list[m.Operator]] = {}
         for domain in declared:

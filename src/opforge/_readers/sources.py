@@ -11,6 +11,8 @@ from opforge._base import files
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at, suggest
 from opforge._catalog import json_form, selection
 from opforge._catalog.runtime_names import ONNXRUNTIME
+from opforge._readers import back_ends
+from opforge._readers.file_kinds import BACK_ENDS, kind_of
 from opforge._readers.frameworks import FRAMEWORKS, NAMED_SOURCES, read_framework, split_opset
 from opforge._readers.options import ReadOptions
 
@@ -47,11 +49,15 @@ def load(
 
 
 class Reading(NamedTuple):
-    """`whole` is the catalog before `-i` and `-x`; `bodies` are those written in operator YAML."""
+    """`whole` is the catalog before `-i` and `-x`; `bodies` are those written in operator YAML.
+
+    `back_ends` are PyTorch's among the sources, each with the schemas that it declares.
+    """
 
     catalog: m.Catalog
     whole: m.Catalog
     bodies: "list[WrittenBody]"
+    back_ends: Sequence[m.Runtime] = ()
 
 
 def read_sources(
@@ -65,11 +71,14 @@ def read_sources(
     include: Iterable[str | int] = (),
     exclude: Iterable[str | int] = (),
     update_overlay: bool = False,
+    judged: Sequence[m.Runtime] = (),
+    names_suffice: bool = False,
 ) -> Reading:
     """As `load`. `update_overlay` is for holding a saved catalog against anything else.
 
     A catalog of an older format lacks what the overlay has gained since, which would then look
-    like a difference in the registry.
+    like a difference in the registry. A back end's file brings ATen's schemas along, unless its
+    `names_suffice`. Back ends that a program is `judged` for always do.
     """
     options = ReadOptions(
         python=None if python is None else os.fspath(python),
@@ -87,16 +96,23 @@ def read_sources(
         from opforge._readers import user_code
 
         catalogs = user_code.read(
-            [source for source in sources if isinstance(source, str)],
+            [*(each for each in sources if isinstance(each, str)), *["torch"] * bool(judged)],
             options,
             lambda rest, default: _read_all(sources, rest, hidden, bodies, default),
             lambda catalog: _visible(catalog, hidden),
         )
     else:
-        catalogs = _read_all(sources, options, hidden, bodies, default=True)
+        catalogs = _read_all(sources, options, hidden, bodies, default=not judged)
     if runtimes and not any(map(_has_onnx, catalogs)):
         catalogs.insert(0, _read("onnx", options, hidden, bodies))
+    found = [*judged, *(c.runtimes[0] for c in catalogs if back_ends.is_back_end(c))]
+    catalogs = [catalog for catalog in catalogs if not back_ends.is_back_end(catalog)]
+    is_needed = judged or any(back_ends.needs_aten(each, names_suffice) for each in found)
+    if is_needed and not any(map(back_ends.has_aten, catalogs)):
+        catalogs.insert(0, _visible(back_ends.read_aten(options), hidden))
     whole = selection.merge(catalogs)
+    if found:
+        whole, found = back_ends.with_back_ends(whole, found)
     if runtimes:
         from opforge._readers.runtimes.as_source import read_runtimes, with_runtimes
 
@@ -104,7 +120,7 @@ def read_sources(
         runtimes = [*[ONNXRUNTIME] * (ONNXRUNTIME in sources), *runtimes]
         whole = with_runtimes(whole, read_runtimes(whole, runtimes, options.python))
     catalog = selection.select_opsets(whole, _several(include), _several(exclude))
-    return Reading(catalog, whole, bodies)
+    return Reading(catalog, whole, bodies, found)
 
 
 def _read_all(
@@ -135,7 +151,7 @@ def is_runtime(source: _PathLike) -> bool:
     # Only a plain file can be read twice, which a pipe cannot.
     elif found := os.path.isfile(name):  # noqa: PTH113 (it never raises)
         data = files.read_bytes(Path(name))
-        kind = _recognise(data)
+        kind = kind_of(Path(name), data)
         found = kind == "operator names" or (kind == "own" and _has_runtime_keys(Path(name), data))
     if found and opset:
         hint = f"give both: `onnx@{opset} {name}`"
@@ -170,6 +186,8 @@ def _read(
     name, opset = split_opset(os.fspath(source))
     if isinstance(source, str) and name in FRAMEWORKS:
         catalog = _visible(read_framework(name, options), hidden)
+    elif isinstance(source, str) and back_ends.is_device(name):
+        catalog = m.Catalog(runtimes=(back_ends.read(name),))
     else:
         catalog = _read_path(Path(name), options, hidden, bodies)
     return catalog if opset is None else selection.as_of(catalog, opset, name)
@@ -187,10 +205,12 @@ def _read_path(
 
         return own.read_folder(path, bodies)
     data = files.read_bytes(path)
-    kind = _recognise(data)
+    kind = kind_of(path, data)
     if kind == "catalog":
         # What it hides was decided when it was saved.
         return _read_saved(path, data, options)
+    if kind in BACK_ENDS:
+        return m.Catalog(runtimes=(back_ends.read_file(kind, path, data),))
     if kind == "own":
         from opforge._readers import own
 
@@ -230,34 +250,5 @@ def _read_registry(kind: str | None, path: Path, data: bytes, options: ReadOptio
         "this is not a registry that opforge reads" if data.strip() else "the file is empty",
         "a source file is an opforge catalog, operator YAML (`domain:` and `operators:`), "
         "a runtime file, a TensorFlow OpList, Paddle's operators.json or ops.yaml, "
-        "or PyTorch's native_functions.yaml",
+        "PyTorch's native_functions.yaml, or the list of a PyTorch back end's kernels",
     )
-
-
-# OpList.op, its length and OpDef.name, with a control byte close by that no text would have.
-_BINARY_OP_LIST = re.compile(
-    rb"(?=.{0,300}?[\x00-\x08\x0b\x0c\x0e-\x1f])\n[\x80-\xff]{0,3}[\x01-\x7f]\n[\x01-\x7f]\w",
-    re.DOTALL,
-)
-_PREAMBLE = re.compile(r"(?>(?:\s+|#.*|%.*|---)*)")
-_OPERATOR_NAME = r"(?:[a-z][\w.]*(?:[./]|::))?[A-Z]\w*+"
-_OPENINGS = (
-    ("oplist text", r"op\s*:?\s*[{<\[]"),
-    ("paddle json", r"\[\s*[{\]]"),
-    ("native functions", r"""-\s+\{?\s*["']?func["']?\s*:"""),
-    # A list whose first item has an `op`, though not always as its first key.
-    ("paddle yaml", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?(?:op|backward_op)["']?\s*:"""),
-    ("native functions", r"""-\s(?s:.{0,4000}?)(?<![\w-])["']?func["']?\s*:"""),
-    ("catalog", r'\{\s*"(?:format_version|sources|domains|kernels|omitted|runtimes)"'),
-    ("operator names", rf"(?>(?:{_OPERATOR_NAME}[ \t]*+(?=[#\r\n]|\Z){_PREAMBLE.pattern})+)\Z"),
-    ("own", r"""\{?\s*["']?[\w$.-]+["']?\s*:"""),
-)
-
-
-def _recognise(data: bytes) -> str | None:
-    if _BINARY_OP_LIST.match(data):
-        return "oplist binary"
-    text = files.decode(data, "", errors="replace")
-    preamble = _PREAMBLE.match(text)
-    start = preamble.end() if preamble else 0
-    return next((kind for kind, form in _OPENINGS if re.compile(form).match(text, start)), None)

@@ -103,6 +103,9 @@ class OpsetRange(Record, frozen=True, kw_only=True):
 class Runtime(Record, frozen=True, kw_only=True):
     """A runtime or device, as a runtime file or an installed ONNX Runtime describes it.
 
+    Any `kind` but "onnx" runs PyTorch's operators: a device of PyTorch's own, a back end that
+    torchgen registers, or ExecuTorch. There the note of a `Support` is its kernel's name.
+
     A domain that `opsets` leaves out may have any opset. `ir_version` is the newest. `operators` is
     None where the runtime does not show them, and no node is then judged. `dtypes`, `max_rank` and
     `static` limit every input and output, except where an operator has a limit of that kind for it.
@@ -115,6 +118,7 @@ class Runtime(Record, frozen=True, kw_only=True):
 
     name: str
     version: str = ""
+    kind: Literal["onnx", "torch", "torchgen", "executorch"] = "onnx"
     evidence: Literal["stated", "measured"] = "stated"
     note: str = ""
     opsets: tuple[OpsetRange, ...] = ()

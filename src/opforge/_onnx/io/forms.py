@@ -57,6 +57,12 @@ def form_of_content(data: Buffer, name: str) -> str:
     if start[4:8] == b"ORTM" and is_binary(start):
         hint = "use the .onnx file that it was made from"
         raise no_model(name, ": it is in ONNX Runtime's own .ort format", hint)
+    if start.startswith(b"PK\3\4"):
+        hint = "only `impact` and `inspect` take a .pt2 of torch.export, and only from a file"
+        raise no_model(name, ": it is a zip archive", hint)
+    if start[4:6] == b"ET" and start[6:8].isdigit() and is_binary(start[:64]):
+        hint = "give `impact` or `inspect` the .pt2 that it was made from"
+        raise no_model(name, ": it is a .pte program of ExecuTorch", hint)
     if not start and named != "text":
         raise no_model(name, ": the file is empty")
     if is_binary(start[:64]):

@@ -20,6 +20,7 @@ from opforge._catalog.runtime_names import (
     takes_away,
 )
 from opforge._readers import yaml_file
+from opforge._readers.file_kinds import BACK_ENDS, kind_of
 from opforge._readers.runtimes import layout
 from opforge._readers.runtimes.supports import (
     OperatorReader,
@@ -52,6 +53,9 @@ def read_file(
     A file that `is_shipped` with opforge may name what an older onnx lacks, which is left out.
     """
     data = files.read_bytes(path, limits.YAML_BYTES)
+    if not is_shipped and (kind := kind_of(path, data)) in BACK_ENDS:
+        message = f"this is {BACK_ENDS[kind]}, and no ONNX runtime"
+        raise error_at(Location(str(path)), message, "`opforge impact` takes it with a .pt2")
     text = files.decode(data, str(path))
     problems = Problems()
     if _YAML_MARK.search(text):

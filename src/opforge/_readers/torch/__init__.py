@@ -80,6 +80,7 @@ def _definitions(dump: _Dump, declared: Mapping[str, object]) -> Iterator[Defini
         if strings := operator["strings"]:
             mended = (replace(p, default=strings.get(p.name, p.default)) for p in schema.parameters)
             schema = schema._replace(parameters=tuple(mended))
-        traits = ("decomposes",) * operator["decomposes"] + ("live_only",) * (name not in declared)
+        traits = tuple(filter(operator.get, ("decomposes", "export_decomposes")))
+        traits += ("live_only",) * (name not in declared)
         doc, doc_from = docs.get(name.partition(".")[0], ("", ""))
         yield Definition(schema, operator["tags"], traits, doc, doc_from if doc else "")

@@ -40,8 +40,11 @@ def _tags(torch: Any, base_name: str, overload: str) -> list[str]:
 
 
 def _operators(torch: Any, names: list[str]) -> dict[str, dict[str, Any]]:
-    table = importlib.import_module("torch._decomp").decomposition_table
-    decomposed = {overload.name() for overload in table if hasattr(overload, "_schema")}
+    module = importlib.import_module("torch._decomp")
+    decomposed, by_export = (
+        {overload.name() for overload in table if hasattr(overload, "_schema")}
+        for table in (module.decomposition_table, module.core_aten_decompositions())
+    )
     operators = {}
     for name in names:
         base_name, _, overload = name.partition(".")
@@ -54,6 +57,7 @@ def _operators(torch: Any, names: list[str]) -> dict[str, dict[str, Any]]:
             "strings": {key: value for key, value in defaults.items() if isinstance(value, str)},
             "tags": _tags(torch, base_name, overload),
             "decomposes": name in decomposed,
+            "export_decomposes": name in by_export,
         }
     return operators
 
