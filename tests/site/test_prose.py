@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opforge._pages.highlight import highlight
+from opforge._pages.maths import mathml
 from opforge._pages.prose import to_html
 from opforge._pages.summary import summary
 from tests.guards import must_see, saw
@@ -60,6 +63,22 @@ def test_markup_renders(doc, tag):
     assert tag in [name for name, _ in Document(to_html(doc)).tags]
 
 
+def test_roles_and_a_stray_backtick_leave_code_as_code():
+    assert to_html("See :func:`~a.b` for `x, `y` and `z`.") == (
+        "<p>See <code>b</code> for `x, <code>y</code> and <code>z</code>.</p>"
+    )
+
+
+PIECES = ["ab", "c_d", "ef_gh", "7", "%", "#", "max{i, j}", r"\text{k\_l}", r"\frac{m}{n}", "p^{q}"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "+", "<", "&", r"\\", "\n"]), max_size=8))
+def test_a_formula_loses_no_letter(pieces):
+    formula = f"x {' '.join(pieces)} z"
+    letters = re.findall("[a-z0-9]", re.sub(r"\\(text|frac)", "", formula))
+    assert re.findall("[a-z0-9]", Document(mathml(formula, display=True)).text) == letters
+
+
 def test_a_formula_that_does_not_convert_stays_readable():
     assert Document(to_html("$x^^$ and $\\left($")).text == "x^^ and \\left("
 
@@ -109,6 +128,10 @@ def test_highlighting_keeps_the_text(language, code):
         ("The zeta function \\\\(\\zeta(x, q)\\\\).", "The zeta function ζ(x, q)."),
         ("Stops when predicate` is false.", "Stops when predicate is false."),
         ("Like ``a.b``.", "Like `a.b`."),
+        ("Sums :code:`x` on :attr:`axis`.", "Sums `x` on `axis`."),
+        ("Is $max{a, b} % c$.", "Is max{a, b} % c."),
+        ("Counts (a.k.a. sums) bits. More.", "Counts (a.k.a. sums) bits."),
+        ("Psi (the log of\n\n`x`), for each. More.", "Psi (the log of `x`), for each."),
     ],
 )
 def test_summary(doc, expected):

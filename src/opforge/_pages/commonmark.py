@@ -7,6 +7,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from opforge._base.roles import without_roles
+
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _DIRECTIVE = re.compile(r"\s*\.\.\s+(code-block|code|math)::\s*(.*)")
 _BULLET = re.compile(r"\s*(?:[*+-]|\d{1,3}[.)])\s+")
@@ -40,7 +42,7 @@ def _blocks(lines: list[str]) -> Iterator[str]:
         elif note := _COMPATIBILITY.fullmatch(line):
             yield from ("", f"**Compatibility with {note[1]}**", "")
         elif not _WRAPPER.fullmatch(line):
-            yield line
+            yield without_roles(line)
             if _introduces_code(lines, at):
                 yield ""
         at = end

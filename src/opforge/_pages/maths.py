@@ -3,6 +3,9 @@
 import functools
 import html
 import re
+from xml.etree.ElementTree import tostring
+
+from opforge._pages.latex import mended
 
 _LONGEST = 4000
 FORMULA = re.compile(
@@ -12,6 +15,7 @@ FORMULA = re.compile(
       | \$(?![\s{]|\(\w+\)[^$\n]*\$\()(?P<dollar>[^$`]{1,400})(?<![\s\\])\$(?![\w{])
       | (?<![\w$])\$\ (?P<spaced>(?![^$]*\b[a-z]{3,}\ [a-z]{2})[^$`\n]{1,200})\ \$(?![\w{])
       | \\\\\((?P<doubled>.{1,400}?)\\\\\)
+      | (?<=\s)\\\\(?P<letter>[A-Za-z])\\\\(?![\w\\])
       | \\\((?P<round>.{1,400}?)\\\)
       | :math:`(?P<role>[^`]{1,2000})`""",
     re.DOTALL | re.VERBOSE,
@@ -25,6 +29,7 @@ LOOSE_MATHS = re.compile(
 )
 _FRACTION = re.compile(r"\\[dt]?frac\s*\{([^{}]*)\}\s*\{([^{}]*)\}")
 _ARGUMENT = re.compile(r"(\\(?![dt]?frac)[A-Za-z]+|[_^])?(?<!frac)(?<!frac )(?<!\\)\{([^{}]*)\}")
+_ESCAPE = re.compile(r"\\(?=[A-Za-z_%&#$ ])")
 _STYLE = re.compile(r"\\(?:text|math|operatorname|bold|mbox)\w*")
 
 
@@ -42,7 +47,7 @@ def loose_maths_html(found: re.Match[str]) -> str:
 
 
 def mathml(latex: str, *, display: bool) -> str:
-    """Unsanitised: `\\text` and `\\href` let anything through. What fails stays text."""
+    """Unsanitised: `\\href` and `\\style` let anything through. What fails stays text."""
     if converted := _converted(latex, display):
         # A wide formula scrolls in this. By itself it would be centred, and lose its left end.
         return f'<span class="formula">{converted}</span>' if display else converted
@@ -52,30 +57,34 @@ def mathml(latex: str, *, display: bool) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def _converted(latex: str, display: bool) -> str:
-    from latex2mathml.converter import convert
+    from latex2mathml.converter import convert_to_element
 
-    source = latex.strip().replace("||", "\\Vert ")
-    source = re.sub(r"\\?&\\?&", r"\\land ", source)
-    if display and re.search(r"\\\\|&", source) and "\\begin" not in source:
+    if not 0 < len(latex.strip()) <= _LONGEST:
+        return ""
+    source = mended(latex)
+    if display and re.search(r"\\\\|(?<!\\)&(?!#)", source) and "\\begin" not in source:
         # Browsers break lines only inside a table.
         rows = source.removesuffix("\\\\")
         source = f"\\begin{{array}}{{{'rl' if '&' in rows else 'l'}}}{rows}\\end{{array}}"
     try:
-        if 0 < len(source) <= _LONGEST:
-            return convert(source, display="block" if display else "inline")
+        formula = convert_to_element(source, display="block" if display else "inline")
     except Exception:  # The converter has a dozen exception types, and leaks built-in ones.
-        pass
-    return ""
+        return ""
+    for element in formula.iter():
+        # It writes symbols as entities, and leaves the backslash in `\text{a\_b}` and `\unknown`.
+        element.text = element.text and _ESCAPE.sub("", html.unescape(element.text))
+    return tostring(formula, encoding="unicode")
 
 
 def formulas_as_text(text: str) -> str:
     """For where markup cannot go: `$\\sqrt{x^2}$` becomes `√(x^2)`."""
     if not any(mark in text for mark in ("$", "\\", ":math:")):
         return text
-    return FORMULA.sub(lambda found: _linear(found[str(found.lastgroup)]), text)
+    return FORMULA.sub(lambda found: _linear(mended(found[str(found.lastgroup)])), text)
 
 
 def _linear(latex: str) -> str:
+    latex = latex.replace("&#123;", r"\lbrace ").replace("&#125;", r"\rbrace ")
     latex = re.sub(r"\\(?:begin\{array\}\{\w*\}|(?:begin|end)\{[\w*]*\})|(?<!&)&(?!&)", "", latex)
     before = None
     while before != latex:  # From the innermost braces outwards.
@@ -83,7 +92,8 @@ def _linear(latex: str) -> str:
         latex = _FRACTION.sub(lambda part: f"{_grouped(part[1])}/{_grouped(part[2])}", latex)
         if before == latex:
             latex = _ARGUMENT.sub(_argument, latex)
-    return " ".join(re.sub(r"\\([A-Za-z]+|.)", _symbol, latex, flags=re.DOTALL).split())
+    words = re.sub(r"\\([A-Za-z]+|.)", _symbol, latex, flags=re.DOTALL).split()
+    return " ".join(words).replace("{ ", "{")
 
 
 def _grouped(text: str) -> str:

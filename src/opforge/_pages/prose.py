@@ -29,6 +29,8 @@ _NOT_EMPHASIS = re.compile(
       | (?<!\w)_(?![A-Za-z][A-Za-z ,'\n-]*[A-Za-z.]_(?![\w(]))_*""",
     re.VERBOSE,
 )
+# A backtick that was never closed, so the next one opens code of its own.
+_UNCLOSED = re.compile(r"(?<!`)`(?![\s`])[^`]*\s`[\w\[][^`]*(?<!\s)`(?![\w`])")
 _EQUATION = re.compile(r"[\w.'*]+(?:[\[({][^=]*[\])}])?(?:, \w+)* *(?:<-|:=|[-+*/]?=) |\$\$")
 _PAIRED_TAG = re.compile(r"<(b|i|em|strong|sub|sup|code|tt)>")
 # A line shorter than this, next word included, was ended on purpose and not by wrapping.
@@ -84,10 +86,12 @@ def _markdown(base_url: str) -> MarkdownIt:
     parser.inline.ruler.before("escape", "formula", _formula)
     parser.inline.ruler.before("escape", "loose_maths", _loose_maths)
     parser.inline.ruler.before("escape", "literal", _literal)
+    parser.inline.ruler.before("backticks", "stray_backtick", _stray_backtick)
     parser.core.ruler.before("inline", "layout", _layout)
     parser.core.ruler.push("tags_and_urls", _tags_and_urls)
     parser.add_render_rule("fence", _render_code)
     parser.add_render_rule("code_block", _render_code)
+    parser.add_render_rule("code_inline", _render_inline_code)
     parser.add_render_rule("image", _render_image)
     return parser
 
@@ -122,6 +126,15 @@ def _literal(state: StateInline, silent: bool) -> bool:
     return bool(text)
 
 
+def _stray_backtick(state: StateInline, silent: bool) -> bool:
+    """Paired with the next, it would turn the rest of the paragraph inside out."""
+    if not _UNCLOSED.match(state.src, state.pos, state.posMax):
+        return False
+    state.pending += "" if silent else "`"
+    state.pos += 1
+    return True
+
+
 def _layout(state: StateCore) -> None:
     """Puts a doc's headings below the page's own, and keeps line breaks made on purpose."""
     for token in state.tokens:
@@ -130,7 +143,8 @@ def _layout(state: StateCore) -> None:
         elif token.type == "inline" and "\n" in token.content:
             lines = [line.strip() for line in token.content.split("\n")]
             for at, following in enumerate(lines[1:]):
-                lines[at] += "  " if _breaks_on_purpose(lines[at], following) else ""
+                if _breaks_on_purpose(lines[at], following):
+                    lines[at] = lines[at].removesuffix(" \\") + "  "
             token.content = "\n".join(lines)
 
 
@@ -197,8 +211,12 @@ def _render_code(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) ->
     return f'<pre class="code"><code>{highlight(code, language)}</code></pre>\n'
 
 
+def _render_inline_code(renderer: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
+    return f"<code>{_with_formulas(tokens[at].content)}</code>"
+
+
 def _with_formulas(code: str) -> str:
-    """TensorFlow's manual draws a formula in doubled brackets even inside indented lines."""
+    """TensorFlow's manual draws a formula in doubled brackets even inside code."""
     parts = re.split(r"\\\\\((.+?)\\\\\)", code)
     return "".join(
         mathml(p, display=False) if i % 2 else html.escape(p) for i, p in enumerate(parts)

@@ -3,10 +3,13 @@
 import functools
 import re
 
+from opforge._base.roles import without_roles
 from opforge._pages.maths import formulas_as_text
 
 _LONGEST = 160
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)(?<!\.\.)\.(?=\s|$)|<br|```")
+_SENTENCE_END = re.compile(
+    r"(?<!\b[a-z]\.[a-z])(?<!\bal)(?<!\bvs)(?<!\.\.)\.(?=\s|$)(?![^()]{1,60}\))|<br|```"
+)
 _LINK = re.compile(r"\[([^\]]+)\]\(\s*(?:https?://|\w+\.md)(?:[^()]|\([^()]*\))*\)")
 _TITLE = re.compile(r"(?:\S+ ){1,4}(?:operator|op)\W*", re.IGNORECASE)
 _MARKS = re.compile(r"""(?<!\w)\*\*(?=\w)|(?<=\w)\*\*(?!\w)|^#+ |\\(?=["'_*])""")
@@ -20,6 +23,9 @@ def summary(doc: str) -> str:
     first = paragraphs[1] if paragraphs[1:] and _TITLE.fullmatch(paragraphs[0]) else paragraphs[0]
     if first.startswith(("$$", "..")):
         first = paragraphs[0]
+    elif first is paragraphs[0] and first.count("(") > first.count(")") and first[-1].isalpha():
+        # TensorFlow splits a doc after its first line, even within a sentence.
+        first = " ".join(paragraphs[:2])
     text = _without_markup(first)
     if end := _SENTENCE_END.search(text):
         text = text[: end.start()].rstrip() + ("." if end[0] == "." else "")
@@ -33,7 +39,7 @@ def summary(doc: str) -> str:
 
 
 def _without_markup(text: str) -> str:
-    text = formulas_as_text(_LINK.sub(r"\1", text))
+    text = formulas_as_text(without_roles(_LINK.sub(r"\1", text)))
     return _MARKS.sub("", text) if "**" in text or "\\" in text or text[:1] == "#" else text
 
 

@@ -8,6 +8,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from opforge._base.roles import TITLED, role_markdown
+
 _Lines = list[str]
 
 _SIGNATURE = re.compile(r"[\w.]+\(.*\)(?:\s*-+>.*)?")
@@ -23,12 +25,13 @@ _RULER = re.compile(r"=+(?: +=+)+")
 _UNDERLINE = re.compile(r"([-=~^])\1{3,}")
 _INLINE = re.compile(
     r"""``(?P<literal>.+?)``(?!`)
-      | :(?P<role>[\w:]+):`(?P<content>[^`]+)`
+      # A role may have a backtick too many on either side, or escaped ones.
+      | (?:(?<!\S)`)?:(?P<role>[\w:]+):\\?`(?P<content>[^`]+?)\\?`(?:`(?=[\s,.]))?
       | `(?P<text>[^`]+)`(?P<link>__?(?!\w))?
+      | \b(?P<reference>[A-Za-z][\w-]*)_(?![\w(])
       | (?P<gap>\\\ | (?<=`)\\(?=\w))""",
     re.VERBOSE,
 )
-_TITLED = re.compile(r"(.*?)\s*<([^<>]+)>")
 _ADMONITIONS = {
     "seealso": "See also",
     "versionadded": "Added in",
@@ -47,8 +50,19 @@ def to_markdown(docstring: str) -> str:
     if not blocks:
         return ""
     first = next((at for at, block in enumerate(blocks) if not block.startswith("> ")), 0)
-    lead = blocks.pop(0 if blocks[first].startswith(("#", "```")) else first)
-    return "\n\n".join(filter(None, [lead, _fenced(signatures, "python"), *blocks]))
+    start = 0 if blocks[first].startswith(("#", "```")) else first
+    ends = (at for at in range(start + 1, len(blocks)) if not _continues(*blocks[at - 1 : at + 1]))
+    end = next(ends, len(blocks))
+    ordered = [*blocks[start:end], _fenced(signatures, "python"), *blocks[:start], *blocks[end:]]
+    return "\n\n".join(filter(None, ordered))
+
+
+def _continues(before: str, block: str) -> bool:
+    """Whether a block belongs to the sentence before it, as a formula and its "where" do."""
+    if block.startswith(("#", "> ")):
+        return False
+    is_part = block[0].islower() or block.startswith(("$$", "|")) or _BULLET.match(block)
+    return bool(is_part) or before.endswith((":", ","))
 
 
 def _split_signatures(lines: _Lines) -> tuple[_Lines, _Lines]:
@@ -138,7 +152,9 @@ class _Converter:
 
     def _directive(self, name: str, argument: str, body: _Lines, level: int) -> str:
         body = _dedented(body, keep=True)
-        while body and re.match(r":[\w-]+:(?: |$)", body[0]):
+        while body and argument.endswith("\\"):
+            argument = argument[:-1] + body.pop(0).strip()
+        while body and re.match(r" *:[\w-]+:(?: |$)", body[0]):
             body = body[1:]
         if name == "math":
             formulas = re.split(r"\n\s*\n", "\n".join([argument, *body]).strip())
@@ -187,27 +203,32 @@ class _Converter:
 
     def _inline(self, text: str) -> str:
         # Two code spans that touch would read as one with a backtick in it.
-        return _INLINE.sub(self._span, text).replace("``", " ")
+        return _INLINE.sub(self._span, text).replace("``", "")
 
     def _span(self, found: re.Match[str]) -> str:
         if found["gap"]:
             return ""
-        content = (found["literal"] or found["content"] or found["text"]).replace("`", "'").strip()
-        if found["role"] == "math":
+        if name := found["reference"]:
+            # Without a target it is the name of an in-place function.
+            return self._link(name) if name.lower() in self._targets else found[0]
+        content = (found["literal"] or found["content"] or found["text"]).replace("`", "'")
+        if found["role"] == "math" or (found["text"] and re.search(r" \\[a-z]{2,} ", content)):
             # Dollars would read as a shell's `$(`, or as a price, in these places.
             risky = content.startswith(("(", "{")) or found.string[found.end() :][:1].isalnum()
             return f"\\({_latex(content)}\\)" if risky else f"${_latex(content)}$"
-        titled = _TITLED.fullmatch(content) if found["role"] or found["link"] else None
-        title = (titled[1] or titled[2]) if titled else content
+        if found["role"]:
+            return role_markdown(found["role"], content.strip().removeprefix("\\"))
         if found["link"]:
-            url = titled[2] if titled else self._targets.get(content.lower(), "")
-            safe = url.replace("(", "%28").replace(")", "%29").replace(" ", "")
-            return f"[{title}]({safe})" if url.startswith("http") else title
-        if found["role"] in ("ref", "doc"):
-            return title if titled else re.sub(r"[-_]", " ", title.rpartition("/")[2])
-        if found["role"] and title.startswith("~"):
-            title = title.rpartition(".")[2].lstrip("~")
-        return f"`{title}`" if title else ""
+            return self._link(content)
+        content = content if found["literal"] else content.replace("\\ ", "")
+        return f"`{content}`" if content.strip() else content
+
+    def _link(self, content: str) -> str:
+        titled = TITLED.fullmatch(content)
+        title = (titled[1] or titled[2]) if titled else content
+        url = titled[2] if titled else self._targets.get(content.lower(), "")
+        safe = url.replace("(", "%28").replace(")", "%29").replace(" ", "")
+        return f"[{title}]({safe})" if url.startswith("http") else title
 
 
 def _indented(lines: _Lines) -> tuple[_Lines, _Lines]:
@@ -237,5 +258,7 @@ def _quoted(title: str, text: str) -> str:
 
 
 def _latex(formula: str) -> str:
-    """Some docstrings double their braces for a `format` that is never called."""
+    """On one line, so without the `%` that ends a line."""
+    formula = re.sub(r"(?m)(?<!\\)%$", "", formula)
+    # Some docstrings double their braces for a `format` that is never called.
     return re.sub(r"\{\{([^{}]*)\}\}", r"{\1}", " ".join(formula.split()))
