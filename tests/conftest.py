@@ -9,6 +9,8 @@ from hypothesis.internal.conjecture import providers
 
 from tests import support
 
+pytest_plugins = ["tests.browsers"]
+
 # Tests load ONNX Runtime themselves, and it sends telemetry unless this is set first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -138,9 +140,3 @@ def torch_export(torch_python, tmp_path_factory):
     file = tmp_path_factory.mktemp("torch") / "transformer.onnx"
     subprocess.run([torch_python, support.ROOT / "tests/export_transformer.py", file], check=True)
     return file
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with support.chromium() as running:
-        yield running

@@ -1,10 +1,7 @@
 """Real inputs and programs that the tests and the benchmarks share."""
 
-import contextlib
 import functools
 import io
-import os
-import shutil
 import subprocess
 import tarfile
 import warnings
@@ -61,17 +58,3 @@ def kokoro():
     from huggingface_hub import hf_hub_download
 
     return Path(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"))
-
-
-@contextlib.contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    assert program, "Chromium is not on PATH; install it or set CHROMIUM"
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-        browser = playwright.chromium.launch(executable_path=program, args=flags)
-        yield browser
-        browser.close()

@@ -1,97 +1,24 @@
-import functools
-import http.server
 import re
-import threading
 
 import pytest
 from onnx import defs
 from playwright.sync_api import expect
 
-from tests.site.pages import write_site
+from tests.browsers import Watched, in_both, served
+from tests.site.test_search import search
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def visit(browser, site):
-    contexts, errors = [], []
-
-    def visit(address, base=None, **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("requestfailed", lambda request: errors.append(request.failure))
-        page.goto(f"{base or site.as_uri()}/{address}")
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    # Leaving a page aborts what it was still loading.
-    assert [error for error in errors if error != "net::ERR_ABORTED"] == []
-
-
-def search(page, query):
-    page.keyboard.press("/")
-    page.keyboard.type(query)
-    return page.locator("#results a b")
-
-
-def test_search_by_keyboard_opens_the_operator(visit):
-    page = visit("ai.onnx/Abs.html")
-    expect(search(page, "conv").first).to_have_text("Conv")
-    page.keyboard.press("ArrowDown")
-    second = page.locator('#results [aria-selected="true"] b').inner_text()
-    page.keyboard.press("Enter")
-    page.wait_for_url(f"**/{second}.html")
-    assert second.startswith("Conv") and second != "Conv"
-
-
-@pytest.mark.parametrize(
-    ("query", "first"),
-    [
-        ("reduce sum", "ReduceSum"),
-        ("cubic_coeff_a", "Resize"),
-        ("noop with empty axes", "ReduceL1"),
-        ("nesterov", "Momentum"),
-        ("convtranpose", "ConvTranspose"),
-        ("gqa", "GroupQueryAttention"),
-        ("com.microsoft.GroupQueryAttention", "GroupQueryAttention"),
-        ("convolution", "Conv"),
-        ("matrix multiplication", "MatMul"),
-        ("kv-cache", re.compile("Attention|TensorScatter")),
-    ],
-)
-def test_search_covers_names_parameters_and_docs(visit, query, first):
-    expect(search(visit("index.html"), query).first).to_have_text(first)
-
-
-@pytest.mark.parametrize(
-    ("start", "query", "version"),
-    [
-        ("", "Resize 13", 13),
-        ("", "Resize 17", 13),
-        ("?ai.onnx=11", "resize", 11),
-        ("", "tf_half_pixel_for_nn", 11),
-    ],
-)
-def test_search_opens_the_version_that_is_meant(visit, start, query, version):
-    page = visit(f"index.html{start}")
-    expect(search(page, query).first).to_have_text("Resize")
-    page.keyboard.press("Enter")
-    page.wait_for_url("**/Resize.html*")
-    expect(page.locator(".revision:visible h2")).to_have_text(f"Version {version}")
-    assert start in page.url
-
-
-def test_search_takes_a_name_as_code_spells_it_and_says_when_docs_are_missing(visit, tmp_path):
-    ops = tmp_path / "ops.pbtxt"
-    ops.write_text("".join(f'op {{ name: "{n}" }}' for n in ("Conv2DBackprop", "Conv2D", "Raw")))
-    folder = write_site(tmp_path, ops)
-    (folder / "assets/search-text.js").write_text("")
-    page = visit("index.html", base=folder.as_uri())
-    expect(search(page, "tf.raw_ops.Conv2D").first).to_have_text("Conv2D")
-    expect(page.locator("#results")).to_contain_text("The docs did not load")
+@in_both
+def test_a_script_error_fails_a_test(browser, site):
+    watched = Watched(browser._browser)
+    page = watched.new_page()
+    page.goto((site / "ai.onnx/Abs.html").as_uri())
+    page.evaluate("document.body.addEventListener('click', () => null.x)")
+    page.locator("h1").click()
+    with pytest.raises(AssertionError, match=r"Abs\.html: .*null"):
+        watched.close()
 
 
 def test_each_opset_lists_what_onnx_has_in_it(visit):
@@ -112,16 +39,64 @@ def test_each_opset_lists_what_onnx_has_in_it(visit):
         assert (names, count.split()[0]) == (valid, str(len(valid)))
 
 
+@in_both
 def test_an_address_shows_the_version_in_force_and_comparisons_hold_still(visit):
     page = visit("ai.onnx/Resize.html#v17")
     expect(page.locator(".revision:visible h2")).to_have_text("Version 13")
     expect(page.locator("#in-force")).to_have_text("Opset 17 uses version 13.")
     page.evaluate("location.hash = 'v5'")
     expect(page.locator("#in-force")).to_contain_text("Resize is not in opset 5")
-    page.evaluate("location.hash = 'compare-19-11'")
-    expect(page.locator("#compare-from")).to_have_value("11")
+    page.evaluate("location.hash = 'compare-11-13'")
+    page.locator("#compare-from").select_option("19")
+    expect(page.locator("#differences")).to_contain_text("from version 13 to version 19")
+    page.locator("#compare-to").select_option("11")
+    expect(page.locator("#differences")).to_contain_text("from version 11 to version 19")
+    expect(page.locator("#compare-from")).to_have_value("19")
     page.locator(".skip").press("Enter")
     expect(page.locator("#differences")).to_be_visible()
+
+
+@in_both
+def test_a_box_in_a_drawing_leads_on_with_the_opset(visit):
+    page = visit("ai.onnx/Softmax.html?ai.onnx=17")
+    page.locator(".revision:visible details[open] svg a").first.click()
+    page.wait_for_url("**/ReduceMax.html?ai.onnx=17#v13")
+    expect(page.locator("#in-force")).to_have_text("Opset 17 uses version 13.")
+
+
+@in_both
+def test_the_body_and_the_samples_follow_the_opset(visit):
+    page = visit("index.html")
+    root = page.url.rpartition("/")[0]
+    for address, opset, body in [
+        ("?ai.onnx=17", 17, 13),
+        ("?ai.onnx=21#v13", 21, 18),
+        ("?ai.onnx=21#v14", 14, 13),
+        ("?ai.onnx=11#v13", 13, 13),
+        ("#v19", 19, 18),
+    ]:
+        page.goto(f"{root}/ai.onnx/Softmax.html{address}")
+        # A jump within the version keeps the opset.
+        for _ in range(2):
+            opened = page.locator(".revision:visible details[data-opset][open] > summary")
+            expect(opened).to_have_text(f"From opset {body}")
+            expect(page.locator(".calls:visible pre")).to_contain_text([f" opset{opset} as op"] * 2)
+            page.evaluate("location.hash = 'v13-calls'")
+
+
+@pytest.mark.parametrize(
+    ("address", "mark", "remark"),
+    [
+        ("Upsample.html?ai.onnx=17", "removed", "Upsample is not valid in opset 17"),
+        ("Upsample.html#v8", "", "Opset 8 uses version 7."),
+        ("GroupNormalization.html#v19", "withdrawn", "not valid in opset 19"),
+        ("LayerNormalization.html#v13", "onnxruntime only", "Opset 13 uses version 1."),
+    ],
+)
+def test_an_operator_is_in_use_or_gone_and_never_both(visit, address, mark, remark):
+    page = visit(f"ai.onnx/{address}")
+    expect(page.locator("#in-force")).to_contain_text(remark)
+    assert page.locator("h1 .badge:visible").all_inner_texts() == [mark] * bool(mark)
 
 
 def test_a_sample_is_copied(visit):
@@ -143,14 +118,7 @@ def test_the_support_page_narrows_by_opset_and_dtype(visit):
     expect(rows.locator(".by-kernel")).to_have_count(0)
 
 
-def test_search_says_when_nothing_matches(visit):
-    page = visit("index.html")
-    search(page, "<zzz(")
-    expect(page.locator("#results")).to_have_text("No operator matches.")
-    page.keyboard.press("Escape")
-    expect(page.locator("#results")).to_be_hidden()
-
-
+@in_both
 def test_the_opset_view_shows_that_opsets_operators(visit, onnx_catalog):
     page = visit("index.html")
     page.get_by_label("Opset of ai.onnx.ml").select_option("2")
@@ -207,6 +175,7 @@ def test_the_theme_follows_the_system_and_then_the_reader(visit):
     assert page.evaluate(background) == "rgb(255, 255, 255)"
 
 
+@in_both
 def test_no_page_is_wider_than_a_phone(visit, site):
     page = visit("index.html", viewport={"width": 360, "height": 700})
     names = [
@@ -225,16 +194,13 @@ def test_no_page_is_wider_than_a_phone(visit, site):
         *(f"ai.onnx/{n}.html" for n in names),
     ]:
         page.goto(f"{site.as_uri()}/{address}")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
 
 
 def test_the_site_works_under_a_sub_path_of_a_server(visit, site):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site.parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        page = visit("ai.onnx/Abs.html", base=f"http://127.0.0.1:{server.server_port}/site")
+    with served(site.parent) as address:
+        page = visit("ai.onnx/Abs.html", base=f"{address}/site")
         search(page, "zipmap")
         page.keyboard.press("Enter")
         expect(page.locator("h1")).to_have_text("ZipMap")
         page.wait_for_load_state()
-        server.shutdown()

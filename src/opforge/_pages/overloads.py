@@ -142,7 +142,7 @@ class OverloadPages:
 def as_listed(catalog: m.Catalog) -> m.Catalog:
     """With one operator for each page, as an index or a search wants it.
 
-    That of a name with overloads has the parameters of them all, and their names as its endpoints.
+    That of a name with overloads has the parameters of them all.
     """
 
     def folded(domain: m.Domain) -> m.Domain:
@@ -170,7 +170,7 @@ def _as_one(family: list[m.Operator]) -> m.Operator:
         _documented(family),
         parameters=tuple(parameters.values()),
         results=tuple(result for op in family for result in op.latest.results if result.name),
-        surface=m.Surface(endpoints=tuple(op.name for op in family if op.overload)),
+        surface=m.Surface(),
     )
     return m.Operator(name=family[0].base_name, revisions=(revision,))
 

@@ -69,4 +69,7 @@ def notices(
         f"invalid afterwards. A model that uses the operator in {span} is now refused.",
     }.get(word, "")
     if word:
-        yield word.capitalize(), f"{explanation} {revision.lifecycle_note}".strip()
+        note = revision.lifecycle_note
+        if explanation and note:
+            note = f"{note[0].upper()}{note[1:].removesuffix('.')}."
+        yield word.capitalize(), f"{explanation} {note}".strip()

@@ -4,8 +4,11 @@ import json
 from collections.abc import Iterator
 
 from opforge import model as m
-from opforge._codegen import endpoints
+from opforge._catalog.conventions import convention_of
+from opforge._catalog.overloads import by_base_name
+from opforge._codegen import endpoints, names
 from opforge._pages.addresses import Addresses
+from opforge._pages.overloads import as_listed
 from opforge._pages.page import Page, operator_summary
 from opforge._pages.passages import passages
 from opforge._pages.standing import added_by, status
@@ -18,7 +21,9 @@ def _json(value: object) -> str:
 
 def operator_list(catalog: m.Catalog, addresses: Addresses) -> str:
     """The order of each row's fields is the one that assets/site.js unpacks."""
-    aliases = {domain.name: endpoints.aliases(domain) for domain in catalog.domains}
+    listing, modules = as_listed(catalog), names.module_names(catalog)
+    aliases = {domain.name: endpoints.aliases(domain) for domain in listing.domains}
+    families = {d.name: by_base_name(d) for d in catalog.domains if convention_of(d).declared}
     rows = [
         [
             operator.name,
@@ -27,10 +32,17 @@ def operator_list(catalog: m.Catalog, addresses: Addresses) -> str:
             _versions(domain, operator),
             aliases[domain.name][operator.name],
             list(dict.fromkeys(_parameter_names(operator))),
+            [
+                [each.overload or "default", addresses.overload(each)]
+                for each in families.get(domain.name, {}).get(operator.name, ())
+            ],
         ]
-        for domain, operator in catalog.operators()
+        for domain, operator in listing.operators()
     ]
-    opsets = [[domain.name, domain.opsets] for domain in catalog.domains]
+    opsets = [
+        [domain.name, domain.opsets, {n: modules.get((domain.name, n)) for n in domain.opsets}]
+        for domain in catalog.domains
+    ]
     return f"window.operatorRows = {_json(rows)};\nwindow.domainOpsets = {_json(opsets)};\n"
 
 

@@ -40,16 +40,17 @@
   }
 
   function option(match, position) {
-    const { operator, version, opset, absent } = match;
+    const { operator, overload, version, opset, absent } = match;
     const older = version !== operator.versions[0];
     const remarks = [
       operator.domain,
-      absent ? `not in opset ${opset}` : (opset || older) && `version ${version.since}`,
+      opset && (absent || version.status === "removed") ? `not in opset ${opset}` : (opset || older) && `version ${version.since}`,
       version.status,
       version.addedBy && `${version.addedBy} only`,
     ];
-    const heading = [element("b", {}, operator.name), element("small", {}, remarks.filter(Boolean).join(" · "))];
-    const href = root + operator.address + (opset || older ? `#v${opset ?? version.since}` : "");
+    const heading = [element("b", {}, overload?.title ?? operator.name), element("small", {}, remarks.filter(Boolean).join(" · "))];
+    const id = overload?.id ?? ((opset || older) && `v${opset ?? version.since}`);
+    const href = root + operator.address + (id ? `#${id}` : "");
     return element(
       "a",
       { href, role: "option", id: `result-${position}`, tabindex: -1 },

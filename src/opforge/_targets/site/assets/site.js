@@ -4,14 +4,17 @@ window.site = {
 
   opsets: new Map(window.domainOpsets),
 
+  // The module that sample calls import, for each of a domain's opsets.
+  modules: new Map(window.domainOpsets.map(([domain, , modules]) => [domain, modules])),
+
   // An operator's versions are newest first.
-  operators: window.operatorRows.map(([name, domain, address, rows, aliases, parameters], position) => {
+  operators: window.operatorRows.map(([name, domain, address, rows, aliases, parameters, overloads], position) => {
     let newer = "";
     const versions = rows.map(([since, status, addedBy, summary]) => {
       newer = summary ?? newer;
       return { since, status, addedBy, summary: newer };
     });
-    return { name, domain, address, versions, aliases, parameters, position };
+    return { name, domain, address, versions, aliases, parameters, overloads, position };
   }),
 
   // The opset that the reader chose for a domain. It travels in the address: ?ai.onnx=13.
@@ -46,14 +49,17 @@ for (const kind of ["pointerdown", "focusin", "click"]) {
     const link = target.closest?.("a[href]");
     const written = link?.getAttribute("href");
     if (!written || written.startsWith("#")) return;
-    if (!link.href.startsWith(new URL(window.site.root || ".", location).href)) return;
-    link.dataset.query ??= link.search;
+    // A link in a drawing is SVG, whose `href` is no string.
+    const address = new URL(written, location);
+    if (!address.href.startsWith(new URL(window.site.root || ".", location).href)) return;
+    link.dataset.query ??= address.search;
     const query = new URLSearchParams(link.dataset.query);
     for (const domain of window.site.opsets.keys()) {
       const opset = window.site.chosenOpset(domain);
       if (opset && !query.has(domain)) query.set(domain, opset);
     }
-    link.search = query;
+    address.search = query;
+    link.setAttribute("href", address);
   }, true);
 }
 
