@@ -1,14 +1,17 @@
+import re
 import subprocess
 import sys
 from itertools import combinations
 
 import pytest
 from onnx import defs
+from playwright.sync_api import expect
 from sphinx.util.inventory import InventoryFile
 
 from opforge import model as m
 from opforge._build import pipeline
 from opforge._targets.output import TargetOptions
+from tests.browsers import served
 from tests.build.test_writer import snapshot
 from tests.site.pages import read
 from tests.support import ROOT
@@ -47,9 +50,10 @@ def labels(html):
     return {name: item.uri for name, item in inventory.data["std:label"].items()}
 
 
-@pytest.fixture(scope="module", params=["basic", "furo"])
-def onnx_manual(request, tmp_path_factory):
-    folder = project(tmp_path_factory.mktemp("onnx") / "docs", html_theme=request.param)
+@pytest.fixture(scope="module")
+def onnx_manual(tmp_path_factory):
+    """In Sphinx's default theme."""
+    folder = project(tmp_path_factory.mktemp("onnx") / "docs", html_theme="alabaster")
     build(folder, "-j", "2")
     return folder
 
@@ -86,6 +90,43 @@ def test_pages_hold_bodies_examples_maths_and_comparisons(onnx_manual):
     transform = read(pages / "onnx__DFT.html")
     assert {"math", "ins", "del"} <= {tag for tag, _ in transform.tags}
     assert not [a for tag, a in transform.tags if tag == "script" and "//" in a.get("src", "")]
+
+
+def test_no_page_is_wider_than_a_phone(onnx_manual, browser):
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    pages = sorted((onnx_manual.parent / "html/operators").iterdir(), key=lambda f: -len(f.name))
+    others = ("index", "onnx__NegativeLogLikelihoodLoss", "onnx__Resize", "onnx__Attention")
+    for file in [*pages[:3], *(pages[0].with_stem(stem) for stem in others)]:
+        page.goto(file.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, file.name
+
+
+def test_search_excerpts_keep_words_apart(onnx_manual, browser):
+    page = browser.new_page()
+    with served(onnx_manual.parent / "html") as address:
+        page.goto(f"{address}/search.html?q=hardswish")
+        expect(page.locator(".search p.context").first).to_be_visible()
+        expect(page.locator("#search-results")).to_contain_text("Search finished")
+        # The text from which Sphinx cuts excerpts, beside the words that a reader sees.
+        for name in ("HardSwish", "Softmax", "Resize"):
+            file = f"{address}/operators/onnx__{name}.html"
+            quoted = page.evaluate(
+                "async f => Search.htmlToText(await (await fetch(f)).text())", file
+            )
+            reader = browser.new_page()
+            reader.goto(file)
+            seen = reader.locator("[role=main]").inner_text()
+            tips = " ".join(reader.locator("svg :is(title, text), math").all_text_contents())
+            words = [set(re.findall(r"\w+", text)) for text in (quoted, f"{seen} {tips}")]
+            assert words[0] - words[1] == set()
+
+
+def test_a_failing_case_is_shown(tmp_path):
+    folder = project(tmp_path / "docs", opforge_sources=[str(ACME), "r.yaml"], max_opsets={"": 1})
+    (folder / "r.yaml").write_text("operators: {Abs: {except: [{ranks: [1], case: a.onnxtxt}]}}")
+    (folder / "a.onnxtxt").write_text("<ir_version: 8> failing (float[2] x) => (y) { y = Abs(x) }")
+    build(folder, "-b", "text", out="text")
+    assert "failing (float[2] x)" in (tmp_path / "text/operators/onnx__Abs.txt").read_text("utf-8")
 
 
 def test_another_project_links_through_intersphinx(onnx_manual, tmp_path):

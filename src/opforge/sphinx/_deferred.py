@@ -5,6 +5,7 @@ HTML then comes from the renderers that the site uses, and other formats get ord
 
 import functools
 import html
+import re
 from typing import Any
 
 from docutils import nodes
@@ -19,6 +20,7 @@ from opforge.sphinx._reference import reference_of
 # Themes style code by these classes.
 _CODE_START = '<div class="highlight-default notranslate"><div class="highlight"><pre>'
 _CODE_END = "</pre></div></div>"
+_BLOCK_END = re.compile(r"(?:<br>|</(?:div|p|li|t[dh]|title|text|figcaption|mtd)>)(?!\n)")
 
 
 class Deferred(nodes.General, nodes.Element):
@@ -48,7 +50,7 @@ class Resolve(SphinxPostTransform):
         reference = reference_of(self.env)
         for node in list(self.document.findall(Deferred)):
             if reference.builder.format == "html":
-                node.replace_self(nodes.raw("", self._html(node), format="html"))
+                node.replace_self(nodes.raw("", _spaced(self._html(node)), format="html"))
             else:
                 node.replace_self(_plain(node))
 
@@ -66,7 +68,8 @@ class Resolve(SphinxPostTransform):
             return f'<div class="opforge-body">{body_drawing(node["text"], link)}{listing}</div>'
         pieces = [(kind, html.escape(text)) for kind, text in word_diff(node["old"], node["text"])]
         marked = (text if kind == "same" else f"<{kind}>{text}</{kind}>" for kind, text in pieces)
-        return f'<div class="opforge-diff">{"".join(marked)}</div>'
+        words = re.sub(r"</del><ins>(?!\s)", "</del> <ins>", "".join(marked))
+        return f'<div class="opforge-diff">{words}</div>'
 
     def _link(self, body_text: str, called: str) -> str | None:
         reference = reference_of(self.env)
@@ -79,6 +82,11 @@ class Resolve(SphinxPostTransform):
             return page
         label = reference.label(callee.domain, callee.operator, callee.since)
         return f"{page.partition('#')[0]}#{nodes.make_id(label)}"
+
+
+def _spaced(markup: str) -> str:
+    """Sphinx's search drops the tags, so words that only a block's end parts would run together."""
+    return _BLOCK_END.sub("\\g<0>\n", markup)
 
 
 def _plain(node: Deferred) -> nodes.literal_block:

@@ -43,7 +43,8 @@ def bullets(items: Iterable[nodes.Node]) -> nodes.Element:
 
 
 def definition(term: Iterable[Inline], content: Iterable[nodes.Node]) -> nodes.Element:
-    heading = nodes.term("", "", *_inlines(term), support_smartquotes=False)
+    # Sphinx writes nothing between a term and its text, and its search quotes them as one word.
+    heading = nodes.term("", "", *_inlines([*term, " "]), support_smartquotes=False)
     return nodes.definition_list_item("", heading, nodes.definition("", *content))
 
 

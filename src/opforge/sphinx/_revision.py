@@ -8,6 +8,7 @@ from opforge._diff.changes import Change
 from opforge._pages.kernels import Constraint
 from opforge._pages.page import NO_DOC, RevisionView, Row
 from opforge._pages.passages import OUTLINE, passages
+from opforge._pages.verdicts import Verdict
 from opforge.sphinx import _deferred as deferred
 from opforge.sphinx._nodes import (
     Inline,
@@ -52,7 +53,7 @@ def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[no
         listed = [definitions(kernels)] if kernels else []
         yield "Runtime kernels", [*listed, paragraph(view.support_note)]
     runtimes = [
-        definition([", ".join(filter(None, [title, span]))], [*map(paragraph, verdict.lines())])
+        definition([", ".join(filter(None, [title, span]))], _verdict(verdict))
         for title, span, verdict in view.runtimes
     ]
     yield "Runtimes", [definitions(runtimes)] if runtimes else []
@@ -62,7 +63,7 @@ def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[no
     for title, body in view.bodies:
         stated = [paragraph("For ", literal(body.context))] if body.context else []
         yield (
-            f"Function body {title.lower()}".strip(),
+            f"Function body {title[:1].lower()}{title[1:]}".strip(),
             [*stated, deferred.body(body.text)],
         )
     for example in view.revision.examples:
@@ -70,6 +71,14 @@ def _parts(view: RevisionView, base_url: str) -> Iterator[tuple[str, Sequence[no
         title = f"Example: {example.title}" if example.title else "Example"
         yield title, [*deferred.doc(example.doc, base_url), listing]
     yield "Version notes", [n for note in view.revision.notes for n in deferred.doc(note, base_url)]
+
+
+def _verdict(verdict: Verdict) -> Iterator[nodes.Node]:
+    yield paragraph(verdict.lines()[0])
+    for remark in verdict.remarks:
+        yield paragraph(str(remark))
+        if remark.case_text:
+            yield deferred.code(remark.case_text, "onnxtxt")
 
 
 def _row(row: Row, base_url: str) -> nodes.Node:
