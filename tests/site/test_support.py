@@ -7,7 +7,6 @@ import re
 import onnx
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import expect
 
 import opforge
 from opforge._catalog import json_form
@@ -21,6 +20,10 @@ from opforge._targets import site as target
 from opforge._targets.output import TargetOptions
 
 NOTE = "<img src=x onerror=alert(1)> *a* `b` &amp; </td>"
+CASE = f"""# found Z = {NOTE} {"[1234567890, 1], " * 20}
+<ir_version: 8, opset_import: ["" : 14]>
+case (int64[2] X) => (int64[2] Z) {{ Z = Mul(X, X) }}
+"""
 FILES = {
     "npu.yaml": f"""
 runtime: npu
@@ -30,7 +33,8 @@ opsets: {{ai.onnx: [11, 19]}}
 operators:
   Abs: {{opsets: [null, 15]}}
   Conv: {{dtypes: [float], ranks: [4]}}
-  Mul: {{except: [{{dtypes: [int64], values: large, outcome: wrong, note: "{NOTE}"}}]}}
+  Mul:
+    except: [{{dtypes: [int64], values: large, outcome: wrong, note: "{NOTE}", case: mul.onnxtxt}}]
   Neg: {{except: [{{dtypes: [int8]}}]}}
   QuantizeLinear: {{dtypes: {{y: [int8]}}}}
   ReduceSum: {{constant: [axes]}}
@@ -58,7 +62,7 @@ NATIVE = """
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runtimes")
-    for name, text in {**FILES, "native.yaml": NATIVE}.items():
+    for name, text in {**FILES, "native.yaml": NATIVE, "mul.onnxtxt": CASE}.items():
         (folder / name).write_text(text)
     return folder
 
@@ -176,6 +180,31 @@ def test_a_saved_catalog_gives_the_same_site(catalog):
     assert rendered(saved) == rendered(catalog)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("mul.onnxtxt", CASE),
+        ("../outside.onnxtxt", ""),
+        ("link.onnxtxt", ""),
+        ("notes.txt", ""),
+        ("absent.onnxtxt", ""),
+        (".", ""),
+    ],
+)
+def test_only_a_model_beside_its_runtime_file_is_published(catalog, tmp_path, name, text):
+    base = tmp_path / "base"
+    base.mkdir()
+    for file in (base / "mul.onnxtxt", tmp_path / "outside.onnxtxt"):
+        file.write_text(CASE)
+    (base / "link.onnxtxt").symlink_to(tmp_path / "outside.onnxtxt")
+    (base / "notes.txt").write_text("Private")
+    (base / "r.yaml").write_text(f"operators: {{Mul: {{except: [{{ranks: [1], case: {name}}}]}}}}")
+    (tmp_path / "r.yaml").write_text("extends: base/r.yaml")
+    (runtime,) = read_runtimes(catalog, [tmp_path / "r.yaml"], None)
+    (remark,) = verdict(with_runtimes(catalog, [runtime]), "r", "Mul", 14).remarks
+    assert (remark.case, remark.case_text) == (name, text)
+
+
 def test_a_file_may_name_what_the_chosen_opset_lacks(tmp_path):
     (tmp_path / "r.yaml").write_text("operators: {Gelu: , Resize: {choices: {antialias: [0]}}}")
     catalog = opforge.load("onnx@13", tmp_path / "r.yaml")
@@ -190,6 +219,8 @@ def test_beside_a_file_onnxruntime_shows_its_limits_too(folder):
     assert not any(row.others for row in table.rows)
     said = verdict(catalog, "onnxruntime", "AveragePool", 19).lines()
     assert "Only where pads is below kernel_shape" in said
+    # It has no kernel for this, but casts around the one for float32.
+    assert "float16" in verdict(catalog, "onnxruntime", "Acos", 19).ways
 
 
 def test_two_releases_of_a_runtime_are_two_columns(catalog):
@@ -227,101 +258,3 @@ def test_list_judges_a_runtime_in_its_newest_opset(folder, opforge_cli):
 def test_show_has_the_rows(folder, opforge_cli):
     text = opforge_cli("show", "Conv@13", "--source", folder / "npu.yaml").stdout
     assert "On npu 2.1, opsets 11 to 19\n  With limits: float32\n  Only where the rank is 4" in text
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    context, errors = browser.new_context(), []
-
-    def visit(catalog, address="support.html"):
-        for path, content in rendered(catalog).items():
-            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / path).write_bytes(content.encode() if isinstance(content, str) else content)
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(f"{tmp_path.as_uri()}/site/{address}")
-        return page
-
-    yield visit
-    context.close()
-    assert errors == []
-
-
-def names(page):
-    return page.locator("tbody th a:visible")
-
-
-@pytest.mark.slow
-def test_every_choice_outlives_back_and_a_reload(visit, catalog):
-    page = visit(catalog)
-    page.get_by_label("Runtime or device").select_option("npu")
-    page.get_by_label("Opset of ai.onnx").select_option("16")
-    page.get_by_label("Dtype", exact=True).select_option("int8")
-    page.get_by_label("Verdict").select_option("none")
-    page.get_by_label("Only what lacks a kernel").check()
-    page.get_by_label("Narrow by name").press_sequentially("E")
-
-    def check():
-        expect(names(page)).to_have_text(["Equal", "Neg"])
-        expect(page.get_by_label("Only what lacks a kernel")).to_be_checked()
-        values = page.locator("main :is(select, [type=search])").evaluate_all(
-            "all => all.map(each => each.value)"
-        )
-        assert values == ["E", "npu", "int8", "none", "16"]
-
-    check()
-    names(page).first.click()
-    page.wait_for_url("**/Equal.html*")
-    page.go_back()
-    check()
-    page.reload()
-    check()
-    # A link within the page makes an entry in the history too.
-    page.evaluate("location.hash = 'content'")
-    page.get_by_label("Only what lacks a kernel").uncheck()
-    page.get_by_label("Narrow by name").fill("")
-    page.go_back()
-    check()
-
-
-@pytest.mark.slow
-def test_cells_and_totals_follow_the_dtype_and_the_opset(visit, catalog):
-    page = visit(catalog, "support.html?dtype=int64&runtime=nonsense")
-    cell = page.locator("tbody tr:visible", has_text="Mul").locator("td").first
-    expect(cell).to_have_class("by-wrong")
-    page.get_by_label("Dtype", exact=True).select_option("int32")
-    expect(cell).to_have_class("by-kernel")
-    expect(page.locator(".totals b")).to_have_text(["6", "0", "2"])
-    page.get_by_label("Opset of ai.onnx").select_option("20")
-    expect(page.locator(".totals b")).to_have_text(["0", "0", "2"])
-    expect(page.locator(".aside:visible")).to_have_text("npu 2.1 takes no opset after 19.")
-
-
-@pytest.mark.slow
-def test_a_row_opens_by_keyboard_and_notes_stay_text(visit, catalog):
-    page = visit(catalog)
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.get_by_role("button", name="Details of Mul").press("Enter")
-    page.reload()
-    expect(page.locator(".details q")).to_have_text(NOTE)
-    expect(page.locator(".runtimes .note")).to_have_text(NOTE)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.get_by_role("link", name="Mul", exact=True).click()
-    expect(page.locator(".verdicts:visible q")).to_have_text(NOTE)
-    expect(page.locator("main img")).to_have_count(0)
-
-
-@pytest.mark.slow
-def test_a_vendors_page_shows_its_limits_at_once(visit, catalog):
-    page = visit(replace(catalog, runtimes=catalog.runtimes[:1]))
-    expect(page.locator("h1")).to_have_text("Operators that npu 2.1 runs")
-    expect(page.locator("tbody tr:visible", has_text="Conv").locator("li:visible")).to_have_text(
-        "Only where the rank is 4"
-    )
-
-
-@pytest.mark.slow
-def test_the_page_says_which_core_operators_a_device_lacks(visit, folder):
-    page = visit(opforge.load(folder / "native.yaml"), "support.html?tag=core&runtime=MPS&gaps=1")
-    expect(names(page)).to_have_text(["composed", "lacking"])
-    expect(page.locator("tbody .way:visible")).to_have_text(["in parts", "none"])

@@ -7,6 +7,7 @@ YAML_BYTES = 32 * MIB
 TEMPLATE_BYTES = 4 * MIB
 # Of the JSON in a .pt2, which has no weights in it.
 PROGRAM_BYTES = 256 * MIB
+SAVED_CASE_BYTES = 1 * MIB
 # protobuf cannot hold a larger model, and its text is about three times the size.
 MODEL_BYTES = 2048 * MIB
 TEXT_BYTES = 3 * MODEL_BYTES

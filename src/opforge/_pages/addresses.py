@@ -1,13 +1,16 @@
 """Where an operator's page lies: in the generated site, or in its framework's own manual."""
 
+import hashlib
 import re
+from pathlib import PurePosixPath
 from urllib.parse import quote, urljoin
 
 from opforge import model as m
 from opforge._catalog.conventions import convention_of
 from opforge._codegen.names import file_stem, file_stems
+from opforge._pages.verdicts import Remark
 
-_TAKEN = ["assets", "changes", "index.html", "support.html"]
+_TAKEN = ["assets", "cases", "changes", "index.html", "support.html"]
 # The ids that every page has.
 _TAKEN_IDS = ("content", "results", "search", "sidebar", "theme")
 _RELATIVE_LINK = re.compile(r"(?<=\]\()[\w./-]+\.md(?=[#)])")
@@ -28,6 +31,12 @@ def official_page(domain: m.Domain, name: str, revision: m.Revision) -> str | No
 def with_absolute_links(markdown: str, domain: m.Domain) -> str:
     """For a doc that an editor shows, where a relative link leads nowhere."""
     return _RELATIVE_LINK.sub(lambda link: urljoin(domain.doc_url, link[0]), markdown)
+
+
+def case_stem(fault: Remark) -> str:
+    """Of a failing case's page and file. Two runtimes may save different texts under one name."""
+    name = file_stem(PurePosixPath(fault.case).stem.partition("-")[0][:60]).lower()
+    return f"cases/{name}-{hashlib.sha256(fault.case_text.encode()).hexdigest()[:10]}"
 
 
 class Addresses:

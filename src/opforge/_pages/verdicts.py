@@ -26,17 +26,23 @@ _OUTCOMES = {"refused": "Refused", "wrong": "Wrong result", "crash": "Crashes", 
 
 
 class Remark(NamedTuple):
-    """A limit, a fault or a note. It bears on `dtypes`, or on all where that is empty."""
+    """A limit, a fault or a note. It bears on `dtypes`, or on all where that is empty.
+
+    `case` and `case_text` are a fault's.
+    """
 
     kind: str
     label: str = ""
     phrase: Phrase = ()
     note: str = ""
     dtypes: tuple[str, ...] = ()
+    case: str = ""
+    case_text: str = ""
 
     def __str__(self) -> str:
         said = f"{self.label} {''.join(self.phrase)}".strip()
-        return ": ".join(filter(None, [said, self.note]))
+        case = f" (failing case: {self.case})" if self.case else ""
+        return ": ".join(filter(None, [said, self.note])) + case
 
 
 class Verdict(NamedTuple):
@@ -171,6 +177,11 @@ def _taken(runtime: m.Runtime, support: m.Support, signature: Signature) -> dict
             free.discard(name)
     for name in free if runtime.dtypes else ():
         taken[name].intersection_update(runtime.dtypes)
+    if support.provider.startswith("CPU") and "float16" in (runtime.dtypes or ["float16"]):
+        # ONNX Runtime casts around a node that has a float16 input, and computes it in float32.
+        halves = {n for n in taken if "float32" in taken[n] and "float16" in signature.allowed[n]}
+        if any(operand.name in halves for operand in signature.revision.operands):
+            taken |= {name: taken[name] | {"float16"} for name in halves}
     return taken
 
 
@@ -220,4 +231,5 @@ def _strike(fault: m.Fault, signature: Signature, ways: dict[str, Way]) -> Itera
         elif ways[dtype] == "kernel":
             ways[dtype] = "limited"
     phrase = fault_phrase(fault.when, unless, fault.values)
-    yield Remark(fault.outcome, _OUTCOMES[fault.outcome], phrase, fault.note, dtypes)
+    label = _OUTCOMES[fault.outcome]
+    yield Remark(fault.outcome, label, phrase, fault.note, dtypes, fault.case, fault.case_text)

@@ -54,7 +54,8 @@ class Fault(Record, frozen=True, kw_only=True):
     """Nodes that a runtime does not run rightly: those of which all of `when` hold.
 
     A node that keeps all of `unless` is spared. With `values`, the fault shows only for such data.
-    `case` is the file of a model that shows it, as the runtime file names it.
+    `case` is the file of a model that shows it, as the runtime file names it. A catalog also
+    has that model as `case_text`, where the file is ONNX text.
     """
 
     when: tuple[Limit, ...] = ()
@@ -63,6 +64,7 @@ class Fault(Record, frozen=True, kw_only=True):
     outcome: Literal["refused", "wrong", "crash", "hang"] = "refused"
     note: str = ""
     case: str = ""
+    case_text: str = ""
 
 
 class Support(Record, frozen=True, kw_only=True):

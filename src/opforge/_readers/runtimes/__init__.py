@@ -13,6 +13,7 @@ from opforge._catalog.runtime_names import ONNXRUNTIME, SHIPPED, Key
 from opforge._readers.frameworks import read_framework, split_opset
 from opforge._readers.options import ReadOptions
 from opforge._readers.runtimes import files, installed
+from opforge._readers.runtimes.saved_cases import with_case_texts
 from opforge._readers.yaml_file import Scalar
 
 _HINT = (
@@ -25,14 +26,17 @@ def read_runtime(
     catalog: m.Catalog,
     python: str | None = None,
     used: Sequence[Key] = (),
+    *,
+    with_cases: bool = False,
 ) -> m.Runtime:
     """`catalog` has the standard. `python` is the interpreter whose ONNX Runtime is meant.
 
-    `used` are a model's operators, which a file may name without their domain.
+    `used` are a model's operators, which a file may name without their domain. `with_cases`
+    also reads the failing cases that a file names.
     """
     used = [key for key in used if key[0] != m.DEFAULT_DOMAIN]
     try:
-        return _Finder(catalog, python, used).find(name, Path(), None)
+        return _Finder(catalog, python, used, with_cases).find(name, Path(), None)
     except OpforgeError as error:
         # It may name ONNX Runtime's operators in that way too, which take a while to read.
         try:
@@ -40,11 +44,14 @@ def read_runtime(
         except OpforgeError:
             raise error from None
     used += ((domain.name, operator.name) for domain, operator in own.operators())
-    return _Finder(catalog, python, used).find(name, Path(), None)
+    return _Finder(catalog, python, used, with_cases).find(name, Path(), None)
 
 
 class _Finder:
-    def __init__(self, catalog: m.Catalog, python: str | None, others: Sequence[Key]) -> None:
+    def __init__(
+        self, catalog: m.Catalog, python: str | None, others: Sequence[Key], with_cases: bool
+    ) -> None:
+        self._with_cases = with_cases
         self._catalog, self._python, self._others = catalog, python, others
         self._open: list[Path] = []
 
@@ -71,7 +78,8 @@ class _Finder:
         def find_base(scalar: Scalar) -> m.Runtime:
             return self.find(scalar.text, path.parent, scalar.location)
 
-        return files.read_file(path, self._catalog, find_base, self._others)
+        runtime = files.read_file(path, self._catalog, find_base, self._others)
+        return with_case_texts(runtime, path.parent) if self._with_cases else runtime
 
     def _standard(self, opset: str | None, place: Location | None) -> m.Runtime:
         ranges = []

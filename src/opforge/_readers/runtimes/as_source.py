@@ -49,8 +49,9 @@ def read_runtimes(
     catalog: m.Catalog, names: Sequence[str | os.PathLike[str]], python: str | None
 ) -> list[m.Runtime]:
     known = _with_every_opset(catalog, python)
+    runtimes = (read_runtime(name, known, python, with_cases=True) for name in names)
     # The schemas of ONNX Runtime's operators are a source of their own.
-    return [replace(read_runtime(name, known, python), schemas=()) for name in names]
+    return [replace(runtime, schemas=()) for runtime in runtimes]
 
 
 def with_runtimes(catalog: m.Catalog, runtimes: Sequence[m.Runtime]) -> m.Catalog:

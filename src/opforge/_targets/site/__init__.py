@@ -19,6 +19,7 @@ from opforge._pages.page import NO_DOC, Pages, catalog_title, operator_summary
 from opforge._pages.summary import without_backticks
 from opforge._targets.output import File, TargetOptions
 from opforge._targets.site import data, verdict_html
+from opforge._targets.site.cases import case_files
 from opforge._targets.site.overloads import narrowings, overload_files
 
 _HERE = Path(__file__).parent
@@ -38,6 +39,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
     if matrix:
         html = template("support.html").render(root="", page=matrix, kernels=pages.kernels)
         yield File("site/support.html", html)
+        yield from case_files(matrix, template("case.html"))
     for domain in catalog.domains:
         if convention_of(domain).declared:
             yield from overload_files(domain, overloads, template("overloads.html"), addresses)
@@ -51,7 +53,7 @@ def render(catalog: m.Catalog, options: TargetOptions) -> Iterator[File]:
             page = pages.page(domain, operator)
             html = template("operator.html").render(root="../", domain=domain, page=page)
             yield File(f"site/{addresses.operator(domain, operator)}", html)
-    yield File("site/assets/operators.js", data.operator_list(listing, addresses))
+    yield File("site/assets/operators.js", data.operator_list(catalog, addresses))
     yield File("site/assets/search-text.js", data.search_text(listing))
     for asset in sorted([*(_HERE / "assets").iterdir(), drawing.STYLE_SHEET]):
         yield File(f"site/assets/{asset.name}", asset.read_bytes())
@@ -93,6 +95,7 @@ def _environment(
         drawing=lambda *arguments: Markup(drawing.body_drawing(*arguments)),
         breakable=_breakable,
         verdict_details=verdict_html.details,
+        fault=verdict_html.fault,
         verdict_cell=verdict_html.cell,
         highlight=lambda *arguments: Markup(highlight(*arguments)),
         passages=lambda page: Markup(data.passages_json(page)),

@@ -4,16 +4,28 @@ from html import escape
 
 from markupsafe import Markup
 
+from opforge._pages.addresses import case_stem
 from opforge._pages.columns import Span
 from opforge._pages.limit_words import Code
 from opforge._pages.verdicts import PRESENT, WORDS, Remark, Verdict
 
 
-def details(verdict: Verdict) -> Markup:
+def details(verdict: Verdict, root: str = "") -> Markup:
     """Its dtypes, and then its limits, faults and notes."""
-    dtypes = f'<p class="taken">{escape(" ".join(verdict.ways))}</p>' if verdict.ways else ""
-    remarks = "".join(map(_remark, verdict.remarks))
+    ways = verdict.ways or {}
+    spares_some = any(way != "wrong" for way in ways.values())
+    named = " ".join(
+        f"<b>{escape(dtype)}</b>" if spares_some and way == "wrong" else escape(dtype)
+        for dtype, way in ways.items()
+    )
+    remarks = "".join(_remark(remark, root) for remark in verdict.remarks)
+    dtypes = named and f'<p class="taken">{named}</p>'
     return Markup(dtypes + (remarks and f'<ul class="remarks">{remarks}</ul>'))
+
+
+def fault(remark: Remark) -> Markup:
+    """For the page of its case."""
+    return details(Verdict("none", remarks=(remark._replace(case="", case_text=""),)))
 
 
 def cell(spans: list[Span], shown: Span) -> Markup:
@@ -37,7 +49,7 @@ def _span(span: Span, *, hidden: bool) -> str:
     return f"<div {data}{' hidden' * hidden}>{word}{details(verdict)}</div>"
 
 
-def _remark(remark: Remark) -> str:
+def _remark(remark: Remark, root: str) -> str:
     said = "".join(
         f"<code>{escape(piece)}</code>" if isinstance(piece, Code) else escape(piece)
         for piece in remark.phrase
@@ -45,5 +57,9 @@ def _remark(remark: Remark) -> str:
     text = f"<b>{remark.label}</b> {said}".rstrip() if remark.label else ""
     if remark.note:
         text += f"{': ' * bool(text)}<q>{escape(remark.note)}</q>"
+    if remark.case_text:
+        text += f' <a class="case" href="{root}{escape(case_stem(remark))}.html">Failing case</a>'
+    elif remark.case:
+        text += f' <span class="quiet">Failing case: <code>{escape(remark.case)}</code></span>'
     dtypes = f' data-dtypes="{escape(" ".join(remark.dtypes))}"' if remark.dtypes else ""
     return f'<li class="{remark.kind}"{dtypes}>{text}</li>'

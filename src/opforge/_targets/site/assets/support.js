@@ -3,6 +3,7 @@
 {
   const { element, chosenOpset, remember } = window.site;
   const form = document.querySelector(".filters");
+  const controls = [...form.querySelectorAll("[name]")];
   const PRESENT = ["kernel", "limited", "wrong"];
   const WORDS = Object.fromEntries([...form.elements.verdict.options].map(({ value, text }) => [value, text]));
   const words = (text) => text?.split(" ");
@@ -31,7 +32,7 @@
   function readChoices() {
     const asked = new URLSearchParams(location.search);
     const choices = { open: asked.get("open") };
-    for (const control of form.elements) {
+    for (const control of controls) {
       const value = asked.get(control.name) ?? "";
       if (control.type === "checkbox") control.checked = Boolean(value);
       else if (control.value !== value) control.value = value;
@@ -42,7 +43,7 @@
   }
 
   // A cell holds a verdict for each run of opsets. Shows the one that applies, and gives its way.
-  function showCell(cell, allowed, opset, dtype) {
+  function showCell(cell, allowed, opset, dtype, isCompact) {
     const spans = [...cell.querySelectorAll(":scope > div")];
     const span = spans.find((each) => opset <= Number(each.dataset.last));
     if (!span) return wayOf(cell);
@@ -58,7 +59,13 @@
       remark.hidden = Boolean(dtype && about) && !about.includes(dtype);
     }
     const isPartial = way === "kernel" && !dtype && taken?.length < allowed.length;
-    span.querySelector(".way").textContent = isPartial ? `${taken.length} of ${allowed.length} dtypes` : WORDS[way];
+    // A fault of int64 alone should not scare off those who compute in float32.
+    const struck = way === "wrong" && isCompact && !dtype ? [...span.querySelectorAll(".taken b")] : [];
+    const isConfined = struck.length > 0;
+    let word = isPartial ? `${taken.length} of ${allowed.length} dtypes` : WORDS[way];
+    if (isConfined) word = `wrong: ${struck.length > 1 ? `${struck.length} dtypes` : struck[0].textContent}`;
+    span.querySelector(".way").textContent = cell.title = word;
+    cell.toggleAttribute("data-confined", isConfined);
     span.querySelector(".taken")?.classList.toggle("instead", !PRESENT.includes(way));
     cell.className = `by-${way}`;
     return way;
@@ -73,8 +80,8 @@
       bar.hidden = !count(wayOf(bar));
     }
     for (const item of cell.querySelectorAll("li")) {
-      item.querySelector("output").value = count(item.dataset.way);
-      item.hidden = !count(item.dataset.way);
+      item.querySelector("data").textContent = count(wayOf(item));
+      item.hidden = !count(wayOf(item));
     }
   }
 
@@ -108,7 +115,7 @@
       const inForce = Number(row.dataset.since) <= opset && opset <= Number(row.dataset.last);
       row.hidden = !inForce || Boolean(dtype && !dtypes?.includes(dtype)) || Boolean(tag && !tags.includes(tag));
       if (row.hidden) continue;
-      counted.push(cells.map((cell) => showCell(cell, dtypes, opset, dtype)));
+      counted.push(cells.map((cell) => showCell(cell, dtypes, opset, dtype, isCompact)));
       cells.forEach((cell, at) => (cell.hidden = !shown[at]));
       const ways = counted.at(-1).filter((_, at) => shown[at]);
       row.hidden =
@@ -134,6 +141,7 @@
     const newest = columns.map(({ dataset }) => Number(dataset.newest));
     const opset = chosenOpset(domain) ?? Math.min(...newest.filter((_, at) => shown[at]));
     if (select) select.value = opset;
+    section.querySelector(".shared")?.toggleAttribute("hidden", Boolean(chosenOpset(domain) || choices.runtime));
     section.querySelectorAll(".aside").forEach((aside, at) => (aside.hidden = !shown[at] || opset <= newest[at]));
     const counts = shown.includes(true) ? parts.map((part) => showPart(part, entry, shown, opset, choices)) : [];
     const count = counts.reduce((sum, each) => sum + each, 0);
@@ -148,6 +156,7 @@
   function update() {
     const choices = readChoices();
     document.querySelector(".details")?.remove();
+    form.querySelector("button").hidden = !controls.some(({ name }) => choices[name]);
     const about = document.querySelector(".about");
     if (about && about.dataset.runtime !== choices.runtime) {
       about.dataset.runtime = choices.runtime ?? "";
@@ -166,10 +175,27 @@
   }
 
   form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("reset", (event) => {
+    event.preventDefault();
+    for (const { name } of controls) remember(name, "");
+    update();
+  });
   form.addEventListener("input", ({ target }) => choose(target.name, target.type === "checkbox" && !target.checked ? "" : target.value));
   for (const { section, domain, select } of sections) {
     select?.addEventListener("change", () => choose(domain, select.value));
-    section.addEventListener("click", ({ target }) => {
+    section.addEventListener("click", (event) => {
+      const { target } = event;
+      // A runtime's name, or one of its totals, adds to the choices. Back undoes that.
+      const link = target.closest("thead a");
+      if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+        event.preventDefault();
+        history.pushState(null, "", location.href);
+        // The totals were counted in this opset, which one runtime alone might not default to.
+        if (select) remember(domain, select.value);
+        for (const key of ["name", "gaps", "open"]) remember(key, "");
+        for (const key of ["runtime", "verdict"]) remember(key, new URL(link.href).searchParams.get(key));
+        return update();
+      }
       const button = !target.closest("a") && target.closest(".many tbody tr")?.querySelector("button");
       if (!button) return;
       // Closing a row above would pull this one from under the pointer.
