@@ -114,6 +114,10 @@ def test_the_support_page_narrows_by_opset_and_dtype(visit):
     expect(rows.filter(has_text=re.compile("^Acos 7")).locator("td")).to_have_class("by-none")
     expect(rows.filter(has_text=re.compile("^(And|Gelu) "))).to_have_count(0)
     expect(part.locator(".totals b")).to_have_text(str(rows.locator(".by-kernel").count()))
+    page.get_by_label("Dtype", exact=True).select_option("float32")
+    for name in ("QuantizeLinear", "NonMaxSuppression", "HannWindow"):
+        row = rows.filter(has_text=re.compile(f"^{name} "))
+        expect(row.locator("td")).to_have_class("by-kernel")
     page.get_by_label("Only what lacks a kernel").check()
     expect(rows.locator(".by-kernel")).to_have_count(0)
 
