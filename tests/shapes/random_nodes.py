@@ -83,6 +83,16 @@ def reshape(dice):
     )
 
 
+def reshape_and_back(dice):
+    merged = dice.choice(["nm, k", "n, mk", "rest, k", "m, n, k", "k, nm", "zero, rest"])
+    last = dice.choice(["Neg(y)", "Add(y, x)", "Reshape(y, t)", "Mul(y, first)"])
+    numbers = ints("rest", [-1]) + ints("zero", [0]) + ints("one", [1])
+    return XYZ, (
+        f"{SIZES}{numbers} nm = Mul(n, m) mk = Mul(m, k) t = Concat <axis = 0> ({merged})\n"
+        f"first = Slice(x, zero, one, one) f = Reshape(x, t) y = Reshape(f, s) z = {last}"
+    )
+
+
 def broadcasting(dice):
     a, b, c = (",".join(dice.choices("NMK12", k=dice.randint(1, 2))) for _ in range(3))
     last = dice.choice(["Add(t, c)", "MatMul(t, c)", "Add(t, a)"])
@@ -175,4 +185,5 @@ NEVER_EMPTY = [einsum, unique, concat]
 KINDS = [
     *(along_an_axis, broadcasting, computed_slice, constant_slice, convolution, einsum),
     *(fitted_resize, from_sizes, pool, reshape, resize, transposed_convolution, unique, concat),
+    reshape_and_back,
 ]

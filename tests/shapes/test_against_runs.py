@@ -1,6 +1,7 @@
 """No size that opforge claims is contradicted by a run."""
 
 import contextlib
+import os
 import random
 import re
 import statistics
@@ -15,6 +16,10 @@ from tests import exports
 from tests.check import mutations
 from tests.shapes import claims, random_nodes
 
+MODELS = int(os.environ.get("SHAPE_MODELS", "25"))
+# The names that are 0 in each run.
+EMPTY = ["N", "M", "K", "NM", "NK", "MK", "NMK", "", "", ""]
+
 
 def random_model(opset, inputs, nodes):
     header = f'<ir_version: 10, opset_import: ["" : {opset}]>'
@@ -24,21 +29,24 @@ def random_model(opset, inputs, nodes):
 @pytest.mark.parametrize("kind", random_nodes.KINDS, ids=lambda kind: kind.__name__)
 def test_random_nodes_with_named_and_with_fixed_sizes(standard, kind):
     dice, runs = random.Random(0), 0
-    for _ in range(25):
+    for _ in range(MODELS):
         opset, (inputs, nodes) = dice.choice([19, 22]), kind(dice)
         model, session = random_model(opset, inputs, nodes), None
         with contextlib.suppress(Exception):
             session = claims.session_of_every_value(model)
         named, alarms = claims.inferred(model, standard)
-        for turn in range(6 if session else 0):
+        for turn in range(len(EMPTY) if session else 0):
             sizes = {name: dice.choice([1, 1, 2, 2, 3, 4, 6, 10]) for name in "NMK"}
-            if is_empty := turn < 3 and kind not in random_nodes.NEVER_EMPTY:
-                sizes["NMK"[turn]] = 0
+            if is_empty := EMPTY[turn] and kind not in random_nodes.NEVER_EMPTY:
+                sizes |= dict.fromkeys(EMPTY[turn], 0)
             shapes = {entry.name: from_type_proto(entry.type).shape for entry in model.graph.input}
             feeds = {x: np.ones([sizes.get(s, s) for s in shapes[x]], "f") for x in shapes}
             try:
                 results = claims.run(session, feeds)
             except Exception:
+                continue
+            # The specification forbids this, and ONNX Runtime makes up a size.
+            if "allowzero = 1" in nodes and {0, -1} <= {*results["t"]}:
                 continue
             runs += 1
             numbers = re.sub("[NMK]", lambda name, sizes=sizes: str(sizes[name[0]]), inputs)

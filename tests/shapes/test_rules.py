@@ -24,6 +24,8 @@ ATTENTION = """
     y = Add(scores, mask)
 """
 POOL = "MaxPool <kernel_shape = [2, 2], strides = [2, 2]{}>".format
+# As exporters write a linear layer: to `[B*S, 8]` and back. With B and S both 0, the 8 is copied.
+THERE_AND_BACK = ints("k", [-1, 8]) + "s = Shape(new) f = Reshape(new, k) r = Reshape(f, s) "
 
 
 def model_of(nodes, opset=21, declared=""):
@@ -46,7 +48,14 @@ def sliced(start, end, step=1):
     ("nodes", "shape"),
     [
         ("y = Conv <strides = [2, 1], pads = [1, 0, 1, 0]> (x, w)", "[B, 4, (H + 1)//2, W - 2]"),
-        (f"p = {POOL('')} (x) y = {POOL('')} (p)", "[B, 3, max(1, H//4), max(1, W//4)]"),
+        (f"p = {POOL('')} (x) y = {POOL('')} (p)", "[B, 3, max(H//4, min(1, H)), max(W//4, min(1, W))]"),
+        (
+            f"p = Conv <pads = [1, 1, 1, 1]> (x, w) y = {POOL('')} (p)",
+            "[B, 4, max(1, H//2), max(1, W//2)]",
+        ),
+        (THERE_AND_BACK + "y = Neg(r)", "[B, S - 8*min(1, B + S) + 8, 8]"),
+        (THERE_AND_BACK + "y = Neg(r) z = Add(y, new)", "[B, S, 8]"),
+        (THERE_AND_BACK + ints("j", [0, -1]) + "y = Neg(r) z = Reshape(past, j)", "[B, S, 8]"),
         ("y = Flatten <axis = 2> (x)", "[3*B, H*W]"),
         ("t = Concat <axis = 1> (past, new) y = Add(t, all)", "[B, P + S, 8]"),
         (sliced(1, 2**63 - 1), "[B, max(0, S - 1), 8]"),

@@ -52,7 +52,7 @@ class Call:
     `declared` is what the graph states of the outputs, `inferred` what follows from the operator,
     and `outputs` both together. The paths of `problems` lead from the node, and name an attribute
     where a path from the root has its index. No run gets past the node unless the sizes in each
-    pair of `equalities` are equal.
+    pair of `equalities` are equal, and no name in `positive` is 0.
     """
 
     domain: str
@@ -70,6 +70,7 @@ class Call:
     subgraphs: dict[str, Subgraph] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     equalities: list[tuple[Size, Size]] = field(default_factory=list)
+    positive: frozenset[str] = frozenset()
     nodes: list[Path] = field(default_factory=list)
 
     @property

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from opforge._onnx import dims
 from opforge._onnx.calls import Call, Subgraph, Values
-from opforge._onnx.dims import Size
+from opforge._onnx.dims import Size, zeros
 from opforge._onnx.value_info import ValueInfo
 
 # Each fact is applied to those before it, so without a limit they would take quadratic time.
@@ -20,11 +20,15 @@ class Facts:
 
     def __init__(self) -> None:
         self._parts: dict[str, Size] = {}
+        self._positive: frozenset[str] = frozenset()
         self._equalities: dict[tuple[Size, Size], None] = {}
         self._simplified: dict[ValueInfo, ValueInfo] = {}
 
     def learn(self, call: Call) -> None:
         """From a node that every run goes through."""
+        if not call.positive <= self._positive and len(self._positive) < _MOST_FACTS:
+            self._positive |= call.positive
+            self._simplified.clear()
         for pair in call.equalities:
             if pair in self._equalities or len(self._equalities) >= _MOST_FACTS:
                 continue
@@ -39,11 +43,11 @@ class Facts:
                 self._simplified.clear()
 
     def simplified(self, values: Values) -> Values:
-        return tuple(map(self._simplify, values)) if self._parts else values
+        return tuple(map(self._simplify, values)) if self._parts or self._positive else values
 
     def apply(self, calls: Iterable[Call]) -> None:
         """To calls that may have come before the node from which a fact was learnt."""
-        for call in calls if self._parts else ():
+        for call in calls if self._parts or self._positive else ():
             call.inputs, call.inferred, call.outputs = map(
                 self.simplified, (call.inputs, call.inferred, call.outputs)
             )
@@ -72,8 +76,8 @@ class Facts:
         return found
 
     def _size(self, size: Size) -> Size:
-        plainer = dims.substitute(size, self._parts)
-        return size if plainer is None else plainer
+        plainer = dims.substitute(size, self._parts) if self._parts else size
+        return zeros.given_positive(size if plainer is None else plainer, self._positive)
 
 
 def _choice(size: Size, wanted: Size) -> dict[str, Size]:

@@ -1,8 +1,10 @@
 """Operators whose result has the shape of their inputs, broadcast where there are several."""
 
 from opforge._onnx.calls import Call
+from opforge._onnx.dims import zeros
 from opforge._onnx.rules import helpers as h
 from opforge._onnx.rules.registry import RuleSet, Shapes
+from opforge._onnx.value_info import Shape
 
 rules = RuleSet()
 
@@ -27,8 +29,21 @@ def broadcasting(call: Call) -> Shapes:
     if call.parameter("broadcast"):
         return call.inputs[0].shape
     shapes = [info.shape for info in call.inputs if info.shape is not None]
-    result = h.broadcast(*shapes) if shapes else None
+    result = h.broadcast(*_settled(call, shapes)) if shapes else None
     return result if len(shapes) == len(call.inputs) else None
+
+
+def _settled(call: Call, shapes: list[Shape]) -> list[Shape]:
+    """Two sizes that differ only for an empty tensor, and then do not broadcast, are the same."""
+    if len(shapes) != 2 or shapes[0] == shapes[1]:
+        return shapes
+    first, second = map(list, shapes)
+    for axis in range(-min(map(len, shapes)), 0):
+        odd = zeros.only_exception(first[axis], second[axis])
+        if odd and not (h.may_stretch(*odd) or h.may_stretch(*odd[::-1])):
+            size = h.same(call, first[axis], second[axis], "{} and {} do not broadcast")
+            first[axis] = second[axis] = size
+    return [tuple(first), tuple(second)]
 
 
 @rules.shapes("Dropout")

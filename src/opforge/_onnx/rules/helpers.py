@@ -7,7 +7,7 @@ from opforge._base.phrases import code, counted
 from opforge._catalog.parameters import parameter_at
 from opforge._onnx import dims
 from opforge._onnx.calls import Call
-from opforge._onnx.dims import Size
+from opforge._onnx.dims import Size, zeros
 from opforge._onnx.problems import Mismatch
 from opforge._onnx.rules.registry import Unknown
 from opforge._onnx.tensors import MOST_INTEGERS
@@ -132,6 +132,11 @@ def same(call: Call, first: Size, second: Size, message: str) -> Size:
         raise Mismatch(f"{before}{size_text(first)}{between}{size_text(second)}{after}")
     call.equalities.append((first, second))
     return min(first, second, key=lambda size: len(size) if isinstance(size, str) else 0)
+
+
+def require_positive(call: Call, *sizes: Size) -> None:
+    """Tells the walk that a run fails unless each of these is at least 1."""
+    call.positive = call.positive.union(*map(zeros.needed_names, sizes))
 
 
 def broadcast(*shapes: Shape) -> Shape:

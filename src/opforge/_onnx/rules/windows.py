@@ -6,7 +6,7 @@ from typing import NamedTuple
 from opforge._base.phrases import counted
 from opforge._onnx import dims
 from opforge._onnx.calls import Call
-from opforge._onnx.dims import Size
+from opforge._onnx.dims import Size, zeros
 from opforge._onnx.problems import Mismatch
 from opforge._onnx.rules import helpers as h
 from opforge._onnx.rules.registry import RuleSet, Shapes, Unknown
@@ -92,6 +92,8 @@ def convolution(call: Call, x: Shape | None, w: Shape | None) -> Shape:
             )
         else:
             sizes.append(window.places(size))
+            if dims.is_negative(window.room(0)):
+                h.require_positive(call, size)
     return (x[0], w[0], *sizes)
 
 
@@ -136,16 +138,18 @@ def pool(call: Call, shape: Shape | None, *, is_settled: bool = True) -> Shape:
         sizes = counted(len(kernel), "size")
         raise Mismatch(f"`kernel_shape` has {sizes}, for an input of rank {len(shape)}")
     pairs = zip(shape[2:], windows(call, kernel), strict=True)
-    return (*shape[:2], *(_pooled(call, size, window, is_settled) for size, window in pairs))
+    # ONNX Runtime pools an empty axis only in an empty batch.
+    least = int(dims.differ(shape[0], 0))
+    return (*shape[:2], *(_pooled(call, *pair, least, is_settled) for pair in pairs))
 
 
-def _pooled(call: Call, size: Size, window: Window, is_settled: bool) -> Size:
+def _pooled(call: Call, size: Size, window: Window, least: int, is_settled: bool) -> Size:
     if _keeps_size(call):
         # ONNX Runtime pads as if there were no dilation.
         is_agreed = window.dilation == 1 or window.extent == 1
         return dims.ceil_divide(size, window.stride) if is_agreed else None
     if not h.integer(call, "ceil_mode"):
-        return _whole_windows(size, window)
+        return _whole_windows(size, window, least)
     count = dims.add(dims.ceil_divide(window.room(size), window.stride), 1)
     if dims.is_at_most(window.after + window.stride, window.extent):
         return count
@@ -157,7 +161,7 @@ def _pooled(call: Call, size: Size, window: Window, is_settled: bool) -> Size:
     return dims.minimum(count, started) if is_settled and is_one else None
 
 
-def _whole_windows(size: Size, window: Window) -> Size:
+def _whole_windows(size: Size, window: Window, least: int) -> Size:
     """Where not even one fits, the text rounds down, and ONNX Runtime towards zero.
 
     A named size is hardly ever so small, so it gets the count that a run would have.
@@ -166,11 +170,10 @@ def _whole_windows(size: Size, window: Window) -> Size:
     rounded_up = dims.add(dims.ceil_divide(room, window.stride), 1)
     if isinstance(room, int):
         return None if room < 0 and count != rounded_up and dims.lowest(rounded_up) >= 0 else count
-    # ONNX Runtime pools no empty axis.
-    least_room = dims.lowest(window.room(int(max(1, dims.lowest(size)))))
+    least_room = dims.lowest(window.room(int(max(least, dims.lowest(size)))))
     if least_room >= 0:
         return count
-    return dims.maximum(count, 1 if least_room > -window.stride else dims.minimum(1, rounded_up))
+    return dims.maximum(count, 1 if least_room > -window.stride else zeros.at_most_one(rounded_up))
 
 
 rules.disputed("ConvTranspose", *_POOLS)
