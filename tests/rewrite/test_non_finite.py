@@ -92,3 +92,24 @@ def test_a_resize_makes_no_nan_of_its_own(mode, antialias):
         (wanted,), (found,) = (running.on_runtime(each, feeds) for each in (source, result))
         is_number = ~np.isnan(wanted)
         assert_allclose(found[is_number], wanted[is_number], rtol=1e-4, atol=1e-4)
+
+
+def test_a_query_that_sees_no_key_lets_a_nan_of_the_values_through():
+    inputs = "float[1,1,2,4] q, float[1,1,3,4] k, float[1,1,3,4] v, bool[2,3] m"
+    source = model(23, f"({inputs}) => (float[1,1,2,4] y) {{ y = Attention(q, k, v, m) }}")
+    q, k, v = (odd(1, 1, length, 4, share=0) for length in (2, 3, 3))
+    v[..., 1, 2] = np.nan
+    feeds = {"q": q, "k": k, "v": v, "m": np.array([[False] * 3, [True] * 3])}
+    assert_kept(source, opforge.migrate(source, 20), feeds)
+
+
+@pytest.mark.parametrize("length", [4, 5])
+def test_a_transform_gives_no_other_number_than_the_kernel_and_no_number_for_an_infinity(length):
+    source = model(17, f"(float[200,{length},2] x) => (float[?,?,?] y) {{ y = DFT(x) }}")
+    feeds = {"x": odd(200, length, 2, share=0.15)}
+    result = opforge.migrate(source, 13)
+    (wanted,), (found,) = (running.on_runtime(each, feeds) for each in (source, result))
+    is_number = np.isfinite(wanted)
+    assert 0 < is_number.mean() < 1
+    assert (np.isfinite(found) == is_number).all()
+    assert_allclose(found[is_number], wanted[is_number], atol=1e-4)

@@ -32,6 +32,10 @@ ARGMAX = "i = ArgMax <axis = 1, select_last_index = {}> (x)  y = Cast <to = 1> (
         ("y = Softplus(x)", "e = Exp(x)  t = Add(e, one)  y = Log(t)", "large"),
         ("y = Sign(x)", "a = Abs(x)  y = Div(x, a)", "zeros"),
         ("y = Relu(x)", "y = Abs(x)", "ordinary"),
+        ("y = Relu(x)", "g = Greater(x, z)  y = Where(g, x, z)", "a NaN"),
+        ("y = Relu(x)", "a = Abs(x)  s = Add(a, x)  y = Mul(s, h)", "an infinity"),
+        # No result is the right one for the greatest of a NaN and a number.
+        ("y = ReduceMax(x)", "t = Transpose(x)  y = ReduceMax(t)", None),
         ("y = Identity(x)", "s = Squeeze(x)  y = Flatten <axis = -1> (s)  ", None),
         ("y = Flatten <axis = 1> (x)", "s = Constant <value_ints = [0, -1]> ()  y = Reshape(x, s)", "N = 0"),
         ("y = Transpose(x)", "s = Squeeze(x)  t = Transpose(s)  y = Flatten <axis = -1> (t)", "N = 1"),

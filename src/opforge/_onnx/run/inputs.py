@@ -15,10 +15,21 @@ from opforge._base.phrases import code
 from opforge._onnx import dims
 from opforge._onnx import structure as s
 from opforge._onnx.run import caches, operands, uses
+from opforge._onnx.run.differences import RELATIVE
 from opforge._onnx.run.given import Given
 from opforge._onnx.run.sizes import Search, Sizes
 from opforge._onnx.run.subjects import Subject
-from opforge._onnx.run.values import KINDS, Feeds, Kind, Random, as_dtype, draw, is_float
+from opforge._onnx.run.values import (
+    KINDS,
+    NOT_FINITE,
+    Feeds,
+    Kind,
+    Random,
+    as_dtype,
+    draw,
+    is_float,
+    spoiled,
+)
 from opforge._onnx.value_info import ValueInfo, from_type_proto
 
 # Of all inputs together, unless the model or its user asks for more.
@@ -55,7 +66,7 @@ class Probe(NamedTuple):
         if self.file or not self.feeds:
             return f"the values of {code(self.file)}" if self.file else "its constants"
         named = [f"{n} = {size}" for n, size in self.sizes.items() if not n.startswith(_UNNAMED)]
-        return KINDS[self.kind] + (f", with {', '.join(named[:6])}" if named else "")
+        return (KINDS | NOT_FINITE)[self.kind] + (f", with {', '.join(named[:6])}" if named else "")
 
 
 def declared_inputs(graph: onnx.GraphProto) -> dict[str, ValueInfo]:
@@ -128,6 +139,24 @@ class Recipe:
         if self.given is None:
             return Probe(feeds, kind, sizes)
         return Probe(feeds | self.given.feeds, kind, sizes, self.given.name)
+
+    @functools.cached_property
+    def data_inputs(self) -> list[str]:
+        """The floats that may hold anything: no scale or box, and nothing that sets a size."""
+        return [
+            name
+            for name, info in self.wanted.items()
+            if info.dtype in RELATIVE and name not in self.steering
+            if not any(operands.is_restricted(*use) for use in self._uses.get(name, ()))
+        ]
+
+    def not_finite(self, probe: Probe, kind: Kind, turn: int) -> Probe:
+        """With a NaN or an infinity in one of the `data_inputs`, which take turns."""
+        name = self.data_inputs[turn % len(self.data_inputs)]
+        value = probe.feeds[name]
+        if value.size:
+            value = spoiled(value, kind, np.random.default_rng([turn, *kind.encode()]))
+        return Probe(probe.feeds | {name: value}, kind, probe.sizes)
 
     def _fit_lengths(self, feeds: Feeds, random: Random) -> None:
         """The lengths of a batch's sequences, of which the longest fills the padded input."""

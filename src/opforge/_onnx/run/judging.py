@@ -15,7 +15,7 @@ from opforge._onnx.run.engines import Engine, Engines, Run
 from opforge._onnx.run.inputs import Probe, required_inputs
 from opforge._onnx.run.sampling import Sample
 from opforge._onnx.run.subjects import Subject
-from opforge._onnx.run.values import is_float
+from opforge._onnx.run.values import NOT_FINITE, is_float
 
 Gaps = dict[str, Difference]
 
@@ -85,16 +85,20 @@ class Judge:
         return gap
 
     def pair(self, sample: Sample, run: Run) -> Pair:
-        """Runs the second model. Raises Died, but for a kernel's crash on an empty tensor."""
+        """Runs the second model. Raises Died, but for a crash on an empty or non-finite input."""
         try:
             outputs = run(sample.probe.feeds)
         except (Failed, Crashed) as error:
-            if isinstance(error, Crashed) and not sample.probe.is_empty:
+            if isinstance(error, Crashed) and not (
+                sample.probe.is_empty or sample.probe.kind in NOT_FINITE
+            ):
                 raise
             return Pair(sample, {}, dict.fromkeys(sample.outputs, mismatch("no result")), error)
         compared = dict(outputs)
-        if self._only_wider and sample.probe.kind in _EXACT_KINDS:
-            # Where a node divides 0 by 0, its rewrite may give a number.
+        if sample.probe.kind == "infinite" or (
+            self._only_wider and sample.probe.kind in _EXACT_KINDS
+        ):
+            # For 0 / 0 or 0 * inf in the first model, the second may give a number.
             for name in sample.outputs.keys() & outputs.keys():
                 compared[name] = _with_nans_of(sample.outputs[name], outputs[name])
         gaps = self.gaps(sample.outputs, compared)

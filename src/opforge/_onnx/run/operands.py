@@ -258,11 +258,20 @@ _SAMPLERS: dict[str, Sampler] = {
 }  # fmt: skip
 
 
+def _sampler(call: Call, name: str) -> Sampler | None:
+    if is_quantisation_scale(call, name):
+        return _step
+    return _SAMPLERS.get(f"{call.name}.{name}") or _SAMPLERS.get(name)
+
+
+def is_restricted(call: Call, name: str) -> bool:
+    """Whether only some values are valid for this parameter."""
+    return _sampler(call, name) is not None
+
+
 def sampled(operand: Operand) -> Any:
     """None where any value will do, or where no valid one is known."""
-    call, name = operand.call, operand.parameter
-    sampler = _SAMPLERS.get(f"{call.name}.{name}") or _SAMPLERS.get(name)
-    sampler = _step if is_quantisation_scale(call, name) else sampler
+    sampler = _sampler(operand.call, operand.parameter)
     try:
         return sampler(operand) if sampler else None
     except (LookupError, ValueError, ZeroDivisionError):

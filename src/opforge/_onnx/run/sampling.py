@@ -1,5 +1,6 @@
 """Finds inputs that a model takes, by running it, and keeps what it gives for them."""
 
+import contextlib
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from opforge._onnx.run.differences import is_telling
 from opforge._onnx.run.engines import Run, cause
 from opforge._onnx.run.inputs import NoInputs, Probe, Recipe
 from opforge._onnx.run.sizes import Sizes
-from opforge._onnx.run.values import KINDS, Kind
+from opforge._onnx.run.values import KINDS, NOT_FINITE, Kind
 
 # Guesses at the first inputs; each that fails costs a run, and each crash a new process.
 _MOST_GUESSES = 300
@@ -17,6 +18,8 @@ _MOST_CRASHES = 3
 # Few elements hold no tie and no outlier, so a small input is drawn several times.
 _ENOUGH_ELEMENTS = 100
 _MOST_DRAWS = 6
+# How often a NaN, or an infinity, is put into one input or another.
+_FEWEST_TURNS = 3
 # Past this, only the kinds of value that tell the most are tried.
 _MANY_ELEMENTS = 2**20
 
@@ -54,7 +57,19 @@ class Sampler:
             choices = reversed(list(recipe.search.variations(sizes, size)))
             varied = (next(self._running(ways, kind), None) for ways in choices)
             found += itertools.islice(filter(None, varied), most)
+        if self._is_thorough and not is_large:
+            found += self._not_finite(first.probe)
         return found
+
+    def _not_finite(self, probe: Probe) -> Iterator[Sample]:
+        count = len(self._recipe.data_inputs)
+        turns = range(min(max(count, _FEWEST_TURNS), _MOST_DRAWS) if count else 0)
+        for kind in NOT_FINITE:
+            # A kernel that turns such a value into an index may fail or crash.
+            with contextlib.suppress(Failed, Crashed):
+                for turn in turns:
+                    spoiled = self._recipe.not_finite(probe, kind, turn)
+                    yield Sample(spoiled, self._run(spoiled.feeds))
 
     def _first(self) -> Sample:
         """With inputs that give something finite in every output, or else in the most."""

@@ -13,10 +13,18 @@ from opforge._onnx.run.engines import REFERENCE, Engine, Engines
 from opforge._onnx.run.inputs import Probe
 from opforge._onnx.run.judging import Gaps, Judge, Pair
 from opforge._onnx.run.subjects import Subject
+from opforge._onnx.run.values import NOT_FINITE
 
 _DRAWS = 48
 _HALVES = frozenset({"float16", "bfloat16"})
 _EXTREME = ("large", "offset", "small")
+# ONNX leaves open whether these pick a NaN, weigh it with 0, round it to some integer, or take an
+# infinity from itself on the way. The two engines often agree on one of the ways by chance.
+_UNDEFINED_UNLESS_FINITE = frozenset(
+    {"GlobalMaxPool", "MaxPool", "MaxRoiPool", "NonMaxSuppression", "ReduceMax", "ReduceMin"}
+    | {"DynamicQuantizeLinear", "GridSample", "Resize", "RoiAlign", "Upsample"}
+    | {"DFT", "STFT", "LogSoftmax", "SoftmaxCrossEntropyLoss"}
+)
 
 _Outputs = dict[str, Any]
 
@@ -33,6 +41,24 @@ class SecondOpinions:
     pairs: Sequence[Pair]
     notes: list[str] = field(default_factory=list)
     random: set[str] = field(default_factory=set)
+
+    def excuse_undefined(self) -> None:
+        """A NaN or an infinity has a right result where two engines agree on the first model."""
+        for kind in NOT_FINITE:
+            pairs = [pair for pair in self.pairs if pair.probe.kind == kind]
+            if any(pair.unequal() for pair in pairs) and not self._is_defined(pairs):
+                for pair in pairs:
+                    pair.is_excused = True
+
+    def _is_defined(self, pairs: Sequence[Pair]) -> bool:
+        if [*self.used] != ["runtime", "runtime"] or self.first.is_large:
+            return False
+        if any(call.name in _UNDEFINED_UNLESS_FINITE for call in self.first.calls):
+            return False
+        return all(
+            other is not None and _agree(self.judge.gaps(pair.sample.outputs, other, "float32"))
+            for pair, other in zip(pairs, self._reference_outputs(self.first, pairs), strict=True)
+        )
 
     def ask(self) -> None:
         """Excuses the pairs that it can, or gives them noise or truer gaps."""

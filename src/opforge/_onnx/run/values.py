@@ -15,7 +15,10 @@ from opforge._onnx.value_types import dtype_code
 Array = NDArray[Any]
 Random = np.random.Generator
 Feeds = dict[str, Any]
-Kind = Literal["plain", "ties", "large", "negative", "wide", "offset", "small", "zeros", "tame"]
+Kind = Literal[
+    "plain", "ties", "large", "negative", "wide", "offset", "small", "zeros", "tame",
+    "nan", "infinite",
+]  # fmt: skip
 
 # As reports word them, in the order in which they are tried.
 KINDS: dict[Kind, str] = {
@@ -29,6 +32,8 @@ KINDS: dict[Kind, str] = {
     "zeros": "zeros",
     "tame": "values near 1",
 }
+# A few of these stand among ordinary values. ONNX does not say what every operator does with them.
+NOT_FINITE: dict[Kind, str] = {"nan": "values with a NaN", "infinite": "values with an infinity"}
 
 # From standard normal draws.
 _FLOATS: dict[Kind, Callable[[Array], Array]] = {
@@ -83,6 +88,14 @@ def draw(kind: Kind, dtype: str, shape: Sequence[int], random: Random) -> Array:
         least, most = _integer_range(kind, dtype)
         values = random.integers(least, most, shape, endpoint=True)
     return as_dtype(values, dtype)
+
+
+def spoiled(array: Array, kind: Kind, random: Random) -> Array:
+    """A copy with a NaN or an infinity in one or two places. More would hide how they spread."""
+    copy = array.copy()
+    places = random.integers(array.size, size=random.integers(1, 3))
+    copy.flat[places] = np.nan if kind == "nan" else random.choice([np.inf, -np.inf], len(places))
+    return copy
 
 
 def as_dtype(values: Any, dtype: str) -> Array:

@@ -109,13 +109,12 @@ def attend(
     logits = b.cast(biased, precision) if precision else biased
     weights = _softmax_with_sink(b, logits, sink) if sink else b.op("Softmax", logits)
     weights = b.cast_like(weights, q)
-    output = regrouped(b.op("MatMul", regrouped(weights, k), v), q)
     if blind_at is not None:
         highest = b.op("ReduceMax", bias, axes=[-1])
         # Asked this way round, a NaN in the bias hides nothing.
         is_blind = b.op("Less", highest, _next_above(b, blind_at, bias))
-        zero = b.constant_like(0, q)
-        output, weights = (b.op("Where", is_blind, zero, x) for x in (output, weights))
+        weights = b.op("Where", is_blind, b.constant_like(0, q), weights)
+    output = regrouped(b.op("MatMul", regrouped(weights, k), v), q)
     return Attended(output, scores, capped, biased, weights)
 
 
