@@ -6,11 +6,13 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
+from click.testing import CliRunner
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx.reference import ReferenceEvaluator
 
 import opforge
 from opforge import text
+from opforge._cli.main import cli
 from opforge._onnx.walk import find_calls
 from opforge._readers.body_warnings import body_warnings
 from opforge._readers.sources import read_sources
@@ -195,3 +197,24 @@ def test_a_model_as_brevitas_exports_it(form):
     model.graph.node[0].attribute[1].s = b"NEAREST"
     rules = [problem.rule for problem in opforge.check(model, sources=QONNX).problems]
     assert rules == ["attribute-value"]
+
+
+@pytest.mark.parametrize(
+    ("opset", "goal", "said"),
+    [
+        (11, ["--to", "13"], "Verified"),
+        (11, ["--runtime", "onnxruntime"], "Verified"),
+        (7, ["--to", "13"], "has no form in its opset"),
+    ],
+)
+def test_a_model_older_than_the_bodies_is_verified(tmp_path, opset, goal, said):
+    (tmp_path / "q.onnxtxt").write_text(f"""
+        <ir_version: 6, opset_import: ["" : {opset}, "onnx.brevitas" : 1]>
+        g (float[8] x) => (float[8] y) <float s = {{0.1}}, float z = {{0}}, float b = {{4}}> {{
+          t = onnx.brevitas.Quant <signed = 1, narrow = 0, rounding_mode = "CEIL"> (x, s, z, b)
+          y = onnx.brevitas.Quant <signed = 0, narrow = 1, rounding_mode = "FLOOR"> (t, b, z, b)
+        }}""")
+    paths = [tmp_path / "q.onnxtxt", tmp_path / "out.onnx", "--source", QONNX]
+    result = CliRunner().invoke(cli, ["migrate", *map(str, paths), *goal])
+    assert result.exit_code == 0, result.output
+    assert said in " ".join(result.output.split())

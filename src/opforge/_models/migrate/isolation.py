@@ -69,9 +69,7 @@ def _key(done: Rewritten, call: Call) -> Hashable:
 class Isolator:
     """`source` is the model as it was read, and `result` the model after all `rewrites`."""
 
-    def __init__(
-        self, source: Subject, result: onnx.ModelProto, rewrites: Sequence[Rewritten]
-    ) -> None:
+    def __init__(self, source: Subject, result: Subject, rewrites: Sequence[Rewritten]) -> None:
         self._source, self._result, self._rewrites = source, result, rewrites
         self._constants: dict[s.Path, dict[str, onnx.TensorProto]] = {}
 
@@ -135,10 +133,10 @@ class Isolator:
             one for one in self._rewrites if call.subgraphs and _lies_within(one.place.path, path)
         )
         rewrites = {(*here, *one.place.path[len(path) :]): one.rewrite for one in inner}
-        splice(result, rewrites | {here: done.rewrite}, s.imports_of(self._result))
-        for model, whole in (source, self._source.model), (result, self._result):
+        splice(result, rewrites | {here: done.rewrite}, s.imports_of(self._result.model))
+        for model, whole in (source, self._source), (result, self._result):
             _add_functions(model, whole)
-            _import(model, imports | s.imports_of(whole) | _own_imports(model))
+            _import(model, imports | s.imports_of(whole.model) | _own_imports(model))
         return Isolated(source, result, inputs)
 
     def _constant(self, name: str, path: s.Path) -> onnx.TensorProto | None:
@@ -229,17 +227,20 @@ def _import(model: onnx.ModelProto, opsets: Mapping[str, int]) -> None:
         imports.extend(entries)
 
 
-def _add_functions(model: onnx.ModelProto, whole: onnx.ModelProto) -> None:
-    """Those of the whole model that it comes to call."""
+def _add_functions(model: onnx.ModelProto, whole: Subject) -> None:
+    """Those of the whole model that it comes to call.
+
+    The node gets no operator's body from there, since that may be for another node's attributes.
+    """
     pending = [block for _, block in s.blocks_of(model)]
     called = {(s.domain_name(n.domain), n.op_type) for b in pending for n in s.all_nodes(b.node)}
     if all(domain in (m.DEFAULT_DOMAIN, _CALLER) for domain, _ in called):
         return
-    left = {s.function_key(function): function for function in whole.functions}
-    while pending:
-        for node in s.all_nodes(pending.pop().node):
-            if function := left.pop(
-                (s.domain_name(node.domain), node.op_type, node.overload), None
-            ):
+    own = len(pending)
+    left = {s.function_key(function): function for function in whole.model.functions}
+    for index, block in enumerate(pending):
+        for node in s.all_nodes(block.node):
+            key = s.domain_name(node.domain), node.op_type, node.overload
+            if (index >= own or key not in whole.bodies) and (function := left.pop(key, None)):
                 model.functions.append(function)
                 pending.append(function)

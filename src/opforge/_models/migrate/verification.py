@@ -114,7 +114,7 @@ class Verifier:
         rewrites: Sequence[Rewritten],
         tell: Callable[[str], None],
     ) -> None:
-        source, isolator = self._original, Isolator(self._source, result.model, rewrites)
+        source, isolator = self._original, Isolator(self._source, result, rewrites)
         groups = distinct_cases(rewrites)
         verdict.rewrites = [RewriteRun([case.done for case in x], "unverified") for x in groups]
         for index, cases in enumerate(groups):

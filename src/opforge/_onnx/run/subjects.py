@@ -1,6 +1,5 @@
 """A model made ready to run beside another."""
 
-import contextlib
 import copy
 import dataclasses
 import functools
@@ -11,12 +10,15 @@ from typing import Self
 import onnx
 
 from opforge import model as m
+from opforge._base.phrases import code
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies
 from opforge._onnx.calls import Call
 from opforge._onnx.dims import Size
+from opforge._onnx.graph import Editor
 from opforge._onnx.interfaces import Findings
 from opforge._onnx.io.weights import Weights
+from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
 from opforge._onnx.run import caches, randomness, stand_ins
 from opforge._onnx.value_info import ValueInfo
@@ -29,7 +31,11 @@ _LEAVE_TO_ROUND = "accuracy_level"
 
 @dataclass(frozen=True)
 class Subject:
-    """`findings` come from a walk, as do the values of named sizes that are `fitting`."""
+    """`findings` come from a walk, as do the values of named sizes that are `fitting`.
+
+    `bodies` are the functions that were added for a team's operators. `bodiless` says why one
+    could not be.
+    """
 
     model: onnx.ModelProto
     weights: Weights
@@ -37,6 +43,8 @@ class Subject:
     fitting: Mapping[str, Size]
     is_for_reference: bool = False
     mixed_products: frozenset[stand_ins.Product] = frozenset()
+    bodies: frozenset[s.FunctionKey] = frozenset()
+    bodiless: str = ""
 
     @property
     def calls(self) -> list[Call]:
@@ -125,21 +133,28 @@ def subject_of(model: onnx.ModelProto, weights: Weights, catalog: m.Catalog) -> 
     fitting = {**walker.facts.fitting(), **caches.lengths(calls)}
     mixed = stand_ins.mixed_products(model, calls)
     subject = Subject(model, weights, walker.findings, fitting, mixed_products=mixed)
-    if bodies := _bodies(subject.model, calls, catalog):
+    bodies = CarriedBodies(catalog).attach(model, calls)
+    return _with_bodies(subject, bodies, catalog) if bodies else subject
+
+
+def _with_bodies(
+    subject: Subject, bodies: Sequence[onnx.FunctionProto], catalog: m.Catalog
+) -> Subject:
+    """A stock runtime runs a team's own operators by their bodies, in the model's opsets."""
+    model, opsets = copy.deepcopy(subject.model), s.imports_of(subject.model)
+    own = set(map(s.function_key, model.functions))
+    for body in bodies:
+        Editor(model).add_imports(s.imports_of(body))
+    try:
+        model.functions.extend([moved_function(body, opsets, catalog) for body in bodies])
+    except CannotMove:
+        # Some move only for the attributes and dtypes that this model calls them with.
         model.functions.extend(bodies)
-        model.ir_version = max(model.ir_version, 9)
-        imported = s.imports_of(model)
-        wanted = {s.domain_name(e.domain): e for body in bodies for e in body.opset_import}
-        model.opset_import.extend(e for name, e in wanted.items() if name not in imported)
-    return subject
-
-
-def _bodies(
-    model: onnx.ModelProto, calls: Sequence[Call], catalog: m.Catalog
-) -> list[onnx.FunctionProto]:
-    """A stock runtime runs a team's own operators by their bodies. This may rename nodes."""
-    found = []
-    for body in CarriedBodies(catalog).attach(model, calls):
-        with contextlib.suppress(CannotMove):
-            found.append(moved_function(body, s.imports_of(model), catalog))
-    return found
+        try:
+            migrate_model(model, s.imports_of(model), catalog, load=subject.weights.loaded)
+        except CannotMigrate as refusal:
+            cause = f"the body of {code(refusal.stuck[0].place.function)} has no form in its opset"
+            return dataclasses.replace(subject, bodiless=f"{cause}, as {refusal}")
+    model.ir_version = max(model.ir_version, 9)
+    added = frozenset(map(s.function_key, model.functions)) - own
+    return dataclasses.replace(subject, model=model, bodies=added)

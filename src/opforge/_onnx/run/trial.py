@@ -53,10 +53,11 @@ class Trial:
         samples = self._run_first(recipes, is_thorough)
         if not samples or not self._run_second(samples):
             return
-        self.judge.measure_noise(self.pairs, self.used[0])
         opinions = SecondOpinions(
             self.engines, self.judge, self.first, self.second, self.used, self.pairs
         )
+        opinions.excuse_undefined()
+        self.judge.measure_noise(self.pairs, self.used[0])
         opinions.ask()
         self.notes += opinions.notes
         self.conclude(self.pairs, self.engines.name(self.used[1]))
@@ -130,5 +131,5 @@ class Trial:
 
 def _not_running(label: str, subject: Subject, errors: Sequence[str]) -> str:
     misread = subject.misread and f"{REFERENCE} gives {code(subject.misread)} a later meaning"
-    causes = "; ".join(filter(None, (*errors[:1], misread)))
+    causes = subject.bodiless or "; ".join(filter(None, (*errors[:1], misread)))
     return f"{label} does not run ({causes})"
