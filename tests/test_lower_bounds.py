@@ -22,6 +22,7 @@ ACME = ROOT / "examples/acme/operators.yaml"
 TESTS = [
     "tests/runtimes/test_impact.py",
     "tests/lsp/test_hover.py",
+    "tests/own/test_register.py::test_an_onnx_that_takes_no_inference_from_python_is_refused",
     "tests/own/test_yaml_file.py",
     "tests/python/test_graphs.py",
     "tests/site/test_prose.py",

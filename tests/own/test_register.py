@@ -217,3 +217,9 @@ assert onnx.defs.has("Gelu", "com.microsoft") and onnx.defs.has("Quant", "onnx.b
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_an_onnx_that_takes_no_inference_from_python_is_refused(monkeypatch):
+    monkeypatch.delattr(onnx.defs.OpSchema, "set_type_and_shape_inference_function", raising=False)
+    with pytest.raises(opforge.OpforgeError, match=r"needs onnx 1\.19"):
+        opforge.register(ROOT / "examples/acme/operators.yaml")

@@ -1,5 +1,6 @@
 """Puts a team's operators into onnx's own registry, and takes them out again."""
 
+import atexit
 import os
 import threading
 from typing import Self
@@ -49,12 +50,16 @@ def register(*sources: str | os.PathLike[str]) -> Registration:
     """
     if not sources:
         raise OpforgeError("register needs a source, such as a file of operator YAML")
+    if not hasattr(onnx.defs.OpSchema, "set_type_and_shape_inference_function"):
+        raise OpforgeError(f"register needs onnx 1.19 or later, and this is {onnx.__version__}")
     registration = Registration(_beyond_the_standard(load(*sources)))
     with _lock:
         _install([*_registrations, registration])
     return registration
 
 
+# onnx 1.19 hangs if the interpreter ends while its registry holds a Python function.
+@atexit.register
 def unregister() -> None:
     """Undoes every call of `register`."""
     with _lock:

@@ -135,7 +135,10 @@ class _ByBody(OpFunction):
             function = self._function({attribute.name: attribute for attribute in given})
             new_ops = list(self._parent.new_ops_.values())
             self._evaluators[key] = type(self._parent)(function, new_ops=new_ops)
-        return self._run_impl(self._evaluators[key], *inputs)  # type: ignore[no-untyped-call]
+        body = self._evaluators[key]
+        # An older onnx does not fill in the optional inputs that a node leaves off.
+        left_off = [None] * (len(body.input_names) - len(inputs))
+        return self._run_impl(body, *inputs, *left_off)  # type: ignore[no-untyped-call]
 
     def _function(self, given: Attributes) -> onnx.FunctionProto:
         """With values for its references, which some of the evaluator's operators cannot follow."""
