@@ -20,6 +20,7 @@ from opforge._onnx.value_info import (
     as_stored,
     from_type_proto,
     refined,
+    shape_text,
     without_sizes,
 )
 from opforge._onnx.value_types import OMITTED, tensor_type
@@ -54,6 +55,17 @@ class Findings:
         elif tensor.data_location == tensor.EXTERNAL:
             self.external_tensors[path] = tensor
         return info
+
+    def sparse(self, sparse: onnx.SparseTensorProto, path: s.Path) -> None:
+        self.first_uses.setdefault(tensor_type(sparse.values.data_type), path)
+        values = self.tensor(sparse.values, (*path, "values")).shape
+        if values is None or not sparse.HasField("indices"):
+            return
+        places = self.tensor(sparse.indices, (*path, "indices")).shape
+        if places is not None and places not in (values, (*values, len(sparse.dims))):
+            shapes = f"values of shape {shape_text(values)}, but indices of {shape_text(places)}"
+            message = f"{code(sparse.values.name)} has {shapes}"
+            self.problems.append(Problem(path, "tensor-data", message))
 
 
 class Interface:
@@ -138,8 +150,7 @@ class Interface:
             if sparse.values.name not in inputs:
                 # Runtimes make it dense, and onnx's inference keeps it sparse.
                 self._define(sparse.values.name, UNKNOWN, "sparse_initializer", index)
-            path = (*self._path, "sparse_initializer", index)
-            self._findings.first_uses.setdefault(tensor_type(sparse.values.data_type), path)
+            self._findings.sparse(sparse, (*self._path, "sparse_initializer", index))
 
     def _state(self, entries: Iterable[onnx.ValueInfoProto], field: str) -> None:
         declared, first_uses = self.declared, self._findings.first_uses

@@ -7,7 +7,7 @@ import onnx
 
 from opforge._base.phrases import counted
 from opforge._catalog.dtypes import DTYPE_FACTS, DType
-from opforge._onnx.io.weightless import skipped_data
+from opforge._onnx.io.weightless import skipped_items
 from opforge._onnx.value_info import Item, ValueInfo, shape_text
 from opforge._onnx.value_types import dtype_code, tensor_type
 
@@ -20,7 +20,6 @@ _ITEM_LIMITS = dict.fromkeys([*INTEGERS, "bool"], MOST_INTEGERS) | dict.fromkeys
     _FLOATS, _MOST_FLOATS
 )
 _TYPED_FIELDS = sorted({dtype.field for dtype in DTYPE_FACTS.values()})
-_NUMBER_BYTES = {"float_data": 4, "double_data": 8}
 
 
 def from_tensor(tensor: onnx.TensorProto) -> tuple[ValueInfo, str]:
@@ -77,13 +76,13 @@ def _filled_fields(tensor: onnx.TensorProto) -> list[str]:
 
 def _misfit(tensor: onnx.TensorProto, dtype: DType, count: int) -> str:
     # The length of `raw_data` in bytes, and of the other fields in numbers.
-    lengths: dict[str, int | None] = {
+    lengths = {
         field.name: len(value)
         for field, value in tensor.ListFields()
         if field.name.endswith("_data") and field.name != "external_data" and len(value)
     }
-    for field, size in skipped_data(tensor):
-        lengths[field] = _with_skipped(lengths.get(field, 0), field, size)
+    for field, items in skipped_items(tensor):
+        lengths[field] = lengths.get(field, 0) + items
     if len(lengths) > 1:
         return "and has its data twice, in `{}` and in `{}`".format(*lengths)
     field, length = next(iter(lengths.items()), (dtype.field, 0))
@@ -93,16 +92,9 @@ def _misfit(tensor: onnx.TensorProto, dtype: DType, count: int) -> str:
         needed, unit = _listed_count(dtype, count), "value"
     else:
         return f"whose data belongs in `{dtype.field}`, not in `{field}`"
-    if length is None or length == needed:
+    if length == needed:
         return ""
     return f"which takes {counted(needed, unit)}, but it has {length:,}"
-
-
-def _with_skipped(length: int | None, field: str, size: int) -> int | None:
-    """None for packed integers, which cannot be counted without reading them."""
-    if length is None or field not in ("raw_data", "string_data", *_NUMBER_BYTES):
-        return None
-    return length + (1 if field == "string_data" else size // _NUMBER_BYTES.get(field, 1))
 
 
 def _listed_count(dtype: DType, count: int) -> int:

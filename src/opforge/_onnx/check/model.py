@@ -25,6 +25,11 @@ def model_problems(
     """External data is looked for through `weights`."""
     walker = Walker(catalog, root)
     walker.walk()
+    if isinstance(root, onnx.ModelProto) and root.training_info:
+        problems, count = walker.findings.problems, len(walker.findings.problems)
+        walker.walk_side_graphs()
+        # A training graph may read the main graph's values, which that walk does not know.
+        problems[count:] = [p for p in problems[count:] if p.rule != "undefined-name"]
     return walked_problems(root, catalog, walker.findings, weights)
 
 

@@ -2,10 +2,10 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from opforge._base.limits import NESTING
+from opforge._base.limits import MIB, NESTING
 from opforge._onnx.io.references import Tensors, is_left_inside, may_be_sizes, refer_inside
 from opforge._onnx.io.wire import Buffer, Field, field_start, long_fields
 from opforge._text.protos import ModelProto, TensorProto
@@ -16,6 +16,8 @@ _LARGE = 2049
 _TENSOR = TensorProto.DESCRIPTOR.full_name
 _DATA_NAMES = {TensorProto.DESCRIPTOR.fields_by_name[name].number: name for name in DATA_FIELDS}
 _SKIPPED = "opforge.skipped"
+_WIDTHS = {"raw_data": 1, "float_data": 4, "double_data": 8}
+_CONTINUING = bytes(range(128, 256))
 
 
 def decode_model(data: Buffer) -> ModelProto:
@@ -51,9 +53,17 @@ def decode_with_references(
 
 def skipped_data(tensor: TensorProto) -> list[tuple[str, int]]:
     """The field and the size in bytes of each piece of data that was stepped over."""
-    notes = (entry for entry in tensor.external_data if entry.key == _SKIPPED)
-    pieces = (re.fullmatch(r"(\w+) (\d{1,19})", str(note.value)) for note in notes)
-    return [(piece[1], int(piece[2])) for piece in pieces if piece]
+    return [(note[1], int(note[2])) for note in _notes(tensor)]
+
+
+def skipped_items(tensor: TensorProto) -> list[tuple[str, int]]:
+    """The same, with the number of values in place of the bytes, except in `raw_data`."""
+    return [(note[1], int(note[3])) for note in _notes(tensor)]
+
+
+def _notes(tensor: TensorProto) -> Iterator[re.Match[str]]:
+    texts = (str(entry.value) for entry in tensor.external_data if entry.key == _SKIPPED)
+    return filter(None, (re.fullmatch(r"(\w+) (\d{1,19}) (\d{1,19})", text) for text in texts))
 
 
 def _decoded(data: Buffer, lighten: Callable[[Buffer, Field], bytes]) -> ModelProto:
@@ -94,9 +104,20 @@ def _parted(data: Buffer, tensor: Field) -> tuple[TensorProto, list[Field]]:
 def _with_notes(data: Buffer, field: Field) -> bytes:
     tensor, pieces = _parted(data, field)
     for piece in pieces:
-        note = f"{_DATA_NAMES[piece.number]} {piece.end - piece.body}"
+        name = _DATA_NAMES[piece.number]
+        note = f"{name} {piece.end - piece.body} {_count(data, piece, name)}"
         tensor.external_data.add(key=_SKIPPED, value=note)
     return tensor.SerializeToString()
+
+
+def _count(data: Buffer, piece: Field, name: str) -> int:
+    if name == "string_data":
+        return 1
+    if name in _WIDTHS:
+        return (piece.end - piece.body) // _WIDTHS[name]
+    # A packed integer ends at its first byte below 128.
+    parts = (data[at : min(at + MIB, piece.end)] for at in range(piece.body, piece.end, MIB))
+    return sum(len(bytes(part).translate(None, _CONTINUING)) for part in parts)
 
 
 def _as_reference(location: str, made: list[TensorProto], data: Buffer, field: Field) -> bytes:
