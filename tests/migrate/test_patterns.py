@@ -52,6 +52,7 @@ CASES = [
     ("split-by-slices", 18, 11, "float[N] x", "", "a, y = Split <num_outputs = 2> (x)"),
     ("unit-steps", 13, 9, X, "int64[1] a = {1}, int64[1] b = {3}", "y = Slice(x, a, b, a, a)"),
     ("pad-axes", 18, 10, X, "int64[2] p = {1,2}, int64[1] a = {-2}", 'y = Pad(x, p, "", a)'),
+    ("pad-wrap", 19, 13, "float[5,4] x", "int64[4] p = {-1,2,3,-1}", 'y = Pad <mode = "wrap"> (x, p)'),
     ("pad-wrap", 19, 13, "float[N,2] x", "int64[4] p = {1,0,2,1}", 'y = Pad <mode = "wrap"> (x, p)'),
     ("constant-tensor", 13, 11, "", "", 'y = Constant <value_strings = ["a", "b"]> ()'),
     ("constant-of-any-dtype", 13, 8, X, "", "s = Constant <value_ints = [6, 4]> ()  y = Reshape(x, s)"),

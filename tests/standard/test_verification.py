@@ -5,7 +5,7 @@ import pytest
 
 from opforge._models.migrate.verification import Verifier
 from opforge._onnx.io.weights import Weights
-from opforge._onnx.rewrite.migration import migrate_model
+from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from opforge._onnx.run.whole import Settings
 from tests.contrib.lowering import small
 
@@ -27,3 +27,20 @@ def verdict(source, target, catalog):
 def test_an_exact_product_passes_where_the_cpu_saturates(catalog):
     found = verdict(onnx.parser.parse_model(PRODUCT), small(catalog), catalog)
     assert found.status == "equal", found.reason
+
+
+def scan_8(batch):
+    return onnx.parser.parse_model(f"""<ir_version: 4, opset_import: ["" : 8]>
+    g (float[{batch},2] s, float[{batch},3,2] x) => (float[{batch},2] y) {{
+      y = Scan <num_scan_inputs = 1, body = b (float[2] a, float[2] e) => (float[2] o) {{
+        o = Add(a, e)
+      }}> ("", s, x)
+    }}""")
+
+
+def test_the_batch_of_scan_8_is_unrolled_too(catalog):
+    result = scan_8(2)
+    migrate_model(result, small(catalog), catalog)
+    assert [name for node in result.graph.node for name in node.output if " " in name] == []
+    with pytest.raises(CannotMigrate, match="the length of what it scans"):
+        migrate_model(scan_8("N"), small(catalog), catalog)

@@ -240,7 +240,8 @@ class Driver:
             except Refused as refused:
                 inner = refused.refusal
                 names = inner.needs if inner.needs and not inner.obstacle else (node.name,)
-                cause = inner.obstacle.message if inner.obstacle else inner.cause
+                is_telling = inner.kind == "unknown" and not inner.needs
+                cause = inner.obstacle.message if inner.obstacle and not is_telling else inner.cause
                 refusals |= dict.fromkeys(names, Refusal(cause, inner.kind))
                 needed.update(node.values_read())
                 continue

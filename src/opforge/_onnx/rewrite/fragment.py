@@ -128,7 +128,7 @@ class Fragment:
         self._numbers = itertools.count()
 
     def value(self, hint: str, info: ValueInfo = UNKNOWN) -> str:
-        name = f"{LOCAL}{next(self._numbers)} {hint}"
+        name = f"{LOCAL}{next(self._numbers)} {hint_of(hint) if hint.startswith(LOCAL) else hint}"
         self._infos[name] = info
         return name
 

@@ -113,14 +113,16 @@ def pad_wrap(node: Node, rw: Rewriter) -> None:
         return
     y, pads = node["data"], node.values("pads")
     count = len(pads) // 2
-    if min(pads, default=0) < 0:
-        raise Refused('Before version 19, it has no mode "wrap"')
     axes = node.values("axes") or range(count)
     for axis, before, after in zip(axes, pads, pads[count:], strict=False):
-        if before or after:
+        if before < 0 or after < 0:
+            # What is cut off does not wrap around.
+            bounds = max(-before, 0), after if after < 0 else 2**63 - 1, axis
+            y = rw.op("Slice", y, *(rw.constant([bound]) for bound in bounds))
+        if before > 0 or after > 0:
             size = rw.reshape(rw.size_of(y, axis))
-            end = rw.op("Add", size, rw.constant(after))
-            positions = rw.op("Range", rw.constant(-before), end, rw.constant(1))
+            end = rw.op("Add", size, rw.constant(max(after, 0)))
+            positions = rw.op("Range", rw.constant(-max(before, 0)), end, rw.constant(1))
             y = rw.op("Gather", y, rw.op("Mod", positions, size), axis=axis)
     rw.replace(y)
 
