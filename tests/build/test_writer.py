@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -187,3 +188,14 @@ def test_an_interrupt_damages_nothing(tmp_path, earlier, number, status):
         assert b"Traceback" not in build.stderr.read()
     assert build.returncode == status
     assert snapshot(tmp_path) == earlier
+
+
+def test_a_second_build_waits_for_the_first(tmp_path):
+    with ThreadPoolExecutor() as pool, Writer(tmp_path) as writer:
+        writer.begin("t")
+        writer.add("t", "a", "first")
+        second = pool.submit(write, tmp_path, {"b": "second"})
+        assert not wait([second], timeout=0.2).done
+        writer.finish()
+    assert second.result().stale == ["a"]
+    assert (tmp_path / "b").read_text() == "second"

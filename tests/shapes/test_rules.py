@@ -48,7 +48,10 @@ def sliced(start, end, step=1):
     ("nodes", "shape"),
     [
         ("y = Conv <strides = [2, 1], pads = [1, 0, 1, 0]> (x, w)", "[B, 4, (H + 1)//2, W - 2]"),
-        (f"p = {POOL('')} (x) y = {POOL('')} (p)", "[B, 3, max(H//4, min(1, H)), max(W//4, min(1, W))]"),
+        (
+            f"p = {POOL('')} (x) y = {POOL('')} (p)",
+            "[B, 3, max(H//4, min(1, H)), max(W//4, min(1, W))]",
+        ),
         (
             f"p = Conv <pads = [1, 1, 1, 1]> (x, w) y = {POOL('')} (p)",
             "[B, 4, max(1, H//2), max(1, W//2)]",

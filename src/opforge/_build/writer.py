@@ -11,6 +11,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -54,8 +55,11 @@ class Writer:
         self._folded_folders: set[str] = set()
         self._sound_folders: set[Path] = set()
         self._existed = folder.exists()
+        self._lock = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
+        if not self._dry_run:
+            self._lock.enter_context(_locked(self._folder))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -65,10 +69,12 @@ class Writer:
         with _uninterrupted():
             for target in self._batches:
                 shutil.rmtree(self._drafts_of(target), ignore_errors=True)
-        with contextlib.suppress(OSError):
-            (self._folder / _STATE_FOLDER).rmdir()
+        with self._lock:
+            with contextlib.suppress(OSError):
+                (self._folder / _STATE_FOLDER).rmdir()
             if not self._existed:
-                self._folder.rmdir()
+                with contextlib.suppress(OSError):
+                    self._folder.rmdir()
 
     def begin(self, target: str) -> None:
         self._require_inside(self._folder / _STATE_FOLDER)
@@ -208,6 +214,21 @@ def _digest(data: bytes) -> str:
 
 def _is_plain_relative(name: str) -> bool:
     return not set(name) & set("\\:\0") and not set(name.split("/")) & {"", ".", ".."}
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Waits for any other build in this folder, since each would remove the other's drafts."""
+    with contextlib.ExitStack() as held:
+        # A folder that cannot be made is reported when the first file is written.
+        with contextlib.suppress(OSError):
+            if sys.platform != "win32":
+                import fcntl
+
+                folder.mkdir(parents=True, exist_ok=True)
+                held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 @contextlib.contextmanager

@@ -4,6 +4,8 @@ Each `parse_` function takes text, or the bytes of a file in UTF-8, UTF-16 or UT
 `ParseError` with every mistake that it finds. `file` is the name that those messages start with.
 """
 
+import copy as _copy
+
 from onnx import (
     AttributeProto,
     FunctionProto,
@@ -14,6 +16,7 @@ from onnx import (
     TypeProto,
 )
 
+from opforge._base.protobufs import require_known_fields as _require_known_fields
 from opforge._text.document import parse_as as _parse_as
 from opforge._text.printer import print_pieces as _print_pieces
 from opforge._text.source import ParseError
@@ -72,5 +75,9 @@ def parse_type(source: str | bytes, *, file: str = _UNNAMED) -> TypeProto:
 
 
 def to_text(proto: _Printable) -> str:
-    """The text of a model, graph, function, node, attribute, tensor or type."""
+    """The text of a model, graph, function, node, attribute, tensor or type.
+
+    Raises OpforgeError for one from a newer onnx, with fields that the installed one cannot name.
+    """
+    _require_known_fields(_copy.copy(proto), _UNNAMED)
     return "".join(_print_pieces(proto))

@@ -61,15 +61,19 @@ def objection(side: Path, output: Path, reads: Reads = reads_as_model) -> str:
     if not (is_file(output) and reads(output, side)):
         return f"exists, and does not belong to {code(output.name)}"
     folders = {output.parent, *(one for one in side.parents if one.is_relative_to(output.parent))}
-    for folder in sorted(folders):
+    # A model's data lies in its folder or below, so only the folders above can hold other readers.
+    above = resolved(output.parent).parents if reads is reads_as_model else ()
+    for folder in (*sorted(folders), *above):
         try:
             neighbours = sorted(folder.iterdir())
         except OSError:
+            if folder not in folders:
+                continue
             return "may belong to another model, in a folder that cannot be listed"
         for other in neighbours:
             is_another = resolved(other) not in (resolved(output), resolved(side))
             if is_another and is_file(other) and reads(other, side):
-                return f"is also read by {code(other.name)}"
+                return f"is also read by {code(other.name if folder in folders else str(other))}"
     return ""
 
 

@@ -13,6 +13,7 @@ from google.protobuf.message import EncodeError
 from opforge._base.atomic import is_stream, replacing
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError, error_at
 from opforge._base.limits import MIB, MODEL_BYTES
+from opforge._base.protobufs import require_known_fields
 from opforge._onnx.io.data_files import LEAST_EXTERNAL_BYTES, DataFiles
 from opforge._onnx.io.reading import WholeModel
 from opforge._onnx.io.references import Tensors, fill
@@ -48,7 +49,7 @@ def write_whole(
     """
     model, _, _, file, weights = whole
     if form != "binary" and file.form == "binary":
-        _refuse_unknown_fields(model, file.name)
+        require_known_fields(model, file.name)
     is_file = target != "-" and not is_stream(Path(target))
     if external_data == "" and not is_file:
         raise error_at(Location(target), "with a stream, --external-data needs a FILE")
@@ -133,14 +134,6 @@ def _as_text(whole: WholeModel, waiting: _Waiting, form: str) -> Chunks:
     except OpforgeError as error:
         problem = error.diagnostics[0]
         raise error_at(Location(whole.file.name), problem.message, problem.hint) from None
-
-
-def _refuse_unknown_fields(model: ModelProto, name: str) -> None:
-    size = model.ByteSize()
-    model.DiscardUnknownFields()
-    if model.ByteSize() != size:
-        message = "the model has fields that the installed onnx does not know, and text would lose"
-        raise error_at(Location(name), message, "upgrade onnx")
 
 
 def _too_large(name: str, size: int, embed: bool) -> TooLarge:
