@@ -23,7 +23,9 @@ def node(target, result="y", /, **inputs):
         "target": target if target.startswith("_") else f"torch.ops.{target}",
         "inputs": [{"name": name, "arg": argument(value)} for name, value in inputs.items()],
         "outputs": [argument(result)] if result else [],
-        "metadata": {"stack_trace": 'File "/a/net.py", line 7, in f\nFile "/torch/nn.py", line 1'},
+        "metadata": {
+            "stack_trace": 'File "/torch/net.py", line 7, in f\nFile "torch/nn.py", line 1'
+        },
     }
 
 

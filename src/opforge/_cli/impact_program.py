@@ -36,15 +36,16 @@ def show(assessment: ProgramAssessment, output_format: str, everything: bool) ->
 
 
 def _sentence(lack: Lack) -> str:
+    name, nodes = code(qualified(lack.key)), counted(len(lack.calls), "node")
+    if lack.way != "none":
+        return f"{name} ({nodes})"
     # That kind of path has either separator, and the program may come from any machine.
     places = [
         code(call.label or call.path) + (call.source and f" at {PureWindowsPath(call.source).name}")
         for call in lack.calls[:_SHOWN_NODES]
     ]
     more = ", …" * (len(lack.calls) > _SHOWN_NODES)
-    why = f": {lack.message}" * (lack.way == "none")
-    nodes = f"{counted(len(lack.calls), 'node')}: {', '.join(places)}{more}"
-    return f"{code(qualified(lack.key))}{why} ({nodes})"
+    return f"{name}: {lack.message} ({nodes}: {', '.join(places)}{more})"
 
 
 def _sections(assessment: ProgramAssessment, everything: bool) -> Iterator[tuple[str, list[str]]]:

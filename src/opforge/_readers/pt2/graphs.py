@@ -14,7 +14,7 @@ from opforge._readers.pt2.archive import Exported
 PYTHON, HIGHER_ORDER = "python", "higher_order"
 _OPERATOR = re.compile(r"torch\.ops\.([^.]+)\.(.+?)(?:\.default)?", re.DOTALL)
 _FRAME = re.compile(r'^ *File "([^"\n]*)", line ([0-9]{1,9})', re.MULTILINE)
-_IN_TORCH = re.compile(r"(?:^|[/\\])torch[/\\]|^<")
+_IN_TORCH = re.compile(r"(?:^|-packages[/\\])torch[/\\]|^<")
 
 
 class Call(NamedTuple):
