@@ -1,4 +1,4 @@
-"""Packs editors/vscode into a .vsix, with its client bundled and the schema of operator YAML.
+"""Packs editors/vscode into a .vsix, with its client bundled and the schemas of our YAML.
 
 python scripts/pack_vscode.py dist/opforge.vsix
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from opforge import __version__
 from opforge._readers.own import layout
+from opforge._readers.runtimes import layout as runtime_layout
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = ROOT / "requirements/node/node_modules"
@@ -24,6 +25,7 @@ def pack(output: Path) -> None:
         draft = Path(shutil.copytree(source, Path(scratch, "extension")))
         shutil.copy(ROOT / "LICENSE", draft)
         (draft / "operators.schema.json").write_text(layout.json_schema(), "utf-8")
+        (draft / "runtime.schema.json").write_text(runtime_layout.json_schema(), "utf-8")
 
         def run(tool: str, *arguments: object) -> None:
             command = [MODULES / ".bin" / tool, *map(str, arguments)]

@@ -91,7 +91,7 @@ class File:
         self.editor, self.uri, self.version = editor, path.as_uri(), 1
         self.cursor, self.text = max(text.find(CURSOR), 0), text.replace(CURSOR, "")
         self.id = types.TextDocumentIdentifier(self.uri)
-        language = "yaml" if path.suffix == ".yaml" else "onnxtxt"
+        language = {".yaml": "yaml", ".txt": "plaintext"}.get(path.suffix, "onnxtxt")
         item = types.TextDocumentItem(self.uri, language, 1, self.text)
         editor.notify(types.TEXT_DOCUMENT_DID_OPEN, types.DidOpenTextDocumentParams(item))
 

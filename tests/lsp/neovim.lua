@@ -13,8 +13,10 @@ local function ask(method, at)
   return assert(client:request_sync(method, place, 100000, vim.api.nvim_get_current_buf())).result
 end
 
+local seen = {}
+vim.lsp.config("opforge", { on_exit = function(status) seen.exit_status = status end })
 vim.cmd.edit(arg[1])
-local seen = { mistakes = diagnostics(function(found) return #found > 0 end) }
+seen.mistakes = diagnostics(function(found) return #found > 0 end)
 
 vim.fn.search("Rellu")
 vim.lsp.buf.code_action({ apply = true })
@@ -28,4 +30,26 @@ seen.hint = vim.lsp.inlay_hint.get({ bufnr = 0 })[1].inlay_hint.label
 vim.cmd("normal! oz = Softmax <a")
 local offers = ask("textDocument/completion", "<\\zsa").items
 seen.offers = vim.tbl_map(function(item) return item.label end, offers)
+
+local client = vim.lsp.get_clients({ name = "opforge" })[1]
+local function edit(name)
+  vim.cmd("hide edit " .. name)
+  assert(vim.wait(100000, function() return vim.lsp.get_clients({ bufnr = 0 })[1] end), "not sent")
+  return vim.lsp.get_clients({ bufnr = 0 })[1]
+end
+
+assert(edit("operators.yaml") == client)
+seen.body_hover = ask("textDocument/hover", "Mul").contents.value
+local line = ask("textDocument/definition", "me.\\zsInner").range.start.line
+seen.body_definition = vim.fn.getline(line + 1)
+offers = ask("textDocument/completion", "tanh").items
+seen.body_offers = vim.tbl_map(function(item) return item.textEdit.newText end, offers)
+
+seen.runtimes = vim.tbl_map(function(name)
+  edit(name)
+  return diagnostics(function(found) return #found > 0 end)
+end, { "npu.yaml", "npu.txt" })
+
+client:stop()
+assert(vim.wait(100000, function() return seen.exit_status end), "the server goes on")
 io.stdout:write(vim.json.encode(seen))

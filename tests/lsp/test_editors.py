@@ -16,6 +16,7 @@ from opforge import text
 from opforge._onnx.structure import all_nodes
 from opforge._text import syntax
 from tests.lsp.editor import SCALE, model
+from tests.lsp.test_yaml_bodies import BODY, FILE, STYLES
 from tests.support import ROOT
 
 pytestmark = pytest.mark.slow
@@ -44,6 +45,10 @@ def test_neovim(tmp_path):
     (tmp_path / "init.lua").write_text(re.search(r"(?s)```lua\n(.*?)```", manual)[1])
     source = model('"é😀" = Transpose(x)\n["名"] y = Rellu("é😀")')
     (tmp_path / "net.onnxtxt").write_text(source, "utf-8", newline="\r\n")
+    body = STYLES["double quotes"](BODY)
+    (tmp_path / "operators.yaml").write_text(FILE % body, "utf-8")
+    (tmp_path / "npu.yaml").write_text("runtime: npu\noperators: [Add, Connv]\n")
+    (tmp_path / "npu.txt").write_text("Add\nMul\nSoftmux\n")
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "XDG_STATE_HOME": str(tmp_path),
@@ -59,11 +64,16 @@ def test_neovim(tmp_path):
     ]
     seen = json.loads(run(nvim, *arguments, cwd=tmp_path, env=environment))
     assert "Relu(X: T) → Y: T" in seen.pop("hover")
+    assert "Mul(A: T, B: T)" in seen.pop("body_hover")
     assert seen == {
         "mistakes": ["Rellu"],
         "mended": '  ["名"] y = Relu("é😀")',
         "hint": ": float[3, N]",
         "offers": ["axis"],
+        "body_definition": "  - name: Inner",
+        "body_offers": ['\\"none\\"', '\\"tanh\\"'],
+        "runtimes": [["Connv"], ["Softmux"]],
+        "exit_status": 0,
     }
 
 
@@ -134,12 +144,18 @@ def test_the_extension_is_packed_whole(node_packages, opforge_cli, tmp_path):
         archive.extractall(tmp_path)
     folder = tmp_path / "extension"
     manifest = json.loads((folder / "package.json").read_text())
-    (language,), (grammar,), (schema,) = (
+    (language,), (grammar,), schemas = (
         manifest["contributes"][key] for key in ("languages", "grammars", "yamlValidation")
     )
     assert manifest["version"] == opforge.__version__
-    assert (folder / schema["url"]).read_text("utf-8") == opforge_cli("schema").stdout
+    for schema, kind in zip(schemas, ("operators", "runtime"), strict=True):
+        assert (folder / schema["url"]).read_text("utf-8") == opforge_cli("schema", kind).stdout
     assert json.loads((folder / grammar["path"]).read_text())["scopeName"] == grammar["scopeName"]
     assert json.loads((folder / language["configuration"]).read_text())["comments"]
     client = (folder / manifest["main"]).read_text("utf-8")
     assert "LanguageClient = class" in client and 'require("vscode-languageclient' not in client
+    assert "realpathSync" in client and 'require("./locate' not in client
+
+
+def test_the_extension_starts_nothing_from_the_open_folder(node_packages, tmp_path):
+    run("node", HERE / "extension.test.cjs", ROOT / "editors/vscode", tmp_path.resolve())

@@ -14,9 +14,10 @@ from opforge._base.diagnostics import Diagnostic, OpforgeError
 @click.command("lsp", short_help="Serve an editor: diagnostics, hover, completion and more.")
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
 def command() -> None:
-    """Run the language server for ONNX text and operator YAML, on standard input and output.
+    """Run the language server for ONNX text, operator YAML and runtime files.
 
-    An editor starts this. It needs opforge's `lsp` extra.
+    An editor starts this, and talks to it on standard input and output. It needs
+    opforge's `lsp` extra.
     """
     if importlib.util.find_spec("pygls") is None:
         hint = "install opforge with its `lsp` extra, or run `pip install pygls`"
@@ -36,4 +37,4 @@ def command() -> None:
     # Unlike other commands this one lives long, so its garbage has to be collected.
     gc.freeze()
     gc.set_threshold(20_000)
-    serve(sys.stdin.buffer, responses)
+    sys.exit(serve(sys.stdin.buffer, responses))

@@ -1,5 +1,6 @@
 """Each request of the protocol, answered from the analysis."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from opforge._lsp.analysis.diagnostics import Mark
 from opforge._lsp.analysis.snapshot import Snapshot
 from opforge._lsp.analysis.spelling import token_at
 from opforge._lsp.buffers import Buffer, units
-from opforge._lsp.session import Session
+from opforge._lsp.client import Client
+from opforge._lsp.session import Body, Session
 from opforge._text.document import parse_document
 from opforge._text.format import format_document
 
@@ -36,46 +38,50 @@ _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.Diagnos
 
 
 class File(NamedTuple):
-    """The ONNX text that a request is about."""
+    """The ONNX text that a request is about: a whole file, or a `body` in YAML."""
 
     buffer: Buffer
     snapshot: Snapshot
     session: Session
+    client: Client
+    body: Body | None = None
 
 
-def diagnostic(buffer: Buffer, mark: Mark) -> types.Diagnostic:
+def diagnostic(client: Client, buffer: Buffer, mark: Mark) -> types.Diagnostic:
+    tag, tags = types.DiagnosticTag.Deprecated, "publish_diagnostics.tag_support.value_set"
     return types.Diagnostic(
         range=buffer.range(mark.span),
         message=f"{mark.message}\nhint: {mark.hint}" if mark.hint else mark.message,
         severity=_SEVERITIES[mark.severity],
         code=mark.rule or None,
         source="opforge",
-        tags=[types.DiagnosticTag.Deprecated] if mark.rule == "deprecated-operator" else None,
+        tags=[tag] if mark.rule == "deprecated-operator" and tag in client.declares(tags) else None,
     )
-
-
-def _markdown(text: str) -> types.MarkupContent | None:
-    return types.MarkupContent(types.MarkupKind.Markdown, text) if text else None
 
 
 def hovered(file: File, params: types.HoverParams) -> types.Hover | None:
     found = hover.hover(file.snapshot, file.buffer.offset(params.position))
-    content = found and _markdown(found.markdown)
+    content = found and file.client.prose(found.markdown, "hover.content_format")
     return types.Hover(content, file.buffer.range(found.span)) if found and content else None
 
 
 def completions(file: File, params: types.CompletionParams) -> types.CompletionList:
     span, offers = completion.completions(file.snapshot, file.buffer.offset(params.position))
-    replaced = file.buffer.range(span)
+    replaced, client, escaped = file.buffer.range(span), file.client, file.buffer.escaped
+    kinds, tag = _OFFER_KINDS, types.CompletionItemTag.Deprecated
+    if not client.declares("completion.completion_item_kind.value_set"):
+        kinds = kinds | {"choice": types.CompletionItemKind.Value}
+    has_tags = tag in client.declares("completion.completion_item.tag_support.value_set")
     items = [
         types.CompletionItem(
             label=offer.label,
-            kind=_OFFER_KINDS[offer.kind],
+            kind=kinds[offer.kind],
             detail=offer.detail or None,
-            documentation=_markdown(offer.doc),
-            tags=[types.CompletionItemTag.Deprecated] if offer.is_deprecated else None,
+            documentation=client.doc(offer.doc, "completion.completion_item.documentation_format"),
+            tags=[tag] if offer.is_deprecated and has_tags else None,
+            filter_text=None if escaped(offer.label) == offer.label else escaped(offer.label),
             sort_text=f"{index:05}",
-            text_edit=types.TextEdit(replaced, offer.text or offer.label),
+            text_edit=types.TextEdit(replaced, escaped(offer.text or offer.label)),
         )
         for index, offer in enumerate(offers)
     ]
@@ -87,9 +93,14 @@ def signature_help(file: File, params: types.SignatureHelpParams) -> types.Signa
     if found is None:
         return None
     label, encoding = found.label, file.buffer.encoding
+    about = "signature_help.signature_information"
+    has_offsets = file.client.declares(f"{about}.parameter_information.label_offset_support")
     parameters = [
         types.ParameterInformation(
-            (units(label[:start], encoding), units(label[:end], encoding)), _markdown(doc)
+            (units(label[:start], encoding), units(label[:end], encoding))
+            if has_offsets
+            else label[start:end],
+            file.client.doc(doc, f"{about}.documentation_format"),
         )
         for (start, end), doc in found.parameters
     ]
@@ -109,20 +120,29 @@ def inlay_hints(file: File, params: types.InlayHintParams) -> list[types.InlayHi
 
 def definition(file: File, params: types.DefinitionParams) -> types.Location | None:
     buffer, offset = file.buffer, file.buffer.offset(params.position)
+    if file.body and (path := file.body.file):
+        start = types.Position(0, 0)
+        return (
+            types.Location(path.resolve().as_uri(), types.Range(start, start))
+            if path.is_file()
+            else None
+        )
     if found := file.snapshot.names.at(offset):
         return types.Location(buffer.uri, buffer.range(found[1].definition))
     if called := hover.operator_at(file.snapshot, offset):
         domain, name, revision, *_ = called[1]
+        if file.body and (place := file.body.outline.places.get((domain, name, revision.since))):
+            return _located(place, file.body.buffer.file)
         if place := file.session.project(buffer).locate(domain, name, revision.since):
-            return _in_other_file(place, buffer.encoding)
+            path = Path(place.file)
+            other = Buffer(path.as_uri(), 0, files.read_text(path), buffer.encoding, is_onnx=False)
+            return _located(place, other)
     return None
 
 
-def _in_other_file(place: Location, encoding: str) -> types.Location:
-    path = Path(place.file)
-    other = Buffer(path.as_uri(), 0, files.read_text(path), encoding, is_yaml=True)
-    start = Lines(place.file, other.text).offset(place)
-    return types.Location(other.uri, other.range(token_at(other.text, start)))
+def _located(place: Location, buffer: Buffer) -> types.Location:
+    start = Lines(place.file, buffer.text).offset(place)
+    return types.Location(buffer.uri, buffer.range(token_at(buffer.text, start)))
 
 
 def references(file: File, params: types.ReferenceParams) -> list[types.Location] | None:
@@ -159,7 +179,9 @@ def renamed(file: File, params: types.RenameParams) -> types.WorkspaceEdit:
     return types.WorkspaceEdit({file.buffer.uri: [file.buffer.edit(*edit) for edit in edits]})
 
 
-def symbols(file: File, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+def symbols(
+    file: File, params: types.DocumentSymbolParams
+) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
     def symbol(entry: outline.Entry) -> types.DocumentSymbol:
         return types.DocumentSymbol(
             name=entry.name,
@@ -170,7 +192,17 @@ def symbols(file: File, params: types.DocumentSymbolParams) -> list[types.Docume
             children=[symbol(child) for child in entry.children] or None,
         )
 
-    return [symbol(entry) for entry in outline.outline(file.snapshot)]
+    def flat(
+        found: Iterable[types.DocumentSymbol], parent: str | None
+    ) -> Iterator[types.SymbolInformation]:
+        for each in found:
+            place = types.Location(file.buffer.uri, each.range)
+            yield types.SymbolInformation(place, each.name, each.kind, container_name=parent)
+            yield from flat(each.children or (), each.name)
+
+    tree = [symbol(entry) for entry in outline.outline(file.snapshot)]
+    is_nested = file.client.declares("document_symbol.hierarchical_document_symbol_support")
+    return tree if is_nested else list(flat(tree, None))
 
 
 def folding_ranges(file: File, params: types.FoldingRangeParams) -> list[types.FoldingRange]:
@@ -198,8 +230,11 @@ def formatted(file: File, params: types.DocumentFormattingParams) -> list[types.
 
 
 def code_actions(
-    session: Session, buffer: Buffer, params: types.CodeActionParams
+    session: Session, client: Client, buffer: Buffer, params: types.CodeActionParams
 ) -> list[types.CodeAction]:
+    kinds = params.context.only
+    if kinds is not None and not {"", types.CodeActionKind.QuickFix}.intersection(kinds):
+        return []
     start, end = map(buffer.offset, (params.range.start, params.range.end))
     # Editors without a selection ask at the cursor, which may be anywhere on the line.
     start = buffer.text.rfind("\n", 0, start) + 1
@@ -214,8 +249,8 @@ def code_actions(
                 action = types.CodeAction(
                     title=fix.title,
                     kind=types.CodeActionKind.QuickFix,
-                    diagnostics=[diagnostic(buffer, mark)],
-                    is_preferred=True,
+                    diagnostics=[diagnostic(client, buffer, mark)],
+                    is_preferred=client.declares("code_action.is_preferred_support") or None,
                     edit=types.WorkspaceEdit({buffer.uri: [buffer.edit(*fix.edit)]}),
                 )
                 actions.append(action)

@@ -12,6 +12,7 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from opforge._lsp.analysis.yaml_bodies import BodyText
 from opforge._text.scanner import Span
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -34,14 +35,17 @@ def _characters(line: str, count: int, encoding: str) -> int:
 
 
 class Buffer:
-    """One version of a file. `written` has its own line ends; `text` and offsets have "\\n"."""
+    """One version of a file. `written` has its own line ends; `text` and offsets have "\\n".
 
-    def __init__(self, uri: str, version: int, written: str, encoding: str, is_yaml: bool) -> None:
+    One that is not ONNX text may be operator YAML, a runtime file, or nothing of ours.
+    """
+
+    def __init__(self, uri: str, version: int, written: str, encoding: str, is_onnx: bool) -> None:
         self.uri = uri
         self.version = version
         self.written = written
         self.encoding = encoding
-        self.is_yaml = is_yaml
+        self.is_onnx = is_onnx
 
     @cached_property
     def path(self) -> Path | None:
@@ -70,7 +74,7 @@ class Buffer:
                 written = written[:start] + change.text + written[end:]
             else:
                 written = change.text
-        return Buffer(self.uri, params.text_document.version, written, self.encoding, self.is_yaml)
+        return Buffer(self.uri, params.text_document.version, written, self.encoding, self.is_onnx)
 
     def _offset_in(self, text: str, position: types.Position) -> int:
         """A position past the end of its line, or of the text, means that end."""
@@ -90,5 +94,26 @@ class Buffer:
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span[0]), self.position(span[1]))
 
+    def escaped(self, text: str) -> str:
+        """ONNX text as it must be written here."""
+        return text
+
     def edit(self, span: Span, text: str) -> types.TextEdit:
         return types.TextEdit(self.range(span), text.replace("\n", self.line_end))
+
+
+class BodyBuffer(Buffer):
+    """A body in a file of YAML. Offsets are in the body, and positions in the file."""
+
+    def __init__(self, file: Buffer, body: BodyText) -> None:
+        super().__init__(file.uri, file.version, body.text, file.encoding, is_onnx=True)
+        self.file, self._body = file, body
+
+    def offset(self, position: types.Position) -> int:
+        return self._body.inner(self.file.offset(position))
+
+    def position(self, offset: int) -> types.Position:
+        return self.file.position(self._body.outer(offset))
+
+    def escaped(self, text: str) -> str:
+        return self._body.escaped(text)

@@ -43,7 +43,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _ODD_SPACE = re.compile("(?m)(?:^ *-?|:)[\xa0\u2003\u3000]")
 _NEARBY = 200
 # What comes before a scalar's first character: an anchor, a tag, and a quote or a block's header.
-_OPENING = re.compile(r"""(?>(?:[&!]\S*\s+)*)(?:[|>].*|["'])?""")
+_OPENING = re.compile(r"""(?>(?:[&!]\S*\s+)*)(?:([|>]).*|(["']))?""")
 _INK = re.compile(r"[^ \t\n]")
 _INK_BY_QUOTE = {
     "'": re.compile(r"''|[^ \t\n]"),
@@ -67,6 +67,7 @@ class Scalar(_Placed, eq=False, gc=False):
 
     text: str
     plain: bool
+    end: int = 0
 
     @property
     def value(self) -> str | int | float | bool | None:
@@ -102,11 +103,16 @@ class Scalar(_Placed, eq=False, gc=False):
             return self.document.location(end)
         return self.location
 
+    def opening(self) -> tuple[int, str]:
+        """Where its content starts, and its style: `|`, `>`, a quote, or nothing."""
+        found = _OPENING.match(self.document.text, self.offset)
+        assert found is not None
+        return found.end(), found[1] or found[2] or ""
+
     def _ink(self) -> Iterator[tuple[int, int]]:
-        opening = _OPENING.match(self.document.text, self.offset)
-        assert opening is not None
-        pattern = _INK_BY_QUOTE.get(opening[0].lstrip()[-1:], _INK) if not self.plain else _INK
-        marks = pattern.finditer(self.document.text, opening.end())
+        start, style = self.opening()
+        pattern = _INK if self.plain else _INK_BY_QUOTE.get(style, _INK)
+        marks = pattern.finditer(self.document.text, start)
         return (mark.span() for mark in marks if mark.lastgroup != "blank")
 
 
@@ -214,7 +220,7 @@ class _Composer:
             self._size += 1 + len(event.value) // _CHARACTERS_IN_NODE
             plain = not event.style if event.tag is None else event.tag != f"{_CORE_TAG}str"
             text = self._unmasked.get(end, event.value) if event.style else event.value
-            return Scalar(self.document, offset, text, plain)
+            return Scalar(self.document, offset, text, plain, end)
         self._size += 1
         self._reach(event, depth + 1)
         if type(event) is yaml.MappingStartEvent:

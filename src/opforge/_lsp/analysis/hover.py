@@ -95,6 +95,8 @@ def _symbol_description(snapshot: Snapshot, symbol: Symbol) -> str:
         text = descriptions.fenced("\n".join(lines) or spelled(symbol.name))
         return text if found else f"{text}\n\nIts type is not known here."
     callee = local_callee(s.follow(snapshot.root, symbol.owner))
+    if snapshot.revision:
+        callee = callee._replace(revision=snapshot.revision, opset=snapshot.revision.since)
     if symbol.kind == "attribute" and (attribute := callee.attribute(symbol.name)):
         return descriptions.parameter_description(callee, attribute)
     return descriptions.operator_description(callee)

@@ -16,13 +16,21 @@ from opforge._readers.body_warnings import body_warnings
 _TOP_LEVEL_KEY = r"""(?m)^[\ufeff{{ ]*["']?{}["']?[ \t]*:"""
 
 
-def operator_file_marks(text: str, file: Path, project: Operators) -> list[Mark]:
-    """There are none for YAML of another kind, which an editor sends too."""
+def is_operator_file(text: str, file: Path, project: Operators) -> bool:
+    """An editor sends YAML of other kinds too."""
     file = file.resolve()
-    folder = next((p for p in project.paths if p != file and file in source_files(p)), None)
     has_keys = all(re.search(_TOP_LEVEL_KEY.format(key), text) for key in ("domain", "operators"))
-    if not (folder or has_keys or file in project.paths) or text.lstrip().startswith("- "):
-        return []
+    is_source = file in project.paths or _folder_of(file, project) is not None
+    return (has_keys or is_source) and not text.lstrip().startswith("- ")
+
+
+def _folder_of(file: Path, project: Operators) -> Path | None:
+    return next((p for p in project.paths if p != file and file in source_files(p)), None)
+
+
+def operator_file_marks(text: str, file: Path, project: Operators) -> list[Mark]:
+    file = file.resolve()
+    folder = _folder_of(file, project)
     lines = Lines(str(file), text)
     data = text.encode(errors="replace")
     named = {str(path): place for path, place in own.body_files(file, data).items()}
@@ -51,10 +59,10 @@ def _diagnostics(
     except OpforgeError as error:
         return list(error.diagnostics)
     mine = [body for body in bodies if body.scalar.location.file in own_files]
-    return body_warnings(mine, _overlaid(known, written)) if mine else []
+    return body_warnings(mine, overlaid(known, written)) if mine else []
 
 
-def _overlaid(known: m.Catalog, written: m.Catalog) -> m.Catalog:
+def overlaid(known: m.Catalog, written: m.Catalog) -> m.Catalog:
     """What is in the editor takes the place of what was saved."""
     domains = {domain.name: domain for domain in known.domains}
     for domain in written.domains:

@@ -24,12 +24,14 @@ _Stamp = tuple[Path, tuple[int, int, int] | None]
 class Operators:
     """Those of one `[tool.opforge]`. While a source is broken, `catalog` is the last sound one.
 
-    `paths` are the sources that are files or folders. `problems` are for the user to hear of.
+    `paths` are the sources that are files or folders, and `runtime_paths` those of runtimes.
+    `problems` are for the user to hear of.
     """
 
     def __init__(self, folder: Path | None, standard: m.Catalog, may_run_code: bool) -> None:
         self.catalog = standard
         self.paths: list[Path] = []
+        self.runtime_paths: list[Path] = []
         self.problems: list[Diagnostic] = []
         self._folder, self._standard, self._may_run_code = folder, standard, may_run_code
         # Scripts, libraries and the files of bodies.
@@ -57,6 +59,8 @@ class Operators:
         sources = [x for x in settings.get("sources", ()) if _is_needed(x)]
         names = (split_opset(source)[0] for source in sources)
         self.paths = [Path(name).resolve() for name in names if name not in NAMED_SOURCES]
+        others = set(settings.get("sources", ())).difference(sources, NAMED_SOURCES)
+        self.runtime_paths = [Path(name).resolve() for name in others]
         options = {name: settings[name] for name in _RUN_CODE if settings.get(name)}
         if options and not self._may_run_code:
             keys = listed(code(name.replace("_", "-")) for name in options)
@@ -73,7 +77,7 @@ class Operators:
     def _stamp(self, folder: Path) -> Iterator[_Stamp]:
         for path in (folder / "pyproject.toml", *self.paths, *self._others):
             for file in source_files(path):
-                yield file, _state(file)
+                yield file, state(file)
 
     def locate(self, domain: str, name: str, since: int) -> Location | None:
         """Where operator YAML declares a version of an operator."""
@@ -98,7 +102,7 @@ def source_files(source: Path) -> list[Path]:
         return []
 
 
-def _state(file: Path) -> tuple[int, int, int] | None:
+def state(file: Path) -> tuple[int, int, int] | None:
     try:
         status = file.stat()
     except (OSError, ValueError):
@@ -124,7 +128,7 @@ class Projects:
         return self._projects[root]
 
     def _root(self, folder: Path) -> Path | None:
-        states = [_state(file) for file in project_files(folder)]
+        states = [state(file) for file in project_files(folder)]
         if folder not in self._roots or self._roots[folder][0] != states:
             try:
                 project = find_project(folder)

@@ -12,6 +12,7 @@ from opforge._lsp.analysis.gaps import Gaps, header_of
 from opforge._lsp.analysis.names import Names, Symbol
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
+from opforge._onnx.check.bodies import typed_calls
 from opforge._onnx.check.model import walked_problems
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem, first_problems
@@ -31,9 +32,18 @@ class Walked(NamedTuple):
 
 
 class Snapshot:
-    """Lines of `text` end in "\\n". External data is looked for beside `file`."""
+    """Lines of `text` end in "\\n". External data is looked for beside `file`.
 
-    def __init__(self, text: str, catalog: m.Catalog, file: FilePath | None = None) -> None:
+    The body of an operator has that operator's `revision`, which gives its inputs their types.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        catalog: m.Catalog,
+        file: FilePath | None = None,
+        revision: m.Revision | None = None,
+    ) -> None:
         # The parser would drop a byte-order mark, and so shift every offset.
         self.document = parse_tolerantly(" " + text[1:] if text[:1] == "\ufeff" else text, "")
         self.text = self.document.source.text
@@ -42,6 +52,7 @@ class Snapshot:
         self.gaps = Gaps(self.document)
         self.project_catalog = catalog
         self.catalog = with_runtime(catalog, self.root, checking=True)
+        self.revision = revision
         self._file = file
 
     @cached_property
@@ -58,10 +69,19 @@ class Snapshot:
     def calls(self) -> dict[s.Path, list[Call]]:
         """By node. A node in a function has one for each way in which that is called."""
         calls: dict[s.Path, list[Call]] = {}
-        for call in self.walked.calls:
+        for call in self._calls_in_body() or self.walked.calls:
             for path in call.nodes:
                 calls.setdefault(path, []).append(call)
         return calls
+
+    def _calls_in_body(self) -> list[Call]:
+        if self.revision is None or not isinstance(self.root, onnx.FunctionProto):
+            return []
+        walker = Walker(self.catalog, self.root)
+        with self.gaps.hiding_maimed_nodes():
+            for call in typed_calls(self.root, self.revision, self.catalog):
+                walker.walk_body(self.root, call.inputs, call.attributes)
+        return walker.findings.calls
 
     @cached_property
     def names(self) -> Names:

@@ -59,6 +59,12 @@ def body_problems(
         yield problem
 
 
+def typed_calls(body: onnx.FunctionProto, revision: m.Revision, catalog: m.Catalog) -> list[Call]:
+    """A call for each combination of the declared types."""
+    combinations = _combinations(_declared_types(body, revision, catalog))
+    return [_call(body, revision, _Case("", types)) for types in combinations]
+
+
 def _variadic_problems(body: onnx.FunctionProto, revision: m.Revision) -> Iterator[Problem]:
     for slots, names in ((revision.operands, body.input), (revision.results, body.output)):
         if slots and slots[-1].many:

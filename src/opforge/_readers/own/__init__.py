@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,9 +13,11 @@ from opforge._base.diagnostics import Location, OpforgeError, error_at
 from opforge._readers import yaml_file
 from opforge._readers.own import layout
 from opforge._readers.own.body_texts import WrittenBody as WrittenBody
-from opforge._readers.own.body_texts import named_files, read_bodies
+from opforge._readers.own.body_texts import body_scalars, named_files, read_bodies
+from opforge._readers.own.body_texts import named_file as named_file
 from opforge._readers.own.domains import Declaration, aliases_of, gather
 from opforge._readers.own.revisions import read_revision
+from opforge._readers.yaml_file import Scalar
 from opforge._readers.yaml_problems import Problems
 from opforge._readers.yaml_shapes import Entry
 
@@ -44,13 +47,33 @@ def read_folder(
 
 def locate(path: Path) -> dict[tuple[str, str, int], Location]:
     """Where a sound file or folder names each version: by domain, operator and `since`."""
-    places = {}
-    for file in yaml_files(path) if path.is_dir() else [path]:
-        for document in _documents(file, None, Problems()):
-            for entry in document.get("operators", ()):
-                key = _domain_name(document), entry.get("name"), entry.get("since", 1)
-                places[key] = entry.at("name").location
-    return places
+    found = map(outline, yaml_files(path) if path.is_dir() else [path])
+    return {key: place for each in found for key, place in each.places.items()}
+
+
+class Outline(NamedTuple):
+    """What a file declares, as far as that can be read. `places` are those of its versions."""
+
+    catalog: m.Catalog
+    places: dict[tuple[str, str, int], Location]
+    bodies: list[tuple[Scalar, m.Revision]]
+
+
+def outline(file: Path, data: bytes | None = None) -> Outline:
+    """For an editor, in which a file has mistakes most of the time. Bodies are not parsed."""
+    ignored, declarations, bodies = Problems(), [], []
+    for document in _documents(file, data, ignored):
+        for entry in document.get("operators", ()):
+            revision = read_revision(entry, file.name, ignored)
+            if "body" in entry.nodes:
+                bodies += [(scalar, revision) for scalar in body_scalars(entry.nodes["body"])]
+            if "name" in entry.values and not entry.faulty & {"name", "since"}:
+                name = entry.get("name")
+                declarations.append(Declaration(_domain_name(document), name, revision, entry))
+    places = {
+        (d.domain, d.name, d.revision.since): d.entry.at("name").location for d in declarations
+    }
+    return Outline(m.Catalog(domains=gather(declarations, {}, ignored)), places, bodies)
 
 
 def body_files(file: Path, data: bytes | None = None) -> dict[Path, Location]:

@@ -110,7 +110,7 @@ def _word(value: m.Atom) -> str:
 
 def _function_text(written: Scalar, problems: Problems) -> Scalar | None:
     """The scalar itself, or the file that it names as if that were one."""
-    path = _named_file(written)
+    path = named_file(written)
     if path is None:
         return written
     try:
@@ -129,7 +129,7 @@ def _function_text(written: Scalar, problems: Problems) -> Scalar | None:
     return Scalar(Lines(str(path), text), 0, text, plain=True)
 
 
-def _named_file(written: Scalar) -> Path | None:
+def named_file(written: Scalar) -> Path | None:
     name = written.text.strip()
     is_name = name.lower().endswith(_SUFFIX) and "\n" not in name and "=>" not in name
     return Path(written.location.file).parent / name if is_name else None
@@ -137,8 +137,12 @@ def _named_file(written: Scalar) -> Path | None:
 
 def named_files(body: Node) -> Iterator[tuple[Path, Scalar]]:
     """The files that a `body` names, whatever mistakes it has, and where it does so."""
+    return ((path, scalar) for scalar in body_scalars(body) if (path := named_file(scalar)))
+
+
+def body_scalars(body: Node) -> Iterator[Scalar]:
     if isinstance(body, Mapping):
         for inner in body.values.values():
-            yield from named_files(inner)
-    elif isinstance(body, Scalar) and (path := _named_file(body)):
-        yield path, body
+            yield from body_scalars(inner)
+    elif isinstance(body, Scalar):
+        yield body

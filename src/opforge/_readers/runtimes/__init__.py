@@ -1,7 +1,7 @@
 """From what a user names as a runtime, to its record."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from opforge import model as m
@@ -28,15 +28,16 @@ def read_runtime(
     used: Sequence[Key] = (),
     *,
     with_cases: bool = False,
+    unsaved: Callable[[Path], bytes | None] = lambda path: None,
 ) -> m.Runtime:
     """`catalog` has the standard. `python` is the interpreter whose ONNX Runtime is meant.
 
     `used` are a model's operators, which a file may name without their domain. `with_cases`
-    also reads the failing cases that a file names.
+    also reads the failing cases that a file names. `unsaved` gives an editor's text of a file.
     """
     used = [key for key in used if key[0] != m.DEFAULT_DOMAIN]
     try:
-        return _Finder(catalog, python, used, with_cases).find(name, Path(), None)
+        return _Finder(catalog, python, used, with_cases, unsaved).find(name, Path(), None)
     except OpforgeError as error:
         # It may name ONNX Runtime's operators in that way too, which take a while to read.
         try:
@@ -44,14 +45,19 @@ def read_runtime(
         except OpforgeError:
             raise error from None
     used += ((domain.name, operator.name) for domain, operator in own.operators())
-    return _Finder(catalog, python, used, with_cases).find(name, Path(), None)
+    return _Finder(catalog, python, used, with_cases, unsaved).find(name, Path(), None)
 
 
 class _Finder:
     def __init__(
-        self, catalog: m.Catalog, python: str | None, others: Sequence[Key], with_cases: bool
+        self,
+        catalog: m.Catalog,
+        python: str | None,
+        others: Sequence[Key],
+        with_cases: bool,
+        unsaved: Callable[[Path], bytes | None],
     ) -> None:
-        self._with_cases = with_cases
+        self._with_cases, self._unsaved = with_cases, unsaved
         self._catalog, self._python, self._others = catalog, python, others
         self._open: list[Path] = []
 
@@ -64,7 +70,8 @@ class _Finder:
         if name in SHIPPED:
             return files.read_file(installed.shipped(str(name)), self._catalog, is_shipped=True)
         path = folder / name
-        if "\0" in str(path) or not os.path.lexists(path):
+        data = self._unsaved(path)
+        if data is None and ("\0" in str(path) or not os.path.lexists(path)):
             hint = suggest(str(name), [ONNXRUNTIME, *SHIPPED]) or _HINT
             message = f"there is no runtime or file {code(str(name))}"
             raise OpforgeError(Diagnostic(message, place, hint=hint))
@@ -78,7 +85,7 @@ class _Finder:
         def find_base(scalar: Scalar) -> m.Runtime:
             return self.find(scalar.text, path.parent, scalar.location)
 
-        runtime = files.read_file(path, self._catalog, find_base, self._others)
+        runtime = files.read_file(path, self._catalog, find_base, self._others, data=data)
         return with_case_texts(runtime, path.parent) if self._with_cases else runtime
 
     def _standard(self, opset: str | None, place: Location | None) -> m.Runtime:

@@ -47,12 +47,13 @@ def read_file(
     others: Sequence[Key] = (),
     *,
     is_shipped: bool = False,
+    data: bytes | None = None,
 ) -> m.Runtime:
     """`find_base` gives the runtime that `extends` names. `others` are as for `Names`.
 
     A file that `is_shipped` with opforge may name what an older onnx lacks, which is left out.
     """
-    data = files.read_bytes(path, limits.YAML_BYTES)
+    data = files.read_bytes(path, limits.YAML_BYTES) if data is None else data
     if not is_shipped and (kind := kind_of(path, data)) in BACK_ENDS:
         message = f"this is {BACK_ENDS[kind]}, and no ONNX runtime"
         raise error_at(Location(str(path)), message, "`opforge impact` takes it with a .pt2")
