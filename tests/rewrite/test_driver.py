@@ -13,12 +13,16 @@ from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from opforge._onnx.rewrite.moves import CannotMove, moved_function
 from opforge._onnx.rewrite.pattern_set import Decomposition, PatternSet
 from opforge._onnx.rewrite.patterns import PATTERNS
-from opforge._onnx.rewrite.planning import plan_model
+from opforge._onnx.rewrite.planning import Planner, walk_for_moving
 from opforge._onnx.targets.runtime import RuntimeTarget
 from opforge._readers.runtimes import read_runtime
 from tests.migrate.moving import assert_equivalent, model, operators
 
 VECTOR = "(float[4] x) => (float[4] y)"
+
+
+def plan_model(root, target, catalog, **options):
+    return Planner(root, catalog, walk_for_moving(root, catalog).calls, **options).plan(target)
 
 
 @pytest.fixture

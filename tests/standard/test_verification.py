@@ -44,3 +44,13 @@ def test_the_batch_of_scan_8_is_unrolled_too(catalog):
     assert [name for node in result.graph.node for name in node.output if " " in name] == []
     with pytest.raises(CannotMigrate, match="the length of what it scans"):
         migrate_model(scan_8("N"), small(catalog), catalog)
+
+
+@pytest.mark.usefixtures("one_child")
+def test_masked_scores_pass_where_the_runtime_has_the_lowest_number_for_minus_infinity(catalog):
+    source = onnx.parser.parse_model("""<ir_version: 11, opset_import: ["" : 23]>
+    g (float[1,1,3,4] q, float[3,5] m, float[1,1,2,4] p) => (float[1,1,3,4] y, float[1,1,3,5] s) {
+      y, k, v, s = Attention <is_causal = 1, qk_matmul_output_mode = 2> (q, q, q, m, p, p)
+    }""")
+    found = verdict(source, small(catalog), catalog)
+    assert found.status == "equal", found.reason

@@ -58,7 +58,7 @@ def replacing(path: Path, *, keep_links: bool = False) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = resolved(path)
-        draft = target.with_name(f".opforge-{os.urandom(6).hex()}.tmp")
+        draft = hidden_beside(target)
         try:
             with draft.open("xb") as stream:
                 yield stream
@@ -105,3 +105,8 @@ def _overwrite(target: Path, draft: Path) -> None:
 def _write_all(stream: BinaryIO, data: bytes) -> None:
     while data:
         data = data[stream.write(data) :]
+
+
+def hidden_beside(path: Path) -> Path:
+    """A new name in the same folder, from which a file can be renamed in one step."""
+    return path.with_name(f".opforge-{os.urandom(6).hex()}.tmp")

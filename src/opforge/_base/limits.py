@@ -1,5 +1,11 @@
 """Bounds on input, far above real use. docs/limits.md states them."""
 
+import contextlib
+import os
+from typing import Literal
+
+from opforge._base.diagnostics import OpforgeError
+
 MIB = 1 << 20
 
 REGISTRY_BYTES = 256 * MIB
@@ -25,6 +31,16 @@ BODY_CASES = 256
 # Counting folders, and what links lead to.
 TEMPLATE_FILES = 10_000
 
-PROBE_SECONDS = 300
-# A made-up input can keep a Loop going for ever.
-VERIFY_SECONDS = 900
+# For a framework to load, and for models to run: a made-up input can keep a Loop going for ever.
+_SECONDS = {"PROBE": 300, "VERIFY": 900}
+# A longer timeout overflows the system call that waits.
+_LONGEST_WAIT = 2**31 // 1000
+
+
+def seconds(task: Literal["PROBE", "VERIFY"]) -> float:
+    """How long a child process may take. `OPFORGE_<task>_SECONDS` sets it."""
+    variable = f"OPFORGE_{task}_SECONDS"
+    with contextlib.suppress(ValueError):
+        if (given := float(os.environ.get(variable, _SECONDS[task]))) > 0:
+            return min(given, _LONGEST_WAIT)
+    raise OpforgeError(f"{variable} must be a positive number")

@@ -37,3 +37,13 @@ def span(least: int, most: int | None, singular: str) -> str:
     if most is None:
         return f"at least {counted(least, singular)}" if least else f"any number of {singular}s"
     return counted(most, singular) if least == most else f"{least} to {most} {singular}s"
+
+
+def capitalised(text: str) -> str:
+    """For the start of a sentence. Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    """For the middle of a sentence. A word in capitals, such as ONNX, stays so."""
+    return text if text[1:2].isupper() else text[:1].lower() + text[1:]

@@ -62,3 +62,7 @@ def dtype_from_onnx(name: str) -> str:
 
 def dtype_to_onnx(name: str) -> str:
     return _TO_ONNX.get(name, name)
+
+
+# The floats of 16 bits. Kernels compute on them in float32.
+HALVES = ("float16", "bfloat16")

@@ -244,3 +244,14 @@ def left_out_opsets(catalog: m.Catalog) -> set[tuple[str, int]]:
             gaps = [opset for opset in earlier if opset not in domain.opsets]
             left_out |= {(name, opset) for name in domain.names for opset in gaps}
     return left_out
+
+
+def with_whole_standard(catalog: m.Catalog, standard: m.Catalog) -> m.Catalog:
+    """With every operator and opset of `standard`, whatever part of it the sources have."""
+    domains = {domain.name: domain for domain in catalog.domains}
+    for whole in standard.domains:
+        own = domains.get(whole.name, whole)
+        operators = {op.name: op for op in (*own.operators, *whole.operators)}
+        opsets = tuple(sorted({*own.opsets, *whole.opsets}))
+        domains[whole.name] = replace(whole, operators=tuple(operators.values()), opsets=opsets)
+    return replace(catalog, domains=tuple(domains.values()))

@@ -10,7 +10,7 @@ from opforge._base.phrases import code, listed
 from opforge._catalog.parameters import bounds, element_dtype
 
 _SCALAR_WORDS = {None: "number", "int64": "int", "float32": "float", "float64": "double"}
-_NOUNS = {"operand": "input", "attribute": "attribute", "result": "output"}
+ROLE_NOUNS = {"operand": "input", "attribute": "attribute", "result": "output"}
 _FAMILIES = ("bool", "int", "uint", "float", "bfloat", "complex", "string")
 _DTYPE_PARTS = re.compile(r"([a-z]*)(\d{0,9})(.*)", re.DOTALL)
 # The data for which alone a runtime's fault shows.
@@ -131,4 +131,4 @@ def names(parameters: Iterable[m.Parameter]) -> str:
 
 
 def noun(parameter: m.Parameter) -> str:
-    return _NOUNS[parameter.role]
+    return ROLE_NOUNS[parameter.role]

@@ -1,7 +1,6 @@
 """`opforge compare`, and the options for running models that `migrate` shares."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -9,9 +8,9 @@ import click
 from opforge._cli import terminal
 from opforge._cli.check import further_sources
 from opforge._cli.convert import MODEL_FILE
-from opforge._cli.options import format_option, named_sizes, source_options
+from opforge._cli.options import format_option, named_sizes, source_options, together
 
-_RUN_OPTIONS = (
+run_options = together(
     click.option(
         "--inputs",
         multiple=True,
@@ -30,12 +29,6 @@ _RUN_OPTIONS = (
     click.option("--atol", type=float, help="The absolute difference that outputs may have."),
     click.option("--rtol", type=float, help="The relative difference that outputs may have."),
 )
-
-
-def run_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_RUN_OPTIONS):
-        command = option(command)
-    return command
 
 
 @click.command("compare", short_help="List what differs in two models, and run both.")

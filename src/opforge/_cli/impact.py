@@ -1,18 +1,19 @@
 """`opforge impact`."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from opforge._cli.check import further_sources
-from opforge._cli.options import format_option, named_sizes, source_options
+from opforge._cli.options import format_option, named_sizes, source_options, together
 
 if TYPE_CHECKING:
     from opforge._models.fitting.goal import Goal
 
-_GOAL_OPTIONS = (
+# The options that `impact` and `migrate` share. `take_goal` reads them.
+goal_options = together(
     click.option(
         "--to",
         "opsets",
@@ -35,13 +36,6 @@ _GOAL_OPTIONS = (
     ),
     click.option("--bodies", is_flag=True, help="Add own operators' bodies as local functions."),
 )
-
-
-def goal_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that `impact` and `migrate` share. `take_goal` reads them."""
-    for option in reversed(_GOAL_OPTIONS):
-        command = option(command)
-    return command
 
 
 def take_goal(options: dict[str, Any], dims: Mapping[str, int]) -> "Goal":

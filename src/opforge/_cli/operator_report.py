@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import click
 import msgspec
 
+from opforge._base.phrases import uncapitalised
 from opforge._cli.terminal import inert
 from opforge._pages.lookup import Found
 from opforge._pages.page import NO_DOC, Pages, RevisionView, Row
@@ -67,7 +68,7 @@ def _sections(view: RevisionView) -> Iterator[tuple[str, list[str]]]:
         yield heading, [wrapped(line, 2) for line in verdict.lines()]
     for case, body in [*view.bodies[:1], *(b for b in view.bodies[1:] if b.body.attribute)]:
         title = f"Function body, for {body.context}" if body.context else "Function body"
-        title += f", {inert(case[0].lower() + case[1:])}" if body.attribute else ""
+        title += f", {inert(uncapitalised(case))}" if body.attribute else ""
         yield title, [textwrap.indent(inert(body.text.rstrip()), "  ")]
 
 

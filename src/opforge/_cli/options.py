@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import functools
 import keyword
 import re
 from collections.abc import Callable
@@ -12,7 +13,14 @@ from opforge._base.phrases import code
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-_SOURCE_OPTIONS = (
+
+def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """One decorator for several options, which `--help` lists in this order."""
+    return lambda command: functools.reduce(lambda c, add: add(c), reversed(options), command)
+
+
+# The keyword arguments of `opforge.load`.
+source_options = together(
     click.option(
         "--python",
         metavar="EXE",
@@ -57,13 +65,6 @@ def complete_source(ctx: click.Context, param: click.Parameter, begun: str) -> l
     # A shell offers either words or files, so names come first and files otherwise.
     named = [CompletionItem(name) for name in NAMED_SOURCES if begun and name.startswith(begun)]
     return named or [CompletionItem(begun, type="file")]
-
-
-def source_options(command: _Command) -> _Command:
-    """Adds the keyword arguments of `opforge.load`."""
-    for option in reversed(_SOURCE_OPTIONS):
-        command = option(command)
-    return command
 
 
 def format_option(*further_formats: str) -> Callable[[_Command], _Command]:

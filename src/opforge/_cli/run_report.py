@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from opforge._base.phrases import code, counted
+from opforge._base.phrases import capitalised, code, counted
 from opforge._cli import markup, terminal
 from opforge._models.verdict import Output, Run
 
@@ -13,7 +13,7 @@ _MOST_OUTPUTS = 12
 
 def sentence(text: str) -> list[str]:
     # The names of engines keep their small letters.
-    start = text if text.startswith("onnx") else text[:1].upper() + text[1:]
+    start = text if text.startswith("onnx") else capitalised(text)
     return markup.wrapped(f"{start}.", "  ")
 
 

@@ -17,7 +17,7 @@ from opforge._onnx.io.reading import as_model, read_model, weights_of
 from opforge._onnx.io.references import Tensors, entries_of, is_external
 from opforge._onnx.io.weightless import skipped_data
 from opforge._onnx.io.weights import UnusableData, Weights
-from opforge._onnx.sizing.inferred import all_blocks, infer, is_outdated
+from opforge._onnx.sizing.inferred import infer, is_outdated
 from opforge._onnx.tensors import MOST_INTEGERS, byte_count
 from opforge._onnx.value_info import UNKNOWN, ValueInfo, from_type_proto
 from opforge._readers.standard import catalog_for
@@ -96,7 +96,7 @@ def summarise(name: str, sources: Sequence[str], **load_options: Any) -> Summary
         model.opset_import.extend(onnx.helper.make_opsetid(*entry) for entry in newest)
     with weights.small_ones_embedded(model, MOST_INTEGERS):
         values = infer(model, catalog).values(("graph",), graph)
-    blocks = [block for _, block in all_blocks(model)]
+    blocks = [block for _, block in s.all_blocks(model)]
     totals, data_files = _weights(model, weights)
     return Summary(
         file=file.name,

@@ -7,7 +7,7 @@ from opforge._base.diagnostics import Location, error_at
 from opforge._base.phrases import code
 from opforge._catalog.selection import left_out_opsets
 from opforge._onnx import structure as s
-from opforge._onnx.graph import Owner, blocks_in
+from opforge._onnx.graph import Owner
 from opforge._onnx.io.reading import ModelFile
 
 
@@ -36,7 +36,7 @@ def require_known_opsets(
             raise error_at(place, message, "drop `-i` and `-x`")
     for start, owner in owners.items():
         missing = targets.keys() - s.imports_of(owner).keys()
-        for path, block in blocks_in(owner) if missing else ():
+        for path, block in s.blocks_in(owner) if missing else ():
             for index, node in enumerate(block.node):
                 if (name := s.domain_name(node.domain)) in missing:
                     message = f"no opset of {code(name)} is imported, so there is none to move from"

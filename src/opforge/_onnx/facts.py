@@ -25,7 +25,7 @@ class Facts:
         self._simplified: dict[ValueInfo, ValueInfo] = {}
 
     def learn(self, call: Call) -> None:
-        """From a node that every run goes through."""
+        """Takes in what a node needs of its sizes. Every run must go through that node."""
         if not call.positive <= self._positive and len(self._positive) < _MOST_FACTS:
             self._positive |= call.positive
             self._simplified.clear()
@@ -46,7 +46,7 @@ class Facts:
         return tuple(map(self._simplify, values)) if self._parts or self._positive else values
 
     def apply(self, calls: Iterable[Call]) -> None:
-        """To calls that may have come before the node from which a fact was learnt."""
+        """Simplifies the sizes of calls, which may have come before a fact was learnt."""
         for call in calls if self._parts or self._positive else ():
             call.inputs, call.inferred, call.outputs = map(
                 self.simplified, (call.inputs, call.inferred, call.outputs)

@@ -70,18 +70,6 @@ def owner_path(path: s.Path) -> s.Path:
     return path[:2] if path[:1] == ("functions",) else ()
 
 
-def blocks_in(owner: Owner) -> Iterator[tuple[s.Path, s.Block]]:
-    """The graphs that share their names with the main graph or a function, outer ones first."""
-    top = ((), owner) if isinstance(owner, onnx.FunctionProto) else (("graph",), owner.graph)
-    pending: list[tuple[s.Path, s.Block]] = [top, *s.side_graphs_of(owner)]
-    for path, block in pending:
-        yield path, block
-        for index, node in enumerate(block.node):
-            if node.attribute:
-                inner = s.subgraphs_of(node)
-                pending += (((*path, "node", index, *steps), graph) for steps, _, graph in inner)
-
-
 def remove_named(entries: Any, names: set[str]) -> None:
     """`entries` is a repeated field of messages that have a name."""
     for position in reversed(range(len(entries)) if names else ()):
@@ -105,7 +93,7 @@ class Editor:
     def uses(self) -> Counter[str]:
         """How often each value is read, by a node or as an output."""
         names: list[str] = []
-        for _, block in blocks_in(self.owner):
+        for _, block in s.blocks_in(self.owner):
             for node in block.node:
                 names += node.input[:]
             if isinstance(block, onnx.FunctionProto):
@@ -121,14 +109,14 @@ class Editor:
     @functools.cached_property
     def value_names(self) -> Names:
         taken = list(self.uses)
-        for _, block in blocks_in(self.owner):
+        for _, block in s.blocks_in(self.owner):
             taken += _definitions(block)
             taken += (entry.name for entry in block.value_info)
         return Names(taken)
 
     @functools.cached_property
     def node_names(self) -> Names:
-        return Names(node.name for _, block in blocks_in(self.owner) for node in block.node)
+        return Names(node.name for _, block in s.blocks_in(self.owner) for node in block.node)
 
     def producer(self, block: s.Path, name: str) -> Any:
         """The node, initializer or input that a name stands for in a block. None if undefined."""
@@ -170,7 +158,7 @@ class Editor:
         Gives, for the new path of each block that changed, the position that each node had.
         """
         sorted_blocks = {}
-        for path, block in blocks_in(self.owner):
+        for path, block in s.blocks_in(self.owner):
             nodes = block.node[:]
             order = topological_order(nodes, _names_read, lambda node: node.output[:])
             if order != sorted(order):
@@ -187,7 +175,7 @@ class Editor:
         self.changed()
         uses, owner = self.uses, self.owner
         dead = {name for name in candidates if name and not uses[name]}
-        blocks = [block for _, block in blocks_in(owner)] if dead else []
+        blocks = [block for _, block in s.blocks_in(owner)] if dead else []
         for block in reversed(blocks):
             for position in reversed(range(len(block.node))):
                 node = block.node[position]
@@ -225,7 +213,7 @@ class Editor:
 
     def remove_unused_imports(self, kept: Iterable[str] = ()) -> None:
         """The standard's own domain stays, since runtimes expect it."""
-        spellings = {node.domain for _, block in blocks_in(self.owner) for node in block.node}
+        spellings = {node.domain for _, block in s.blocks_in(self.owner) for node in block.node}
         used = {m.DEFAULT_DOMAIN, *kept, *map(s.domain_name, spellings)}
         imports = self.owner.opset_import
         for position in reversed(range(len(imports))):

@@ -103,13 +103,6 @@ def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
                 yield from all_nodes(graph.node)
 
 
-def all_blocks(root: Root) -> list[Block]:
-    """The main graph, the functions, and then every subgraph in them."""
-    blocks = [block for _, block in blocks_of(root)]
-    nodes = (node for block in blocks for node in all_nodes(block.node))
-    return [*blocks, *(graph for node in nodes for *_, graph in subgraphs_of(node))]
-
-
 def tensor_type_in(type_: onnx.TypeProto) -> onnx.TypeProto.Tensor | None:
     """The type of a tensor, or of those in a sequence or an optional."""
     while (kind := type_.WhichOneof("value")) in ("sequence_type", "optional_type"):
@@ -167,3 +160,27 @@ def attribute_names(function: onnx.FunctionProto) -> set[str]:
     """A function's own attributes, with and without a default."""
     names = (*function.attribute, *(attribute.name for attribute in function.attribute_proto))
     return set(map(text_of, names))
+
+
+def blocks_in(owner: onnx.ModelProto | onnx.FunctionProto) -> Iterator[tuple[Path, Block]]:
+    """The graphs that share their names with the main graph or a function, outer ones first."""
+    top = ((), owner) if isinstance(owner, onnx.FunctionProto) else (("graph",), owner.graph)
+    pending: list[tuple[Path, Block]] = [top, *side_graphs_of(owner)]
+    for path, block in pending:
+        yield path, block
+        for index, node in enumerate(block.node):
+            if node.attribute:
+                inner = subgraphs_of(node)
+                pending += (((*path, "node", index, *steps), graph) for steps, _, graph in inner)
+
+
+def all_blocks(model: onnx.ModelProto) -> Iterator[tuple[Path, Block]]:
+    """Every graph and function, outer ones first, with its path from the model."""
+    yield from blocks_in(model)
+    for start, function in functions_of(model):
+        yield from (((*start, *path), block) for path, block in blocks_in(function))
+
+
+def nodes_of(root: Root) -> Iterator[onnx.NodeProto]:
+    """The nodes of the main graph and the functions, and of their subgraphs."""
+    return (node for _, block in blocks_of(root) for node in all_nodes(block.node))

@@ -1,7 +1,10 @@
 """What a TensorProto holds, found without decoding its weights."""
 
+import functools
 import math
+from typing import Any
 
+import ml_dtypes
 import numpy as np
 import onnx
 
@@ -102,3 +105,10 @@ def _listed_count(dtype: DType, count: int) -> int:
     if dtype.name.startswith("complex"):
         return 2 * count
     return byte_count(dtype, count) if dtype.bits in (2, 4) else count
+
+
+@functools.cache
+def numpy_dtype(dtype: str) -> np.dtype[Any]:
+    # onnx 1.18 itself would give float32 for a narrow float.
+    narrow = getattr(ml_dtypes, dtype, None)
+    return np.dtype(narrow or onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0))

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, Location
+from opforge._catalog.selection import with_whole_standard
 from opforge._onnx.bodies import function_of
 from opforge._onnx.check.bodies import body_problems
 from opforge._readers.frameworks import read_framework
@@ -19,7 +20,7 @@ _BEYOND_THE_SOURCES = ("unknown-domain", "unknown-opset")
 
 def body_warnings(bodies: Sequence[WrittenBody], catalog: m.Catalog) -> list[Diagnostic]:
     """`catalog` has all the sources, with every opset. In the order of the files."""
-    catalog = _with_standard(catalog)
+    catalog = with_whole_standard(catalog, read_framework("onnx", ReadOptions(), brief=True))
     warnings = []
     for revision, body, scalar in bodies:
         function, places = function_of(revision, body), Places(scalar)
@@ -41,14 +42,3 @@ def _served(revision: m.Revision, body: m.Body) -> m.Revision:
         for p in revision.parameters
     )
     return replace(revision, parameters=tuple(parameters))
-
-
-def _with_standard(catalog: m.Catalog) -> m.Catalog:
-    """Bodies are written for the whole standard, whatever part of it the sources have."""
-    standard = read_framework("onnx", ReadOptions(), brief=True)
-    domains = {domain.name: domain for domain in catalog.domains}
-    for domain in standard.domains:
-        ours = domains.get(domain.name)
-        operators = {op.name: op for op in (*(ours.operators if ours else ()), *domain.operators)}
-        domains[domain.name] = replace(domain, operators=tuple(operators.values()))
-    return m.Catalog(domains=tuple(domains.values()))

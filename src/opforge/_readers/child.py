@@ -65,7 +65,7 @@ def libraries_in(maps: Path) -> set[str]:
 
 
 def _run(command: list[str], log_file: Path, framework: str) -> int:
-    seconds = _time_limit()
+    seconds = limits.seconds("PROBE")
     telemetry.switch_off()
     with log_file.open("wb") as log:
         try:
@@ -80,13 +80,6 @@ def _run(command: list[str], log_file: Path, framework: str) -> int:
             raise OpforgeError(Diagnostic(message, hint=hint)) from None
         except OSError as error:
             raise OpforgeError(f"cannot run {command[0]}: {error.strerror}") from None
-
-
-def _time_limit() -> float:
-    try:
-        return float(os.environ.get("OPFORGE_PROBE_SECONDS", limits.PROBE_SECONDS))
-    except ValueError:
-        raise OpforgeError("OPFORGE_PROBE_SECONDS must be a number") from None
 
 
 def _read_answer(file: Path) -> dict[str, Any] | None:

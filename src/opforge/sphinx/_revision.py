@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from docutils import nodes
 
+from opforge._base.phrases import capitalised
 from opforge._diff.changes import Change
 from opforge._pages.kernels import Constraint
 from opforge._pages.page import NO_DOC, RevisionView, Row
@@ -26,7 +27,7 @@ from opforge.sphinx._nodes import (
 def revision_nodes(view: RevisionView, base_url: str) -> Iterator[nodes.Node]:
     revision = view.revision
     if about := ", ".join(filter(None, [view.span, *view.traits])):
-        yield paragraph(nodes.emphasis("", about[0].upper() + about[1:]))
+        yield paragraph(nodes.emphasis("", capitalised(about)))
     for heading, text in view.notices:
         yield nodes.warning("", paragraph(strong(f"{heading}."), " ", *sentence(text)))
     yield deferred.code(view.signature, "")

@@ -46,8 +46,9 @@ def _changes(a: Mapping[str, str | int], b: Mapping[str, str | int]) -> tuple[Ch
 
 
 def _operators(model: onnx.ModelProto) -> dict[str, int]:
-    nodes = (node for _, block in s.blocks_of(model) for node in s.all_nodes(block.node))
-    counts = Counter((s.domain_name(node.domain), s.text_of(node.op_type)) for node in nodes)
+    counts = Counter(
+        (s.domain_name(node.domain), s.text_of(node.op_type)) for node in s.nodes_of(model)
+    )
     return {
         name if domain == m.DEFAULT_DOMAIN else f"{domain}/{name}": count
         for (domain, name), count in sorted(counts.items())

@@ -8,7 +8,7 @@ import onnx
 
 from opforge import model as m
 from opforge._base.diagnostics import Diagnostic, OpforgeError
-from opforge._base.phrases import listed
+from opforge._base.phrases import listed, uncapitalised
 from opforge._catalog.runtime_names import Key, Names, UnknownName
 from opforge._catalog.selection import target_opsets
 from opforge._models.fitting.opsets import nearest_opsets
@@ -89,7 +89,7 @@ class Aim:
     def runtime_title(self) -> str:
         """For the middle of a sentence; "" where the aim is only an opset."""
         title = self.target.runtime.title if self.target else ""
-        return title if self.goal.runtime is not None else title[:1].lower() + title[1:]
+        return title if self.goal.runtime is not None else uncapitalised(title)
 
     def _runtime(self, used: list[Key]) -> m.Runtime:
         goal = self.goal
@@ -108,6 +108,7 @@ class Aim:
 
 
 def _operators_in(model: onnx.ModelProto) -> Iterator[Key]:
-    nodes = (node for _, block in s.blocks_of(model) for node in s.all_nodes(block.node))
-    for domain, name in sorted({(node.domain, node.op_type) for node in nodes}, key=ascii):
+    for domain, name in sorted(
+        {(node.domain, node.op_type) for node in s.nodes_of(model)}, key=ascii
+    ):
         yield s.domain_name(domain), s.text_of(name)

@@ -6,7 +6,7 @@ import onnx
 
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError, error_at
-from opforge._base.phrases import code
+from opforge._base.phrases import capitalised, code
 from opforge._models.convert_shapes import unfixable
 from opforge._models.fitting.goal import Aim
 from opforge._models.fitting.opsets import OpsetChoice
@@ -14,7 +14,7 @@ from opforge._models.opsets import require_known_opsets
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, has_own_body
 from opforge._onnx.check.ir_version import ir_version_problems
-from opforge._onnx.graph import Owner, blocks_in
+from opforge._onnx.graph import owner_path
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.fragment import Loader
 from opforge._onnx.rewrite.migration import CannotMigrate, Place, Rewritten, Stuck, migrate_model
@@ -42,13 +42,12 @@ def _wants_sizes(plan: Plan) -> bool:
 
 def _paths_by_label(model: onnx.ModelProto) -> dict[tuple[str, str], s.Path]:
     """By the name of a node's function, and by its label."""
-    owners: list[tuple[s.Path, Owner]] = [((), model), *s.functions_of(model)]
-    return {
-        (s.text_of(getattr(owner, "name", "")), s.node_label(model, path)): path
-        for start, owner in owners
-        for steps, block in blocks_in(owner)
-        for path in ((*start, *steps, "node", index) for index in range(len(block.node)))
-    }
+    found = {}
+    for start, block in s.all_blocks(model):
+        function = s.text_of(getattr(s.follow(model, owner_path(start)), "name", ""))
+        for path in ((*start, "node", index) for index in range(len(block.node))):
+            found[function, s.node_label(model, path)] = path
+    return found
 
 
 class Fitting:
@@ -105,7 +104,7 @@ class Fitting:
         except OpforgeError as error:
             # `impact` still has a verdict on a model that is newer than the catalog.
             cause = error.diagnostics[0].message
-            raise _whole_model_refused(cause[0].upper() + cause[1:]) from None
+            raise _whole_model_refused(capitalised(cause)) from None
         sizes, is_static = aim.goal.dims, aim.target.runtime.static
         with self._weights.small_ones_embedded(self._model, MOST_INTEGERS):
             if sizes and (is_static or _wants_sizes(self._pick(aim.target))):

@@ -214,8 +214,7 @@ def _own_imports(model: onnx.ModelProto) -> dict[str, int]:
 
 def _import(model: onnx.ModelProto, opsets: Mapping[str, int]) -> None:
     """Only what is used, since a runtime refuses any import that is too new for it."""
-    nodes = (node for _, block in s.blocks_of(model) for node in s.all_nodes(block.node))
-    used = sorted({m.DEFAULT_DOMAIN, *(s.domain_name(node.domain) for node in nodes)})
+    used = sorted({m.DEFAULT_DOMAIN, *(s.domain_name(node.domain) for node in s.nodes_of(model))})
     usual = {m.DEFAULT_DOMAIN: s.USUAL_OPSET}
     entries = [
         onnx.helper.make_opsetid(s.graph_domain(name), opsets.get(name, usual.get(name, 1)))
@@ -233,8 +232,7 @@ def _add_functions(model: onnx.ModelProto, whole: Subject) -> None:
     The node gets no operator's body from there, since that may be for another node's attributes.
     """
     pending = [block for _, block in s.blocks_of(model)]
-    called = {(s.domain_name(n.domain), n.op_type) for b in pending for n in s.all_nodes(b.node)}
-    if all(domain in (m.DEFAULT_DOMAIN, _CALLER) for domain, _ in called):
+    if all(s.domain_name(n.domain) in (m.DEFAULT_DOMAIN, _CALLER) for n in s.nodes_of(model)):
         return
     own = len(pending)
     left = {s.function_key(function): function for function in whole.model.functions}

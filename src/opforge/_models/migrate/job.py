@@ -63,9 +63,8 @@ class Outcome:
     is_written: bool = False
 
     def measure(self, model: onnx.ModelProto) -> None:
-        blocks = (model.graph.node, *(function.node for function in model.functions))
         self.ir_versions.append(model.ir_version)
-        self.node_counts.append(sum(1 for block in blocks for _ in s.all_nodes(block)))
+        self.node_counts.append(sum(1 for _ in s.nodes_of(model)))
         self.weight_bytes.append(sum(raw_size(each.tensor) or 0 for each in Tensors(model).all))
 
 

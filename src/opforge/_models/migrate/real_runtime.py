@@ -6,10 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from opforge import model as m
+from opforge._base import limits
 from opforge._catalog.runtime_names import ONNXRUNTIME
 from opforge._models.verdict import Run, outputs_of
 from opforge._onnx.run import backends
-from opforge._onnx.run.child import Died, Failed, time_limit
+from opforge._onnx.run.child import Died, Failed
 from opforge._onnx.run.engines import cause
 from opforge._onnx.run.trial import Trial
 from opforge._onnx.run.values import Feeds
@@ -43,7 +44,9 @@ def run_on(spec: backends.Spec, trial: Trial, earlier: Run) -> Run:
 
         def run(feeds: Feeds) -> dict[str, Any]:
             try:
-                return dict(zip(names, backend.run(model, feeds, time_limit()), strict=True))
+                return dict(
+                    zip(names, backend.run(model, feeds, limits.seconds("VERIFY")), strict=True)
+                )
             except (Died, ValueError) as error:
                 raise Failed(str(error)) from None
 

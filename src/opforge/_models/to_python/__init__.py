@@ -88,7 +88,7 @@ def _checked(model: onnx.ModelProto, catalog: m.Catalog) -> tuple[list[Call], li
 
 def _forget_declarations(model: onnx.ModelProto) -> None:
     """Leaves what the bindings will be told: the model's inputs, and the types of outputs."""
-    for index, block in enumerate(all_blocks(model)):
+    for index, (_, block) in enumerate(all_blocks(model)):
         del block.value_info[:]
         if isinstance(block, onnx.GraphProto):
             for entry in (*block.output, *(() if index == 0 else block.input)):

@@ -18,7 +18,6 @@ Size = int | str | None
 
 # `batch-size` is one name to whoever wrote it, and `N-1` and `N - M` are not.
 _HYPHENATED = re.compile(rf"{p.PLAIN_NAME.pattern}(-{p.PLAIN_NAME.pattern})+")
-_LARGEST = 2**63
 _MOST_FORMS = 4096
 # The next node needs what this one gave, and parsing it costs more than the arithmetic.
 _forms: dict[str, Polynomial] = {}
@@ -73,7 +72,7 @@ def _remember(text: str, polynomial: Polynomial) -> None:
 
 
 def _in_range(number: int) -> int | None:
-    return number if -_LARGEST <= number < _LARGEST else None
+    return number if -p.LARGEST <= number < p.LARGEST else None
 
 
 @functools.lru_cache(8192)

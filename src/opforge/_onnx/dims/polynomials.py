@@ -15,7 +15,7 @@ import msgspec
 _MOST_TERMS = 12
 _MOST_FACTORS = 8
 _MOST_NAMES = 32
-_LARGEST = 2**63
+LARGEST = 2**63
 LONGEST_TEXT = 1000
 
 # What onnx-ir reads as a name. Any other name stands in quotes within an expression.
@@ -96,7 +96,7 @@ def collect(terms: Iterable[tuple[Monomial, int]]) -> Polynomial:
     kept = sorted((term for term in sums.items() if term[1]), key=lambda t: (-len(t[0]), t[0]))
     if len(kept) > _MOST_TERMS or (kept and len(kept[0][0]) > _MOST_FACTORS):
         raise TooComplex
-    if any(abs(coefficient) > _LARGEST for _, coefficient in kept):
+    if any(abs(coefficient) > LARGEST for _, coefficient in kept):
         raise TooComplex
     return tuple(kept)
 
@@ -105,7 +105,7 @@ def add(first: Polynomial, second: Polynomial, times: int = 1) -> Polynomial:
     """`first + times * second`."""
     if first and first[0][0] and len(second) == 1 and not second[0][0]:
         before = offset(first)
-        if abs(after := before + times * second[0][1]) <= _LARGEST:
+        if abs(after := before + times * second[0][1]) <= LARGEST:
             return (first[:-1] if before else first) + constant(after)
     return collect((*first, *((monomial, times * c) for monomial, c in second)))
 

@@ -95,7 +95,7 @@ def infer_again(verified: Call, inputs: Values, follow_body: FollowBody) -> Valu
 
 
 def _results(call: Call, follow_body: FollowBody) -> Values:
-    """Of a sound call, whose `inferred` has the types that its schema gives. Raises Mismatch."""
+    """Adds shapes and values to the types in `inferred`, for a valid call. Raises Mismatch."""
     rule = rule_for(call.domain, call.name)
     by_rule.constrain(call, rule)
     results = by_rule.infer(call, rule.shapes) if rule.shapes else _derived(call, follow_body)

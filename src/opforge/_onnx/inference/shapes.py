@@ -10,6 +10,7 @@ from onnx.shape_inference import InferenceError
 
 from opforge import model as m
 from opforge._base.diagnostics import OpforgeError
+from opforge._base.phrases import uncapitalised
 from opforge._onnx.calls import Call, Subgraph, Values
 from opforge._onnx.inference.wire_types import from_wire, to_wire
 from opforge._onnx.problems import Mismatch
@@ -178,7 +179,7 @@ def _signature(subgraph: Subgraph) -> onnx.GraphProto:
 def _cause(error: Exception) -> str:
     words = _LABELS.sub("", str(error).strip()).split()
     cause = "".join(c if c.isprintable() else "?" for c in " ".join(words))[:300].rstrip(".")
-    return cause if cause[1:2].isupper() else cause[:1].lower() + cause[1:]
+    return uncapitalised(cause)
 
 
 def shapeless(type_: m.Type | None) -> ValueInfo:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from opforge._base.atomic import is_file, resolved
+from opforge._base.atomic import hidden_beside, is_file, resolved
 from opforge._base.diagnostics import Diagnostic, Location, OpforgeError
 from opforge._base.files import decode_verbatim
 from opforge._base.phrases import code
@@ -96,7 +96,7 @@ def kept_with(output: Path) -> Iterator[Callable[[Path], None]]:
     before, backups = _stamp(output), dict[Path, Path]()
 
     def keep(side: Path) -> None:
-        backup = side.with_name(f".opforge-{os.urandom(6).hex()}.tmp")
+        backup = hidden_beside(side)
         with suppress(OSError):
             backup.hardlink_to(side)
             backups[side] = backup

@@ -29,7 +29,7 @@ _Waiting = dict[int, tuple[TensorProto, Payload]]
 
 
 class TooLarge(OpforgeError):
-    """For one binary file."""
+    """The model does not fit into one binary file."""
 
     size = 0
 

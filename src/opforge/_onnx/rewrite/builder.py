@@ -13,7 +13,7 @@ from opforge._onnx.rewrite.fragment import Fragment
 from opforge._onnx.rewrite.node import Forwarded, Node, by_parameter, mistake_in
 from opforge._onnx.rewrite.node_changes import changes_affecting
 from opforge._onnx.rewrite.refusals import Refused
-from opforge._onnx.tensors import to_tensor
+from opforge._onnx.tensors import numpy_dtype, to_tensor
 from opforge._onnx.value_info import ValueInfo, to_type_proto
 from opforge._onnx.value_types import dtype_code
 
@@ -169,10 +169,9 @@ class Builder:
         return self.fragment.constant(tensor, hint)
 
     def constant(self, values: Any, dtype: str = "int64", hint: str = "constant") -> str:
-        """Of any size."""
-        stored = onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0)
+        """A constant of these values, with their shape."""
         with np.errstate(over="ignore"):
-            array = np.asarray(values).astype(stored, copy=False)
+            array = np.asarray(values).astype(numpy_dtype(dtype), copy=False)
         return self.tensor(onnx.numpy_helper.from_array(array), hint)
 
     def constant_like(self, values: Any, like: str, hint: str = "constant") -> str:

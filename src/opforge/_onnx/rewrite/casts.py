@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 
 from opforge import model as m
+from opforge._catalog.dtypes import HALVES
 from opforge._catalog.parameters import shared_variable
 from opforge._onnx.calls import Slot
 from opforge._onnx.rewrite.node import Node
@@ -15,7 +16,7 @@ from opforge._onnx.value_types import admits
 WIDER: dict[str | None, tuple[str, ...]] = {
     **dict.fromkeys(("bool", "int8", "uint8", "int16", "uint16"), ("int32", "int64", "float32")),
     **dict.fromkeys(("int32", "uint32"), ("int64", "float64")),
-    **dict.fromkeys(("float16", "bfloat16"), ("float32",)),
+    **dict.fromkeys(HALVES, ("float32",)),
     "float32": ("float64",),
 }
 # These only move, pick or compare elements.

@@ -9,7 +9,7 @@ from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.bodies import CarriedBodies, UnusableBody
 from opforge._onnx.calls import Call
-from opforge._onnx.graph import Names, Owner, blocks_in
+from opforge._onnx.graph import Names, Owner
 from opforge._onnx.settings import given_by
 
 
@@ -64,7 +64,7 @@ def remove_uncalled(model: onnx.ModelProto, kept: Set[s.FunctionKey]) -> None:
 
 
 def _called_by(owner: Owner) -> set[s.FunctionKey]:
-    nodes = (node for _, block in blocks_in(owner) for node in block.node)
+    nodes = (node for _, block in s.blocks_in(owner) for node in block.node)
     return {(s.domain_name(node.domain), s.text_of(node.op_type), node.overload) for node in nodes}
 
 
@@ -73,8 +73,9 @@ def _successors(
 ) -> list[onnx.FunctionProto]:
     """None unless one body serves all of the function's nodes, since an attribute may choose it."""
     key = domain, name, overload = s.function_key(function)
-    nodes = (node for _, block in s.blocks_of(model) for node in s.all_nodes(block.node))
-    callers = (n for n in nodes if (s.domain_name(n.domain), n.op_type, n.overload) == key)
+    callers = (
+        n for n in s.nodes_of(model) if (s.domain_name(n.domain), n.op_type, n.overload) == key
+    )
     try:
         ways = [{a.name: a for a in node.attribute} for node in callers] or [{}]
         distinct = {bodies.case_name(name, new, way): way for way in ways}

@@ -53,23 +53,9 @@ class Plan(NamedTuple):
 
     @property
     def refusals(self) -> dict[s.Path, Refusal]:
-        """For the nodes that nothing mends."""
+        """Why each node that no rewrite makes legal is refused."""
         refused = ((path, x) for path, x in self.outcomes.items() if isinstance(x, Refusal))
         return {path: x for path, x in refused if x.kind != "callers-differ"}
-
-
-def plan_model(
-    root: Owner,
-    target: Target,
-    catalog: m.Catalog,
-    *,
-    patterns: PatternSet = PATTERNS,
-    load: Loader = load_inline,
-    uncalled: bool = True,
-) -> Plan:
-    """What `migrate_model` would do. With `uncalled`, also in functions that nothing calls."""
-    calls = walk_for_moving(root, catalog, uncalled).calls
-    return Planner(root, catalog, calls, patterns, load).plan(target)
 
 
 def walk_for_moving(root: Owner, catalog: m.Catalog, uncalled: bool = True) -> Findings:
@@ -103,7 +89,7 @@ class Planner:
         self.calls_at = {path: list(ways) for path, ways in found.items()}
 
     def plan(self, target: Target, paths: Iterable[s.Path] | None = None) -> Plan:
-        """For all nodes, or those of `paths`."""
+        """What would become of all nodes, or of those at `paths`. It changes nothing."""
         context, self._judged = self._context.for_target(target), {}
         callers = (call for call in self._calls if call.function and target.obstacle(call))
         inlined = {s.function_key(call.function) for call in callers if call.function}

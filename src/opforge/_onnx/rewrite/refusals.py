@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from opforge._base.phrases import code, listed
+from opforge._base.phrases import code, listed, uncapitalised
 from opforge._onnx.targets.target import Obstacle
 
 Kind = Literal[
@@ -34,7 +34,7 @@ class Refusal(NamedTuple):
             first, *others = self.needs
             subject = f"It takes a{'n' * (first[0] in 'AEIO')} {code(first)}"
             verb = "fit" if self.obstacle else "move"
-            cause = f"{subject}, which cannot {verb}: {cause[0].lower()}{cause[1:]}"
+            cause = f"{subject}, which cannot {verb}: {uncapitalised(cause)}"
             cause += f". It also takes {listed(map(code, others))}" if others else ""
         if self.obstacle and self.obstacle.message != cause:
             return f"{self.obstacle.message}. {cause}"

@@ -36,7 +36,7 @@ def is_given(call: Call, input_: Input) -> bool:
 
 
 def name_of(call: Call, input_: Input) -> str:
-    """As a message shows it."""
+    """The parameter's name in backticks, for a message."""
     if isinstance(input_, int) and call.revision:
         parameter = parameter_at(call.revision.operands, input_)
         return code(parameter.name if parameter else str(input_))
@@ -44,7 +44,7 @@ def name_of(call: Call, input_: Input) -> str:
 
 
 def shape_of(call: Call, input_: Input = 0, *, least: int = 0) -> Shape:
-    """Of an input that has at least `least` axes. Raises Unknown where its rank is not known."""
+    """The shape of an input that needs at least `least` axes. Raises Unknown without a rank."""
     shape = known(info_of(call, input_).shape)
     if len(shape) < least:
         raise Mismatch(f"{name_of(call, input_)} has the rank {len(shape)}, not {least} or more")
@@ -66,7 +66,7 @@ def size_at(call: Call, input_: Input, axis: int) -> Size:
 
 
 def integers(call: Call, name: str) -> list[int]:
-    """Of an attribute or a constant input; none where it is left out. Raises Unknown."""
+    """The values of an attribute or a constant input; empty if left out. Raises Unknown."""
     return known(call.integers(name))
 
 

@@ -20,7 +20,7 @@ _LAST_WINDOW_SETTLED = 22
 
 
 class Window(NamedTuple):
-    """Along one axis. `extent` is the size of the kernel with its dilation."""
+    """A kernel along one axis. `extent` is the size of the kernel with its dilation."""
 
     extent: Size
     dilation: int

@@ -79,7 +79,7 @@ class _Hosted(Backend):
         name, python, _ = self.spec
         try:
             return str(
-                self._child.call_script(_RUNNERS, "start", name, seconds=limits.PROBE_SECONDS)
+                self._child.call_script(_RUNNERS, "start", name, seconds=limits.seconds("PROBE"))
             )
         except (Failed, Died) as error:
             hint = suggest(name, PACKAGES) or f"name a module, or one of {', '.join(PACKAGES)}"

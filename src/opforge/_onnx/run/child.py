@@ -4,7 +4,6 @@ Requests and answers go through pipes, so no copy of a model is ever left on dis
 """
 
 import contextlib
-import os
 import pickle
 import signal
 import subprocess
@@ -52,7 +51,7 @@ class Child:
 
     def __init__(self, python: str | None = None, *, is_timed: bool = True) -> None:
         self._python = python or sys.executable
-        self._seconds = time_limit() if is_timed else threading.TIMEOUT_MAX
+        self._seconds = limits.seconds("VERIFY") if is_timed else threading.TIMEOUT_MAX
         self._timer = threading.Timer(self._seconds, self._expire)
         self._timer.daemon = True
         self._is_late = False
@@ -142,13 +141,3 @@ class Child:
         how = signal.strsignal(-status) if status < 0 else last_words or f"exit status {status}"
         is_fault = any(-status == getattr(signal, name, None) for name in _FAULTS)
         return (Crashed if is_fault else Died)(f"the process that ran the models crashed: {how}")
-
-
-def time_limit() -> float:
-    try:
-        seconds = float(os.environ.get("OPFORGE_VERIFY_SECONDS", limits.VERIFY_SECONDS))
-    except ValueError:
-        seconds = 0
-    if not seconds > 0:
-        raise OpforgeError("OPFORGE_VERIFY_SECONDS must be a positive number")
-    return min(seconds, threading.TIMEOUT_MAX)

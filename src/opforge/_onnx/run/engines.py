@@ -15,8 +15,8 @@ from opforge._onnx.io.references import Tensors, relocate
 from opforge._onnx.run import caches, serving, sessions
 from opforge._onnx.run.child import Child, Died, Failed
 from opforge._onnx.run.subjects import Subject
-from opforge._onnx.run.values import Feeds, as_declared, numpy_dtype
-from opforge._onnx.tensors import MOST_INTEGERS
+from opforge._onnx.run.values import Feeds, as_declared
+from opforge._onnx.tensors import MOST_INTEGERS, numpy_dtype
 from opforge._onnx.value_info import from_type_proto
 
 # `runtime` has its optimiser off, since that fuses two models in different ways and so could hide

@@ -89,7 +89,7 @@ def with_named_sizes(info: ValueInfo, label: object) -> ValueInfo:
 
 @dataclass
 class Recipe:
-    """`wanted` are the inputs to make up. One that `is_node` has a model of one node to test."""
+    """How to make up the `wanted` inputs. `is_node` says that the model is one isolated node."""
 
     subject: Subject
     wanted: Mapping[str, ValueInfo]

@@ -33,7 +33,8 @@ _CANCELLED = 0.004
 class Pair:
     """What two models gave for one input. Where the second failed, there is an `error`.
 
-    `noise` has differences that are known to be no fault of the second model.
+    `noise` has differences that are known to be no fault of the second model. A pair that
+    `is_excused` for the runtime's fault `is_confirmed` if the reference evaluator bears it out.
     """
 
     sample: Sample
@@ -42,6 +43,7 @@ class Pair:
     error: Exception | None = None
     noise: list[Gaps] = field(default_factory=list)
     is_excused: bool = False
+    is_confirmed: bool = False
 
     @property
     def probe(self) -> Probe:
@@ -59,7 +61,7 @@ class Pair:
 
 
 class Judge:
-    """A user's `tolerance` takes the place of all else, unless it is `only_wider`."""
+    """Compares results. A user's `tolerance` replaces the usual one, unless it is `only_wider`."""
 
     def __init__(
         self, engines: Engines, first: Subject, tolerance: Tolerance, only_wider: bool

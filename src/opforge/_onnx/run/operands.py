@@ -27,7 +27,7 @@ class Operand(NamedTuple):
         return math.prod(self.shape)
 
     def shape_of(self, name: str | int) -> list[int]:
-        """Of the node's input or output with this name or position. An unknown size counts as 1."""
+        """The shape of the node's value with this name or position. Unknown sizes count as 1."""
         info = self.call.inputs[name] if isinstance(name, int) else self.call.info(name)
         found = [dims.evaluate(size, self.sizes) for size in info.shape or ()]
         return [1 if size is None else size for size in found]
@@ -167,7 +167,7 @@ def _mask(o: Operand) -> Any:
 
 
 def _text_length(o: Operand) -> int:
-    """Of the longest text in a batch, with its new tokens."""
+    """How many tokens the longest text in a batch has, the new ones included."""
     stated = o.call.info("total_sequence_length").items or (None,)
     if not isinstance(stated[0], float) and (length := dims.evaluate(stated[0], o.sizes)):
         return length

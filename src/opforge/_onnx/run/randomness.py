@@ -24,8 +24,7 @@ def _is_random(node: onnx.NodeProto) -> bool:
 
 
 def random_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:
-    blocks = (model.graph.node, *(function.node for function in model.functions))
-    return [node for block in blocks for node in s.all_nodes(block) if _is_random(node)]
+    return list(filter(_is_random, s.nodes_of(model)))
 
 
 def seed(nodes: Sequence[onnx.NodeProto], base: int) -> None:

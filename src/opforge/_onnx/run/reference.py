@@ -14,7 +14,7 @@ from onnx.reference.op_run import OpRun
 from opforge import model as m
 from opforge._onnx import structure as s
 from opforge._onnx.run import documented, legacy, mended
-from opforge._onnx.run.values import numpy_dtype
+from opforge._onnx.tensors import numpy_dtype
 from opforge._onnx.value_info import from_type_proto
 
 

@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 
 class Sampler:
-    """One that `is_thorough` tries every kind of value and empty inputs. Raises Died."""
+    """Runs a model. If it `is_thorough`, on every kind of value and empty inputs. Raises Died."""
 
     def __init__(self, run: Run, recipe: Recipe, is_thorough: bool) -> None:
         self._run, self._recipe, self._is_thorough = run, recipe, is_thorough

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from opforge._catalog.dtypes import HALVES
 from opforge._onnx.run import randomness
 from opforge._onnx.run.child import Crashed, Failed
 from opforge._onnx.run.engines import REFERENCE, Engine, Engines
 from opforge._onnx.run.inputs import Probe
 from opforge._onnx.run.judging import Gaps, Judge, Pair
 from opforge._onnx.run.subjects import Subject
-from opforge._onnx.run.values import NOT_FINITE
+from opforge._onnx.run.values import NOT_FINITE, widened
 
 _DRAWS = 48
-_HALVES = frozenset({"float16", "bfloat16"})
 _EXTREME = ("large", "offset", "small")
 # ONNX leaves open whether these pick a NaN, weigh it with 0, round it to some integer, or take an
 # infinity from itself on the way. The two engines often agree on one of the ways by chance.
@@ -31,7 +31,7 @@ _Outputs = dict[str, Any]
 
 @dataclass
 class SecondOpinions:
-    """The engines `used` gave the `pairs`. Outputs that are `random` cannot be compared."""
+    """Rejudges `pairs`, from the engines `used`. `random` gets the outputs that it cannot judge."""
 
     engines: Engines
     judge: Judge
@@ -68,12 +68,12 @@ class SecondOpinions:
 
     def _in_float32(self, suspects: Sequence[Pair]) -> None:
         dtypes = (info.dtype for call in self.first.calls for info in call.outputs)
-        if self.used[0] != "reference" or _HALVES.isdisjoint(dtypes):
+        if self.used[0] != "reference" or set(HALVES).isdisjoint(dtypes):
             return
         with contextlib.suppress(Failed):
             run = self.engines.load("reference", self.first.in_float32())
             for pair in (pair for pair in suspects if not pair.error):
-                feeds = {name: _widened(value) for name, value in pair.probe.feeds.items()}
+                feeds = widened(pair.probe.feeds)
                 gaps = self.judge.gaps(run(feeds), pair.outputs)
                 pair.gaps = gaps if _agree(gaps) else pair.gaps
 
@@ -153,6 +153,7 @@ class SecondOpinions:
             # The second model follows the specification where the runtime is plainly wrong.
             has_overflowed = all(spread[name].unlike for name in pair.unequal())
             pair.is_excused = probe.is_empty or has_overflowed or probe.kind in _EXTREME
+            pair.is_confirmed = pair.is_excused and not probe.is_empty
 
     def _reference_outputs(
         self, subject: Subject, pairs: Sequence[Pair]
@@ -165,11 +166,6 @@ class SecondOpinions:
                 yield run(pair.probe.feeds) if run else None
             except (Failed, Crashed):
                 yield None
-
-
-def _widened(value: Any) -> Any:
-    is_half = isinstance(value, np.ndarray) and value.dtype.name in _HALVES
-    return value.astype("float32") if is_half else value
 
 
 def _agree(gaps: Gaps) -> bool:

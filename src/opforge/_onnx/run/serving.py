@@ -46,7 +46,7 @@ def load_on_reference(data: bytes, weights: Weights) -> None:
 def _with_defaults(model: onnx.ModelProto) -> onnx.ModelProto:
     """onnx's inliner drops a function's defaults, so its callers are made to state them."""
     defaults = {s.function_key(function): function.attribute_proto for function in model.functions}
-    for node in (n for _, block in s.blocks_of(model) for n in s.all_nodes(block.node)):
+    for node in s.nodes_of(model):
         given = {attribute.name for attribute in node.attribute}
         stated = defaults.get((s.domain_name(node.domain), node.op_type, node.overload), ())
         node.attribute.extend(default for default in stated if default.name not in given)

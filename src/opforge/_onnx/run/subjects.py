@@ -31,7 +31,7 @@ _LEAVE_TO_ROUND = "accuracy_level"
 
 @dataclass(frozen=True)
 class Subject:
-    """`findings` come from a walk, as do the values of named sizes that are `fitting`.
+    """A model and its walk. `fitting` has values for named sizes that make the inputs fit.
 
     `bodies` are the functions that were added for a team's operators. `bodiless` says why one
     could not be.
@@ -79,7 +79,7 @@ class Subject:
             return self.model
         model = self.copy().model
         stand_ins.make_unsigned(model, self.mixed_products)
-        for node in (n for _, block in s.blocks_of(model) for n in s.all_nodes(block.node)):
+        for node in s.nodes_of(model):
             for attribute in [a for a in node.attribute if a.name == _LEAVE_TO_ROUND]:
                 if node.op_type.startswith("MatMulNBits"):
                     node.attribute.remove(attribute)

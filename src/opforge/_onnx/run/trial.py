@@ -70,7 +70,8 @@ class Trial:
     def _has_told(self) -> bool:
         samples = [pair.sample for pair in self.pairs]
         sizes = (getattr(value, "size", 1) for x in samples for value in x.outputs.values())
-        told = (gap.is_telling for p in self.pairs if not p.is_excused for gap in p.gaps.values())
+        judged = (pair for pair in self.pairs if pair.is_confirmed or not pair.is_excused)
+        told = (gap.is_telling for pair in judged for gap in pair.gaps.values())
         # Of outputs that are always empty, or always the same, there is no more to see.
         return any(told) or not any(sizes) or not samples[0].probe.feeds
 

@@ -1,15 +1,13 @@
 """The values that tell formulas apart. Each kind shows faults that the others hide."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-import ml_dtypes
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 
-from opforge._catalog.dtypes import DTYPE_FACTS
+from opforge._catalog.dtypes import DTYPE_FACTS, HALVES
+from opforge._onnx.tensors import numpy_dtype
 from opforge._onnx.value_types import dtype_code
 
 Array = NDArray[Any]
@@ -61,13 +59,6 @@ _INTEGERS: dict[Kind, tuple[int, int]] = {
     "tame": (1, 1),
 }
 _WORDS = ("a", "b", "c", "one", "Two", "")
-
-
-@functools.cache
-def numpy_dtype(dtype: str) -> np.dtype[Any]:
-    # onnx 1.18 itself would give float32 for a narrow float.
-    narrow = getattr(ml_dtypes, dtype, None)
-    return np.dtype(narrow or onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0))
 
 
 def is_float(dtype: str | None) -> bool:
@@ -127,3 +118,9 @@ def _integer_range(kind: Kind, dtype: str) -> tuple[int, int]:
     if not is_signed and least < 0:
         least, most = 0, most - least
     return min(max(least, lowest), highest), min(most, highest)
+
+
+def widened(feeds: Feeds) -> Feeds:
+    """With float32 in the place of half floats."""
+    halves = (n for n, x in feeds.items() if isinstance(x, np.ndarray) and x.dtype.name in HALVES)
+    return feeds | {name: feeds[name].astype("float32") for name in halves}

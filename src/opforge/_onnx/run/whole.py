@@ -56,7 +56,7 @@ def recipes_for(
 
 
 def run_in_default_session(trial: Trial) -> bool:
-    """Whether it could. The optimiser may move the second model as far as it moves the first."""
+    """False if it cannot. The optimiser may move the second model as far as it moves the first."""
     if trial.status != "equal" or trial.used != ["runtime", "runtime"]:
         return False
     engines, judge, (first, second) = trial.engines, trial.judge, trial.labels
@@ -102,7 +102,7 @@ def _ordinary(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def first_difference(trial: Trial) -> str:
-    """Of the values that both main graphs compute on the way to an output that differs."""
+    """The name of the earliest value that differs, among those that lead to a wrong output."""
     if trial.culprit is None or trial.culprit.error:
         return ""
     outputs = trial.culprit.unequal()

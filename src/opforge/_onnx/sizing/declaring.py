@@ -4,7 +4,7 @@ import onnx
 
 from opforge._onnx import structure as s
 from opforge._onnx.graph import remove_named
-from opforge._onnx.sizing.inferred import Inferred, all_blocks
+from opforge._onnx.sizing.inferred import Inferred
 from opforge._onnx.value_info import UNKNOWN, ValueInfo, from_type_proto, to_type_proto
 
 # The first in which a function has `value_info`.
@@ -13,7 +13,7 @@ _FUNCTION_SHAPES_IR_VERSION = 10
 
 def declare(model: onnx.ModelProto, inferred: Inferred, *, every_value: bool) -> None:
     """Brings outputs and `value_info` up to date. With `every_value`, it adds those that lack."""
-    for path, block in all_blocks(model):
+    for path, block in s.all_blocks(model):
         if block.node and (*path, "node", 0) not in inferred.calls:
             # Nothing is known of a graph that the walk leaves out, such as one for training.
             continue

@@ -6,7 +6,6 @@ import onnx
 
 from opforge import model as m
 from opforge._onnx import structure as s
-from opforge._onnx.graph import blocks_in
 from opforge._onnx.rewrite.local_functions import specialise
 from opforge._onnx.sizing.declaring import declare, set_type
 from opforge._onnx.sizing.folding import fold
@@ -43,7 +42,7 @@ def fix_sizes(model: onnx.ModelProto, catalog: m.Catalog, sizes: Mapping[str, in
 def _substitute(model: onnx.ModelProto, solution: Solution) -> None:
     """In declarations too, since they are all that is known after an unknown operator."""
     unsure = _data_dependent(model.graph)
-    for _, graph in blocks_in(model):
+    for _, graph in s.blocks_in(model):
         assert isinstance(graph, onnx.GraphProto)
         for entry in (*graph.input, *graph.output, *graph.value_info):
             type_, shape = (info := from_type_proto(entry.type)).type, info.shape

@@ -7,7 +7,7 @@ import onnx
 
 from opforge import model as m
 from opforge._onnx import structure as s
-from opforge._onnx.graph import Editor, Owner, blocks_in, remove_named
+from opforge._onnx.graph import Editor, Owner, remove_named
 from opforge._onnx.rewrite.local_functions import remove_uncalled
 from opforge._onnx.sizing.inferred import Inferred
 from opforge._onnx.subgraphs import branch_taken
@@ -22,7 +22,7 @@ def fold(model: onnx.ModelProto, inferred: Inferred) -> None:
     for start, owner in owners:
         folder = _Folder(owner, inferred)
         # Inner blocks go first, since a branch is copied with all that it holds.
-        for path, block in reversed(list(blocks_in(owner))):
+        for path, block in reversed(list(s.blocks_in(owner))):
             folder.fold((*start, *path), block)
         folder.sweep()
     remove_uncalled(model, never_called)
@@ -33,7 +33,7 @@ class _Folder:
         self._editor, self._inferred, self._model = Editor(owner), inferred, inferred.model
         self._used = set(self._editor.uses)
         self._fresh = self._editor.value_names.unique
-        blocks = [block for _, block in blocks_in(owner)]
+        blocks = [block for _, block in s.blocks_in(owner)]
         self._definitions = Counter(name for block in blocks for name in _defined(block))
         self._labels = Counter(node.name for block in blocks for node in block.node)
 

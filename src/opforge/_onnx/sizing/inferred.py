@@ -13,7 +13,6 @@ from opforge._onnx import dims
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.check.declarations import disagreement
-from opforge._onnx.graph import blocks_in
 from opforge._onnx.problems import Problem
 from opforge._onnx.subgraphs import passed_to
 from opforge._onnx.tensors import from_tensor
@@ -102,13 +101,6 @@ class Declaration(NamedTuple):
     type: onnx.TypeProto
 
 
-def all_blocks(model: onnx.ModelProto) -> Iterator[tuple[s.Path, s.Block]]:
-    """Every graph and function, outer ones first, with its path from the model."""
-    yield from blocks_in(model)
-    for start, function in s.functions_of(model):
-        yield from (((*start, *path), block) for path, block in blocks_in(function))
-
-
 def infer(model: onnx.ModelProto, catalog: m.Catalog, *, proven: bool = False) -> Inferred:
     """Declarations fill the gaps in inference. The model is left as it was.
 
@@ -191,7 +183,7 @@ def is_outdated(declared: ValueInfo, found: ValueInfo) -> bool:
 
 
 def _declarations(model: onnx.ModelProto) -> Iterator[Declaration]:
-    for path, block in all_blocks(model):
+    for path, block in s.all_blocks(model):
         outputs = block.output if isinstance(block, onnx.GraphProto) else ()
         for entry in (*block.value_info, *outputs):
             if entry.HasField("type"):

@@ -8,7 +8,7 @@ import msgspec
 
 from opforge._base.diagnostics import OpforgeError, error_at
 from opforge._base.limits import NESTING
-from opforge._base.phrases import code
+from opforge._base.phrases import code, uncapitalised
 from opforge._base.positions import Lines
 from opforge._readers.paddle.op_protos import OpProto
 
@@ -31,7 +31,7 @@ def read(text: str, file: str) -> list[OpProto]:
     except json.JSONDecodeError as problem:
         reason = "the file ends early" if problem.pos >= len(text) else problem.msg
         reason = reason.removesuffix(" at").removesuffix(" starting")
-        raise error(problem.pos, f"not valid JSON: {reason[0].lower()}{reason[1:]}") from None
+        raise error(problem.pos, f"not valid JSON: {uncapitalised(reason)}") from None
     for path in _surrogates(document, []):
         raise error(_offset(text, path), "this holds an escape for half a Unicode character")
     try:

@@ -9,15 +9,14 @@ from opforge._base.diagnostics import suggest
 from opforge._base.phrases import code, listed
 from opforge._catalog.parameters import is_tolerated
 from opforge._catalog.runtime_names import ONNXRUNTIME
-from opforge._catalog.wording import value_text
+from opforge._catalog.wording import ROLE_NOUNS, value_text
 from opforge._readers import spellings
 from opforge._readers.yaml_file import Mapping, Node, Scalar, is_null
 from opforge._readers.yaml_problems import Problems
 from opforge._readers.yaml_shapes import FLAGS, Entry, number_in
 
-_ROLES = {"operand": "input", "result": "output", "attribute": "attribute"}
 _TENSORS = ("operand", "result")
-_ALL = tuple(_ROLES)
+_ALL = tuple(ROLE_NOUNS)
 _VALUES = ("attribute", "operand")
 
 
@@ -135,7 +134,7 @@ class OperatorReader:
         known = [parameter for parameter in everything if parameter.role in roles]
         found = [parameter for parameter in known if parameter.name == name.text]
         if self._is_strict and not found:
-            nouns = listed((_ROLES[role] for role in roles), "or")
+            nouns = listed((ROLE_NOUNS[role] for role in roles), "or")
             names = dict.fromkeys(parameter.name for parameter in known)
             hint = suggest(name.text, names) or f"it has {listed(map(code, names))}"
             self._problems.add(name, f"{code(self._name)} has no {nouns} {code(name.text)}", hint)

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from opforge import model as m
 from opforge._base.atomic import resolved
 from opforge._base.diagnostics import Diagnostic, OpforgeError
 from opforge._base.phrases import code
 from opforge._catalog.conventions import convention_of
 from opforge._catalog.runtime_names import spelt
+from opforge._catalog.selection import with_whole_standard
 
 
 class Listed(NamedTuple):
@@ -57,23 +56,6 @@ def _located(name: str, folder: Path) -> str | Path:
     return name
 
 
-def _with_standard(catalog: m.Catalog) -> m.Catalog:
-    """A file may name standard operators that this build leaves out."""
-    from opforge._readers.onnx.installed import installed_catalog
-
-    if not any(convention_of(domain).builds_onnx_nodes for domain in catalog.domains):
-        return catalog
-    domains = {domain.name: domain for domain in catalog.domains}
-    for standard in installed_catalog().domains:
-        own = domains.get(standard.name, standard)
-        operators = {op.name: op for op in (*own.operators, *standard.operators)}
-        opsets = tuple(sorted({*own.opsets, *standard.opsets}))
-        domains[standard.name] = replace(
-            standard, operators=tuple(operators.values()), opsets=opsets
-        )
-    return replace(catalog, domains=tuple(domains.values()))
-
-
 def _revisions(
     runtime: m.Runtime, entry: m.RuntimeOperator, domain: m.Domain, operator: m.Operator
 ) -> tuple[m.Revision, ...]:
@@ -85,3 +67,11 @@ def _revisions(
         if any(support.covers(opset) for support in entry.supports)
     )
     return tuple({r.since: r for r in in_force if r and r.lifecycle != "removed"}.values())
+
+
+def _with_standard(catalog: m.Catalog) -> m.Catalog:
+    """A file may name standard operators that this build leaves out."""
+    from opforge._readers.onnx.installed import installed_catalog
+
+    is_onnx = any(convention_of(domain).builds_onnx_nodes for domain in catalog.domains)
+    return with_whole_standard(catalog, installed_catalog()) if is_onnx else catalog

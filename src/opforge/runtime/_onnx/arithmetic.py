@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from opforge._onnx.run.values import numpy_dtype
+from opforge._onnx.tensors import numpy_dtype
 from opforge.runtime._onnx import formulas, literals, sizes, wide_data
 from opforge.runtime._onnx.calls import call_standard, cast, in_dtype
 from opforge.runtime._onnx.scope import CURRENT

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from opforge import model as m
-from opforge._onnx.run.values import numpy_dtype
 from opforge._onnx.structure import USUAL_OPSET
+from opforge._onnx.tensors import numpy_dtype
 from opforge.runtime._onnx import (
     attributes,
     cases,

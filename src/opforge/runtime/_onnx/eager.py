@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.run import sessions
-from opforge._onnx.run.values import as_declared, numpy_dtype
+from opforge._onnx.run.values import as_declared
 from opforge._onnx.structure import USUAL_OPSET
+from opforge._onnx.tensors import numpy_dtype
 from opforge._onnx.value_info import ABSENT, ValueInfo, from_type_proto
 from opforge.runtime._attributes import dtype_name
 from opforge.runtime._onnx import (

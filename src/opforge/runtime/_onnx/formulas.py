@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from opforge._onnx import dims
-from opforge._onnx.run.values import numpy_dtype
+from opforge._onnx.tensors import numpy_dtype
 from opforge.runtime._onnx import literals
 from opforge.runtime._onnx.calls import call_standard as op
 from opforge.runtime._onnx.calls import cast, guarded

@@ -261,7 +261,7 @@ def _loaded(source: ModelSource) -> tuple[onnx.ModelProto, Weights]:
 
 def _forget_sizes(model: onnx.ModelProto) -> None:
     """Those that subgraphs and functions declare hold only for the model's own inputs."""
-    for block in all_blocks(model):
+    for _, block in all_blocks(model):
         ports = (*block.input, *block.output) if isinstance(block, onnx.GraphProto) else ()
         for shaped in filter(None, (tensor_type_in(e.type) for e in (*ports, *block.value_info))):
             for size in shaped.shape.dim:

@@ -10,7 +10,7 @@ import onnx
 import onnx_ir as ir
 from numpy.typing import NDArray
 
-from opforge._onnx.run.values import numpy_dtype
+from opforge._onnx.tensors import numpy_dtype
 from opforge.runtime._attributes import dtype_name, shown
 from opforge.runtime._onnx import types
 from opforge.runtime._onnx.values import WeakTensor, info_of, is_value

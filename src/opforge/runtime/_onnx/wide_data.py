@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from opforge._onnx.run.values import numpy_dtype
+from opforge._onnx.tensors import numpy_dtype
 from opforge.runtime._onnx import literals, types
 from opforge.runtime._onnx.calls import cast, in_dtype
 from opforge.runtime._onnx.values import info_of, is_strong, is_value

@@ -7,7 +7,8 @@ import numpy as np
 
 from opforge._onnx.cases.sample import Sample, Shape
 from opforge._onnx.cases.samplers.registry import samples
-from opforge._onnx.run.values import Array, is_float, numpy_dtype
+from opforge._onnx.run.values import Array, is_float
+from opforge._onnx.tensors import numpy_dtype
 
 
 def _positive(x: Array) -> Any:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from opforge._catalog.dtypes import HALVES
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
@@ -12,7 +13,6 @@ from opforge._onnx.rewrite.trusted_bodies import ON_WIDE_FLOATS
 
 patterns = PatternSet()
 
-HALVES = ("float16", "bfloat16")
 _FORMULAS = (
     "Celu Elu Expm1 Gelu Log1p LogSoftmax Mish ReduceL2 ReduceLogSumExp Selu Softmax Softplus"
 )

@@ -4,11 +4,11 @@ import functools
 
 import numpy as np
 
+from opforge._catalog.dtypes import HALVES
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.casts import WIDER
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
-from opforge._onnx.rewrite.patterns.activations import HALVES
 from opforge._onnx.rewrite.refusals import Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
 

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
-import onnx
 
 from opforge._onnx.rewrite.builder import Builder
-from opforge._onnx.value_types import dtype_code
+from opforge._onnx.tensors import numpy_dtype
 
 
 class Attended(NamedTuple):
@@ -55,8 +54,7 @@ def unsqueeze(b: Builder, x: str, *axes: int) -> str:
 
 
 def lowest(dtype: str) -> float:
-    stored = onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0)
-    return float(ml_dtypes.finfo(stored).min)  # type: ignore[no-untyped-call]
+    return float(ml_dtypes.finfo(numpy_dtype(dtype)).min)  # type: ignore[no-untyped-call]
 
 
 def hiding(b: Builder, is_hidden: str, bias: str, dtype: str) -> str:
@@ -119,8 +117,7 @@ def attend(
 
 
 def _next_above(b: Builder, number: float, like: str) -> str:
-    dtype = b.info(like).dtype or "float32"
-    stored = onnx.helper.tensor_dtype_to_np_dtype(dtype_code(dtype) or 0)
+    stored = numpy_dtype(b.info(like).dtype or "float32")
     with np.errstate(over="ignore"):
         above = np.nextafter(np.array(number).astype(stored), np.zeros((), stored))
     return b.constant_like(above, like, "lowest")

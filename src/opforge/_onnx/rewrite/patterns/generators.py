@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from opforge._catalog.dtypes import HALVES
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
@@ -22,7 +23,7 @@ _COSINES = {"HannWindow": (0.5, -0.5), "BlackmanWindow": (0.42, -0.5, 0.08)}
 @patterns.downgrade("Range", "start stash_type", below=27)
 def range_in_stash_type(node: Node, rw: Rewriter) -> None:
     dtype = node.dtype("start")
-    if dtype in ("float16", "bfloat16"):
+    if dtype in HALVES:
         wide = (rw.cast(x, node.value("stash_type")) for x in node.input_list())
         rw.replace(rw.cast(rw.op("Range", *wide), dtype))
     node.ignore("stash_type")

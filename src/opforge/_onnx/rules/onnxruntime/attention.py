@@ -98,7 +98,7 @@ def _multi_head_attention(call: Call) -> Shapes:
 
 
 def _projected_widths(call: Call) -> tuple[Size, Size]:
-    """Of the queries, and of the values."""
+    """The widths of the queries and of the values after the projection."""
     depth, width = h.ranked(call, 1, 2)
     h.same(
         call, h.size_at(call, 0, -1), depth, "the input has a width of {}, for {} rows of weights"

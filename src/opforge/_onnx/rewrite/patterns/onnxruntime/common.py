@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from opforge._catalog.dtypes import HALVES
 from opforge._onnx.rewrite.builder import Builder
 from opforge._onnx.rewrite.node import Node
 
 MICROSOFT = "com.microsoft"
-HALVES = ("float16", "bfloat16")
 
 
 def widened(b: Builder, x: str) -> str:

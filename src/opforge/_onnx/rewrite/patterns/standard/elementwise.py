@@ -139,7 +139,7 @@ def angle_by_iteration(node: Node, b: Builder) -> str:
 
 
 def _angle(y: Value, x: Value) -> Value:
-    """Of a point whose x is not negative.
+    """`atan2(y, x)`, for an x that is not negative.
 
     The first guess is off by at most 0.072. A step adds the tangent of the error e, which leaves
     e ** 3 / 3. That is 6e-13 after two steps and 1e-37 after three, far below the last digit.
