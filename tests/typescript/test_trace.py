@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from onnx.reference import ReferenceEvaluator
 
 from opforge import text
 from tests.guards import some
@@ -51,6 +52,22 @@ def test_traces_give_what_single_calls_give(onnx_package, onnx_catalog, tmp_path
     options["input"] = json.dumps(wire.encode(request))
     run(onnx_package, "node", "scripts/trace.test.js", **options)
     assert_valid(*some(tmp_path.glob("*.onnx")))
+
+
+def test_each_body_of_an_operator_also_runs_on_the_reference_evaluator(onnx_package):
+    code = """
+        import { opset_test_bodies1 as own, trace } from "ops";
+        const f = await trace({ x: { dtype: "float32", shape: [1] } }, ({ x }) => ({
+          up: own.Snap(x), down: own.Snap(x, { way: "down" }), sum: own.SnapTwice(x),
+        }));
+        console.log(JSON.stringify([...f.model]));
+    """
+    data, feeds = bytes(evaluate(onnx_package, code)), {"x": np.float32([1.5])}
+    model = onnx.load_from_string(data)
+    onnx.checker.check_model(model, full_check=True)
+    assert [node.op_type for node in model.graph.node] == ["Snap", "Snap__down", "SnapTwice"]
+    for session in ReferenceEvaluator(model), onnxruntime.InferenceSession(data):
+        assert np.concatenate(session.run(None, feeds)).tolist() == [2, 1, 3]
 
 
 def test_a_traced_value_has_a_dtype_and_no_data(onnx_package):

@@ -1,6 +1,7 @@
 """The function bodies that a package carries, for operators that ONNX Runtime does not know."""
 
 import base64
+import graphlib
 from typing import Any
 
 import onnx
@@ -8,7 +9,7 @@ import onnx
 from opforge import model as m
 from opforge._codegen.body_moves import BodyMover
 from opforge._codegen.typescript_layout import Code, Group, string
-from opforge._onnx.bodies import CarriedBodies, Case, UnusableBody
+from opforge._onnx.bodies import CarriedBodies, Case, UnusableBody, callees_first, renamed
 from opforge._onnx.rewrite.moves import CannotMove
 from opforge._onnx.structure import all_nodes, domain_name, imports_of, may_draw
 from opforge._targets.typescript.refinements import BodyCase
@@ -29,7 +30,15 @@ def _without_imports(function: onnx.FunctionProto) -> str:
 
 
 def _key(function: onnx.FunctionProto) -> str:
-    return f"{function.domain}.{function.name} {function.overload}".rstrip()
+    return f"{function.domain}.{function.name}"
+
+
+def _ordered(functions: list[onnx.FunctionProto]) -> list[onnx.FunctionProto]:
+    """With the operator's own last, as onnx's reference evaluator needs."""
+    try:
+        return callees_first(functions)
+    except graphlib.CycleError:
+        return functions[::-1]
 
 
 class Bodies:
@@ -63,9 +72,10 @@ class Bodies:
 
     def for_traces(self, domain: m.Domain, name: str, revision: m.Revision) -> dict[str, object]:
         """The `More` of trace/records.ts. Only a trace knows the opset that a body must suit."""
-        cases = self._cases(domain, name, revision)
+        cases = self._carried.cases(domain, name, revision)
         if cases and cases[0].values:
-            return {"cases": {case.name: self._for_trace(case.functions) for case in cases}}
+            named = {c.name: [renamed(c.functions[0], c.name), *c.functions[1:]] for c in cases}
+            return {"cases": {case: self._for_trace(each) for case, each in named.items()}}
         return self._for_trace(cases[0].functions) if cases else {}
 
     def _for_trace(self, functions: list[onnx.FunctionProto]) -> dict[str, object]:
@@ -77,7 +87,7 @@ class Bodies:
                 moved = [self._mover.moved(f, opsets | {m.DEFAULT_DOMAIN: last}) for f in functions]
             except CannotMove:
                 continue
-            written = [[_key(f), _without_imports(f)] for f in moved]
+            written = [[_key(f), _without_imports(f)] for f in _ordered(moved)]
             if runs and runs[-1][1:] == [first - 1, written]:
                 runs[-1][1] = last
             else:

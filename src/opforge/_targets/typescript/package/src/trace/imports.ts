@@ -1,12 +1,13 @@
 // A model has one opset of each domain. This picks the oldest that has every revision in a trace.
 
 import { fromBase64, importsOf, opsetFields } from "../backends/onnx/model.js";
-import { message } from "../backends/protobuf.js";
-import type { BodyFunction, Range } from "./records.js";
+import { bytesField, message } from "../backends/protobuf.js";
+import type { Range } from "./records.js";
 import { revisionOf } from "./schemas.js";
 import { OLDEST_SOUND_OPSET } from "./table.js";
 import type { Node } from "./values.js";
 
+const FUNCTION_NAME = 1;
 const FUNCTION_OPSET_IMPORT = 9;
 // For a model of no standard operator, which may still need an Identity.
 const ANY_OPSET: Range = [1, Infinity];
@@ -15,6 +16,8 @@ const ANY_OPSET: Range = [1, Infinity];
 export interface Imports {
   readonly opsets: ReadonlyMap<string, number>;
   readonly functions: readonly Uint8Array[];
+  /** The function that a node calls, where its operator has several. */
+  readonly callees: ReadonlyMap<Node, string>;
 }
 
 /** For each domain, the ranges that each operator can do with. */
@@ -45,8 +48,9 @@ export function importsFor(nodes: readonly Node[]): Imports {
   }
   const opsets = new Map(Array.from(demands, ([of, all]) => [of, commonOpset(of, all)]));
   const imports = opsetFields(FUNCTION_OPSET_IMPORT, opsets);
-  const bodies = bodiesIn(nodes, opsets.get("")!).map((b) => message([fromBase64(b), ...imports]));
-  return { opsets, functions: [...functions.values(), ...bodies] };
+  const callees = namesOf(nodes);
+  const bodies = bodiesIn(nodes, opsets.get("")!, callees).map((b) => message([b, ...imports]));
+  return { opsets, callees, functions: [...functions.values(), ...bodies] };
 }
 
 function commonOpset(domain: string, demands: ReadonlyMap<string, readonly Range[]>): number {
@@ -62,17 +66,40 @@ function commonOpset(domain: string, demands: ReadonlyMap<string, readonly Range
   throw new TypeError(`trace: no opset of ${domain || "ai.onnx"} suits all its calls: ${needs}`);
 }
 
-function bodiesIn(nodes: readonly Node[], opset: number): string[] {
-  const found = new Map<string, string>();
-  for (const { call } of nodes) {
-    const { bodies } = revisionOf(call.operator)[3] ?? {};
-    const run = bodies?.find(([first, last]) => first <= opset && opset <= last);
-    for (const [name, proto] of run?.[2] ?? ([] as BodyFunction[])) {
-      if ((found.get(name) ?? proto) !== proto) {
-        throw new TypeError(`trace: a model cannot hold two revisions of ${name}`);
-      }
-      found.set(name, proto);
-    }
+/**
+ * Where attributes choose an operator's body, the first that is used keeps the operator's name.
+ * The others get names of their own, since onnx's reference evaluator ignores ONNX's overloads.
+ */
+function namesOf(nodes: readonly Node[]): Map<Node, string> {
+  const firsts = new Map<string, string>();
+  const names = new Map<Node, string>();
+  for (const node of nodes) {
+    const { domain, name, body } = node.call.operator;
+    if (!body?.overload) continue;
+    const first = firsts.get(`${domain}.${name}`) ?? body.overload;
+    firsts.set(`${domain}.${name}`, first);
+    names.set(node, first === body.overload ? name : body.overload);
   }
-  return [...found.values()];
+  return names;
+}
+
+function bodiesIn(nodes: readonly Node[], opset: number, names: ReadonlyMap<Node, string>) {
+  const found = new Map<string, readonly [proto: string, name: string | undefined]>();
+  for (const node of nodes) {
+    const { operator } = node.call;
+    const { bodies } = revisionOf(operator)[3] ?? {};
+    const run = bodies?.find(([first, last]) => first <= opset && opset <= last);
+    run?.[2].forEach(([written, proto], at, all) => {
+      const name = at === all.length - 1 ? names.get(node) : undefined;
+      const key = name ? `${operator.domain}.${name}` : written;
+      if ((found.get(key)?.[0] ?? proto) !== proto) {
+        throw new TypeError(`trace: a model cannot hold two revisions of ${key}`);
+      }
+      found.set(key, [proto, name]);
+    });
+  }
+  // Of a field that is written twice, the last counts.
+  return Array.from(found.values(), ([proto, name]) =>
+    message([fromBase64(proto), ...(name ? [bytesField(FUNCTION_NAME, name)] : [])]),
+  );
 }

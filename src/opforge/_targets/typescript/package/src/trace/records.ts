@@ -10,7 +10,7 @@ export type Revision = readonly [first: number, last: number, typing: number, mo
 export interface More {
   /** Whether two calls with the same inputs may differ. */
   readonly random?: boolean;
-  /** The body and those that it calls, as written for each run of standard opsets. */
+  /** The bodies that it calls and then its own, as written for each run of standard opsets. */
   readonly bodies?: readonly (readonly [...Range, functions: readonly BodyFunction[]])[];
   /** The opsets of other domains in which the bodies hold. */
   readonly needs?: readonly (readonly [domain: string, ...Range])[];

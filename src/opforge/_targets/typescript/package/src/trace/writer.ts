@@ -88,7 +88,9 @@ export function modelOf(
     }
     const results = node.outputs.map(nameOf);
     while (results.length < outputsOnNode(call.operator)) results.push(fresh(name));
-    const proto = nodeProto({ ...call, attributes }, fresh(name), operands, results);
+    const callee = program.callees.get(node);
+    const operator = callee ? { ...call.operator, name: callee, body: undefined } : call.operator;
+    const proto = nodeProto({ ...call, operator, attributes }, fresh(name), operands, results);
     return [...fields, messageField(1, proto)];
   }
 
