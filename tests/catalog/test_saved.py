@@ -89,3 +89,13 @@ def test_format_1_gains_the_opset_in_which_an_operator_starts():
 def test_a_truncated_catalog_is_refused(length):
     with pytest.raises(opforge.OpforgeError, match=r"^c\.json:\d+:\d+: error"):
         json_form.decode(json_form.encode(SMALL).decode()[:length], "c.json")
+
+
+def test_a_default_that_a_runtime_file_spells_out_is_not_saved(tmp_path):
+    file = tmp_path / "npu.yaml"
+    file.write_text(
+        "evidence: stated\noperators: {Relu: {except: [{ranks: [5], outcome: refused}]}}"
+    )
+    saved = json_form.encode(m.Catalog(runtimes=opforge.load(file).runtimes))
+    assert b'"ranks"' in saved
+    assert b"stated" not in saved and b"refused" not in saved

@@ -4,6 +4,7 @@
 """
 
 import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -83,7 +84,8 @@ class Name(Text):
 
     def _read(self, node: Scalar, subject: str, problems: Problems) -> str | None:
         if self._pattern.fullmatch(node.text):
-            return node.text
+            # msgspec leaves a default out of the JSON only if it is the very same object.
+            return sys.intern(node.text)
         problems.add(node, f"{subject} cannot be {code(node.text)}: {self._rule}")
         return None
 
