@@ -27,8 +27,9 @@ test: .venv/.ready lint
 test-full: .venv/.ready .venv/.dev programs $(OTHER_ENVIRONMENTS) $(NODE_MODULES)
 	$(PYTEST) -m slow
 
-# Shapes, rewrites and generated Python, on many generated cases. It takes about half an hour.
+# The tests that otherwise take a sample, and then many generated cases. It takes over half an hour.
 sweep: .venv/.ready .venv/.dev
+	SWEEP=1 $(PYTEST) -m sweep
 	$(BIN)/python -m tests.cases.properties
 
 lint: .venv/.dev

@@ -1,6 +1,7 @@
 """Keeps a test from passing without having checked anything."""
 
 import functools
+import os
 
 _seen = set()
 
@@ -10,6 +11,11 @@ def some(items):
     items = list(items)
     assert items, "there is nothing to check"
     return items
+
+
+def sampled(items, step):
+    """Every `step`th of them, or all under `make sweep`. Mark the test with `sweep`."""
+    return some(items)[:: 1 if os.environ.get("SWEEP") else step]
 
 
 def saw(outcome):

@@ -6,7 +6,7 @@ from opforge._onnx.cases.generate import units
 from tests.cases.properties import Properties, sweep
 
 
-@pytest.mark.parametrize(("step", "seed"), [(9, 0), pytest.param(1, 1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("step", "seed"), [(9, 0), pytest.param(4, 1, marks=pytest.mark.slow)])
 def test_shapes_rewrites_and_python_hold(step, seed, catalog, tmp_path):
     properties, chosen = Properties(catalog, tmp_path), units(catalog)[::step]
     assert "\n".join(sweep(properties, chosen, 1, seed)) == ""

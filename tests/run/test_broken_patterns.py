@@ -1,7 +1,7 @@
 """Breaks the rewrite of each pattern on purpose, and counts how many breaks verification catches.
 
 Whether a break changes a result is decided here, with inputs and a comparison of this file's own.
-With `BREAKS=2`, `pytest -s` prints the figure that docs/migrate.md gives.
+With `SWEEP=1 BREAKS=2`, `pytest -s` prints the figure that docs/migrate.md gives.
 """
 
 import copy
@@ -23,6 +23,7 @@ from opforge._onnx.rewrite.splicing import splice
 from opforge._onnx.run.child import Crashed
 from opforge._onnx.run.whole import Settings
 from tests.changes import running
+from tests.guards import sampled
 from tests.run.pattern_cases import pattern_cases
 
 BREAKS_OF_A_CASE = int(os.environ.get("BREAKS", "1"))
@@ -95,10 +96,13 @@ def changes_a_result(wrong, expected):
 
 
 @pytest.mark.slow
+@pytest.mark.sweep
 def test_verification_catches_the_breaks_that_change_a_result(one_child):
     catalog, dice = opforge.load("onnx", "onnxruntime"), random.Random(0)
     caught, missed, refused, reached = 0, [], [], set()
-    for name, source, target, valid in pattern_cases(catalog):
+    cases = list(enumerate(pattern_cases(catalog)))
+    to_break = {index for index, _ in sampled(cases, 3)}
+    for index, (name, source, target, valid) in cases:
 
         def verdict(result, done, source=source):
             verifier = Verifier(source, Weights("model", None), catalog, Settings())
@@ -113,6 +117,8 @@ def test_verification_catches_the_breaks_that_change_a_result(one_child):
             refused.append((name, found.reason))
             continue
         reached.update(rule for one in (*others, done) for rule in one.rules)
+        if index not in to_break:
+            continue
         runs = ((feeds, running.run(right, feeds)) for feeds in many_feeds(valid))
         expected = [(feeds, results) for feeds, results in runs if results]
         makers, count = list(broken(done.rewrite)), 0
