@@ -221,9 +221,8 @@ def test_an_ignored_antialias_shows(catalog, engines):
 
 
 @pytest.mark.slow
-@pytest.mark.sweep
 def test_every_flag_and_choice_changes_some_result(catalog, engines):
     found = {
-        name for unit in sampled(newest(catalog), 4) for name in untold(unit, catalog, engines)
+        name for unit in newest(catalog) for name in untold(unit, catalog, engines)
     }
     assert sorted(found) == []
