@@ -19,9 +19,9 @@ export ORT_DISABLE_TELEMETRY := 1
 run: .venv/.ready
 	$(BIN)/opforge build
 
-# Needs only Python, so the tests find no other program.
-test: .venv/.ready lint
-	PATH="$(CURDIR)/$(BIN)" $(PYTEST) -m "not slow"
+# Needs only Python, so the tests find no other program than the shell and its usual tools.
+test: .venv/.ready .venv/shell lint
+	PATH="$(CURDIR)/$(BIN):$(CURDIR)/.venv/shell" $(PYTEST) -m "not slow"
 
 # The rest: other frameworks, compilers, browsers and real models.
 test-full: .venv/.ready .venv/.dev programs $(OTHER_ENVIRONMENTS) $(NODE_MODULES)
@@ -70,6 +70,10 @@ vsix: .venv/.ready $(NODE_MODULES)
 .venv/.dev: .venv/.installed
 	$(BIN)/pip install --quiet --requirement requirements/dev.txt
 	touch $@
+
+.venv/shell: | .venv/.installed
+	@mkdir $@
+	@for name in sh cat cp env ls sleep; do ln -s "$$(command -v $$name)" $@; done
 
 .envs/%/.ready: requirements/%.txt | .venv/.dev
 	$(PYTHON) -m venv --clear --without-pip .envs/$*

@@ -222,7 +222,5 @@ def test_an_ignored_antialias_shows(catalog, engines):
 
 @pytest.mark.slow
 def test_every_flag_and_choice_changes_some_result(catalog, engines):
-    found = {
-        name for unit in newest(catalog) for name in untold(unit, catalog, engines)
-    }
+    found = {name for unit in newest(catalog) for name in untold(unit, catalog, engines)}
     assert sorted(found) == []
