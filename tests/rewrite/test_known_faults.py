@@ -240,3 +240,24 @@ def test_a_symmetric_resize_breaks_ties_as_the_kernel_does(rounding):
     result = opforge.migrate(source, without="Resize")
     for size, scale in ((5, 0.6), (5, 2.5), (24, 1.3), (26, 1.7)):
         assert_equivalent(source, result, {"x": f4(range(size)), "s": f4([scale])})
+
+
+def test_a_slice_in_opset_10_does_not_lend_its_buffer_to_a_whole_tensor():
+    source = text.parse_model("""<ir_version: 7, opset_import: ["" : 13]>
+    g (float[N,3] x) => (float[N,3] z) <int64[1] a = {0}, int64[1] b = {100}> {
+      s = Slice(x, a, b, a)  t = ReduceSum(s)  u = Add(x, t)
+      v = Softmax(u)  w = Mul(v, u)  z = Neg(w)
+    }""")
+    result, feeds = opforge.migrate(source, 10), {"x": np.ones((200, 3), "f")}
+    session = onnxruntime.InferenceSession(result.SerializeToString())
+    assert running.same(session.run(None, feeds), running.run(source, feeds))
+
+
+def test_an_attribute_counts_with_its_32_bits_in_a_rewrite_on_float64():
+    source = text.parse_model("""<ir_version: 8, opset_import: ["" : 18]>
+    g (double[2,1] x) => (double[2,1] y) <double[1] one = {1}, double[1] zero = {0}> {
+      y = BatchNormalization <epsilon = 0.1> (x, one, zero, zero, zero)
+    }""")
+    result = opforge.migrate(source, without="BatchNormalization")
+    (found,) = running.run(result, {"x": np.ones((2, 1))})
+    np.testing.assert_allclose(found, float(np.float32(0.1)) ** -0.5, rtol=1e-12)

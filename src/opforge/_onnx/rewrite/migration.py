@@ -21,6 +21,7 @@ from opforge._onnx.rewrite.patterns import PATTERNS
 from opforge._onnx.rewrite.planning import Plan, Planner, walk_for_moving
 from opforge._onnx.rewrite.pools import correct_declarations, is_misinferred
 from opforge._onnx.rewrite.refusals import Refusal
+from opforge._onnx.rewrite.slices import MISINFERRED_IN, declare_cut_sizes
 from opforge._onnx.rewrite.splicing import splice
 from opforge._onnx.targets.target import Target
 
@@ -198,6 +199,8 @@ class _Migration:
         Editor(model).remove_unused_imports(needed)
         if any(map(is_misinferred, self._findings.calls)):
             correct_declarations(model, walk_for_moving(model, self._catalog).calls)
+        if s.imports_of(model).get(m.DEFAULT_DOMAIN) == MISINFERRED_IN:
+            declare_cut_sizes(model, walk_for_moving(model, self._catalog).calls)
         # From version 4, an initializer that is also an input is a default and no constant.
         least = 4 if model.ir_version >= 4 and model.graph.initializer else 3
         set_ir_version(model, self._findings, least, target.ir_version)

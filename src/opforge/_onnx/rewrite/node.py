@@ -90,7 +90,11 @@ class Node:
         self.seen.add(name)
         if (items := self.call().constant(name)) is None:
             raise self.not_known(name)
-        return [float(item) if isinstance(item, m.NonFinite) else item for item in items]
+        values = [float(item) if isinstance(item, m.NonFinite) else item for item in items]
+        if any(attribute.name == name for attribute in self.revision.attributes):
+            # A node stores a float in 32 bits, and a kernel on float64 computes with just those.
+            return [float(np.float32(x)) if isinstance(x, float) else x for x in values]
+        return values
 
     def value(self, name: str, otherwise: Any = None) -> Any:
         return next(iter(self.values(name)), otherwise)
