@@ -202,3 +202,22 @@ def test_in_typescript(catalog, tmp_path):
     """
     found = evaluate(build_package(catalog, tmp_path), code)
     np.testing.assert_allclose(found, [CASES[name][1] for name in names], rtol=1e-6)
+
+
+@pytest.mark.parametrize("goal", [{"without": "com.e"}, {"bodies": True}])
+@pytest.mark.parametrize("given", ["x", "x, x, x"])
+def test_a_body_serves_no_other_number_of_variadic_inputs(tmp_path, goal, given):
+    (tmp_path / "v.yaml").write_text("""
+        domain: com.e
+        operators:
+          - name: Total
+            inputs: [{name: X, type: float, variadic: true}]
+            outputs: [{name: Y, type: float}]
+            body: |
+              <domain: "com.e", opset_import: ["" : 18]>
+              Total (A) => (Y) { Y = Sum(A) }""")
+    source = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["" : 18, "com.e" : 1]>
+        g (float[2] x) => (float[2] y) {{ y = com.e.Total({given}) }}""")
+    with contextlib.nullcontext() if given == "x" else pytest.raises(opforge.OpforgeError) as found:
+        result = opforge.migrate(source, sources=tmp_path / "v.yaml", **goal)
+    assert "body" in str(found.value) if found else "Sum" in str(result)

@@ -13,7 +13,7 @@ import onnx
 from opforge import model as m
 from opforge import text
 from opforge._base.limits import BODY_CASES, NESTING
-from opforge._base.phrases import code
+from opforge._base.phrases import code, counted
 from opforge._catalog.parameters import as_listed
 from opforge._catalog.selection import operators_by_name
 from opforge._onnx import settings
@@ -53,6 +53,20 @@ def own_function(
         if not body.context and (chooser is None or _value(chooser, attributes) in body.values):
             return function_of(revision, body)
     raise UnusableBody(f"it has no body for this value of {code(revision.bodies[-1].attribute)}")
+
+
+def function_for(call: Call) -> onnx.FunctionProto | None:
+    """As `own_function`. It serves no node with more variadic values than it has."""
+    revision = call.revision
+    if revision is None or not (function := own_function(revision, settings.given_by(call))):
+        return None
+    for parameters, values, names, noun in (
+        (revision.operands, call.inputs, function.input, "input"),
+        (revision.results, call.declared, function.output, "output"),
+    ):
+        if parameters and parameters[-1].many and len(values) > len(names):
+            raise UnusableBody(f"its body has {counted(len(names), noun)}, not {len(values)}")
+    return function
 
 
 def function_of(revision: m.Revision, body: m.Body) -> onnx.FunctionProto:
@@ -186,6 +200,7 @@ class CarriedBodies:
         for call in calls:
             if call.revision and call.function is None and has_own_body(call.revision):
                 try:
+                    function_for(call)
                     given = settings.given_by(call)
                     functions = self.of(call.domain, call.name, call.revision, given)
                     case = Case({}, self.case_name(call.name, call.revision, given), functions)

@@ -6,7 +6,7 @@ import onnx
 
 from opforge import model as m
 from opforge._base.phrases import code, listed
-from opforge._onnx.bodies import UnusableBody, own_function
+from opforge._onnx.bodies import UnusableBody, function_for
 from opforge._onnx.calls import Call, Values, fitted
 from opforge._onnx.check import attributes, control_flow, declarations, signatures
 from opforge._onnx.conditions import all_hold
@@ -17,7 +17,6 @@ from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.inference.stated_shapes import stated_shapes
 from opforge._onnx.problems import Mismatch, Problem
 from opforge._onnx.rules import rule_for
-from opforge._onnx.settings import given_by
 from opforge._onnx.subgraphs import branch_taken, passed_to, signature
 from opforge._onnx.value_info import Shape, ValueInfo, as_stored, common_shape, refined, shape_text
 
@@ -135,8 +134,7 @@ def _body(call: Call, schema: onnx.defs.OpSchema | None) -> onnx.FunctionProto |
         opsets = body_opsets(schema)
         return standard_body(call, schema, opsets[0]) if opsets else None
     try:
-        revision = None if call.function else call.revision
-        return own_function(revision, given_by(call)) if revision else None
+        return None if call.function else function_for(call)
     except UnusableBody:
         return None
 

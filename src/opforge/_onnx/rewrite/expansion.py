@@ -8,10 +8,10 @@ import onnx
 
 from opforge import text
 from opforge._base.limits import NESTING
-from opforge._base.phrases import code
+from opforge._base.phrases import capitalised, code
 from opforge._onnx import settings
 from opforge._onnx import structure as s
-from opforge._onnx.bodies import UnusableBody, own_function
+from opforge._onnx.bodies import UnusableBody, function_for
 from opforge._onnx.calls import fitted
 from opforge._onnx.inference.shapes import schema_of
 from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
@@ -42,9 +42,9 @@ def function_body(node: Node, b: Builder) -> list[str]:
         body = standard_body(call, schema, opsets[-1])
     else:
         try:
-            body = own_function(node.revision, settings.given_by(call))
-        except UnusableBody:
-            body = None
+            body = function_for(call)
+        except UnusableBody as error:
+            raise Refused(capitalised(str(error))) from None
     if body is None:
         raise Declined
     return inline(b, body, *node.input_list(), **node.given())
