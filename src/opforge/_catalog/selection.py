@@ -255,3 +255,7 @@ def with_whole_standard(catalog: m.Catalog, standard: m.Catalog) -> m.Catalog:
         opsets = tuple(sorted({*own.opsets, *whole.opsets}))
         domains[whole.name] = replace(whole, operators=tuple(operators.values()), opsets=opsets)
     return replace(catalog, domains=tuple(domains.values()))
+
+
+def is_internal(operator: m.Operator) -> bool:
+    return operator.latest.surface.visibility == "internal"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from opforge import model as m
 from opforge._base.phrases import code
 from opforge._catalog.conventions import Convention, convention_of
-from opforge._catalog.selection import with_internal
+from opforge._catalog.selection import is_internal, with_internal
 from opforge._diff.changes import Change, change
 from opforge._diff.revisions import compare_revisions, removal, retirement
 from opforge._diff.schemas import compare_schemas, membership_changes
@@ -63,7 +63,7 @@ def compare_catalogs(
         named = (name for owner, name in left_out_before if owner == domain.name)
         for name in sorted({*olds, *news, *(named if convention.saves_internal else ())}):
             was, now, key = olds.get(name), news.get(name), (domain.name, name)
-            is_private = all(map(_is_internal, filter(None, (was, now))))
+            is_private = all(map(is_internal, filter(None, (was, now))))
             if is_private and not (internal or convention.saves_internal):
                 continue
             if was and now and convention_of(domain).declared:
@@ -146,10 +146,6 @@ def _redeclared(
 def _operators(catalog: m.Catalog, name: str) -> dict[str, m.Operator]:
     domain = catalog.domain(name)
     return {operator.name: operator for operator in domain.operators} if domain else {}
-
-
-def _is_internal(operator: m.Operator) -> bool:
-    return operator.latest.surface.visibility == "internal"
 
 
 def _works(revision: m.Revision) -> bool:

@@ -9,6 +9,7 @@ from opforge._base.diagnostics import Diagnostic, OpforgeError, suggest
 from opforge._base.phrases import code, listed
 from opforge._catalog.conventions import CONVENTIONS, convention_of
 from opforge._catalog.overloads import by_base_name
+from opforge._catalog.selection import is_internal
 from opforge._codegen.endpoints import aliases
 
 
@@ -38,7 +39,7 @@ def find(catalog: m.Catalog, spelling: str) -> Found:
     ]
     matches += sorted(claims, key=lambda claim: name not in aliases(claim[0])[claim[1].name])
     # ONNX Runtime's own optimiser has a `Conv` too, and nobody means that one.
-    matches.sort(key=lambda match: _is_internal(match[1]))
+    matches.sort(key=lambda match: is_internal(match[1]))
     if not matches:
         known = (n for _, op in everything for n in (*op.latest.surface.endpoints, op.base_name))
         hint = (
@@ -115,13 +116,9 @@ def wants_the_standard(catalog: m.Catalog, spelling: str) -> bool:
     if any(source.name == "onnx" for source in catalog.sources):
         return False
     name = re.sub(r"@[0-9]+$", "", spelling)
-    public = (pair for pair in catalog.operators() if not _is_internal(pair[1]))
+    public = (pair for pair in catalog.operators() if not is_internal(pair[1]))
     has_kernels = any(kernel.domain == m.DEFAULT_DOMAIN for kernel in catalog.kernels)
     return has_kernels and not any(name in _graph_names(*pair) for pair in public)
-
-
-def _is_internal(operator: m.Operator) -> bool:
-    return operator.latest.surface.visibility == "internal"
 
 
 def _graph_names(domain: m.Domain, operator: m.Operator) -> tuple[str, ...]:

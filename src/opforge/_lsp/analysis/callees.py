@@ -8,11 +8,11 @@ import onnx
 from opforge import model as m
 from opforge._catalog.onnx_names import ATTRIBUTE_TYPES
 from opforge._lsp.analysis.cursor import Cursor
-from opforge._lsp.analysis.gaps import header_of
 from opforge._lsp.analysis.snapshot import Snapshot
 from opforge._lsp.analysis.spelling import operator_spelling, spelled
 from opforge._onnx import structure as s
 from opforge._onnx.attributes import KIND_NAMES, attribute_value
+from opforge._onnx.graph import owner_path
 
 
 class Callee(NamedTuple):
@@ -36,7 +36,7 @@ class Callee(NamedTuple):
 
 def callees(snapshot: Snapshot, block: s.Path) -> Iterator[Callee]:
     for path, function in s.functions_of(snapshot.root):
-        if path != header_of(block) and function.name:
+        if path != owner_path(block) and function.name:
             yield local_callee(function)
     for name, opset in snapshot.opsets(block).items():
         if domain := snapshot.catalog.domain(name):

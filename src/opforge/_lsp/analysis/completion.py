@@ -14,11 +14,11 @@ from opforge._catalog.wording import value_text
 from opforge._lsp.analysis import descriptions
 from opforge._lsp.analysis.callees import Callee, callee_at, callees, local_callee
 from opforge._lsp.analysis.cursor import Cursor, cursor_at
-from opforge._lsp.analysis.gaps import header_of
 from opforge._lsp.analysis.hover import type_label, values_in_scope
 from opforge._lsp.analysis.snapshot import Snapshot
 from opforge._lsp.analysis.spelling import quoted, spelled
 from opforge._onnx import structure as s
+from opforge._onnx.graph import owner_path
 from opforge._pages.summary import summary
 from opforge._text import syntax
 from opforge._text.scanner import Span
@@ -156,7 +156,7 @@ def _dtypes() -> Iterator[Offer]:
 
 
 def _references(snapshot: Snapshot, cursor: Cursor) -> Iterator[Offer]:
-    function = s.follow(snapshot.root, header_of(cursor.block))
+    function = s.follow(snapshot.root, owner_path(cursor.block))
     if isinstance(function, onnx.FunctionProto):
         for attribute in local_callee(function).revision.attributes:
             yield Offer(spelled(attribute.name), "attribute", descriptions.declaration(attribute))

@@ -8,10 +8,10 @@ import onnx
 from opforge._base import hints
 from opforge._base.phrases import code
 from opforge._lsp.analysis.diagnostics import Mark
-from opforge._lsp.analysis.gaps import header_of
 from opforge._lsp.analysis.snapshot import Snapshot
 from opforge._lsp.analysis.spelling import Edit, operator_spelling, quoted, spelled, tokens
 from opforge._onnx import structure as s
+from opforge._onnx.graph import owner_path
 from opforge._text.syntax import KIND_OF
 
 
@@ -65,7 +65,7 @@ def respelling(text: str, mark: Mark) -> QuickFix | None:
 
 
 def _import(snapshot: Snapshot, path: s.Path, entry: str) -> Edit:
-    owner = header_of(path)
+    owner = owner_path(path)
     count = len(s.follow(snapshot.root, owner).opset_import)
     if last := snapshot.span((*owner, "opset_import", count - 1)):
         return Edit((last[1], last[1]), f", {entry}")

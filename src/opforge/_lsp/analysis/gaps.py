@@ -5,15 +5,11 @@ from collections.abc import Iterator
 
 from opforge._lsp.analysis.spelling import is_name, tokens, unquoted
 from opforge._onnx import structure as s
+from opforge._onnx.graph import owner_path
 from opforge._onnx.problems import Problem
 from opforge._text.document import Document
 
 _OF_A_HEADER = ("missing-import", "ir-version", "conflicting-import")
-
-
-def header_of(path: s.Path) -> s.Path:
-    """The path of the model or function whose imports hold at a path."""
-    return path[:2] if path[:1] == ("functions",) else ()
 
 
 class Gaps:
@@ -52,7 +48,7 @@ class Gaps:
         if "node" in path:
             self._maimed.add(path[: len(path) - path[::-1].index("node") + 1])
             return
-        owner = header_of(path)
+        owner = owner_path(path)
         self._owners.add(owner)
         if path in (owner, (*owner, "header")):
             self._headless.add(owner)
@@ -95,7 +91,7 @@ class Gaps:
         if path[-1:] == ("op_type",) and path[:-1] in self._maimed:
             return True
         if problem.rule in _OF_A_HEADER:
-            return header_of(path) in self._headless
+            return owner_path(path) in self._headless
         if problem.rule == "missing-type":
             return () in self._owners
         if problem.rule in ("undefined-name", "unknown-operator", "unknown-domain"):

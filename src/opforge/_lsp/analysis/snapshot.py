@@ -8,12 +8,13 @@ from typing import NamedTuple
 import onnx
 
 from opforge import model as m
-from opforge._lsp.analysis.gaps import Gaps, header_of
+from opforge._lsp.analysis.gaps import Gaps
 from opforge._lsp.analysis.names import Names, Symbol
 from opforge._onnx import structure as s
 from opforge._onnx.calls import Call
 from opforge._onnx.check.bodies import typed_calls
 from opforge._onnx.check.model import walked_problems
+from opforge._onnx.graph import owner_path
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.problems import Problem, first_problems
 from opforge._onnx.tensors import from_tensor
@@ -93,7 +94,7 @@ class Snapshot:
 
     def opsets(self, path: s.Path) -> dict[str, int]:
         """The imports that hold at a path. Without any, the newest opsets."""
-        owner = s.follow(self.root, header_of(path))
+        owner = s.follow(self.root, owner_path(path))
         imports = {} if isinstance(owner, onnx.GraphProto) else s.imports_of(owner)
         return imports or {d.name: d.opsets[-1] for d in self.catalog.domains if d.opsets}
 
