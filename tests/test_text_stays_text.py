@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from opforge._build import pipeline
 from opforge._build.targets import TARGETS
 from opforge._codegen.names import module_names
 from opforge._targets.output import TargetOptions
+from tests.browsers import Watched
 from tests.guards import some
 from tests.hostile import NAMES, TEXTS, catalogs
 from tests.site.pages import broken_links, read
@@ -150,16 +152,14 @@ def test_any_packages_import_and_compile(catalog):
 @pytest.mark.slow
 @FEW
 @given(catalogs(operators=4))
-def test_pages_run_nothing_from_a_registry(browser, catalog):
-    with tempfile.TemporaryDirectory() as folder, browser.new_page() as page:
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
+def test_pages_run_nothing_from_a_registry(started, catalog):
+    with tempfile.TemporaryDirectory() as folder, closing(Watched(started("chromium"))) as browser:
+        page = browser.new_page()
         for file in some((build(catalog, folder, ["site"]) / "site").rglob("*.html")):
             page.goto(file.as_uri() + "#compare-1-2")
             page.fill("#search", "start")
             page.wait_for_selector("#results a")
             assert page.evaluate("window.ran") is None
-        assert errors == []
 
 
 @pytest.mark.slow
