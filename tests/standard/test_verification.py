@@ -54,3 +54,11 @@ def test_masked_scores_pass_where_the_runtime_has_the_lowest_number_for_minus_in
     }""")
     found = verdict(source, small(catalog), catalog)
     assert found.status == "equal", found.reason
+
+
+@pytest.mark.usefixtures("one_child")
+def test_an_infinity_tells_enough_where_the_input_is_always_empty(catalog):
+    source = onnx.parser.parse_model("""<ir_version: 7, opset_import: ["" : 13]>
+    g (float[2,0] x) => (float[2,1] y) { y = ReduceMin <axes = [1]> (x) }""")
+    found = verdict(source, small(catalog), catalog)
+    assert found.status == "equal", found.reason

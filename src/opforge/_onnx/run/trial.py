@@ -73,7 +73,7 @@ class Trial:
         judged = (pair for pair in self.pairs if pair.is_confirmed or not pair.is_excused)
         told = (gap.is_telling for pair in judged for gap in pair.gaps.values())
         # Of outputs that are always empty, or always the same, there is no more to see.
-        return any(told) or not any(sizes) or not samples[0].probe.feeds
+        return any(told) or not any(sizes) or not any(x.probe.elements for x in samples)
 
     def conclude(self, pairs: Sequence[Pair], engine: str) -> None:
         self.culprit = culprit = next((pair for pair in pairs if pair.unequal()), None)
