@@ -207,6 +207,7 @@ def test_a_model_as_brevitas_exports_it(form):
         (7, ["--to", "13"], "has no form in its opset"),
     ],
 )
+@pytest.mark.slow
 def test_a_model_older_than_the_bodies_is_verified(tmp_path, opset, goal, said):
     (tmp_path / "q.onnxtxt").write_text(f"""
         <ir_version: 6, opset_import: ["" : {opset}, "onnx.brevitas" : 1]>
