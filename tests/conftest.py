@@ -40,6 +40,10 @@ LONGEST = (
     "tests/sphinx_extension/",
     "tests/test_lower_bounds.py",
     "tests/python/test_to_python.py",
+    "tests/templates/",
+    "tests/tensorflow/",
+    "tests/torch/",
+    "tests/typescript/",
 )
 
 
