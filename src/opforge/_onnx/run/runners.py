@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -101,6 +102,8 @@ class _OpenCv:
 
 class _Tract:
     def __init__(self) -> None:
+        # A backtrace takes longer than the case, and buries the reason for a refusal.
+        os.environ["RUST_BACKTRACE"] = os.environ["RUST_LIB_BACKTRACE"] = "0"
         self.module = importlib.import_module("tract")
         self.version, self.reader = self.module.version(), self.module.onnx()
 
