@@ -41,6 +41,14 @@ def subject(name, catalog):
     return measuring.Subject(BACKENDS[name], replace(loads, name=runtime))
 
 
+def row(name, conclusion):
+    """Of the table in docs/conformance.md."""
+    runtime, outcomes = conclusion.runtime, conclusion.outcomes
+    counts = [sum(bool(op.supports) for op in runtime.operators), outcomes.total()]
+    counts += outcomes["refused"], outcomes["wrong"], outcomes["crash"] + outcomes["hang"]
+    return f"| `{name}` | {runtime.version} | {' | '.join(f'{count:,}' for count in counts)} |"
+
+
 def main(names):
     catalog = measuring.catalog_of(())
     units = generate.units(catalog)
@@ -52,7 +60,7 @@ def main(names):
     for name, each, journal in zip(names, subjects, journals, strict=True):
         conclusion = conclude(each.loads, journal, units, catalog)
         shipped(name).write_text(text_of(conclusion, is_quick=False))
-        print(name, each.loads.version, dict(conclusion.outcomes))
+        print(row(name, conclusion))
     shutil.rmtree(JOURNALS)
 
 

@@ -307,3 +307,17 @@ def test_inputs_are_expanded_for_a_runtime_that_does_not_broadcast(read, node):
     assert opforge.impact(result, runtime=runtime).runtime.supported
     feeds = random_feeds(model)
     assert same(on_runtime(model, feeds), on_runtime(result, feeds))
+
+
+@pytest.mark.parametrize("points", ["", ", a0, b0"])
+def test_int8_weights_become_uint8_where_their_product_with_uint8_is_wrong(read, points):
+    fault = "{dtypes: {A: uint8, B: int8}, outcome: wrong}"
+    runtime = read(f"operators: {{MatMulInteger: {{except: {fault}}}}}")
+    constants = "<int8[2,2] b = {127, -128, 127, 5}, uint8 a0 = {1}, int8 b0 = {-3}>"
+    signature = f"(uint8[N,2] a) => (int32[N,2] y) {constants}"
+    model = parsed(17, f"y = MatMulInteger(a, b{points})", signature)
+    result = opforge.migrate(model, runtime=runtime)
+    assert [node.op_type for node in result.graph.node] == ["MatMulInteger"]
+    assert {t.data_type for t in result.graph.initializer if t.dims} == {onnx.TensorProto.UINT8}
+    feeds = {"a": np.array([[255, 255], [0, 7]], "uint8")}
+    assert same(on_reference(model, feeds), on_runtime(result, feeds))

@@ -1,5 +1,7 @@
 """Finds what a back end loads at all: opsets, IR versions, local functions and computed shapes."""
 
+import itertools
+
 import numpy as np
 
 from opforge import model as m
@@ -31,11 +33,15 @@ def what_it_loads(
         return runtime
     node, usual = start
     imports = f'"" : {usual}'
-    # An operator may be lacking in an opset that is loaded.
-    taken = [n for n in opsets if any(trials.runs(each, f'"" : {n}') for each in _NODES)]
-    ranges = [m.OpsetRange(domain=m.DEFAULT_DOMAIN, first=min(taken), last=max(taken))]
-    if ml := [n for n in known.get(_ML, ()) if trials.runs(node, f'{imports}, "{_ML}" : {n}')]:
-        ranges.append(m.OpsetRange(domain=_ML, last=max(ml)))
+
+    def takes(opset: int) -> bool:
+        # An operator may be lacking in an opset that is loaded.
+        return any(trials.runs(each, f'"" : {opset}') for each in _NODES)
+
+    first, last = (next(filter(takes, order), usual) for order in (opsets, opsets[::-1]))
+    ranges = [m.OpsetRange(domain=m.DEFAULT_DOMAIN, first=first, last=last)]
+    ml = (n for n in known.get(_ML, ())[::-1] if trials.runs(node, f'{imports}, "{_ML}" : {n}'))
+    ranges += (m.OpsetRange(domain=_ML, last=n) for n in itertools.islice(ml, 1))
     function = _FUNCTION.format(usual, node)
     versions = range(newest_ir, _FIRST_IR - 1, -1)
     return m.Runtime(

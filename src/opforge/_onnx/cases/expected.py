@@ -16,6 +16,7 @@ from opforge._onnx.run import randomness
 from opforge._onnx.run.child import Crashed, Failed
 from opforge._onnx.run.differences import RELATIVE, Difference, difference, mismatch, worst_of
 from opforge._onnx.run.engines import Engine, Engines, cause
+from opforge._onnx.run.stand_ins import mixed_products
 from opforge._onnx.run.subjects import Subject, subject_of
 from opforge._onnx.run.values import Feeds, as_dtype, is_float
 from opforge._onnx.value_types import OMITTED
@@ -111,7 +112,8 @@ def _precision(case: Case) -> str:
 def _subject(case: Case, catalog: m.Catalog) -> Subject:
     if case.call.revision and is_own(case.call.revision):
         return subject_of(case.model, _NO_WEIGHTS, catalog)
-    return Subject(case.model, _NO_WEIGHTS, case.findings, {})
+    mixed = mixed_products(case.model, case.findings.calls)
+    return Subject(case.model, _NO_WEIGHTS, case.findings, {}, mixed_products=mixed)
 
 
 def run_case(case: Case, subject: Subject, engine: Engine, engines: Engines) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from opforge._onnx.rewrite.casts import cast_around
 from opforge._onnx.rewrite.rewriter import Rewriter
+from opforge._onnx.rewrite.unsigned_weights import store_unsigned
 from opforge._onnx.rules import rule_for
 from opforge._onnx.rules.elementwise import broadcasting
 from opforge._onnx.targets.target import Obstacle
@@ -15,7 +16,7 @@ def repair(rw: Rewriter, obstacle: Obstacle) -> bool:
     if parameter is None:
         return False
     if obstacle.kind == "dtype":
-        return cast_around(rw, parameter, lambda dtype: dtype in obstacle.allowed)
+        return store_unsigned(rw) or cast_around(rw, parameter, obstacle.allowed.__contains__)
     if obstacle.kind == "shape":
         return _expand_inputs(rw)
     if obstacle.kind == "constant" and (tensor := to_tensor(node.info(name))):

@@ -16,6 +16,7 @@ from opforge._onnx.inference.standard_bodies import body_opsets, standard_body
 from opforge._onnx.io.references import Tensors
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.node_changes import changes_affecting, changes_between
+from opforge._onnx.rewrite.unsigned_weights import WEIGHTS_AT
 
 # The evaluator has a kernel for each side of these changes, or runtimes never differed.
 _READ_RIGHTLY = frozenset(
@@ -24,13 +25,6 @@ _READ_RIGHTLY = frozenset(
 _BODIES = "opforge.bodies"
 _Tensor = onnx.TensorProto
 _HALVES = (_Tensor.FLOAT16, _Tensor.BFLOAT16)
-# The positions of an integer product's weights, and of their zero point.
-_WEIGHTS_AT = {
-    **dict.fromkeys(("ConvInteger", "DynamicQuantizeMatMul", "MatMulInteger"), (1, 3)),
-    **dict.fromkeys(("QGemm", "QLinearConv", "QLinearMatMul"), (3, 5)),
-    "MatMulIntegerToFloat": (1, 5),
-    "QAttention": (1, 7),
-}
 
 # A node's graph or function, its operator, and its first input and weights. Unlike its path, these
 # stay the same when nodes are put around it.
@@ -94,18 +88,15 @@ def in_float32(model: onnx.ModelProto, weights: Weights) -> onnx.ModelProto:
 
 
 def _product(block: s.Path, node: onnx.NodeProto) -> Product:
-    return block, node.op_type, node.input[0], node.input[_WEIGHTS_AT[node.op_type][0]]
+    return block, node.op_type, node.input[0], node.input[WEIGHTS_AT[node.op_type][0]]
 
 
 def mixed_products(model: onnx.ModelProto, calls: Sequence[Call]) -> frozenset[Product]:
-    """The nodes that multiply uint8 by int8.
-
-    On x86 without VNNI, ONNX Runtime adds each two such products in 16 bits, which saturates.
-    """
+    """The nodes that multiply uint8 by int8, which may saturate in ONNX Runtime."""
     found: dict[bool, set[Product]] = {True: set(), False: set()}
     for call in calls:
-        if call.name in _WEIGHTS_AT and call.revision and call.is_sound and not call.function:
-            data, weights = call.inputs[0], call.inputs[_WEIGHTS_AT[call.name][0]]
+        if call.name in WEIGHTS_AT and call.revision and call.is_sound and not call.function:
+            data, weights = call.inputs[0], call.inputs[WEIGHTS_AT[call.name][0]]
             is_mixed = weights.dtype == "int8" and data.dtype not in ("int8", None)
             for path in call.nodes:
                 block = path[:1] if path[0] == "graph" else path[:2]
@@ -121,7 +112,7 @@ def make_unsigned(model: onnx.ModelProto, products: frozenset[Product]) -> None:
         for index, node in reversed(list(enumerate(block.node))):
             for attribute in (a for a in node.attribute if a.HasField("g")):
                 visit(root, attribute.g)
-            places = _WEIGHTS_AT.get(node.op_type)
+            places = WEIGHTS_AT.get(node.op_type)
             if places and len(node.input) > places[0] and _product(root, node) in products:
                 node.input.extend([""] * (places[1] + 1 - len(node.input)))
                 for place in places:

@@ -15,6 +15,7 @@ from opforge._catalog import selection
 from opforge._catalog.dtypes import DTYPE_CODES
 from opforge._catalog.parameters import element_dtype
 from opforge._catalog.runtime_names import ONNXRUNTIME, Key
+from opforge._onnx.rewrite.unsigned_weights import WEIGHTS_AT
 from opforge._onnx.targets.onnxruntime import CPU
 from opforge._readers.child import run_probe
 from opforge._readers.frameworks import read_framework
@@ -148,8 +149,18 @@ def _corrected(kernel: m.Support, measured: m.RuntimeOperator) -> Iterator[m.Sup
         if first <= (last or first):
             limits = kernel.limits + tuple(x for x in found.limits if not set(x.values) & _DTYPES)
             # A refused combination rests on few cases, and would rule out nodes that run.
-            faults = kernel.faults + tuple(x for x in found.faults if x.outcome != "refused")
-            yield replace(kernel, first=first, last=last, limits=limits, faults=faults)
+            faults = (_anywhere(x, measured.name) for x in found.faults if x.outcome != "refused")
+            yield replace(
+                kernel, first=first, last=last, limits=limits, faults=(*kernel.faults, *faults)
+            )
+
+
+def _anywhere(fault: m.Fault, operator: str) -> m.Fault:
+    """One fault is the processor's, and the runtime may run on another than was measured."""
+    is_signed = any("int8" in limit.values for limit in fault.when)
+    if operator in WEIGHTS_AT and is_signed and fault.outcome == "wrong":
+        return replace(fault, values="large", note="on x86 without VNNI, uint8 × int8 saturates")
+    return fault
 
 
 def _trial(ir_version: int = _SAFE_IR, opset: int = _SAFE_OPSET, ml_opset: int = 1) -> str:

@@ -20,10 +20,6 @@ def _near_the_middle(dtype: str) -> Any:
     return lambda x: middle - x.astype("int64") % min(8, 2 ** (bits - 1) + 1)
 
 
-def _halved(x: Array) -> Any:
-    return x // 2
-
-
 def quantized(s: Sample, *names: str, channels: Mapping[str, Shape]) -> None:
     """Gives these operands their scales and zero points. The last is the result."""
     s.kinds = ["plain"]
@@ -37,9 +33,6 @@ def quantized(s: Sample, *names: str, channels: Mapping[str, Shape]) -> None:
         for data in filter(s.has, (name, name.upper())):
             s.dtype_of(data)
         s.within[point] = _near_the_middle(s.dtype_of(point))
-        # Without VNNI, ONNX Runtime's products of 8 bits by 8 bits saturate. 7 bits do not.
-        if name in ("w", "b") and s.dtype_of(point) == "int8":
-            s.within |= dict.fromkeys((name, name.upper()) if name == "b" else (name,), _halved)
     if s.has(f"{names[-1]}_scale"):
         s.allow_one_step()
     # So that few results are cut off.

@@ -13,6 +13,8 @@ from opforge._onnx.run.differences import RELATIVE, Tolerance
 
 
 class _Chosen(Parts):
+    weight_bits = 8
+
     def __init__(self, sample: Sample) -> None:
         self._choices = sample.choices
         super().__init__(sample.operator, sample.random_for("parts"))

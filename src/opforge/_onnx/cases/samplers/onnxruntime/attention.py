@@ -150,7 +150,7 @@ def attention(s: Parts) -> None:
     dtype, columns = s.pick(np.uint8, np.int8), s.pick((), (sum(sizes),))
     s.inputs = [
         s.integers(0, 255, np.uint8, "B", "S", width),
-        s.integers(0, 63, dtype, width, sum(sizes), is_weight=True),
+        s.integers(0, 2 ** (s.weight_bits - 1) - 1, dtype, width, sum(sizes), is_weight=True),
         s.weights(sum(sizes)),
         s.scales(size=0.005),
         s.scales(*columns, size=0.005),

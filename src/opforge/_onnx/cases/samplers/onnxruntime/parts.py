@@ -16,6 +16,9 @@ class Parts:
     without a CPU kernel, `run/documented.py` says what is right.
     """
 
+    # Without VNNI, ONNX Runtime's products of 8 bits by 8 bits saturate. Weights of 7 bits do not.
+    weight_bits = 7
+
     def __init__(self, operator: str, numbers: Random) -> None:
         self.operator, self.numbers = operator, numbers
         self.sizes: dict[str, int] = {"B": self.pick(2, 1, 3), "S": self.pick(5, 1, 2)}

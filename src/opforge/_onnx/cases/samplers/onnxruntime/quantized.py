@@ -13,8 +13,7 @@ TAKE_VECTORS_OF_ONE = ("QGemm", "QLinearSigmoid", "QLinearConcat", "MatMulIntege
 
 
 def quantized(s: Parts, dtype: Any, *dims: Any, is_weight: bool = False) -> Input:
-    # Without VNNI, ONNX Runtime's products of 8 bits by 8 bits saturate. Weights of 7 bits do not.
-    low, high = (limit // (2 if is_weight else 1) for limit in limits(dtype))
+    low, high = (limit >> (8 - s.weight_bits) * is_weight for limit in limits(dtype))
     return s.integers(low, high, dtype, *dims, is_weight=is_weight)
 
 

@@ -178,8 +178,10 @@ def _rotated(node: Node, b: Builder, step: _Step, tensors: list[str]) -> list[st
         "interleaved": int(node.value("rotary_interleaved") == 1),
         "rotary_embedding_dim": 2 * node.size("cos_cache", 1),
     }
+    # tract refuses `position_ids` that are counted from sizes, so the rows are picked here.
+    rows = {at: [b.op("Gather", cache, at) for cache in caches] for at in dict.fromkeys(each)}
     pairs = zip(tensors, each, strict=True)
-    return [b.op("RotaryEmbedding", x, *caches, at, opset=23, **settings) for x, at in pairs]
+    return [b.op("RotaryEmbedding", x, *rows[at], opset=23, **settings) for x, at in pairs]
 
 
 def _takes_quick_path(node: Node) -> bool:
