@@ -115,12 +115,14 @@ def _supports(
         if any(seen.outcome != "refused" for seen in cases):
             later = [opset for opset in opsets if opset > span[-1]]
             first = span[0] if span[0] > opsets[0] else None
-            support = lacks.restated(_support(ours, observations), observations)
+            met = [each for each in ours if not each.possible.isdisjoint(span)]
+            total = [each for each in met if not (each.conditions or each.fault.values)]
+            support = lacks.restated(_support(total[:1] or met, cases), cases)
             yield replace(support, first=first, last=later[0] - 1 if later else None)
 
 
 def _support(findings: Sequence[Finding], observations: Sequence[Observation]) -> m.Support:
-    table = Table(observations, sees_feeds=False)
+    table = Table(observations)
     limits: dict[tuple[str, str], m.Limit] = {}
     faults = []
     for finding in findings:

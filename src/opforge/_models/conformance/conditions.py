@@ -15,7 +15,7 @@ _COSTS = {
     "dtypes": 3.1,
     "attribute": 3.6,
     "ranks": 3.4,
-    "present": 3.3,
+    "present": 3.25,
     "absent": 4.5,
     "computed": 4.0,
     "constant": 5.0,
@@ -52,9 +52,7 @@ class Condition(NamedTuple):
 
 
 class Table:
-    """Without `sees_feeds`, only the values of constant inputs count, as before a model is run."""
-
-    def __init__(self, observations: Sequence[Observation], sees_feeds: bool) -> None:
+    def __init__(self, observations: Sequence[Observation]) -> None:
         self.everything = (1 << len(observations)) - 1
         self.columns: dict[Column, dict[Value, int]] = defaultdict(lambda: defaultdict(int))
         has_one_dtype = all(seen.data for seen in observations)
@@ -63,11 +61,10 @@ class Table:
         for index, seen in enumerate(observations):
             facts = [*seen.facts, ("opset", "", seen.opset), ("values", "", seen.values)]
             for kind, name, value in facts:
-                if kind != "fed" or sees_feeds:
-                    is_data = kind == "dtypes" and has_one_dtype and name == seen.data
-                    is_input = kind == "fed" or (kind == "attribute" and name in inputs)
-                    column = "operand" if is_input else kind, "" if is_data else name
-                    self.columns[column][value] |= 1 << index
+                is_data = kind == "dtypes" and has_one_dtype and name == seen.data
+                is_input = kind == "fed" or (kind == "attribute" and name in inputs)
+                column = "operand" if is_input else kind, "" if is_data else name
+                self.columns[column][value] |= 1 << index
         cheapest: dict[int, Condition] = {}
         for each in sorted(self._all(), key=lambda each: each.cost):
             if each.cases != self.everything:

@@ -28,7 +28,7 @@ class Lacks(NamedTuple):
 
     def restated(self, support: m.Support, observations: Sequence[Observation]) -> m.Support:
         """An operator lists its dtypes only where they differ from the file's."""
-        columns = Table(observations, sees_feeds=False).columns
+        columns = Table(observations).columns
         stated = {limit.parameter: limit for limit in support.limits if limit.kind == "dtypes"}
         listed = {}
         for name in (name for kind, name in columns if kind == "dtypes"):

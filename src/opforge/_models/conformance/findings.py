@@ -25,10 +25,14 @@ _EXTREMES: tuple[Extreme, ...] = ("containers", "empty", *EXTREME_NUMBERS)
 
 
 class Finding(NamedTuple):
-    """A fault, for the `opsets` that were tried and have it. `example` is its smallest case."""
+    """A fault, for the `opsets` that were tried and have it. `example` is its smallest case.
+
+    Only in some of those opsets may a node be such as it says: those where it is `possible`.
+    """
 
     fault: m.Fault
     opsets: frozenset[int]
+    possible: frozenset[int]
     conditions: tuple[Condition, ...]
     example: Observation
     failed: int
@@ -46,12 +50,15 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
         failed = cases_with(outcome) & ~explained
         if not failed:
             continue
-        table = Table(observations, sees_feeds=outcome != "refused")
+        table = Table(observations)
+        if outcome == "refused":
+            # No limit could keep ordinary numbers away, so such a rule would take in every node.
+            table.conditions = [each for each in table.conditions if each.kind != "values"]
         answered = cases_with("passed") if outcome == "wrong" else cases_with("passed", "wrong")
         weight = distinct / len(observations) if outcome == "wrong" else 1
         search = Search(table, answered & ~explained, for_a_pass, weight)
         # There are few cases with extreme data, so each counts in full.
-        strict = Search(table, answered & ~explained, _FOR_A_PASS["refused"], 1)
+        strict = Search(table, answered & ~explained, max(for_a_pass, 1), 1)
         rules = list(_rules(search, strict, table, failed))
         for values, rule in rules:
             # A case that another rule explains too would show the wrong fault.
@@ -115,7 +122,8 @@ def _finding(
         outcome=outcome,
         note="" if outcome == "refused" else _note(failures, example, values),
     )
-    return Finding(fault, opsets, conditions, example, len(failures))
+    possible = frozenset(n for n in tried if rule.cases & tried[n])
+    return Finding(fault, opsets, possible, conditions, example, len(failures))
 
 
 def _note(failures: Sequence[Observation], example: Observation, values: str) -> str:

@@ -19,7 +19,7 @@ from opforge._models.conformance.shrinking import Shrinker
 from opforge._onnx import structure as s
 from opforge._onnx.cases.case import Case
 from opforge._onnx.cases.expected import deviation, expected_of
-from opforge._onnx.cases.generate import Unit, cases_of, without_change
+from opforge._onnx.cases.generate import Unit, cases_near, cases_of, without_change
 from opforge._onnx.run import backends, folders
 from opforge._onnx.run.child import Child, Died, Failed, Hung
 from opforge._onnx.run.differences import difference
@@ -102,6 +102,9 @@ class _Worker:
                 exported += 1
             for each in wanted:
                 each.run(case)
+        for each in wanted if unit not in job.brief else ():
+            for case in cases_near(catalog, unit, job.seed, each.start) if each.start else ():
+                each.run(case)
         found = [each.observations for each in runs] or [[]]
         return [Measured(each, dict(answers.set_aside), answers.dtypes, exported) for each in found]
 
@@ -158,6 +161,7 @@ class _Runs:
         self._seconds, self._slowest = job.seconds, 0.0
         self._targets: dict[str, RuntimeTarget] = {}
         self._seen: dict[str, Observation] = {}
+        self._simplest: Case | None = None
         simpler = functools.partial(without_change, catalog, unit, job.seed)
         self._shrinker = Shrinker(simpler, self._outcome_of)
         taken = subject.loads.opset_range(unit.domain)
@@ -168,8 +172,16 @@ class _Runs:
     def observations(self) -> list[Observation]:
         return list(self._seen.values())
 
+    @property
+    def start(self) -> Case | None:
+        """A case to vary in the place of a base that failed, since that hides every other fault."""
+        return self._simplest if self._simplest and self._simplest.varied else None
+
     def run(self, case: Case) -> None:
-        if (outcome := self._outcome_of(case)) not in ("", "passed"):
+        outcome = self._outcome_of(case)
+        if outcome == "passed":
+            self._simplest = min(self._simplest or case, case, key=_distance_from_usual)
+        elif outcome:
             self._shrinker.shrink(case, outcome)
 
     def _outcome_of(self, case: Case) -> str:
@@ -214,6 +226,11 @@ class _Runs:
         target = self._targets[values]
         is_too_new = case.model.ir_version > (claims.ir_version or case.model.ir_version)
         return not (is_too_new or target.opset_refusals(imports) or target.obstacles(case.call))
+
+
+def _distance_from_usual(case: Case) -> tuple[bool, int]:
+    """A node of constants alone may be folded, and then says nothing of the kernel."""
+    return bool(case.varied) and not case.feeds, len(case.varied)
 
 
 def _for_values(claims: m.Runtime, unit: Unit, values: str) -> m.Runtime:

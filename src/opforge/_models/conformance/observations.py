@@ -11,6 +11,7 @@ from opforge import model as m
 from opforge._catalog.parameters import element_dtype
 from opforge._onnx.calls import Call, Slot
 from opforge._onnx.cases.case import Case
+from opforge._onnx.targets.faults import has_empty_data
 from opforge._onnx.targets.limits import all_slots, is_data, rounded, slots_of
 
 Outcome = Literal["passed", "refused", "wrong", "crash", "hang"]
@@ -68,8 +69,7 @@ def _kind_of_data(case: Case, given: list[Slot], expected: list[Any]) -> str:
         allowed = case.call.revision.allowed_types(slot.parameter) if case.call.revision else ()
         if any(isinstance(type_, m.TensorType) for type_ in allowed):
             return "containers"
-    arrays = [x for x in (*case.feeds.values(), *expected) if isinstance(x, np.ndarray)]
-    if any(0 in (slot.info.shape or ()) for slot in given) or any(x.size == 0 for x in arrays):
+    if has_empty_data(case.call) or any(getattr(x, "size", None) == 0 for x in expected):
         return "empty"
     integers = (x for x in expected if isinstance(x, np.ndarray) and x.dtype == "int64")
     return "large" if any(abs(x).max() > 2**32 for x in integers) else case.values
@@ -130,10 +130,8 @@ def _of_values(case: Case) -> Iterator[Fact]:
         fed = case.feeds.get(node.input[slot.position])
         is_fed = isinstance(fed, np.ndarray)
         numbers = fed.ravel().tolist() if isinstance(fed, np.ndarray) else slot.info.numbers or ()
-        if len(numbers) <= _MOST_ITEMS:
-            yield from (
-                ("fed" if is_fed else "operand", slot.parameter.name, int(n)) for n in numbers
-            )
+        telling = numbers if len(numbers) <= _MOST_ITEMS else (min(numbers), max(numbers))
+        yield from (("fed" if is_fed else "operand", slot.parameter.name, int(n)) for n in telling)
 
 
 def _of_presence(call: Call, given: list[Slot]) -> Iterator[Fact]:

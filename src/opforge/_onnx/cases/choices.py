@@ -77,6 +77,13 @@ def explore(make: Make[_T], seed: str) -> Iterator[_T]:
             yield made
 
 
+def near(make: Make[_T], plan: Plan, base: Plan) -> Iterator[_T]:
+    """Each change to another plan than the base's."""
+    make(centre := Choices(plan), base)
+    made = (make(choices, base) for choices in _one_change(centre))
+    return (each for each in made if each is not None)
+
+
 def at_random(make: Make[_T], seed: str) -> Iterator[_T]:
     """Random combinations alone, until very many have not fitted."""
     chance, misses = random.Random(seed), 0
@@ -92,23 +99,27 @@ def _valid_base(make: Make[_T], chance: random.Random) -> Choices | None:
     usual = Choices({})
     if make(usual, {}) is not None:
         return usual
-    near = (Choices({key: index}) for key, index in usual.changes())
+    close = (Choices({key: index}) for key, index in usual.changes())
     far = (Choices({}, chance) for _ in range(_SEARCHES_FOR_A_BASE))
-    return next((c for c in itertools.chain(near, far) if make(c, {}) is not None), None)
+    return next((c for c in itertools.chain(close, far) if make(c, {}) is not None), None)
 
 
-def _around(base: Choices, chance: random.Random) -> Iterator[Choices]:
+def _one_change(centre: Choices) -> Iterator[Choices]:
     """Each of these has been made by the time that the next is asked for."""
-    plan = base.plan
-    yield Choices(plan)
-    seen = {key: set(base.made) for key in base.made}
-    pending = [(key, plan | {key: index}) for key, index in base.changes()]
+    seen = {key: set(centre.made) for key in centre.made}
+    pending = [(key, centre.plan | {key: index}) for key, index in centre.changes()]
     for first, changed in pending:
         yield (choices := Choices(changed))
         # A change may open further choices, such as whether the input that it adds is constant.
         opened = (change for change in choices.changes() if change[0] not in seen[first])
         pending += [(first, changed | {key: index}) for key, index in opened]
         seen[first].update(choices.made)
+
+
+def _around(base: Choices, chance: random.Random) -> Iterator[Choices]:
+    plan = base.plan
+    yield Choices(plan)
+    yield from _one_change(base)
 
     # A flag may count only in one mode, and large values only in a wide dtype.
     settings = [change for change in base.changes() if base.made[change[0]].topic == "setting"]

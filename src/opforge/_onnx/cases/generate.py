@@ -77,6 +77,11 @@ def random_cases(
     return choices.at_random(maker(catalog, unit, seed, standard), f"{unit} {seed}")
 
 
+def cases_near(catalog: m.Catalog, unit: Unit, seed: int, case: Case) -> Iterator[Case]:
+    """Those that change one thing in this case. They may repeat."""
+    return choices.near(maker(catalog, unit, seed, None), case.plan, case.base)
+
+
 def without_change(catalog: m.Catalog, unit: Unit, seed: int, case: Case, key: str) -> Case | None:
     """The case with one choice put back to the base's, if that is valid."""
     plan = {**case.plan, key: case.base.get(key, 0)}

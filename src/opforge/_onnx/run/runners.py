@@ -80,9 +80,10 @@ class _OpenVino:
             for port in compiled.outputs
         ):
             raise TypeError("its Python interface gives no output of this dtype")
-        # It drops the inputs that nothing reads, and the ports of the rest may have several names.
-        names = {name for port in compiled.inputs for name in port.get_names()}
-        results = compiled(_arrays({name: feeds[name] for name in feeds if name in names}))
+        # It drops the inputs that nothing reads, and names one after an output that only copies it.
+        names = [next(iter(port.get_names() & feeds.keys()), "") for port in compiled.inputs]
+        renamed = (name for name in feeds if name not in names)
+        results = compiled([_unpacked(feeds[name or next(renamed)]) for name in names])
         return [results[index] for index in range(len(compiled.outputs))]
 
 

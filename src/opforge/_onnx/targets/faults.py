@@ -73,6 +73,11 @@ def is_known(info: ValueInfo) -> bool:
     return info.items is not None and None not in info.items
 
 
+def has_empty_data(call: Call) -> bool:
+    """A later input may be empty only to say that it is left out, as Resize's `roi` is."""
+    return any(0 in (info.shape or ()) for info in (*call.inputs[:1], *call.outputs))
+
+
 def _unknown_data(call: Call) -> list[ValueInfo]:
     inputs = call.input_slots()
     data = [slot for slot in inputs if is_data(call, slot)] or inputs[:1]
@@ -96,7 +101,7 @@ def _has_values(values: str, call: Call) -> bool:
     if values == "containers":
         return any(s.type and not isinstance(s.type, m.TensorType) for s in all_slots(call))
     if values == "empty":
-        return any(0 in (slot.info.shape or ()) for slot in all_slots(call))
+        return has_empty_data(call)
     if values != "large":
         return False
     numbers = (n for s in all_slots(call) if is_data(call, s) for n in s.info.numbers or ())

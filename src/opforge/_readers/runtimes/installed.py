@@ -157,8 +157,7 @@ def _corrected(kernel: m.Support, measured: m.RuntimeOperator) -> Iterator[m.Sup
 
 def _anywhere(fault: m.Fault, operator: str) -> m.Fault:
     """One fault is the processor's, and the runtime may run on another than was measured."""
-    is_signed = any("int8" in limit.values for limit in fault.when)
-    if operator in WEIGHTS_AT and is_signed and fault.outcome == "wrong":
+    if operator in WEIGHTS_AT and fault.outcome == "wrong":
         return replace(fault, values="large", note="on x86 without VNNI, uint8 × int8 saturates")
     return fault
 

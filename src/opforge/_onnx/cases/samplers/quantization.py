@@ -33,6 +33,10 @@ def quantized(s: Sample, *names: str, channels: Mapping[str, Shape]) -> None:
         for data in filter(s.has, (name, name.upper())):
             s.dtype_of(data)
         s.within[point] = _near_the_middle(s.dtype_of(point))
+    if s.operator.endswith("Integer"):
+        # Near their limit, sums of two products do not fit in the 16 bits that some kernels use.
+        weights = s.revision.operands[1].name
+        s.within[weights] = lambda x: np.where(x % 4, np.iinfo(x.dtype).max - x % 16, x)
     if s.has(f"{names[-1]}_scale"):
         s.allow_one_step()
     # So that few results are cut off.
