@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from opforge import model as m
+from opforge._catalog.dtypes import HALVES
 from opforge._onnx.bodies import is_own
 from opforge._onnx.cases.case import Case
 from opforge._onnx.cases.stand_ins import stand_ins
@@ -18,10 +19,9 @@ from opforge._onnx.run.differences import RELATIVE, Difference, difference, mism
 from opforge._onnx.run.engines import Engine, Engines, cause
 from opforge._onnx.run.stand_ins import mixed_products
 from opforge._onnx.run.subjects import Subject, subject_of
-from opforge._onnx.run.values import Feeds, as_dtype, is_float
+from opforge._onnx.run.values import Feeds, as_dtype, is_float, widened
 from opforge._onnx.value_types import OMITTED
 
-_HALVES = ("float16", "bfloat16")
 _NO_WEIGHTS = Weights("a case", None)
 
 
@@ -122,20 +122,15 @@ def run_case(case: Case, subject: Subject, engine: Engine, engines: Engines) -> 
     # The evaluator would round to 16 bits after each step, which no kernel does.
     if (
         engine == "reference"
-        and case.call.outputs[0].dtype in _HALVES
+        and case.call.outputs[0].dtype in HALVES
         and "Cast" not in case.call.name
     ):
         subject = subject.for_reference().in_float32()
-        feeds = {name: _widened(value) for name, value in feeds.items()}
+        feeds = widened(feeds)
     results = list(engines.load(engine, subject)(feeds).values())
     # It wraps what an optional holds in a list.
     is_wrapped = engine == "reference" and subject.model.graph.node[-1].op_type == "Optional"
     return results[0] if is_wrapped else results
-
-
-def _widened(value: Any) -> Any:
-    is_half = isinstance(value, np.ndarray) and value.dtype.name in _HALVES
-    return value.astype("float32") if is_half else value
 
 
 def _has_numbers_among_strings(value: Any) -> bool:

@@ -80,7 +80,7 @@ def in_float32(model: onnx.ModelProto, weights: Weights) -> onnx.ModelProto:
     for tensor in (x.tensor for x in Tensors(model).all if x.tensor.data_type in _HALVES):
         array = onnx.numpy_helper.to_array(weights.loaded(tensor)).astype("float32")
         tensor.CopyFrom(onnx.numpy_helper.from_array(array, tensor.name))
-    for node in (n for _, block in s.blocks_of(model) for n in s.all_nodes(block.node)):
+    for node in s.nodes_of(model):
         for attribute in node.attribute if node.op_type == "Cast" else ():
             if attribute.name == "to" and attribute.i in _HALVES:
                 attribute.i = _Tensor.FLOAT
