@@ -115,12 +115,14 @@ def _finding(
     tried = {int(opset): cases for opset, cases in table.columns["opset", ""].items()}
     opsets = frozenset(n for n in tried if all(each.cases & tried[n] for each in spans))
     conditions = tuple(each for each in rule.conditions if each.kind not in ("opset", "values"))
+    note = "" if conditions or values else "some nodes run, but no rule tells which"
+    is_mixed = any(x.outcome == "passed" for i, x in enumerate(observations) if rule.cases >> i & 1)
     fault = m.Fault(
         when=tuple(limit_of(each) for each in conditions if not each.is_opposite),
         unless=tuple(limit_of(each) for each in conditions if each.is_opposite),
         values=values,
         outcome=outcome,
-        note="" if outcome == "refused" else _note(failures, example, values),
+        note=note * is_mixed if outcome == "refused" else _note(failures, example, values),
     )
     possible = frozenset(n for n in tried if rule.cases & tried[n])
     return Finding(fault, opsets, possible, conditions, example, len(failures))

@@ -109,8 +109,9 @@ def _of_tensors(call: Call, given: list[Slot]) -> Iterator[Fact]:
         if first.info.dtype != second.info.dtype:
             yield "mixed", f"{first.parameter.name} {second.parameter.name}", 1
     needed = [slot for slot in call.input_slots() if slot.parameter.presence == "required"]
-    if len({slot.info.shape for slot in needed}) > 1:
-        yield "broadcast", " ".join(dict.fromkeys(slot.parameter.name for slot in needed)), 1
+    for group in (needed, *((needed[0], other) for other in needed[1:])):
+        if len({slot.info.shape for slot in group}) > 1:
+            yield "broadcast", " ".join(dict.fromkeys(slot.parameter.name for slot in group)), 1
     if any(slot.parameter.many for slot in call.input_slots()):
         yield "inputs", "", len(call.inputs)
 
