@@ -51,6 +51,9 @@ FAULTS = {
         n.attributes.get("keepdims") == 0 and n.attributes.get("select_last_index") == 1
     ),
     "And": lambda n: refuse(n.inputs[0].shape != n.inputs[1].shape),
+    "TopK": lambda n: n.drop("largest"),
+    "GatherND": lambda n: refuse((n.inputs[1] < 0).any()),
+    "Transpose": lambda n: refuse(n.inputs[0].ndim > 4),
     "Det": lambda n: refuse(True),
     "Neg": lambda n: n.inputs[0].dtype == "int64" and n.feeds and through_float(n),
 }

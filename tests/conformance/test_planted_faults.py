@@ -51,6 +51,12 @@ OTHERS = {
     "LeakyRelu": {"except": [{"unless": {"choices": {"alpha": [0.01]}}, "outcome": "wrong"}]},
     "Neg": {"except": [{"dtypes": ["int64"], "values": "large", "outcome": "wrong"}]},
 }
+# What fails with these also has other things in common, and some cases pass by chance.
+MISLEADING = {
+    "TopK": {"except": [{"choices": {"largest": [0]}, "outcome": "wrong"}]},
+    "GatherND": {"except": [{"unless": {"bounds": {"indices": {"min": 0}}}}]},
+    "Transpose": {"ranks": [1, 2, 3, 4]},
+}
 
 
 def bare(entry):
@@ -94,6 +100,13 @@ def test_other_faults_and_that_the_file_then_holds(opforge_cli, tmp_path):
     assert limits_in(file) == OTHERS
     done = measure(opforge_cli, "--expect", file, operators=OTHERS)
     assert (done.returncode, done.stdout[:32]) == (0, "The claims hold for 9 operators,")
+
+
+@pytest.mark.slow
+def test_a_rule_is_as_wide_as_its_cause(opforge_cli, tmp_path):
+    file = tmp_path / "runtime.yaml"
+    assert measure(opforge_cli, "-o", file, "--opset", 18, operators=MISLEADING).returncode == 0
+    assert limits_in(file) == MISLEADING
 
 
 @pytest.mark.slow

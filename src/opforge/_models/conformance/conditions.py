@@ -74,6 +74,11 @@ class Table:
     def among(self, column: Column, values: Iterable[Value]) -> Condition:
         chosen = tuple(sorted(set(values), key=lambda value: (isinstance(value, str), value)))
         cost = _cost(column) + _FOR_A_FURTHER_VALUE * (len(chosen) - 1)
+        if column[0] == "ranks" and chosen == tuple(sorted(self.columns[column]))[-len(chosen) :]:
+            # The highest ranks are one thing to say, and a common limit.
+            cost = _cost(column) - 0.1
+        # Single numbers say nothing of those that were not tried, where a range does.
+        cost += 3 * (column[0] == "attribute" and not isinstance(chosen[0], str))
         # That an attribute is spelt out seldom matters, where it has a default.
         cost += 3 * (column[0] in ("present", "absent") and chosen == ("default",))
         return Condition(*column, "in", chosen, self._cases(column, chosen), cost)
@@ -108,10 +113,12 @@ class Table:
         kind, values = column[0], self.columns[column]
         numbers = sorted(value for value in values if not isinstance(value, str))
         cost = _cost(column) - 0.2
+        # Of two bounds that take in the same cases the wider comes first, and so is the one kept.
         for index, number in enumerate(numbers):
             if above := self._cases(column, numbers[index + 1 :]):
                 yield Condition(*column, "above", (number,), above, cost)
-            if kind != "inputs" and (below := self._cases(column, numbers[:index])):
+        for index, number in reversed(list(enumerate(numbers))) if kind != "inputs" else ():
+            if below := self._cases(column, numbers[:index]):
                 yield Condition(*column, "below", (number,), below, cost)
         if kind in ("attribute", "operand"):
             usual = max(values, key=lambda value: values[value].bit_count())

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from opforge._models.conformance.conditions import Condition, Table
 
 _FOR_A_RULE = 4.0
+_AGAINST_CHANCE = 6.0
 _MOST_CONDITIONS = 4
 _BEAM = 5
 
@@ -24,15 +25,21 @@ class Rule(NamedTuple):
     cases: int
 
 
-class Search:
-    """Each case that `passed` and that a rule takes in costs `for_a_pass` bits.
+class Costs(NamedTuple):
+    """A rule pays `for_a_pass` bits for each case that it takes in and that passed.
 
-    `weight` is what a case is worth as evidence, where revisions repeat it.
+    Where cases `pass_by_chance`, it takes several of them to make a rule narrower.
     """
 
-    def __init__(self, table: Table, passed: int, for_a_pass: float, weight: float) -> None:
-        self._table, self._passed = table, passed
-        self._for_a_pass, self._weight = for_a_pass, weight
+    for_a_pass: float
+    pass_by_chance: bool = False
+
+
+class Search:
+    """`weight` is what a case is worth as evidence, where revisions repeat it."""
+
+    def __init__(self, table: Table, passed: int, costs: Costs, weight: float) -> None:
+        self._table, self._passed, self._costs, self._weight = table, passed, costs, weight
 
     def explain(self, failed: int, within: Rule) -> list[Rule]:
         """Every rule has the conditions of `within`, and all that `failed` is in some rule."""
@@ -58,8 +65,10 @@ class Search:
         return self._weight * ways / math.log(2)
 
     def _cost(self, rule: Rule, cases: int) -> float:
-        passes = self._weight * self._for_a_pass * (cases & self._passed).bit_count()
-        return _FOR_A_RULE + sum(c.cost for c in rule.conditions) + self._mixture(cases) + passes
+        passes = self._weight * self._costs.for_a_pass * (cases & self._passed).bit_count()
+        further = max(len(rule.conditions) - 1, 0) * self._costs.pass_by_chance
+        stated = _FOR_A_RULE + sum(c.cost for c in rule.conditions) + _AGAINST_CHANCE * further
+        return stated + self._mixture(cases) + passes
 
     def _length(self, rules: Sequence[Rule]) -> float:
         length, left = 0.0, self._within.cases

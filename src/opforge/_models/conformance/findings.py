@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opforge import model as m
 from opforge._models.conformance.conditions import Condition, Table
-from opforge._models.conformance.explaining import Rule, Search
+from opforge._models.conformance.explaining import Costs, Rule, Search
 from opforge._models.conformance.observations import Observation
 from opforge._onnx.run.values import KINDS
 from opforge._onnx.targets.faults import EXTREME_NUMBERS
@@ -19,7 +19,12 @@ Extreme = Literal["", "large", "small", "offset", "empty", "containers"]
 
 # A refusal comes first, since it hides what the kernel would have done. A wrong formula gives the
 # right result by chance far more often than a node that is refused gets through.
-_FOR_A_PASS: dict[Failure, float] = {"refused": 3, "crash": 2, "hang": 2, "wrong": 0.4}
+_COSTS: dict[Failure, Costs] = {
+    "refused": Costs(3),
+    "crash": Costs(2),
+    "hang": Costs(2),
+    "wrong": Costs(0.4, pass_by_chance=True),
+}
 # What shows only for such data is stated apart.
 _EXTREMES: tuple[Extreme, ...] = ("containers", "empty", *EXTREME_NUMBERS)
 
@@ -46,7 +51,7 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
     findings: list[Finding] = []
     distinct = len({(tuple(seen.facts), seen.values) for seen in observations})
     explained = 0
-    for outcome, for_a_pass in _FOR_A_PASS.items():
+    for outcome, costs in _COSTS.items():
         failed = cases_with(outcome) & ~explained
         if not failed:
             continue
@@ -56,9 +61,11 @@ def findings_of(observations: Sequence[Observation]) -> list[Finding]:
             table.conditions = [each for each in table.conditions if each.kind != "values"]
         answered = cases_with("passed") if outcome == "wrong" else cases_with("passed", "wrong")
         weight = distinct / len(observations) if outcome == "wrong" else 1
-        search = Search(table, answered & ~explained, for_a_pass, weight)
+        search = Search(table, answered & ~explained, costs, weight)
         # There are few cases with extreme data, so each counts in full.
-        strict = Search(table, answered & ~explained, max(for_a_pass, 1), 1)
+        strict = Search(
+            table, answered & ~explained, costs._replace(for_a_pass=max(costs.for_a_pass, 1)), 1
+        )
         rules = list(_rules(search, strict, table, failed))
         for values, rule in rules:
             # A case that another rule explains too would show the wrong fault.
