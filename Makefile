@@ -43,8 +43,9 @@ bench: .venv/.ready .venv/.dev .envs/torch/.ready .envs/tensorflow/.ready $(NODE
 	$(BIN)/python -m benchmarks $(TOPICS)
 
 # Measures the runtime files that come with opforge again. A run that was interrupted resumes.
-runtimes: .venv/.ready .venv/.dev .envs/runtimes/.ready .envs/onnxruntime-1.15/.ready $(NODE_MODULES)
+runtimes: .venv/.ready .venv/.dev $(foreach name,runtimes onnxruntime-1.15 torch,.envs/$(name)/.ready) $(NODE_MODULES)
 	$(BIN)/python scripts/measure_runtimes.py $(RUNTIMES)
+	$(BIN)/python -m tests.conformance.exports_table
 
 # Builds the sdist and, from that, the wheel. Each is then installed and tried outside the checkout.
 dist: .venv/.dev

@@ -73,9 +73,9 @@ def main():
 
     print("| Made by | Exports |", " | ".join(f"`{runtime}`" for runtime in RUNTIMES), "|")
     print("| --- " * (2 + len(RUNTIMES)) + "|")
-    for family, names in (*exports.FAMILIES.items(), ("all", exports.NAMES)):
+    for family, names in (*exports.FAMILIES.items(), ("any of these", exports.NAMES)):
         cells = (right([runtime], names) for runtime in RUNTIMES)
-        print(f"| {family[0].upper()}{family[1:]} | {len(names)} |", " | ".join(cells), "|")
+        print(f"| {family} | {len(names)} |", " | ".join(cells), "|")
     print(f"\nOf {len(faults)} pairs: {right(RUNTIMES, exports.NAMES)}")
     for (runtime, name), (_, after) in faults.items():
         if after:

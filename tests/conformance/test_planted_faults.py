@@ -26,16 +26,7 @@ NO_INT16 = [
 USUAL = {
     "Abs": {"dtypes": NO_INT16},
     "CumSum": {"except": [{"choices": {"reverse": [1]}, "outcome": "wrong"}]},
-    # With blocks of 1, the two modes are the same.
-    "DepthToSpace": {
-        "except": [
-            {
-                "choices": {"mode": ["CRD"]},
-                "unless": {"bounds": {"blocksize": {"max": 1}}},
-                "outcome": "wrong",
-            }
-        ]
-    },
+    "DepthToSpace": {"except": [{"choices": {"mode": ["CRD"]}, "outcome": "wrong"}]},
     "Softsign": {"except": [{"ranks": [3], "outcome": "crash"}]},
     "Not": {"except": [{"ranks": [0], "outcome": "hang"}]},
     "Relu": {},

@@ -1,6 +1,5 @@
-# Measured by `opforge conformance` with 12,892 cases, on onnx 1.24.0. 155 more had no certain result, and were set
-# aside. An operator that is not listed ran in no case. Of revisions that are alike, one ran in full and the others
-# briefly.
+# Measured by `opforge conformance` with 42,270 cases, on onnx 1.24.0. 505 more had no certain result, and were set
+# aside. An operator that is not listed ran in no case.
 format: 1
 runtime: openvino
 version: 2026.5.1
@@ -9,412 +8,420 @@ note: 'It takes double, but computes it only as exactly as float'
 opsets: {ai.onnx: [7, 29], ai.onnx.ml: [1, 5]}
 ir_version: 14
 local_functions: false
-dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64, bfloat16, uint4, int4, float4e2m1, float8e8m0]
+dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
 operators:
-  Abs:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Abs: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   Acos:
   Acosh:
-  Add:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Add: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   AffineGrid: {dtypes: [float]}
   And:
-  ArgMax:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
-  ArgMin:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
+  ArgMax: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]}
+  ArgMin: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]}
   Asin:
   Asinh:
   Atan:
   Atanh:
+  Attention:
+    - opsets: [null, 24]
+      same_dtype: [Q, V]
+      except: [{choices: {is_causal: [1]}, present: [past_key], outcome: wrong, note: off by 2.6}]
+    - opsets: [25, null]
+      same_dtype: [Q, V]
+      except:
+        - {unless: {bounds: {left_window_size: {max: -1}}}, outcome: wrong, note: off by 2}
+        - {unless: {bounds: {right_window_size: {max: -1}}}, outcome: wrong, note: off by 1.4}
+        - {choices: {is_causal: [1]}, present: [past_key], outcome: wrong, note: off by 2.6}
+        - {unless: {static: true}, outcome: wrong, note: 'the shape [2, 4, 3, 4] against [2, 2, 0, 0]'}
   AveragePool:
   BatchNormalization:
-    same_dtype: [scale, input_mean]
-    choices: {spatial: [1]}
-    dtypes: {X: [float, float16]}
+    same_dtype: [X, input_mean]
+    ranks: {scale: [1]}
     note: not tested with opset 9
+    except: [{unless: {same_dtype: [X, scale]}}]
   BitShift:
     except:
-      - {choices: {direction: [LEFT]}, dtypes: [uint8], outcome: wrong, note: 'the shape [] against [1]'}
+      - {choices: {direction: [LEFT]}, dtypes: [uint8, int8], outcome: wrong, note: off by 2.6e+02}
       - {ranks: [0], outcome: wrong, note: 'the shape [] against [1]'}
-  BitwiseAnd: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
-  BitwiseNot: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]}
-  BitwiseOr: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
-  BitwiseXor: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
-  BlackmanWindow: {choices: {output_datatype: [float, float16]}}
+      - {unless: {static: true}, outcome: wrong, note: off by 1}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 4.3e+18}
+  BitwiseAnd: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  BitwiseNot: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}]}
+  BitwiseOr: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  BitwiseXor: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  BlackmanWindow:
   Cast:
-    choices: {to: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
-    dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
   CastLike:
-    dtypes: {target_type: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
-    except: [{dtypes: {input: [int64]}, values: large, outcome: wrong, note: off by 3.6e+16}]
-  Ceil: {dtypes: [float, float16]}
-  Celu:
-  CenterCropPad:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 7.2e+16}]
-  Clip:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 2}]
-  Compress:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
-  Concat:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+    dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64, float8e5m2]}
+    except: [{dtypes: {input: [float8e5m2]}, unless: {constant: [input]}}]
+  Ceil:
+  Celu: {dtypes: [float]}
+  CenterCropPad: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 7.2e+16}]}
+  Clip: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 2}]}
+  Col2Im:
+    ranks: {output: [4]}
+    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 9.6e+16}]
+  Compress: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  Concat: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   Constant:
     - opsets: [null, 12]
       dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64]
-      absent: [value_float]
-      except: [{dtypes: [string], ranks: [0, 1]}, {values: large, outcome: wrong, note: off by 1.1e+12}]
+      absent: [value_float, value_floats]
+      except: [{dtypes: [string], ranks: [0, 1]}, {dtypes: [int64], ranks: [0, 1]}]
     - opsets: [13, null]
       dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64]
       except: [{dtypes: [string], ranks: [0, 1]}, {values: large, outcome: wrong, note: off by 1.1e+12}]
   ConstantOfShape:
   Conv:
-  ConvInteger: {except: [{absent: [x_zero_point], dtypes: {x: [uint8]}}]}
+  ConvInteger: {except: [{absent: [x_zero_point], present: [w_zero_point]}]}
   ConvTranspose:
+    except:
+      - {choices: {auto_pad: [SAME_LOWER, SAME_UPPER]}, unless: {static: true}, outcome: wrong, note: 'the shape [1, 2, 4] against [1, 2, 5]'}
+      - {choices: {group: [2]}, unless: {bounds: {output_shape: {min: 4}}}, outcome: wrong, note: off by 9.7}
   Cos:
   Cosh:
-  CumSum:
-    dtypes: [float, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 9.3e+16}]
-  DepthToSpace:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  CumSum: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 9.3e+16}]}
+  DFT:
+    - opsets: [null, 19]
+      except:
+        - {choices: {onesided: [1]}, outcome: wrong, note: 'the shape [2, 6, 2] against [0, 6, 1, 2]'}
+        - {unless: {bounds: {axis: {min: 1}}}, outcome: wrong, note: off by 2.9}
+    - opsets: [20, null]
+      except:
+        - {choices: {onesided: [1]}, outcome: wrong, note: 'the shape [2, 6, 2] against [0, 6, 1, 2]'}
+        - {ranks: [4, 5], outcome: wrong, note: off by 6.4}
+  DeformConv:
+  DepthToSpace: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   DequantizeLinear:
-    - opsets: [null, 22]
-      dtypes: {x: [uint8, int8, uint16, int16, int32], y: [float, float16], x_scale: [float, float16]}
-      except: [{choices: {axis: [1]}, unless: {bounds: {block_size: {max: 0}}}}]
-    - opsets: [23, null]
-      dtypes: {x: [uint8, int8, uint16, int16, int32], y: [float, float16]}
-      except: [{choices: {axis: [1]}, unless: {bounds: {block_size: {max: 0}}}}]
-  Div:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
+    - {opsets: [null, 22], bounds: {block_size: {max: 0}}}
+    - {opsets: [23, null], dtypes: {x_scale: [float, float16, bfloat16]}, bounds: {block_size: {max: 0}}}
+  Div: {except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 3}]}
   Dropout:
-    dtypes: {data: [float, float16]}
+    dtypes: {ratio: [float, float16, bfloat16, float8e4m3fn, float8e5m2]}
     constant: [training_mode]
-    except:
-      - {unless: {bounds: {training_mode: {max: 0}}}}
-      - {unless: {constant: [data]}, outcome: wrong, note: off by 1.6}
+    except: [{unless: {bounds: {training_mode: {max: 0}}}}]
   DynamicQuantizeLinear:
   Einsum:
-    except: [{choices: {equation: [ii]}}, {dtypes: [int32, int64], values: large, outcome: wrong, note: off by 29}]
+    except:
+      - {choices: {equation: [ii]}}
+      - {dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 1.8e+19}
   Elu:
-  Equal: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
-  Erf: {dtypes: [float, float16], except: [{values: small, outcome: wrong, note: off by 3.3e-07}]}
-  Exp: {dtypes: [float, float16]}
+  Equal:
+  Erf:
+    except:
+      - {dtypes: [uint8, int8, uint16, int16, int32, int64, uint32, uint64], outcome: wrong, note: off by 1}
+      - {values: small, outcome: wrong, note: off by 3.3e-07}
+  Exp:
   Expand:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except:
-      - {values: empty, outcome: wrong, note: 'the shape [] against [1]'}
-      - {dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}
+      - {ranks: [0], outcome: wrong, note: 'the shape [] against [1]'}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}
   EyeLike:
-  Flatten:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
-  Floor: {dtypes: [float, float16]}
+  Flatten: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  Floor:
   GRU: {choices: {activations: [Relu, Sigmoid, Tanh]}}
-  Gather:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    note: not tested with string
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Gather: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   GatherElements:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    bounds: {axis: {max: 1}}
     except:
-      - {ranks: [3], unless: {bounds: {indices: {min: 2}}}}
-      - {choices: {axis: [-1]}}
-      - {dtypes: [int64], values: large, outcome: wrong, note: off by 3.2e+16}
-  GatherND:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 2.9e+16}]
-  Gelu: {dtypes: [float, float16]}
-  Gemm:
-    dtypes: [float, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64, uint32], values: large, outcome: wrong, note: off by 23}]
+      - {ranks: [3], dtypes: {indices: [int64]}, unless: {same_shape: [data, indices]}}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.2e+16}
+  GatherND: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 2.9e+16}]}
+  Gelu:
+  Gemm: {except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 69}]}
   GlobalAveragePool:
   GlobalLpPool: {static: true}
   GlobalMaxPool:
-  Greater:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
-  GreaterOrEqual:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
+  Greater: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]}
+  GreaterOrEqual: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]}
   GridSample: {ranks: [4]}
-  GroupNormalization: {dtypes: [float, float16]}
-  HammingWindow:
-    - {opsets: [null, 28], choices: {output_datatype: [float, float16]}}
-    - {opsets: [29, null], choices: {output_datatype: [float, float16]}, except: [{outcome: wrong, note: off by 0.007}]}
-  HannWindow: {choices: {output_datatype: [float, float16]}}
+  GroupNormalization:
+  HammingWindow: [{opsets: [null, 28]}, {opsets: [29, null], except: [{outcome: wrong, note: off by 0.007}]}]
+  HannWindow:
   HardSigmoid:
   HardSwish:
-  Hardmax: {dtypes: [float, float16]}
-  Identity:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{values: containers}, {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Hardmax:
+  Identity: {except: [{values: containers}, {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   If: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64]}
   InstanceNormalization:
   IsInf:
-  IsNaN: {dtypes: [float, float16]}
+  IsNaN:
   LRN:
-    dtypes: [float, float16]
     except:
-      - {unless: {choices: {bias: [1.0]}}, outcome: wrong, note: off by 4.2e+03}
-      - {choices: {size: [2]}, outcome: wrong, note: off by 0.39}
+      - {choices: {size: [2]}, outcome: wrong, note: off by 1.2}
+      - {unless: {choices: {bias: [1.0]}}, outcome: wrong, note: off by 3.8e+03}
   LSTM:
     choices: {activations: [Relu, Sigmoid, Tanh]}
     except:
-      - {present: [initial_c, initial_h]}
+      - {constant: [initial_c], unless: {static: true}}
+      - {choices: {input_forget: [1]}, outcome: wrong, note: off by 0.095}
       - {present: [P], outcome: wrong, note: off by 0.16}
-      - {choices: {input_forget: [1]}, outcome: wrong, note: off by 0.16}
+      - {unless: {static: true}, outcome: wrong, note: off by 0.75}
   LayerNormalization:
-    dtypes: {X: [float, float16]}
-    except: [{ranks: {Scale: [1]}, unless: {bounds: {axis: {min: -1}}}}, {choices: {axis: [0, 1]}, ranks: {Scale: [1]}}]
-  LeakyRelu: {dtypes: [float, float16]}
-  Less:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1}]
-  LessOrEqual:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]
-  Log: {dtypes: [float, float16]}
-  LogSoftmax: {dtypes: [float, float16]}
-  Loop:
-    dtypes: {v_initial: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
     except:
-      - {unless: {bounds: {cond: {min: 1}}}, outcome: wrong, note: off by 1.8}
-      - {dtypes: {v_initial: [int64]}, values: large, outcome: wrong, note: off by 3.3e+16}
+      - {ranks: {Scale: [1]}, unless: {bounds: {axis: {min: -1}}}}
+      - {choices: {axis: [0, 1]}, ranks: {Scale: [1], X: [3, 5]}}
+  LeakyRelu:
+  Less: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]}
+  LessOrEqual: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]}
+  Log:
+  LogSoftmax:
+  Loop:
+    except:
+      - {unless: {bounds: {cond: {min: 1}}}, outcome: wrong, note: off by 5}
+      - {dtypes: {v_initial: [int64, uint64]}, values: large, outcome: wrong, note: off by 3.3e+16}
   LpNormalization:
-    except: [{ranks: [3], outcome: wrong, note: off by 0.00026}, {values: small, outcome: wrong, note: off by 0.018}]
+    except: [{ranks: [3], outcome: wrong, note: off by 0.00026}, {values: small, outcome: wrong, note: off by 0.47}]
   LpPool:
-  MatMul:
-    dtypes: [float, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 24}]
+    except: [{choices: {ceil_mode: [1]}, unless: {bounds: {strides: {max: 1}}}, outcome: wrong, note: off by 1.9}]
+  MatMul: {except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 24}]}
   MatMulInteger: {except: [{absent: [a_zero_point], present: [b_zero_point]}]}
   Max:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
+    - {opsets: [null, 7], same_shape: [data_0]}
+    - {opsets: [8, null], except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}]}
   MaxPool:
     except:
+      - {choices: {ceil_mode: [1]}, unless: {bounds: {kernel_shape: {max: 3}}}, outcome: wrong, note: 'the shape [1, 2, 2, 4] against [1, 2, 3, 4]'}
       - {choices: {storage_order: [1]}, present: [Indices], outcome: wrong, note: 'the shape [1, 2, 4, 6] against [1, 2, 6, 4]'}
   MaxRoiPool: {static: true}
   MaxUnpool:
-  Mean: {dtypes: [float, float16]}
-  MeanVarianceNormalization:
-    dtypes: [float, float16]
-    except: [{unless: {choices: {epsilon: [1.0e-09]}}, outcome: wrong, note: off by 0.88}]
+  Mean:
+  MeanVarianceNormalization: {except: [{unless: {choices: {epsilon: [1.0e-09]}}, outcome: wrong, note: off by 0.88}]}
   Min:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+    - {opsets: [null, 7], same_shape: [data_0]}
+    - {opsets: [8, null], except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   Mish:
-  Mod: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]}
-  Mul:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 1.8e+17}]
+  Mod: {except: [{choices: {fmod: [0]}, dtypes: [float]}]}
+  Mul: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1.8e+17}]}
   Multinomial:
-  Neg:
-    dtypes: [float, int8, int16, int32, int64, float16]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Neg: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   NegativeLogLikelihoodLoss:
-  NonMaxSuppression: {static: true}
-  NonZero: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
+  NonMaxSuppression: {static: true, except: [{constant: [scores, boxes]}]}
+  NonZero:
   Not:
-  OneHot: {except: [{dtypes: {values: [string]}, outcome: crash, note: Aborted}]}
+  OneHot:
+    dtypes: {values: [float, uint8, int8, uint16, int16, int32, int64, string, bool, float16, uint32, uint64]}
+    except: [{dtypes: {values: [string]}, outcome: crash, note: Aborted}]
   Or:
-  PRelu:
-    dtypes: [float, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 18}]
+  PRelu: {except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 4}]}
   Pad:
     choices: {mode: [constant, edge, reflect]}
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except:
       - {unless: {constant: [constant_value]}, outcome: wrong, note: off by 1}
-      - {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}
-  Pow: {dtypes: {Y: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]}}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}
+  Pow:
   QLinearConv:
     except:
-      - {constant: [x]}
-      - {absent: [B], unless: {bounds: {group: {max: 1}}}}
+      - {ranks: {w_scale: [1]}, unless: {bounds: {group: {max: 2}}}}
+      - {constant: [x], choices: {auto_pad: [NOTSET]}, unless: {bounds: {kernel_shape: {min: 3}}}}
+      - {choices: {group: [2]}, ranks: {w_scale: [1]}}
       - {ranks: {w_scale: [1]}, outcome: wrong, note: off by 22}
-  QLinearMatMul: {ranks: {b_scale: [0]}, except: [{ranks: {y: [0, 1]}}]}
+  QLinearMatMul:
+    dtypes: {a_scale: [float, float16, bfloat16], b: [uint8, int8, float8e4m3fn, float8e5m2]}
+    ranks: {b_scale: [0]}
+    except: [{ranks: {y: [0, 1]}}]
   QuantizeLinear:
-    bounds: {block_size: {max: 0}}
-    dtypes: {y_zero_point: [uint8, int8, uint16, int16]}
-    except: [{dtypes: {y_zero_point: [uint8]}, outcome: wrong, note: off by 1}]
-  RMSNormalization: {except: [{dtypes: {scale: [float16, bfloat16], X: [float, bfloat16]}}]}
-  RNN: {choices: {activations: [Relu, Sigmoid, Tanh]}}
+    dtypes: {x: [float, int32, float16, bfloat16], y_scale: [float, int32, float16, bfloat16, float8e8m0]}
+    except: [{outcome: wrong, note: off by 1}]
+  RMSNormalization: {same_dtype: [X, scale]}
+  RNN:
+    choices: {activations: [Relu, Sigmoid, Tanh]}
+    except: [{unless: {static: true}, outcome: wrong, note: off by 1}]
   RandomNormal:
   RandomNormalLike: {except: [{ranks: [0], outcome: wrong, note: 'the shape [] against [1]'}]}
   RandomUniform: {choices: {dtype: [float]}}
   RandomUniformLike: {dtypes: {output: [float]}}
-  Range: {dtypes: [float, int16, int32, int64, float16]}
-  Reciprocal: {dtypes: [float, float16]}
-  ReduceL1:
-    dtypes: [float, int32, int64, float16, uint32, uint64]
-    except: [{ranks: [0], choices: {noop_with_empty_axes: [1]}, outcome: wrong, note: off by 3.5}]
-  ReduceL2: {dtypes: [float, int32, int64, float16, uint32, uint64]}
+  Range:
+  Reciprocal:
+  ReduceL1: {except: [{choices: {noop_with_empty_axes: [1]}, outcome: wrong, note: off by 3.5}]}
+  ReduceL2: {except: [{choices: {noop_with_empty_axes: [1]}, outcome: wrong, note: off by 4.5}]}
   ReduceLogSum:
-    dtypes: [float, int32, int64, float16]
     note: not tested with uint32 or uint64
     except:
+      - {absent: [axes], choices: {noop_with_empty_axes: [1]}, outcome: wrong, note: off by 1.1}
       - {dtypes: [int32, int64], outcome: wrong, note: off by 1}
-      - {choices: {noop_with_empty_axes: [1]}, absent: [axes], outcome: wrong, note: off by 1.1}
-  ReduceLogSumExp:
-    dtypes: [float, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64, uint32, uint64], outcome: wrong, note: off by 1}]
+  ReduceLogSumExp: {except: [{dtypes: [int32, int64, uint32, uint64], outcome: wrong, note: off by 1}]}
   ReduceMax:
-    dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
-  ReduceMean: {dtypes: [float, int32, int64, float16, uint32, uint64]}
+    - opsets: [null, 12]
+      dtypes: [float, int32, int64, float16, uint32, uint64]
+      except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 2}]
+    - opsets: [13, null]
+      except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 2}]
+  ReduceMean:
   ReduceMin:
-    dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
-  ReduceProd: {dtypes: [float, int32, int64, float16, uint32, uint64]}
-  ReduceSum:
-    dtypes: [float, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int32], values: large, outcome: wrong, note: off by 15}]
-  ReduceSumSquare: {dtypes: [float, int32, int64, float16, uint32, uint64]}
-  Relu:
-    dtypes: [float, int8, int16, int32, int64, float16]
-    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
+    - opsets: [null, 12]
+      dtypes: [float, int32, int64, float16, uint32, uint64]
+      except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 2}]
+    - opsets: [13, null]
+      except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 2}]
+  ReduceProd: {except: [{choices: {keepdims: [0]}, ranks: {reduced: [4]}, unless: {constant: [axes]}}]}
+  ReduceSum: {except: [{dtypes: [int32, uint32, uint64], values: large, outcome: wrong, note: off by 34}]}
+  ReduceSumSquare:
+  Relu: {except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]}
   Reshape:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{constant: [data], values: empty}, {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+    except:
+      - {constant: [data], values: empty}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}
   Resize:
+    dtypes: {X: [float, uint8, int8, int32, int64, float16]}
     choices:
       coordinate_transformation_mode: [align_corners, asymmetric, half_pixel, pytorch_half_pixel, tf_half_pixel_for_nn]
-    dtypes: {X: [float, uint8, int8, int32, int64, float16]}
-    note: not tested with string or bool
+    note: not tested with bool
     except:
-      - {choices: {exclude_outside: [1]}, outcome: wrong, note: off by 1.9}
+      - {constant: [X], choices: {mode: [linear]}, present: [axes]}
+      - {choices: {exclude_outside: [1]}, outcome: wrong, note: off by 0.35}
+      - {choices: {keep_aspect_ratio_policy: [not_larger, not_smaller]}, outcome: wrong, note: 'the shape [1, 2, 3, 4] against [1, 2, 2, 4]'}
       - {choices: {antialias: [1]}, outcome: wrong, note: off by 0.53}
-      - {dtypes: {X: [int32, int64]}, values: empty, outcome: wrong, note: off by 2}
       - {unless: {same_dtype: [X, scales]}, values: large, outcome: wrong, note: off by 2}
-  ReverseSequence:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int32, int64], values: large, outcome: wrong, note: off by 2}]
+  ReverseSequence: {except: [{dtypes: [int32, int64, uint32, uint64], values: large, outcome: wrong, note: off by 4}]}
   RoiAlign:
-    static: true
     except:
+      - {dtypes: [float], unless: {static: true}}
+      - {choices: {mode: [max]}, outcome: wrong, note: off by 0.51}
       - {unless: {bounds: {sampling_ratio: {min: 1}}}, outcome: wrong, note: off by 0.34}
-      - {choices: {mode: [max]}, outcome: wrong, note: off by 0.27}
-  RotaryEmbedding: {dtypes: [float, float16]}
+  RotaryEmbedding:
   Round:
+  STFT:
   Scan:
     - opsets: [null, 8]
       absent: [sequence_lens]
-      dtypes:
-        initial_state_and_scan_inputs: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
       except:
         - {ranks: [1]}
-        - {dtypes: {initial_state_and_scan_inputs: [int64]}, values: large, outcome: wrong, note: off by 3.4e+16}
+        - {dtypes: {initial_state_and_scan_inputs: [int64, uint64]}, values: large, outcome: wrong, note: off by 3.4e+16}
     - opsets: [9, null]
-      absent: [sequence_lens]
-      dtypes:
-        initial_state_and_scan_inputs: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-      except: [{dtypes: {initial_state_and_scan_inputs: [int64]}, values: large, outcome: wrong, note: off by 3.4e+16}]
-  Scatter:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.4e+16}]
+      except:
+        - {dtypes: {initial_state_and_scan_inputs: [int64, uint64]}, values: large, outcome: wrong, note: off by 3.4e+16}
+  Scatter: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.4e+16}]}
   ScatterElements:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     choices: {reduction: [add, max, min, mul, none]}
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.4e+16}]
+    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.4e+16}]
   ScatterND:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     choices: {reduction: [add, max, min, mul, none]}
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
+    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}]
   Selu:
-  Shape: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
-  Shrink: {except: [{dtypes: [uint32], values: offset, outcome: wrong, note: off by 1}]}
-  Sigmoid: {dtypes: [float, float16]}
-  Sign:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 2}]
+  Shape:
+  Shrink: {except: [{dtypes: [int32, uint32], outcome: wrong, note: off by 1}]}
+  Sigmoid:
+  Sign: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 2}]}
   SimplifiedLayerNormalization:
     bounds: {axis: {max: -1}}
     except: [{unless: {bounds: {epsilon: {min: 0.01}}}, outcome: wrong, note: off by 0.48}]
   Sin:
   Sinh:
-  Size: {dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]}
+  Size:
   Slice:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except:
-      - {unless: {constant: [axes]}, outcome: crash, note: Segmentation fault}
-      - {dtypes: [int64, uint32], values: large, outcome: wrong, note: 'the shape [1, 3, 2, 4, 3] against [1, 3, 2, 4, 1]'}
-  Softmax: {dtypes: [float, float16]}
-  SoftmaxCrossEntropyLoss: {dtypes: [float, float16]}
+      - {constant: [ends], unless: {constant: [axes]}, outcome: crash, note: Segmentation fault}
+      - {unless: {constant: [ends]}, values: large, outcome: wrong, note: 'the shape [2] against [1]'}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}
+  Softmax:
+  SoftmaxCrossEntropyLoss:
   Softplus:
   Softsign:
   SpaceToDepth:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     except:
-      - {choices: {mode: [CRD]}, outcome: wrong, note: off by 2.4}
-      - {dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}
+      - {choices: {mode: [CRD]}, outcome: wrong, note: off by 2.4e+03}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}
   Split:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
-  Sqrt: {dtypes: [float, float16]}
+    except:
+      - {present: [num_outputs], choices: {axis: [-1]}}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}
+  Sqrt:
   Squeeze:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
-  Sub:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
-  Sum: {dtypes: [float, float16]}
-  Swish: {dtypes: [float, float16]}
+    except:
+      - {ranks: {squeezed: [2]}, unless: {constant: [axes]}}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}
+  Sub: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  Sum: [{opsets: [null, 7], same_shape: [data_0]}, {opsets: [8, null]}]
+  Swish:
   Tan:
-  Tanh: {dtypes: [float, float16]}
-  TensorScatter:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Tanh:
+  TensorScatter: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   ThresholdedRelu:
-  Tile:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
-  TopK: {except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]}
-  Transpose:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
-  Trilu:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Tile: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}]}
+  TopK: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 2.9e+16}]}
+  Transpose: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}]}
+  Trilu: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
+  Unique:
+    except:
+      - {choices: {sorted: [0]}, outcome: wrong, note: off by 1}
+      - {dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.1e+16}
   Unsqueeze:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
     constant: [axes]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.5e+16}]
+    except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.5e+16}]
   Upsample:
     dtypes: {X: [float, uint8, int8, int32, int64, float16]}
     except: [{dtypes: {X: [int32, int64]}, values: large, outcome: wrong, note: off by 2}]
-  Where:
-    dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, uint32, uint64]
-    except: [{dtypes: [int64], values: large, outcome: wrong, note: off by 3.6e+16}]
+  Where: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 3.6e+16}]}
   Xor:
+  ai.onnx.ml/Normalizer:
+  com.microsoft/Attention:
+    present: [bias]
+    except:
+      - {constant: [past], unless: {bounds: {unidirectional: {min: 1}}}}
+      - {present: [mask_filter_value, mask_index], outcome: wrong, note: off by 0.024}
+      - {unless: {choices: {scale: [0.0]}}, outcome: wrong, note: off by 0.33}
+      - {ranks: {mask_index: [3]}, outcome: wrong, note: off by 1}
+  com.microsoft/BiasAdd:
+  com.microsoft/BiasGelu:
+  com.microsoft/DequantizeLinear:
+  com.microsoft/DynamicQuantizeMatMul: {except: [{outcome: wrong, note: off by 0.032}]}
+  com.microsoft/EmbedLayerNormalization: {bounds: {epsilon: {min: 0.01}}, absent: [embedding_sum]}
+  com.microsoft/FastGelu:
+  com.microsoft/FusedConv:
+  com.microsoft/FusedGemm:
+    except:
+      - {choices: {activation: [Elu, HardSigmoid, ParametricSoftplus, ScaledTanh, Selu, Sigmoid, Softplus, Softsign, Tanh, ThresholdedRelu]}, outcome: wrong, note: off by 0.63}
+  com.microsoft/FusedMatMul:
+    bounds: {transBatchB: {max: 0}}
+    except:
+      - {ranks: [3], unless: {bounds: {transBatchA: {max: 0}}}}
+      - {unless: {bounds: {transBatchA: {max: 0}}}, outcome: wrong, note: 'the shape [2, 1, 6] against [2, 2, 6]'}
+  com.microsoft/GatherBlockQuantized:
+    dtypes: {data: [uint8, int4]}
+    except: [{outcome: refused, note: 'some nodes run, but no rule tells which'}]
+  com.microsoft/Gelu:
+  com.microsoft/GroupNorm: {same_dtype: [X, gamma]}
+  com.microsoft/GroupQueryAttention:
+    except:
+      - {constant: [past_key], unless: {bounds: {smooth_softmax: {min: 0}}}}
+      - {constant: [past_value], absent: [head_sink]}
+      - {present: [past_key], outcome: wrong, note: off by 5.1e+12}
+      - {present: [position_ids], outcome: wrong, note: off by 3}
+      - {unless: {bounds: {seqlens_k: {min: 1}}}, outcome: wrong, note: off by 1.1}
+  com.microsoft/MatMulIntegerToFloat:
+  com.microsoft/MatMulNBits:
+    constant: [zero_points, B, g_idx]
+    except: [{constant: [A], ranks: {A: [2, 3]}, unless: {bounds: {N: {max: 1}}}}]
+  com.microsoft/MultiHeadAttention:
+    except:
+      - {constant: [past_key]}
+      - {constant: [past_value]}
+      - {ranks: {value: [4]}, outcome: wrong, note: off by 0.53}
+      - {unless: {bounds: {unidirectional: {max: 0}}}, outcome: wrong, note: off by 0.6}
+  com.microsoft/QLinearAdd: {except: [{outcome: wrong, note: off by 2.6e+02}]}
+  com.microsoft/QLinearAveragePool: {except: [{outcome: wrong, note: 'the shape [2, 3, 4] against [2, 5, 2]'}]}
+  com.microsoft/QLinearConcat: {except: [{outcome: wrong, note: off by 2.5e+02}]}
+  com.microsoft/QLinearLeakyRelu: {except: [{outcome: wrong, note: off by 1.5e+02}]}
+  com.microsoft/QLinearMul: {except: [{outcome: wrong, note: off by 1.8e+02}]}
+  com.microsoft/QLinearReduceMean: {except: [{outcome: wrong, note: off by 1.4e+02}]}
+  com.microsoft/QLinearSigmoid:
+  com.microsoft/QLinearSoftmax:
+    except:
+      - {dtypes: {X: [int8]}, outcome: wrong, note: off by 2.2e+02}
+      - {constant: [X], outcome: wrong, note: off by 2.2e+02}
+  com.microsoft/QLinearWhere: {except: [{outcome: wrong, note: off by 2.3e+02}]}
+  com.microsoft/QuantizeLinear:
+  com.microsoft/QuickGelu: {dtypes: [float]}
+  com.microsoft/RotaryEmbedding:
+    present: [interleaved]
+    except:
+      - {ranks: [4], present: [rotary_embedding_dim]}
+      - {ranks: {position_ids: [1]}, outcome: wrong, note: off by 2.7}
+      - {present: [rotary_embedding_dim], outcome: wrong, note: off by 2.1}
+  com.microsoft/SkipLayerNormalization:
+    except:
+      - {present: [bias], absent: [beta]}
+      - {unless: {same_dtype: [input, inv_std_var]}, outcome: wrong, note: float32 against float16}
+  com.microsoft/SkipSimplifiedLayerNormalization: {except: [{present: [mean], outcome: wrong, note: off by 1.4}]}
 untested:
-  [Attention, Col2Im, DFT, DeformConv, LinearAttention, STFT, Unique, Unpack, ai.onnx.ml/ArrayFeatureExtractor,
-  ai.onnx.ml/Binarizer, ai.onnx.ml/CastMap, ai.onnx.ml/CategoryMapper, ai.onnx.ml/DictVectorizer,
-  ai.onnx.ml/FeatureVectorizer, ai.onnx.ml/Imputer, ai.onnx.ml/LabelEncoder, ai.onnx.ml/LinearClassifier,
-  ai.onnx.ml/LinearRegressor, ai.onnx.ml/Normalizer, ai.onnx.ml/OneHotEncoder, ai.onnx.ml/SVMClassifier,
-  ai.onnx.ml/SVMRegressor, ai.onnx.ml/Scaler, ai.onnx.ml/TreeEnsemble, ai.onnx.ml/TreeEnsembleClassifier,
-  ai.onnx.ml/TreeEnsembleRegressor, ai.onnx.ml/ZipMap, ai.onnx.preview/FlexAttention, ai.onnx.preview.training/Adagrad,
-  ai.onnx.preview.training/Adam, ai.onnx.preview.training/Gradient, ai.onnx.preview.training/Momentum,
-  com.microsoft/Attention, com.microsoft/BiasAdd, com.microsoft/BiasGelu, com.microsoft/BiasSplitGelu,
-  com.microsoft/DequantizeLinear, com.microsoft/DynamicQuantizeMatMul, com.microsoft/EmbedLayerNormalization,
-  com.microsoft/FastGelu, com.microsoft/FusedConv, com.microsoft/FusedGemm, com.microsoft/FusedMatMul,
-  com.microsoft/GatherBlockQuantized, com.microsoft/Gelu, com.microsoft/GemmFastGelu, com.microsoft/GroupNorm,
-  com.microsoft/GroupQueryAttention, com.microsoft/MatMulBnb4, com.microsoft/MatMulIntegerToFloat,
-  com.microsoft/MatMulNBits, com.microsoft/MultiHeadAttention, com.microsoft/NhwcConv, com.microsoft/NhwcMaxPool,
-  com.microsoft/QAttention, com.microsoft/QEmbedLayerNormalization, com.microsoft/QGemm, com.microsoft/QLinearAdd,
-  com.microsoft/QLinearAveragePool, com.microsoft/QLinearConcat, com.microsoft/QLinearConv,
-  com.microsoft/QLinearGlobalAveragePool, com.microsoft/QLinearLeakyRelu, com.microsoft/QLinearMul,
-  com.microsoft/QLinearReduceMean, com.microsoft/QLinearSigmoid, com.microsoft/QLinearSoftmax,
-  com.microsoft/QLinearWhere, com.microsoft/QuantizeLinear, com.microsoft/QuickGelu, com.microsoft/RotaryEmbedding,
-  com.microsoft/SkipGroupNorm, com.microsoft/SkipLayerNormalization, com.microsoft/SkipSimplifiedLayerNormalization,
-  com.microsoft/TransposeMatMul]
+  [ai.onnx.preview.training/Gradient]
