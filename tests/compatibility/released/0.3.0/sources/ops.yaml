@@ -1,0 +1,3 @@
+- op : flip
+  args : (Tensor x, int[] axis)
+  output : Tensor(out)
