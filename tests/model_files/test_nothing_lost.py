@@ -25,8 +25,10 @@ def test_data_that_a_model_in_a_folder_above_reads_is_not_replaced(tmp_path):
 
 
 def test_a_field_of_a_newer_onnx_is_not_dropped_from_text():
-    data = text.parse_node("y = Relu(x)").SerializeToString() + b"\xf8\x07\x01"
-    node = onnx.NodeProto.FromString(data)
+    newer = model(18, "(float[2] x) => (float[2] y) { y = Relu(x) }")
+    newer.ir_version = onnx.IR_VERSION + 1
+    newer.graph.node[0].MergeFromString(b"\xf8\x07\x01")
+    data = newer.SerializeToString()
     with pytest.raises(OpforgeError, match="text would lose"):
-        text.to_text(node)
-    assert node.SerializeToString() == data
+        text.to_text(newer)
+    assert newer.SerializeToString() == data

@@ -6,6 +6,7 @@ Each `parse_` function takes text, or the bytes of a file in UTF-8, UTF-16 or UT
 
 import copy as _copy
 
+from onnx import IR_VERSION as _IR_VERSION
 from onnx import (
     AttributeProto,
     FunctionProto,
@@ -77,7 +78,9 @@ def parse_type(source: str | bytes, *, file: str = _UNNAMED) -> TypeProto:
 def to_text(proto: _Printable) -> str:
     """The text of a model, graph, function, node, attribute, tensor or type.
 
-    Raises OpforgeError for one from a newer onnx, with fields that the installed one cannot name.
+    Raises OpforgeError for a newer model, with fields that the installed onnx cannot name.
     """
-    _require_known_fields(_copy.copy(proto), _UNNAMED)
+    # New fields come with a new IR version, and looking for them takes a copy of the weights.
+    if isinstance(proto, ModelProto) and proto.ir_version > _IR_VERSION:
+        _require_known_fields(_copy.copy(proto), _UNNAMED)
     return "".join(_print_pieces(proto))
