@@ -15,6 +15,7 @@ from opforge._models.conformance import measuring, running
 from opforge._models.conformance.concluding import conclude
 from opforge._models.conformance.job import text_of
 from opforge._models.conformance.loading import what_it_loads
+from opforge._models.conformance.trying import Subject
 from opforge._onnx.cases import generate
 from opforge._onnx.run.backends import Spec, opened
 from opforge._readers.runtimes.installed import shipped
@@ -38,7 +39,7 @@ def subject(name, catalog):
         loads = what_it_loads(backend, catalog, onnx.IR_VERSION, SECONDS)
     runtime, _, release = name.partition("-1.")
     assert not release or loads.version.startswith(f"1.{release}."), f"{name} is {loads.version}"
-    return measuring.Subject(BACKENDS[name], replace(loads, name=runtime))
+    return Subject(BACKENDS[name], replace(loads, name=runtime))
 
 
 def row(name, conclusion):

@@ -54,6 +54,7 @@ FAULTS = {
     "TopK": lambda n: n.drop("largest"),
     "GatherND": lambda n: refuse((n.inputs[1] < 0).any()),
     "Transpose": lambda n: refuse(n.inputs[0].ndim > 4),
+    "Hardmax": lambda n: refuse(n.inputs[0].ndim == 4 or n.inputs[0].dtype == "float16"),
     "Det": lambda n: refuse(True),
     "Neg": lambda n: n.inputs[0].dtype == "int64" and n.feeds and through_float(n),
 }

@@ -47,6 +47,8 @@ MISLEADING = {
     "TopK": {"except": [{"choices": {"largest": [0]}, "outcome": "wrong"}]},
     "GatherND": {"except": [{"unless": {"bounds": {"indices": {"min": 0}}}}]},
     "Transpose": {"ranks": [1, 2, 3, 4]},
+    # The base has rank 4, so its failure hides the other.
+    "Hardmax": {"dtypes": ["float", "double", "bfloat16"], "except": [{"ranks": [4]}]},
 }
 
 

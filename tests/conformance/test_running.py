@@ -166,6 +166,13 @@ def test_a_real_runtime_in_an_interpreter_without_onnx(opforge_cli, tmp_path, na
 
 
 @pytest.mark.slow
+def test_openvino_gets_an_input_that_it_has_renamed():
+    with opened(Spec("openvino", str(environment_python("runtimes")))) as backend:
+        (y,) = backend.run(parse_model(TEXT.replace("Relu", "Dropout")), FEEDS, 60)
+    assert y.tolist() == [-1, 2]
+
+
+@pytest.mark.slow
 def test_migrate_writes_nothing_that_the_real_runtime_gets_wrong(opforge_cli, tmp_path):
     (tmp_path / "hopeful.yaml").write_text("runtime: openvino")
     (tmp_path / "good.onnxtxt").write_text(TEXT)

@@ -21,6 +21,7 @@ from opforge._models.conformance import measuring, running
 from opforge._models.conformance.claims import Claim, held
 from opforge._models.conformance.concluding import Conclusion, conclude
 from opforge._models.conformance.loading import what_it_loads
+from opforge._models.conformance.trying import Subject
 from opforge._models.conformance.writing import runtime_text
 from opforge._onnx.cases import generate
 from opforge._onnx.cases.generate import Unit
@@ -64,7 +65,7 @@ def run(request: Request, tell: Callable[[str], None]) -> Outcome:
     subjects = []
     if request.backend:
         loads = _loads(request, request.backend, catalog)
-        subjects.append(measuring.Subject(request.backend, loads, expected, only_claims))
+        subjects.append(Subject(request.backend, loads, expected, only_claims))
     job = measuring.Job(subjects, request.sources, request.seed, request.seconds, request.export)
     job = job._replace(brief=measuring.alike(units, catalog) if request.is_quick else ())
     outcome = Outcome()
