@@ -5,7 +5,6 @@ from itertools import combinations
 
 import pytest
 from onnx import defs
-from playwright.sync_api import expect
 from sphinx.util.inventory import InventoryFile
 
 from opforge import model as m
@@ -105,8 +104,8 @@ def test_search_excerpts_keep_words_apart(onnx_manual, browser):
     page = browser.new_page()
     with served(onnx_manual.parent / "html") as address:
         page.goto(f"{address}/search.html?q=hardswish")
-        expect(page.locator(".search p.context").first).to_be_visible()
-        expect(page.locator("#search-results")).to_contain_text("Search finished")
+        page.locator(".search p.context").first.wait_for()
+        page.locator("#search-results", has_text="Search finished").wait_for()
         # The text from which Sphinx cuts excerpts, beside the words that a reader sees.
         for name in ("HardSwish", "Softmax", "Resize"):
             file = f"{address}/operators/onnx__{name}.html"
