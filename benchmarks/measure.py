@@ -20,12 +20,10 @@ IS_SMALL = bool(os.environ.get("BENCH_SMALL"))
 
 # A child starts with its parent's peak memory, so a small go-between does the measuring.
 _GO_BETWEEN = """
-import json, resource, subprocess, sys, time
-start = time.perf_counter()
+import json, resource, subprocess, sys
 status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
-wall = time.perf_counter() - start
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(json.dumps([status, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024]))
+print(json.dumps([status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024]))
 """
 
 
@@ -40,7 +38,6 @@ class Figure(NamedTuple):
 
 class Cost(NamedTuple):
     cpu: float
-    wall: float
     megabytes: float
 
 
@@ -76,7 +73,7 @@ def in_turns(*measures, rounds=5) -> list:
 
 
 def process_cost(*command, ok=(0,), **options) -> Cost:
-    """CPU time, wall time and peak memory of a command and its children."""
+    """CPU time and peak memory of a command and its children."""
     arguments = [sys.executable, "-c", _GO_BETWEEN, *map(str, command)]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True, **options)
     status, *cost = json.loads(done.stdout)
