@@ -5,6 +5,7 @@
 
 import argparse
 import copy
+import dataclasses
 import itertools
 import random
 import re
@@ -29,6 +30,7 @@ from opforge._onnx.check.model import model_problems
 from opforge._onnx.io.weights import Weights
 from opforge._onnx.rewrite.migration import CannotMigrate, migrate_model
 from opforge._onnx.run.child import Child, Crashed, Failed
+from opforge._onnx.run.differences import Tolerance
 from opforge._onnx.run.engines import Engines
 from opforge._onnx.run.subjects import subject_of
 from opforge._onnx.targets.runtime import RuntimeTarget
@@ -37,6 +39,8 @@ from tests.contrib.lowering import small
 from tests.python import packages
 
 PACKAGE = "cases_ops"
+# In float64 the engines keep a constant of these as a float32, and a rewrite does not.
+COARSE = ("Attention", "GeGLU", "HammingWindow")
 
 
 class Properties:
@@ -127,6 +131,8 @@ class Properties:
         """Either engine may have a fault of its own, so it is enough that one agrees."""
         errors = [p for p in model_problems(model, self.catalog) if p.severity == "error"]
         yield from (problem.message for problem in errors)
+        if case.call.name in COARSE and case.call.outputs[0].dtype == "float64":
+            case = dataclasses.replace(case, tolerance=Tolerance(1e-6, 1e-6))
         subject, gaps = subject_of(model, Weights("case", None), self.catalog), {}
         for engine in [] if errors else self.engines.able(subject):
             try:

@@ -321,3 +321,11 @@ def test_int8_weights_become_uint8_where_their_product_with_uint8_is_wrong(read,
     assert {t.data_type for t in result.graph.initializer if t.dims} == {onnx.TensorProto.UINT8}
     feeds = {"a": np.array([[255, 255], [0, 7]], "uint8")}
     assert same(on_reference(model, feeds), on_runtime(result, feeds))
+
+
+def test_a_cast_keeps_the_settings_of_the_cast_like_that_it_replaces():
+    signature = "(float[4] x, float8e5m2[1] like) => (float8e5m2[4] y)"
+    model = parsed(21, "y = CastLike <saturate = 0> (x, like)", signature)
+    (node,) = opforge.migrate(model, without="CastLike").graph.node
+    settings = {attribute.name: attribute.i for attribute in node.attribute}
+    assert (node.op_type, settings) == ("Cast", {"to": onnx.TensorProto.FLOAT8E5M2, "saturate": 0})

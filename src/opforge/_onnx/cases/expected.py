@@ -129,7 +129,8 @@ def run_case(case: Case, subject: Subject, engine: Engine, engines: Engines) -> 
         feeds = widened(feeds)
     results = list(engines.load(engine, subject)(feeds).values())
     # It wraps what an optional holds in a list.
-    is_wrapped = engine == "reference" and subject.model.graph.node[-1].op_type == "Optional"
+    last = [node.op_type for node in subject.model.graph.node[-1:]]
+    is_wrapped = engine == "reference" and last == ["Optional"]
     return results[0] if is_wrapped else results
 
 

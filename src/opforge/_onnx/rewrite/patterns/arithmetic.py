@@ -11,6 +11,7 @@ from opforge._onnx.rewrite.node import Node
 from opforge._onnx.rewrite.pattern_set import PatternSet
 from opforge._onnx.rewrite.refusals import Refused
 from opforge._onnx.rewrite.rewriter import Rewriter
+from opforge._onnx.value_types import dtype_code
 
 patterns = PatternSet()
 
@@ -148,9 +149,10 @@ def clip_bounds(node: Node, rw: Rewriter) -> None:
         rw.set_input("min", node["max"])
 
 
-@patterns.decomposition("CastLike", until=18)
+@patterns.decomposition("CastLike")
 def cast_to_known_dtype(node: Node, b: Builder) -> str:
-    return b.cast(node["input"], node.dtype("target_type"))
+    to, settings = dtype_code(node.dtype("target_type")), node.given("saturate", "round_mode")
+    return b.op("Cast", node["input"], to=to, opset=node.opset, **settings)
 
 
 @patterns.downgrade("Cast CastLike", "saturate", below=19)
