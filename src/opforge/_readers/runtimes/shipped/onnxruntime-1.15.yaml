@@ -43,7 +43,7 @@ operators:
     note: not tested with string
     except: [{dtypes: {shape: [int32]}}]
   Clip: {dtypes: [float, uint8, int8, int32, int64, float16, uint32, uint64]}
-  Col2Im: {dtypes: [float, float16], except: [{ranks: {output: [5]}, outcome: wrong, note: off by 1.2e+33}]}
+  Col2Im: {dtypes: [float, float16], except: [{ranks: {output: [5]}, outcome: wrong, note: off by 1.6e+35}]}
   Compress:
   Concat:
   ConcatFromSequence:
@@ -264,7 +264,7 @@ operators:
   STFT:
     except:
       - {dtypes: [double], outcome: wrong, note: only as exact as float32}
-      - {choices: {onesided: [0]}, outcome: wrong, note: off by 1.5e+23}
+      - {choices: {onesided: [0]}, outcome: wrong, note: NaN or infinity in other places}
   Scan: {opsets: [null, 18]}
   Scatter:
   ScatterElements: {except: [{dtypes: [float16], choices: {reduction: [add]}}]}
@@ -333,7 +333,7 @@ operators:
       - {present: [attention_bias], unless: {bounds: {num_heads: {max: 1}}}}
       - {absent: [bias], outcome: crash, note: Segmentation fault}
       - {unless: {bounds: {unidirectional: {max: 0}}}, outcome: wrong, note: off by 0.84}
-      - {present: [attention_bias], outcome: wrong, note: NaN or infinity in other places}
+      - {present: [attention_bias], outcome: wrong, note: off by 0.27}
   com.microsoft/BiasGelu:
   com.microsoft/DequantizeLinear: {dtypes: {x: [uint8, int8]}, present: [x_zero_point]}
   com.microsoft/DynamicQuantizeMatMul: {except: [{dtypes: {B: [int8]}, outcome: wrong, note: off by 4.7}]}
@@ -349,7 +349,7 @@ operators:
     ranks: [3, 4]
     except:
       - {ranks: {key_padding_mask: [3]}}
-      - {unless: {bounds: {key_padding_mask: {min: 1}}}, outcome: crash, note: Segmentation fault}
+      - {unless: {bounds: {key_padding_mask: {min: 1}}}, outcome: crash, note: Aborted}
       - {unless: {bounds: {num_heads: {max: 1}}}, outcome: wrong, note: off by 1.6}
       - {present: [past_key], outcome: wrong, note: off by 1.9}
       - {present: [attention_bias], outcome: wrong, note: off by 0.59}

@@ -277,7 +277,7 @@ operators:
   com.microsoft/GatherBlockQuantized: {dtypes: {data: [uint8, uint4, int4]}}
   com.microsoft/Gelu:
   com.microsoft/GroupQueryAttention:
-    except: [{present: [output_qk], unless: {bounds: {seqlens_k: {min: 1}}}, outcome: wrong, note: off by 0.38}]
+    except: [{unless: {bounds: {seqlens_k: {min: 1}}}, outcome: wrong, note: off by 0.31}]
   com.microsoft/MatMulBnb4:
   com.microsoft/MatMulIntegerToFloat:
   com.microsoft/MatMulNBits:

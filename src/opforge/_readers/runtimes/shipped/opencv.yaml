@@ -31,7 +31,7 @@ operators:
     except: [{dtypes: {input_mean: [bfloat16]}, unless: {constant: [input_var]}}]
   BitCast: {dtypes: {input: [float, uint8, int8, uint16, int16, int32, int64, bool, double, uint32, uint64]}}
   BitShift:
-    except: [{ranks: {Y: [1, 4, 5]}, unless: {same_shape: [X, Y]}}, {ranks: [0], outcome: wrong, note: off by 6.4e+02}]
+    except: [{ranks: {Y: [1, 4, 5]}, unless: {same_shape: [X, Y]}}, {ranks: [0], outcome: wrong, note: off by 6.1e+02}]
   BitwiseAnd:
   BitwiseNot:
   BitwiseOr:
@@ -76,8 +76,8 @@ operators:
   CumSum:
   DFT:
     except:
-      - {dtypes: {dft_length: [int32]}, absent: [axis], outcome: crash, note: Aborted}
-      - {choices: {inverse: [1]}, outcome: wrong, note: off by 47}
+      - {absent: [axis], unless: {bounds: {dft_length: {min: 10}}}, outcome: crash, note: Aborted}
+      - {choices: {inverse: [1]}, outcome: wrong, note: off by 1.5e+23}
       - {ranks: [4, 5], outcome: wrong, note: off by 4.1}
   DepthToSpace: {dtypes: [float, uint8, int8, int64, float16, double]}
   DequantizeLinear: {dtypes: {x_scale: [float, float16, bfloat16], y: [float, float16, bfloat16]}}
@@ -148,10 +148,9 @@ operators:
     dtypes: [float, uint8, int8, uint16, int16, int32, int64, bool, float16, double, uint32, uint64, bfloat16, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz, uint4, int4, float4e2m1, float8e8m0]
   ImageDecoder:
   InstanceNormalization: {except: [{values: offset, outcome: wrong, note: off by 0.00086}]}
-  IsInf:
-    except: [{choices: {detect_positive: [0], detect_negative: [0]}}, {ranks: [0], outcome: wrong, note: off by 1}]
+  IsInf: {except: [{choices: {detect_positive: [0], detect_negative: [0]}}]}
   IsNaN: {except: [{ranks: [0], outcome: wrong, note: off by 1}]}
-  LRN: {ranks: [4], except: [{choices: {size: [2]}}, {dtypes: [double], outcome: wrong, note: off by 1.5e+257}]}
+  LRN: {ranks: [4], except: [{choices: {size: [2]}}, {dtypes: [double], outcome: wrong, note: off by 1.1e+248}]}
   LSTM:
     choices: {activations: [Sigmoid, Tanh]}
     except:
@@ -166,7 +165,7 @@ operators:
       - {dtypes: {X: [float16]}, absent: [Mean]}
       - {ranks: {Scale: [1]}, unless: {bounds: {axis: {min: -1}}}}
       - {choices: {axis: [0, 1]}, ranks: {Scale: [1], X: [3, 5]}}
-      - {present: [Mean], absent: [InvStdDev], outcome: wrong, note: off by 1.8e+31}
+      - {present: [Mean], absent: [InvStdDev], outcome: wrong, note: off by 0.64}
       - {values: offset, outcome: wrong, note: off by 0.00022}
   LeakyRelu: {except: [{dtypes: [double], outcome: wrong, note: only as exact as float32}]}
   Less:

@@ -1,4 +1,4 @@
-# Measured by `opforge conformance` with 42,270 cases, on onnx 1.24.0. 505 more had no certain result, and were set
+# Measured by `opforge conformance` with 42,256 cases, on onnx 1.24.0. 505 more had no certain result, and were set
 # aside. An operator that is not listed ran in no case.
 format: 1
 runtime: openvino
@@ -165,10 +165,7 @@ operators:
   LessOrEqual: {except: [{dtypes: [int64, uint64], values: large, outcome: wrong, note: off by 1}]}
   Log:
   LogSoftmax:
-  Loop:
-    except:
-      - {unless: {bounds: {cond: {min: 1}}}, outcome: wrong, note: off by 5}
-      - {dtypes: {v_initial: [int64, uint64]}, values: large, outcome: wrong, note: off by 3.3e+16}
+  Loop: {except: [{dtypes: {v_initial: [int64, uint64]}, values: large, outcome: wrong, note: off by 3.3e+16}]}
   LpNormalization:
     except: [{ranks: [3], outcome: wrong, note: off by 0.00026}, {values: small, outcome: wrong, note: off by 0.47}]
   LpPool:
@@ -385,7 +382,7 @@ operators:
     except:
       - {constant: [past_key], unless: {bounds: {smooth_softmax: {min: 0}}}}
       - {constant: [past_value], absent: [head_sink]}
-      - {present: [past_key], outcome: wrong, note: off by 5.1e+12}
+      - {present: [past_key], outcome: wrong, note: off by 4.6e+28}
       - {present: [position_ids], outcome: wrong, note: off by 3}
       - {unless: {bounds: {seqlens_k: {min: 1}}}, outcome: wrong, note: off by 1.1}
   com.microsoft/MatMulIntegerToFloat:
@@ -396,8 +393,8 @@ operators:
     except:
       - {constant: [past_key]}
       - {constant: [past_value]}
-      - {ranks: {value: [4]}, outcome: wrong, note: off by 0.53}
-      - {unless: {bounds: {unidirectional: {max: 0}}}, outcome: wrong, note: off by 0.6}
+      - {unless: {bounds: {mask_filter_value: {max: -3.4028235e+38}}}, outcome: wrong, note: off by 0.6}
+      - {ranks: {value: [4]}, present: [bias], outcome: wrong, note: off by 0.53}
   com.microsoft/QLinearAdd: {except: [{outcome: wrong, note: off by 2.6e+02}]}
   com.microsoft/QLinearAveragePool: {except: [{outcome: wrong, note: 'the shape [2, 3, 4] against [2, 5, 2]'}]}
   com.microsoft/QLinearConcat: {except: [{outcome: wrong, note: off by 2.5e+02}]}
