@@ -39,8 +39,12 @@ from tests.contrib.lowering import small
 from tests.python import packages
 
 PACKAGE = "cases_ops"
-# In float64 the engines keep a constant of these as a float32, and a rewrite does not.
-COARSE = ("Attention", "GeGLU", "HammingWindow")
+# The engines are less exact here than a rewrite: they keep a constant as a float32, or scale
+# integers as floats.
+COARSE = {
+    **dict.fromkeys(("Attention", "GeGLU", "HammingWindow"), ("float64",)),
+    "Gemm": ("int64", "uint64"),
+}
 
 
 class Properties:
@@ -131,7 +135,7 @@ class Properties:
         """Either engine may have a fault of its own, so it is enough that one agrees."""
         errors = [p for p in model_problems(model, self.catalog) if p.severity == "error"]
         yield from (problem.message for problem in errors)
-        if case.call.name in COARSE and case.call.outputs[0].dtype == "float64":
+        if case.call.outputs[0].dtype in COARSE.get(case.call.name, ()):
             case = dataclasses.replace(case, tolerance=Tolerance(1e-6, 1e-6))
         subject, gaps = subject_of(model, Weights("case", None), self.catalog), {}
         for engine in [] if errors else self.engines.able(subject):
