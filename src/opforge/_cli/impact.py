@@ -102,7 +102,7 @@ def command(
         require_only_runtime(model, runtimes, *for_onnx, dims)
         options["python"] = python or options["python"]
         found = assess_program(model, runtimes, sources, **options)
-        impact_program.show(found, output_format, everything)
+        impact_program.FORMATS.show(found, output_format, everything)
         sys.exit(1 if found.action_needed else 0)
     goal = take_goal(options, dims)
 
@@ -113,5 +113,5 @@ def command(
 
     whole = read_whole(model, keep_comments=True)
     assessment = assess_model(whole, goal, catalog_for(whole.model, sources, **options))
-    impact_report.show(assessment, output_format, everything)
+    impact_report.FORMATS.show(assessment, output_format, everything)
     sys.exit(1 if assessment.action_needed else 0)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 import click
-import msgspec
 
 from opforge._base.diagnostics import Location
 from opforge._base.phrases import code, counted
 from opforge._catalog.back_ends import qualified
 from opforge._cli import markup, terminal
-from opforge._cli.github import Annotation, Level, workflow_commands
+from opforge._cli.github import Annotation, Level
+from opforge._cli.impact_formats import Formats
 from opforge._models.impact.program import Lack, ProgramAssessment, Way
 from opforge._models.impact.program_records import report_of
 
@@ -21,18 +21,6 @@ _TITLES: dict[Way, str] = {
     "composite": "Without a kernel of its own, but runs by calling other operators",
 }
 _LEVELS: dict[Way, Level] = {"none": "error", "decomposed": "warning", "composite": "notice"}
-
-
-def show(assessment: ProgramAssessment, output_format: str, everything: bool) -> None:
-    if output_format == "json":
-        terminal.echo_json(msgspec.to_builtins(report_of(assessment)))
-    elif output_format == "github":
-        for line in workflow_commands(_github(assessment)):
-            click.echo(line)
-        click.echo(terminal.inert(_summary(assessment)), err=True)
-    else:
-        for line in (_text if output_format == "text" else _markdown)(assessment, everything):
-            click.echo(line)
 
 
 def _sentence(lack: Lack) -> str:
@@ -102,3 +90,6 @@ def _github(assessment: ProgramAssessment) -> Iterator[Annotation]:
         for lack in (lack for lack in assessment.lacks if lack.way == way):
             yield Annotation(level, f"{name}: {_TITLES[way]}", _sentence(lack), whole)
     yield from (Annotation("notice", name, note, whole) for note in assessment.notes)
+
+
+FORMATS = Formats(report_of, _summary, _text, _markdown, _github)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import click
-import msgspec
 
 from opforge._base.diagnostics import Location
 from opforge._base.phrases import code, counted
 from opforge._catalog.runtime_names import spelt
 from opforge._cli import markup, terminal
-from opforge._cli.github import Annotation, workflow_commands
+from opforge._cli.github import Annotation
+from opforge._cli.impact_formats import Formats
 from opforge._cli.impact_runtime import (
     gap_text,
     mending,
@@ -35,18 +35,6 @@ _ACTION, _READ, _FINE, _SAME, _UNKNOWN = (
     "Unchanged",
     "Not in the catalog, so not judged",
 )
-
-
-def show(assessment: Assessment, output_format: str, everything: bool) -> None:
-    if output_format == "json":
-        terminal.echo_json(msgspec.to_builtins(report_of(assessment)))
-    elif output_format == "github":
-        for line in workflow_commands(_github(assessment)):
-            click.echo(line)
-        click.echo(terminal.inert(_summary(assessment)), err=True)
-    else:
-        for line in (_text if output_format == "text" else _markdown)(assessment, everything):
-            click.echo(line)
 
 
 def _sections(assessment: Assessment) -> dict[str, list[OperatorImpact]]:
@@ -230,3 +218,6 @@ def _github(assessment: Assessment) -> Iterator[Annotation]:
                 yield Annotation("notice", f"{provider.name} falls back", line, whole)
     for refusal in other_refusals(assessment):
         yield Annotation("notice", "opforge migrate", refusal, whole)
+
+
+FORMATS = Formats(report_of, _summary, _text, _markdown, _github)
